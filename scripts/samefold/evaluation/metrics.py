@@ -1,0 +1,200 @@
+"""The metric panel.
+
+Every metric takes a weight per row for several draws at once, so one definition serves an
+epoch's validation score and thousands of bootstrap draws. Averages run over the task's fixed
+list of classes. As in scikit-learn with `zero_division=0`, a class's precision, recall or F1
+is 0 where it would be 0/0. A metric that has no such convention is NaN where it is undefined.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+CALIBRATION_BINS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predictions:
+    """Predicted probabilities beside the truth."""
+
+    y: np.ndarray
+    """(rows,) class indices."""
+    proba: np.ndarray
+    """(rows, classes)."""
+    weights: np.ndarray
+    """(draws, rows): how often each draw holds each row."""
+    positive: int | None = None
+    """The positive class of a two-class task."""
+    lenient: bool = False
+    """Average over the classes where a metric is defined, instead of giving NaN."""
+
+    @cached_property
+    def predicted(self) -> np.ndarray:
+        return self.proba.argmax(axis=1)
+
+    @cached_property
+    def confusion(self) -> np.ndarray:
+        """(draws, true class, predicted class)."""
+        k = self.proba.shape[1]
+        return self.totals(self.y * k + self.predicted, k * k).reshape(-1, k, k)
+
+    @cached_property
+    def hits(self) -> np.ndarray:
+        return np.einsum("dkk->dk", self.confusion)
+
+    @cached_property
+    def support(self) -> np.ndarray:
+        return self.confusion.sum(axis=2)
+
+    @cached_property
+    def calls(self) -> np.ndarray:
+        return self.confusion.sum(axis=1)
+
+    @cached_property
+    def size(self) -> np.ndarray:
+        return self.weights.sum(axis=1)
+
+    @cached_property
+    def rankings(self) -> tuple[np.ndarray, np.ndarray]:
+        """AUROC and average precision, each (draws, classes), of one class against the rest."""
+        classes = range(self.proba.shape[1]) if self.positive is None else [self.positive]
+        auroc, precision = zip(*(_ranking(self, c) for c in classes), strict=True)
+        return np.stack(auroc, axis=1), np.stack(precision, axis=1)
+
+    def totals(self, cell: np.ndarray, cells: int, values: np.ndarray | None = None) -> np.ndarray:
+        """(draws, cells): the summed weight, times `values`, of the rows in each cell."""
+        weights = self.weights if values is None else self.weights * values
+        return np.stack([np.bincount(cell, draw, cells) for draw in weights])
+
+    def mean(self, per_row: np.ndarray) -> np.ndarray:
+        return self.weights @ per_row / self.size
+
+    def macro(self, per_class: np.ndarray) -> np.ndarray:
+        if self.lenient:
+            return _ratio(np.nansum(per_class, axis=1), np.isfinite(per_class).sum(axis=1))
+        return per_class.mean(axis=1)
+
+    def weighted(self, per_class: np.ndarray) -> np.ndarray:
+        return (per_class * self.support).sum(axis=1) / self.size
+
+
+def _ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float = np.nan) -> np.ndarray:
+    return np.divide(top, bottom, out=np.full(top.shape, otherwise), where=bottom != 0)
+
+
+def _precision(p: Predictions) -> np.ndarray:
+    return _ratio(p.hits, p.calls, 0.0)
+
+
+def _recall(p: Predictions) -> np.ndarray:
+    return _ratio(p.hits, p.support, 0.0)
+
+
+def _f1(p: Predictions) -> np.ndarray:
+    return _ratio(2 * p.hits, p.support + p.calls, 0.0)
+
+
+def _sensitivity(p: Predictions) -> np.ndarray:
+    return _ratio(p.hits, p.support)[:, p.positive]
+
+
+def _specificity(p: Predictions) -> np.ndarray:
+    others = p.size[:, None] - p.support
+    per_class = _ratio(others - (p.calls - p.hits), others)
+    return p.macro(per_class) if p.positive is None else per_class[:, p.positive]
+
+
+def _mcc(p: Predictions) -> np.ndarray:
+    covariance = p.hits.sum(axis=1) * p.size - (p.support * p.calls).sum(axis=1)
+    true, predicted = (p.size**2 - (counts**2).sum(axis=1) for counts in (p.support, p.calls))
+    return _ratio(covariance, np.sqrt(true * predicted), 0.0)
+
+
+def _kappa(p: Predictions, power: int) -> np.ndarray:
+    index = np.arange(p.proba.shape[1])
+    distance = np.abs(index[:, None] - index)
+    penalty = np.where(distance > 0, distance**power, 0)
+    by_chance = ((p.support @ penalty) * p.calls).sum(axis=1) / p.size
+    return 1 - _ratio((p.confusion * penalty).sum(axis=(1, 2)), by_chance)
+
+
+def _ranking(p: Predictions, c: int) -> tuple[np.ndarray, np.ndarray]:
+    order = np.argsort(-p.proba[:, c], kind="stable")
+    scores, members = p.proba[order, c], p.y[order] == c
+    # Both curves move only at the members' scores. Tied rows share one threshold.
+    ahead = np.searchsorted(-scores, -scores[members], side="left")
+    reached = np.searchsorted(-scores, -scores[members], side="right")
+    weights = p.weights[:, order]
+    own = weights[:, members]
+    counted = np.pad(weights.cumsum(axis=1), ((0, 0), (1, 0)))
+    found = np.pad(own.cumsum(axis=1), ((0, 0), (1, 0)))
+    members_before = np.concatenate([[0], members.cumsum()])
+    found_ahead, found_reached = found[:, members_before[ahead]], found[:, members_before[reached]]
+    outranked_by = (counted[:, ahead] - found_ahead + counted[:, reached] - found_reached) / 2
+    positives = found[:, -1]
+    auroc = 1 - _ratio((own * outranked_by).sum(axis=1), positives * (p.size - positives))
+    precision = _ratio(found_reached, counted[:, reached], 0.0)
+    return auroc, _ratio((own * precision).sum(axis=1), positives)
+
+
+def _log_loss(p: Predictions) -> np.ndarray:
+    tiny = np.finfo(float).eps
+    return p.mean(-np.log(p.proba[np.arange(len(p.y)), p.y].clip(tiny, 1 - tiny)))
+
+
+def _brier(p: Predictions) -> np.ndarray:
+    k = p.proba.shape[1]
+    squared = ((p.proba - np.eye(k)[p.y]) ** 2).sum(axis=1)
+    return p.mean(squared / 2 if k == 2 else squared)
+
+
+def _calibration_error(p: Predictions) -> np.ndarray:
+    confidence = p.proba.max(axis=1)
+    bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+    gaps = p.totals(bins, CALIBRATION_BINS, (p.predicted == p.y) - confidence)
+    return np.abs(gaps).sum(axis=1) / p.size
+
+
+METRICS: dict[str, Callable[[Predictions], np.ndarray]] = {
+    "accuracy": lambda p: p.hits.sum(axis=1) / p.size,
+    "balanced_accuracy": lambda p: p.macro(_ratio(p.hits, p.support)),
+    "macro_f1": lambda p: p.macro(_f1(p)),
+    "weighted_f1": lambda p: p.weighted(_f1(p)),
+    "macro_precision": lambda p: p.macro(_precision(p)),
+    "weighted_precision": lambda p: p.weighted(_precision(p)),
+    "macro_recall": lambda p: p.macro(_recall(p)),
+    "weighted_recall": lambda p: p.weighted(_recall(p)),
+    "sensitivity": _sensitivity,
+    "specificity": _specificity,
+    "mcc": _mcc,
+    "kappa": lambda p: _kappa(p, power=0),
+    "quadratic_kappa": lambda p: _kappa(p, power=2),
+    "roc_auc": lambda p: p.macro(p.rankings[0]),
+    "average_precision": lambda p: p.macro(p.rankings[1]),
+    "log_loss": _log_loss,
+    "brier": _brier,
+    "calibration_error": _calibration_error,
+}
+
+LOWER_IS_BETTER = frozenset({"log_loss", "brier", "calibration_error"})
+
+
+def panel(*, ordinal: bool, binary: bool) -> list[str]:
+    """The metrics that apply to a kind of task."""
+    applies = {"quadratic_kappa": ordinal, "sensitivity": binary}
+    return [name for name in METRICS if applies.get(name, True)]
+
+
+def validation_score(
+    metric: str, y: np.ndarray, proba: np.ndarray, positive: int | None = None
+) -> float:
+    """A metric for choosing among epochs or trials.
+
+    Validation rows may lack a class. All candidates face the same rows, so a metric that would
+    then be undefined is averaged over the classes that are there.
+    """
+    weights = np.ones((1, len(y)))
+    predictions = Predictions(y=y, proba=proba, weights=weights, positive=positive, lenient=True)
+    return float(METRICS[metric](predictions)[0])

@@ -1,0 +1,39 @@
+"""CatBoost's boosted oblivious trees, on the same encoded features as every other model."""
+
+from typing import Any
+
+from catboost import CatBoostClassifier
+
+from samefold.models.spec import CLASS_WEIGHT, Model, Range
+
+MODEL = Model(
+    name="catboost",
+    family="conventional",
+    environment="boosting",
+    extra="catboost",
+    defaults={
+        "iterations": 300,
+        "learning_rate": 0.1,
+        "depth": 6,
+        "l2_leaf_reg": 3.0,
+        "random_strength": 1.0,
+        "class_weight": None,
+    },
+    space={
+        "iterations": Range(100, 500, log=True),
+        "learning_rate": Range(0.02, 0.3, log=True),
+        "depth": Range(3, 8),
+        "l2_leaf_reg": Range(0.3, 30.0, log=True),
+        "random_strength": Range(0.1, 10.0, log=True),
+        "class_weight": CLASS_WEIGHT,
+    },
+)
+
+
+def build(params: dict[str, Any], seed: int, threads: int) -> CatBoostClassifier:
+    params = dict(params)
+    if params.pop("class_weight"):
+        params["auto_class_weights"] = "Balanced"
+    return CatBoostClassifier(
+        **params, random_seed=seed, thread_count=threads, verbose=False, allow_writing_files=False
+    )

@@ -1,0 +1,35 @@
+"""scikit-learn's gradient-boosted trees."""
+
+from typing import Any
+
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from samefold.models.spec import CLASS_WEIGHT, Model, Range
+
+MODEL = Model(
+    name="hist_gradient_boosting",
+    family="conventional",
+    defaults={
+        "max_iter": 100,
+        "learning_rate": 0.1,
+        "max_leaf_nodes": 31,
+        "min_samples_leaf": 20,
+        "max_features": 1.0,
+        "l2_regularization": 1e-3,
+        "class_weight": None,
+    },
+    space={
+        "max_iter": Range(50, 300, log=True),
+        "learning_rate": Range(0.02, 0.3, log=True),
+        "max_leaf_nodes": Range(4, 64, log=True),
+        "min_samples_leaf": Range(2, 40, log=True),
+        "max_features": Range(0.3, 1.0),
+        "l2_regularization": Range(1e-3, 10.0, log=True),
+        "class_weight": CLASS_WEIGHT,
+    },
+)
+
+
+def build(params: dict[str, Any], seed: int, threads: int) -> HistGradientBoostingClassifier:
+    # Its own early stopping would split the training rows without regard to their groups.
+    return HistGradientBoostingClassifier(**params, early_stopping=False, random_state=seed)

@@ -1,0 +1,45 @@
+"""LightGBM's gradient-boosted trees."""
+
+from typing import Any
+
+from lightgbm import LGBMClassifier
+
+from samefold.models.spec import CLASS_WEIGHT, Model, Range
+
+MODEL = Model(
+    name="lightgbm",
+    family="conventional",
+    environment="boosting",
+    defaults={
+        "n_estimators": 100,
+        "learning_rate": 0.1,
+        "num_leaves": 31,
+        "min_child_samples": 20,
+        "subsample": 1.0,
+        "colsample_bytree": 1.0,
+        "reg_lambda": 1e-3,
+        "class_weight": None,
+    },
+    space={
+        "n_estimators": Range(50, 400, log=True),
+        "learning_rate": Range(0.02, 0.3, log=True),
+        "num_leaves": Range(4, 64, log=True),
+        "min_child_samples": Range(2, 40, log=True),
+        "subsample": Range(0.6, 1.0),
+        "colsample_bytree": Range(0.3, 1.0),
+        "reg_lambda": Range(1e-3, 10.0, log=True),
+        "class_weight": CLASS_WEIGHT,
+    },
+)
+
+
+def build(params: dict[str, Any], seed: int, threads: int) -> LGBMClassifier:
+    return LGBMClassifier(
+        **params,
+        subsample_freq=1,  # without it, subsample has no effect
+        deterministic=True,
+        force_col_wise=True,  # else it times two layouts and keeps the faster
+        verbose=-1,
+        random_state=seed,
+        n_jobs=threads,
+    )

@@ -1,0 +1,18 @@
+"""Multinomial logistic regression with an L2 penalty."""
+
+from typing import Any
+
+from sklearn.linear_model import LogisticRegression
+
+from samefold.models.spec import CLASS_WEIGHT, Model, Range
+
+MODEL = Model(
+    name="logistic_regression",
+    family="conventional",
+    defaults={"C": 1.0, "class_weight": None, "max_iter": 2000},
+    space={"C": Range(1e-3, 1e3, log=True), "class_weight": CLASS_WEIGHT},
+)
+
+
+def build(params: dict[str, Any], seed: int, threads: int) -> LogisticRegression:
+    return LogisticRegression(**params)

@@ -1,0 +1,30 @@
+"""A random forest: bootstrapped trees, each split chosen among a few features."""
+
+from typing import Any
+
+from sklearn.ensemble import RandomForestClassifier
+
+from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range
+
+MODEL = Model(
+    name="random_forest",
+    family="conventional",
+    defaults={
+        "n_estimators": 300,
+        "max_features": "sqrt",
+        "min_samples_leaf": 1,
+        "max_depth": None,
+        "criterion": "gini",
+        "class_weight": None,
+    },
+    space={
+        "max_features": Range(0.03, 0.7, log=True),
+        "min_samples_leaf": Range(1, 10, log=True),
+        "criterion": Choice(("gini", "entropy")),
+        "class_weight": CLASS_WEIGHT,
+    },
+)
+
+
+def build(params: dict[str, Any], seed: int, threads: int) -> RandomForestClassifier:
+    return RandomForestClassifier(**params, random_state=seed, n_jobs=threads)

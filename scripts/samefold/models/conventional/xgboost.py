@@ -1,0 +1,48 @@
+"""XGBoost's gradient-boosted trees."""
+
+from typing import Any
+
+from sklearn.utils.class_weight import compute_sample_weight
+from xgboost import XGBClassifier
+
+from samefold.models.spec import CLASS_WEIGHT, Model, Range
+
+MODEL = Model(
+    name="xgboost",
+    family="conventional",
+    environment="boosting",
+    extra="xgboost",
+    defaults={
+        "n_estimators": 100,
+        "learning_rate": 0.3,
+        "max_depth": 6,
+        "min_child_weight": 1.0,
+        "subsample": 1.0,
+        "colsample_bytree": 1.0,
+        "reg_lambda": 1.0,
+        "class_weight": None,
+    },
+    space={
+        "n_estimators": Range(50, 400, log=True),
+        "learning_rate": Range(0.02, 0.3, log=True),
+        "max_depth": Range(2, 10),
+        "min_child_weight": Range(0.1, 10.0, log=True),
+        "subsample": Range(0.6, 1.0),
+        "colsample_bytree": Range(0.3, 1.0),
+        "reg_lambda": Range(1e-3, 10.0, log=True),
+        "class_weight": CLASS_WEIGHT,
+    },
+)
+
+
+class BalancedXGBClassifier(XGBClassifier):
+    """XGBoost has no class weights for more than two classes, so weigh the rows."""
+
+    def fit(self, X: Any, y: Any, **options: Any) -> Any:
+        return super().fit(X, y, sample_weight=compute_sample_weight("balanced", y), **options)
+
+
+def build(params: dict[str, Any], seed: int, threads: int) -> XGBClassifier:
+    params = dict(params)
+    classifier = BalancedXGBClassifier if params.pop("class_weight") else XGBClassifier
+    return classifier(**params, random_state=seed, n_jobs=threads)

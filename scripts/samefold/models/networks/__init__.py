@@ -1,0 +1,1 @@
+"""Networks that map a batch of rows to logits."""

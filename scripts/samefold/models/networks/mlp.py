@@ -1,0 +1,33 @@
+"""A multilayer perceptron with batch norm and dropout after every hidden layer."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from torch import Tensor, nn
+
+from samefold.models.networks.layers import stage
+from samefold.models.spec import ACTIVATION, NETWORK_DEFAULTS, NETWORK_SPACE, Model
+
+MODEL = Model(
+    name="MLP",
+    family="network",
+    defaults=NETWORK_DEFAULTS | {"activation": "relu"},
+    space=NETWORK_SPACE | {"activation": ACTIVATION},
+)
+
+
+class MLP(nn.Module):
+    def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:
+        super().__init__()
+        width = params["hidden_dim"]
+        self.net = nn.Sequential()
+        for inputs in [n_features] + [width] * (params["n_layers"] - 1):
+            dense = nn.Linear(inputs, width)
+            self.net += stage(dense, width, params["activation"], params["dropout"])
+        self.net.append(nn.Linear(width, n_classes))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return self.net(rows)
+
+
+build = MLP

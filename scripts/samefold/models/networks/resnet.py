@@ -1,0 +1,43 @@
+"""A dense residual network.
+
+Each block adds one dense layer's output to its input. The tabular ResNet of Gorishniy et al.
+(2021) has two dense layers a block and normalises before them; this is a smaller relative.
+"""
+
+from collections import OrderedDict
+from collections.abc import Mapping
+from typing import Any
+
+from torch import Tensor, nn
+
+from samefold.models.networks.layers import stage
+from samefold.models.spec import ACTIVATION, NETWORK_DEFAULTS, NETWORK_SPACE, Model
+
+MODEL = Model(
+    name="ResNet",
+    family="network",
+    defaults=NETWORK_DEFAULTS | {"activation": "relu"},
+    space=NETWORK_SPACE | {"activation": ACTIVATION},
+)
+
+
+class ResNet(nn.Module):
+    def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:
+        super().__init__()
+        width, activation = params["hidden_dim"], params["activation"]
+        self.stem = stage(nn.Linear(n_features, width), width, activation, dropout=0.0)
+        self.blocks = nn.ModuleList()
+        for _ in range(params["n_layers"]):
+            branch = stage(nn.Linear(width, width), width, activation, params["dropout"])
+            named = zip(("linear", "bn", "activation", "dropout"), branch, strict=True)
+            self.blocks.append(nn.Sequential(OrderedDict(named)))
+        self.head = nn.Linear(width, n_classes)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        hidden = self.stem(rows)
+        for branch in self.blocks:
+            hidden = hidden + branch(hidden)
+        return self.head(hidden)
+
+
+build = ResNet

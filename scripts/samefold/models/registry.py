@@ -1,0 +1,88 @@
+"""Finds the models, and applies a config to them, without importing any."""
+
+import ast
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from samefold.errors import SamefoldError, suggestion
+from samefold.models import spec
+from samefold.models.space import Choice, narrowed, parsed
+from samefold.models.spec import Model
+
+
+@cache
+def builtin_models() -> dict[str, Model]:
+    """Every `MODEL` declared under models/networks and models/conventional.
+
+    Importing a network's file imports torch, which planning a study must not do. So only the
+    file's `MODEL = ...` statement is evaluated, with the names that `spec` exports.
+    """
+    names = {name: getattr(spec, name) for name in spec.__all__}
+    found = {}
+    for path in sorted(Path(__file__).parent.glob("*/[!_.]*.py")):
+        for statement in ast.parse(path.read_bytes(), path).body:
+            match statement:
+                case ast.Assign(targets=[ast.Name(id="MODEL")], value=value):
+                    model = eval(compile(ast.Expression(value), path, "eval"), dict(names))
+                    module = f"{__package__}.{path.parent.name}.{path.stem}"
+                    found[model.name] = replace(model, module=module)
+    return found
+
+
+def networks() -> dict[str, Model]:
+    return {name: model for name, model in builtin_models().items() if model.family == "network"}
+
+
+def configured(
+    name: str, search: Mapping[str, Any], custom: Mapping[str, Any] | None = None
+) -> Model:
+    """A model as a study uses it: built in or defined by `custom`, then narrowed by `search`."""
+    if custom is None:
+        model = builtin_models()[name]
+    else:
+        defaults = {key: parsed(value) for key, value in custom.get("params", {}).items()}
+        model = Model(name=name, family="conventional", import_path=custom["class"])
+        model = _narrow(replace(model, defaults=defaults), custom.get("space", {}), "custom_models")
+    known = {**model.defaults, **model.space}
+    for key in search:
+        if key not in known:
+            hint = suggestion(key, [*known, "trials"])
+            raise SamefoldError(f"search.{name}: unknown setting {key!r}. {hint}")
+    return _narrow(model, search, "search")
+
+
+def _narrow(model: Model, settings: Mapping[str, Any], section: str) -> Model:
+    defaults, space = dict(model.defaults), dict(model.space)
+    for name, given in settings.items():
+        # A custom model's parameter may take several types, such as "sqrt" or 0.5.
+        default = None if model.import_path else defaults.get(name)
+        original = None if model.import_path else space.get(name)
+        dimension = narrowed(f"{section}.{model.name}.{name}", given, original, default)
+        if isinstance(dimension, Choice) and len(dimension.values) == 1:
+            defaults[name] = dimension.values[0]
+            space.pop(name, None)
+        else:
+            space[name] = dimension
+            if name in defaults:
+                defaults[name] = dimension.nearest(defaults[name])
+    return replace(model, defaults=defaults, space=space)
+
+
+def require_installed(model: Model) -> None:
+    if model.extra and find_spec(model.extra) is None:
+        raise SamefoldError(
+            f"models: {model.name} needs the package {model.extra}, which is not installed. "
+            f"In samefold's checkout run `pip install '.[{model.extra}]'` or `make setup`; "
+            f"anywhere else, `pip install {model.extra}`."
+        )
+
+
+def builder(model: Model) -> Callable[..., Any]:
+    """Import a built-in model's file and return its `build`."""
+    require_installed(model)
+    return import_module(model.module).build

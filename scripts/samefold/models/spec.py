@@ -1,0 +1,70 @@
+"""What a model's file declares, and the names that its declaration may use."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from samefold.models.space import Choice, Depends, Dimension, Range
+
+__all__ = [
+    "ACTIVATION",
+    "CLASS_WEIGHT",
+    "NETWORK_DEFAULTS",
+    "NETWORK_SPACE",
+    "Choice",
+    "Depends",
+    "Model",
+    "Range",
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """A model's name, defaults and search space.
+
+    A network's file also defines `build(n_features, n_classes, params)`, which returns a torch
+    module. A conventional model's defines `build(params, seed, threads)`, which returns a
+    scikit-learn classifier.
+    """
+
+    name: str
+    family: Literal["network", "conventional"]
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    space: Mapping[str, Dimension] = field(default_factory=dict)
+    environment: str = "base"
+    """The file in envs/ that a conventional model runs in. A network's follows the device."""
+    extra: str | None = None
+    """The optional package it needs, which is also the name of samefold's extra."""
+    module: str = ""
+    """Where `build` is. The registry fills this in."""
+    import_path: str | None = None
+    """For a model defined in the config, its class."""
+
+
+ACTIVATION = Choice(("relu", "tanh", "GELU", "SELU", "ELU", "SiLU"))
+CLASS_WEIGHT = Choice((None, "balanced"))
+
+NETWORK_DEFAULTS: dict[str, Any] = {
+    "n_layers": 2,
+    "hidden_dim": 128,
+    "dropout": 0.1,
+    "optimizer": "AdamW",
+    "lr": 2e-3,
+    "weight_decay": 1e-4,
+    "batch_size": 64,
+    "class_weight": None,
+    # A cap, not a setting to tune: early stopping chooses the epoch.
+    "max_epochs": 400,
+}
+
+NETWORK_SPACE: dict[str, Dimension] = {
+    "n_layers": Range(1, 6),
+    "hidden_dim": Range(64, 512, step=32),
+    "dropout": Range(0.1, 0.4),
+    "optimizer": Choice(("Adam", "AdamW", "RMSprop", "SGD")),
+    # SGD has no momentum here and hardly moves at the rates that suit the adaptive three.
+    "lr": Depends("optimizer", {"SGD": Range(1e-2, 0.5, log=True)}, Range(1e-4, 1e-2, log=True)),
+    "weight_decay": Range(1e-5, 1e-2, log=True),
+    "batch_size": Choice((32, 64, 128, 256)),
+    "class_weight": CLASS_WEIGHT,
+}

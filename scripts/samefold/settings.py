@@ -1,0 +1,138 @@
+"""The sections of a study's config, with every default. config/README.md explains them."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Label = str | int | float | bool
+"""A cell's value as YAML hands it over."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """Where the table comes from. A `path` wins over a `url`."""
+
+    path: str | None = None
+    url: str | None = None
+    sha256: str | None = None
+    simulate: dict[str, int] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """Overrides for what the reader would otherwise work out."""
+
+    sheet: str | int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group:
+    """Which rows belong together."""
+
+    column: str
+    pattern: str | None = None
+    merge: list[Label | list[Label]] = field(default_factory=list)
+    blank: Literal["refuse", "drop"] = "refuse"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    """A column to predict."""
+
+    name: str
+    column: str
+    ordinal: bool | list[Label] = False
+    drop_classes: list[Label] = field(default_factory=list)
+    positive: Label | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    """A way to choose test rows."""
+
+    name: str
+    kind: Literal["random", "grouped", "leave_one_out", "given"]
+    folds: int = 5
+    test_fraction: float | None = None
+    stratify: str | None = None
+    column: str | None = None
+    min_test_rows: int = 1
+    path: str | None = None
+    grouped: bool = False
+
+    @property
+    def keeps_groups_apart(self) -> bool:
+        return self.kind in ("grouped", "leave_one_out") or self.grouped
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validation:
+    """How an outer fold's training rows are split again, for tuning and stopping."""
+
+    inner_folds: int = 1
+    validation_fraction: float = 0.15
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning:
+    """The budget and the goal of a search."""
+
+    trials: int = 30
+    metric: str = "macro_f1"
+    stopping_metric: str | None = None
+    patience: int = 25
+    pruning: bool = True
+    start_from_defaults: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Block:
+    """How to preprocess a block of columns. The defaults serve columns that no rule names."""
+
+    columns: Any = None
+    impute: str | float | dict[str, str] = "median"
+    flag_missing: bool | Literal["auto"] = "auto"
+    transform: Literal["none", "log1p"] = "none"
+    clip: bool = True
+    scale: Literal["standard", "minmax", "robust", "quantile", "none"] = "standard"
+    encode: Literal["auto", "one_hot", "binary", "ordinal"] = "auto"
+    max_categories: int = 64
+    bits: int | None = None
+    order: list[Label] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statistics:
+    """The bootstrap behind the intervals."""
+
+    draws: int = 2000
+    confidence: float = 0.95
+
+
+@dataclass(frozen=True, kw_only=True)
+class Style:
+    """How figures look."""
+
+    width_mm: float = 180
+    font: str = "DejaVu Sans"
+    font_size: float = 7
+    dpi: int = 300
+    formats: list[str] = field(default_factory=lambda: ["pdf", "svg", "png"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unit:
+    """One model on one outer fold: what a tuning job and a training job work on."""
+
+    target: str
+    protocol: str
+    fold: int
+    model: str
+    seed: int
+    search: dict[str, Any] = field(default_factory=dict)
+    custom: dict[str, Any] | None = None
+    device: str = "cpu"
+    threads: int = 1
+
+    @property
+    def title(self) -> str:
+        return f"{self.model} on {self.target}, {self.protocol} fold {self.fold}"

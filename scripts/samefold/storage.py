@@ -1,0 +1,57 @@
+"""Reading and writing results. A file appears whole or not at all."""
+
+import hashlib
+import json
+import os
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+RESULTS_FORMAT = 1
+"""Version of a results folder: its layout, and the fields of its tables and JSON files."""
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix; move it onto `path` if no error occurs."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, record: dict[str, Any]) -> None:
+    """Write a record, stamped with the version of the results format."""
+    stamped = {"format_version": RESULTS_FORMAT, **record}
+    write_text(path, json.dumps(stamped, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def write_cache(path: Path, value: object) -> None:
+    """Hand a Python object to a later job. The workflow rewrites it when its code changes."""
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        pickle.dump(value, file, protocol=5)
+
+
+def read_cache(path: Path) -> Any:
+    with path.open("rb") as file:
+        return pickle.load(file)
+
+
+def checksum(path: Path) -> str:
+    """The SHA-256 of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,47 @@
+"""Running a network over many rows in bounded memory."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from samefold.errors import DivergedError, SamefoldError
+
+MAX_ROWS = 4096
+MAX_VALUES = 2**24
+"""Numbers in a batch's largest activation: 64 MB in float32."""
+
+
+def torch_device(name: str | torch.device) -> torch.device:
+    """The named device. `auto` takes CUDA if there is one; `cuda` never falls back."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    device = torch.device(name)
+    if device.type == "cuda" and not torch.cuda.is_available():
+        raise SamefoldError(
+            f"device: CUDA was asked for, but torch {torch.__version__} finds no GPU. "
+            "Install a CUDA build of torch on a machine with a GPU, or set `device: cpu`."
+        )
+    return device
+
+
+@torch.no_grad()
+def logits_of(network: nn.Module, rows: Tensor, batch: int = MAX_ROWS) -> Tensor:
+    """Logits in evaluation mode.
+
+    A network whose activations grow with the number of features declares `values_per_row`,
+    and gets smaller batches.
+    """
+    network.eval()
+    batch = max(1, min(batch, MAX_VALUES // getattr(network, "values_per_row", 1)))
+    like = next(network.parameters())
+    return torch.cat([network(chunk.to(like)) for chunk in rows.split(batch)])
+
+
+def probabilities_of(network: nn.Module, X: np.ndarray, batch: int = MAX_ROWS) -> np.ndarray:
+    """Class probabilities, computed on the network's device and in its precision."""
+    proba = logits_of(network, torch.tensor(np.ascontiguousarray(X)), batch).softmax(dim=1)
+    if not proba.isfinite().all():
+        raise DivergedError(
+            "The network's output is not finite. Check the input for gaps and extreme values."
+        )
+    return proba.cpu().numpy()

@@ -1,0 +1,53 @@
+"""samefold: every model on the same folds, preprocessing and metrics. See config/README.md."""
+
+from snakemake.utils import min_version
+
+min_version("9.10")
+
+# One file is one study: Snakemake would merge a user's file into the default, key by key.
+if not workflow.overwrite_configfiles:
+
+    configfile: f"{workflow.basedir}/config/config.yaml"
+
+
+include: "rules/common.smk"
+include: "rules/data.smk"
+include: "rules/folds.smk"
+include: "rules/models.smk"
+include: "rules/tables.smk"
+include: "rules/figures.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        TABLES,
+        FIGURES,
+
+
+rule audit:
+    input:
+        rules.audit_data.output,
+
+
+rule folds:
+    input:
+        rules.collect_splits.output,
+
+
+rule tables:
+    input:
+        TABLES,
+
+
+rule figures:
+    input:
+        FIGURES,
+
+
+onstart:
+    announce_start()
+
+
+onsuccess:
+    announce_results()

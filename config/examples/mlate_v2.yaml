@@ -1,0 +1,52 @@
+# MLATE V2: 1,171 bioprinted scaffolds, compiled and labelled by Rafieyan, Ansari and
+# Vasheghani-Farahani (2024), doi 10.1088/1758-5090/ad6374. Sized for an hour on two cores.
+#
+# To use a copy on disk in place of the download:
+#   snakemake --configfile config/examples/mlate_v2.yaml --config 'data={path: df.xlsx}'
+name: mlate_v2
+seed: 42
+
+data:
+  url: https://raw.githubusercontent.com/saeedrafieyan/MLATE/09ccf6bf0b6228fdba22626d02ddfbd5e0320380/V2/df.xlsx
+  sha256: 5e89f4fdf165d4ba625be47ae307c8ee222934468eddbff582f7722f53d8f6d9
+  group:
+    column: DOI
+    # One study whose DOI was dragged down twelve rows, counting up from -3 to -14.
+    merge: ["10.1007/s10856-019-6258-*"]
+  # Reference names the study, and Scaffold Quality is the product of the two targets.
+  ignore: [Reference, Printability, Cell Response, Scaffold Quality (P*C)]
+
+targets:
+  printability: {column: Printability, ordinal: true}
+  cell_response: {column: Cell Response, ordinal: true}
+
+protocols:
+  random: {kind: random, folds: 5}
+  by_study: {kind: grouped, folds: 5}
+
+preprocess:
+  - {columns: Cell Type, encode: binary}
+  - {scale: minmax}
+
+models:
+  - majority
+  - logistic_regression
+  - random_forest
+  - lightgbm
+  - MLP
+  - ResNet
+  - 1D_CNN
+  - FT_Transformer
+  - TabNet_Lite
+  - NODE_Lite
+
+tuning: {trials: 12}
+
+# The full spaces take days on two cores; 1D_CNN and FT_Transformer are cut hardest.
+search:
+  MLP: &dense {n_layers: [1, 4], hidden_dim: [64, 256], batch_size: [64, 128], max_epochs: 150}
+  ResNet: *dense
+  TabNet_Lite: *dense
+  NODE_Lite: *dense
+  1D_CNN: {n_layers: [1, 2], hidden_dim: 32, batch_size: 64, max_epochs: 60}
+  FT_Transformer: {n_layers: 1, hidden_dim: 32, batch_size: 64, max_epochs: 60}

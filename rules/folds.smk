@@ -1,0 +1,97 @@
+use rule read_data as read_given_folds with:
+    input:
+        data=lambda wildcards: ancient(PLAN.fold_files(wildcards.protocol)),
+    output:
+        table=f"{WORK}/given/{{protocol}}.pickle",
+    log:
+        f"{LOGS}/read_given_folds/{{protocol}}.log",
+    params:
+        settings=lambda wildcards: settings(reading=PLAN.fold_reading(wildcards.protocol)),
+        checksum=lambda wildcards: PLAN.checksums[PLAN.fold_files(wildcards.protocol)[0]],
+        code=fingerprint("read_data"),
+
+
+# A checkpoint, because the data decide how many folds a leave_one_out or given protocol has.
+checkpoint make_folds:
+    input:
+        table=rules.read_data.output.table,
+        task=TASK,
+        given=branch(
+            lambda wildcards: bool(PLAN.fold_files(wildcards.protocol)),
+            then=f"{WORK}/given/{{protocol}}.pickle",
+        ),
+    output:
+        splits=f"{PROTOCOL}/splits.pickle",
+        summary=f"{PROTOCOL}/folds.json",
+    log:
+        f"{LOGS}/make_folds/{{target}}/{{protocol}}.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+        gpu=0,
+    params:
+        settings=lambda wildcards: settings(
+            protocol=STUDY.protocols[wildcards.protocol],
+            validation=STUDY.validation,
+            seed=STUDY.seed,
+        ),
+        code=fingerprint("make_folds"),
+    shell:
+        "run_script make_folds --table {input.table:q} --task {input.task:q}"
+        " --given {input.given:q} --splits {output.splits:q} --summary {output.summary:q}"
+        " --settings {params.settings:q} --log {log:q}"
+
+
+rule collect_splits:
+    input:
+        audit=rules.audit_data.output.findings,
+        tasks=TASKS,
+        splits=expand(f"{PROTOCOL}/splits.pickle", target=STUDY.targets, protocol=STUDY.protocols),
+    output:
+        rows=f"{RESULTS}/tables/splits.csv",
+        composition=f"{RESULTS}/tables/fold_composition.csv",
+    log:
+        f"{LOGS}/collect_splits.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+        gpu=0,
+    params:
+        code=fingerprint("collect_splits"),
+    shell:
+        "run_script collect_splits --tasks {input.tasks:q} --splits {input.splits:q}"
+        " --rows {output.rows:q} --composition {output.composition:q} --log {log:q}"
+
+
+rule preprocess_fold:
+    input:
+        table=rules.read_data.output.table,
+        task=TASK,
+        splits=f"{PROTOCOL}/splits.pickle",
+        # Wait until every split of the study has passed its checks, but rerun only for our own.
+        checked=ancient(f"{RESULTS}/tables/splits.csv"),
+    output:
+        matrices=f"{FOLD}/matrices.pickle",
+        preprocessors=f"{FOLD}/preprocessors.pickle",
+    log:
+        f"{LOGS}/preprocess_fold/{{target}}/{{protocol}}/fold_{{fold}}.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+        gpu=0,
+    params:
+        settings=lambda wildcards: settings(fold=int(wildcards.fold), rules=STUDY.preprocess),
+        code=fingerprint("preprocess_fold"),
+    shell:
+        "run_script preprocess_fold --table {input.table:q} --task {input.task:q}"
+        " --splits {input.splits:q} --matrices {output.matrices:q}"
+        " --preprocessors {output.preprocessors:q} --settings {params.settings:q} --log {log:q}"

@@ -1,0 +1,51 @@
+rule tune_model:
+    input:
+        matrices=rules.preprocess_fold.output.matrices,
+    output:
+        search=f"{UNIT}/search.json",
+    log:
+        f"{LOGS}/tune_model/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}.log",
+    conda:
+        model_environment
+    threads: STUDY.threads
+    resources:
+        mem_mb=8000,
+        runtime=720,
+        gpu=model_gpus,
+    params:
+        settings=unit_settings,
+        code=lambda wildcards: PLAN.model_code("tune_model", wildcards.model),
+    shell:
+        "run_script tune_model --matrices {input.matrices:q} --output {output.search:q}"
+        " --settings {params.settings:q} --log {log:q}"
+
+
+rule train_model:
+    input:
+        table=rules.read_data.output.table,
+        task=TASK,
+        splits=f"{PROTOCOL}/splits.pickle",
+        matrices=rules.preprocess_fold.output.matrices,
+        preprocessors=rules.preprocess_fold.output.preprocessors,
+        search=rules.tune_model.output.search,
+    output:
+        model=f"{RESULTS}/models/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}.zip",
+        record=f"{UNIT}/unit.json",
+    log:
+        f"{LOGS}/train_model/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}.log",
+    conda:
+        model_environment
+    threads: STUDY.threads
+    resources:
+        mem_mb=8000,
+        runtime=120,
+        gpu=model_gpus,
+    params:
+        settings=unit_settings,
+        code=lambda wildcards: PLAN.model_code("train_model", wildcards.model),
+    shell:
+        "run_script train_model --table {input.table:q} --task {input.task:q}"
+        " --splits {input.splits:q} --matrices {input.matrices:q}"
+        " --preprocessors {input.preprocessors:q} --search {input.search:q}"
+        " --model {output.model:q} --record {output.record:q}"
+        " --settings {params.settings:q} --log {log:q}"

@@ -1,0 +1,21 @@
+"""Write all splits as tables."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from samefold.evaluation.tables import write_csv
+from samefold.folds.tables import composition_table, rows_table
+from samefold.storage import read_cache
+from samefold.workflow.job import run
+
+
+def main(*, tasks: list[Path], splits: list[Path], rows: Path, composition: Path) -> None:
+    by_name = {task.name: task for task in map(read_cache, tasks)}
+    every = [read_cache(path) for path in splits]
+    write_csv(rows, pd.concat(map(rows_table, every)))
+    write_csv(composition, pd.concat(composition_table(s, by_name[s.target]) for s in every))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,17 @@
+"""Gather every trial, and every epoch of the final fits."""
+
+from pathlib import Path
+
+from samefold.evaluation.tables import history_table, trials_table, write_csv
+from samefold.storage import read_json
+from samefold.workflow.job import run
+
+
+def main(*, units: list[Path], trials: Path, history: Path) -> None:
+    records = [read_json(path) for path in units]
+    write_csv(trials, trials_table(records))
+    write_csv(history, history_table(records))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,29 @@
+"""Fit the preprocessing of one outer fold, and write the matrices that all models share."""
+
+from pathlib import Path
+
+from samefold.preprocessing.fold import preprocess_fold
+from samefold.settings import Block
+from samefold.storage import read_cache, write_cache
+from samefold.workflow.job import run
+
+
+def main(
+    *,
+    table: Path,
+    task: Path,
+    splits: Path,
+    matrices: Path,
+    preprocessors: Path,
+    fold: int,
+    rules: list[Block],
+) -> None:
+    data, fitted = preprocess_fold(
+        read_cache(table), read_cache(task), read_cache(splits), fold, rules
+    )
+    write_cache(matrices, data)
+    write_cache(preprocessors, fitted)
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,16 @@
+"""Read the study's table."""
+
+from pathlib import Path
+
+from samefold.data.reader import load_table
+from samefold.settings import Reading
+from samefold.storage import write_cache
+from samefold.workflow.job import run
+
+
+def main(*, data: Path, output: Path, reading: Reading) -> None:
+    write_cache(output, load_table(data, reading))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,26 @@
+"""Record versions, seeds, devices and checksums."""
+
+from pathlib import Path
+from typing import Any
+
+from samefold.evaluation.provenance import provenance
+from samefold.storage import read_cache, read_json, write_json
+from samefold.workflow.job import run
+
+
+def main(
+    *,
+    tasks: list[Path],
+    folds: list[Path],
+    units: list[Path],
+    files: list[Path],
+    output: Path,
+    study: dict[str, Any],
+) -> None:
+    record = provenance(study, [*map(read_cache, tasks)], [*map(read_json, units)], files)
+    findings = [finding for path in folds for finding in read_json(path)["findings"]]
+    write_json(output, record | {"split_findings": findings})
+
+
+if __name__ == "__main__":
+    run(main)

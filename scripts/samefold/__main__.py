@@ -1,0 +1,3 @@
+from samefold.cli import main
+
+main()

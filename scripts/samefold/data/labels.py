@@ -1,0 +1,43 @@
+"""From a column's cells to classes."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from decimal import Decimal, InvalidOperation
+
+from samefold.data.names import folded
+from samefold.errors import SamefoldError, suggestion
+from samefold.settings import Label
+
+Key = Decimal | str
+
+# YAML reads these words as booleans before we see them.
+_YAML_WORDS = {True: ("true", "yes", "on"), False: ("false", "no", "off")}
+
+
+def label_key(label: object) -> Key:
+    """What two spellings of one label share: `1` and `1.0`, or `Yes` and `yes`."""
+    text = folded(label)
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        return text
+    return number if "_" not in text and number.is_finite() and math.isfinite(number) else text
+
+
+def spellings(cells: Iterable[str]) -> dict[str, list[str]]:
+    """Each class under its commonest spelling, with all of them. Numbers sort first, by value."""
+    by_key: dict[Key, Counter[str]] = defaultdict(Counter)
+    for cell, count in Counter(cells).items():
+        by_key[label_key(cell)][cell] = count
+    ordered = sorted(by_key, key=lambda key: (isinstance(key, str), key))
+    return {by_key[key].most_common(1)[0][0]: list(by_key[key]) for key in ordered}
+
+
+def find_label(label: Label, classes: Sequence[str], key: str) -> str:
+    """The class that the config's `key` names."""
+    wanted = _YAML_WORDS[label] if isinstance(label, bool) else (label_key(label),)
+    for name in classes:
+        if label_key(name) in wanted:
+            return name
+    raise SamefoldError(f"{key}: there is no class {label!r}. {suggestion(label, classes)}")

@@ -1,0 +1,31 @@
+"""Matching what a config says to what a file says."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from samefold.errors import SamefoldError, quoted, suggestion
+
+
+def folded(text: object) -> str:
+    """Text without the differences people do not see: case, runs of spaces, Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
+
+
+def find_column(name: object, columns: Sequence[str], *, key: str, source: str) -> str:
+    """The header that `name` means. `key` and `source` go into the error if there is none."""
+    if name in columns:
+        return str(name)
+    matches = _same_but_for_spaces(name, columns)
+    if len(matches) > 1:
+        raise SamefoldError(
+            f"{key}: {name!r} could be any of the columns {quoted(matches)} of {source}. "
+            "Spell it exactly as in the file."
+        )
+    if not matches:
+        raise SamefoldError(f"{key}: {source} has no column {name!r}. {suggestion(name, columns)}")
+    return matches[0]
+
+
+def _same_but_for_spaces(name: object, columns: Iterable[str]) -> list[str]:
+    wanted = folded(name).replace(" ", "")
+    return [column for column in columns if folded(column).replace(" ", "") == wanted]

@@ -1,0 +1,36 @@
+"""A table as it was read."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from samefold.data.names import find_column
+from samefold.errors import listed
+from samefold.findings import Finding
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    """The file's name, for messages."""
+    values: pd.DataFrame
+    """Each column as numbers or as text, with NaN for a gap. Features come from here."""
+    text: pd.DataFrame
+    """The same cells as typed, with "" for a gap. Labels and groups come from here."""
+    lines: np.ndarray
+    """Each row's line in the file, from 1, as an editor or a spreadsheet shows it."""
+    findings: list[Finding] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def column(self, name: object, key: str) -> str:
+        """The header that the config's `key` names."""
+        return find_column(name, list(self.values), key=key, source=self.source)
+
+    def locate(self, rows: Iterable[int]) -> str:
+        """Rows in words that a person can find in the file."""
+        lines = self.lines[list(rows)]
+        return f"line{'s' if len(lines) > 1 else ''} {listed(lines)} of {self.source}"

@@ -1,0 +1,1 @@
+"""Models of every family behind one way to fit and predict."""

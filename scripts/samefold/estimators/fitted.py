@@ -1,0 +1,68 @@
+"""A fitted model with its preprocessing, and the file that holds it."""
+
+import json
+import pickle
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from samefold.errors import SamefoldError
+from samefold.estimators.member import Member
+from samefold.preprocessing.preprocessor import Preprocessor
+from samefold.storage import atomic
+
+MODEL_FORMAT = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class FittedModel:
+    """Predicts from a table's own columns. Its members' probabilities are averaged."""
+
+    name: str
+    target: str
+    classes: list[str]
+    members: list[tuple[Preprocessor, Member]]
+
+    def predict_proba(self, rows: pd.DataFrame, device: str = "cpu") -> np.ndarray:
+        """A column for each of `classes`."""
+        each = [member.predict_proba(pre.transform(rows), device) for pre, member in self.members]
+        return np.mean(each, axis=0)
+
+    def predict(self, rows: pd.DataFrame, device: str = "cpu") -> np.ndarray:
+        """Labels as the study's table spelled them."""
+        return np.array(self.classes)[self.predict_proba(rows, device).argmax(axis=1)]
+
+    def save(self, path: Path) -> None:
+        """Write a zip archive of `manifest.json` and `model.pickle`."""
+        manifest = {
+            "format_version": MODEL_FORMAT,
+            "model": self.name,
+            "target": self.target,
+            "classes": self.classes,
+            "features": [pre.feature_names for pre, _ in self.members],
+        }
+        contents = {
+            "manifest.json": json.dumps(manifest, indent=1, ensure_ascii=False).encode(),
+            "model.pickle": pickle.dumps(self, protocol=5),
+        }
+        with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+            for name, content in contents.items():
+                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+
+
+def load_model(path: str | Path) -> FittedModel:
+    """Open a model from a study's `models` folder. This unpickles it: trust the file."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            version = json.loads(archive.read("manifest.json"))["format_version"]
+            content = archive.read("model.pickle")
+    except (OSError, KeyError, zipfile.BadZipFile) as error:
+        raise SamefoldError(f"{path} is not a saved samefold model: {error}") from None
+    if version > MODEL_FORMAT:
+        raise SamefoldError(
+            f"{path} has format {version}, but this samefold reads up to {MODEL_FORMAT}. Upgrade."
+        )
+    return pickle.loads(content)

@@ -1,0 +1,38 @@
+"""The ranking that a run prints."""
+
+import pandas as pd
+
+from samefold.evaluation.metrics import LOWER_IS_BETTER
+
+ALSO_SHOWN = ("macro_f1", "balanced_accuracy", "mcc", "roc_auc")
+
+
+def leaderboard(metrics: pd.DataFrame, metric: str, confidence: float, simulated: bool) -> str:
+    """A plain-text table per (target, protocol), best model first."""
+    others = [name for name in ALSO_SHOWN if name != metric]
+    blocks = []
+    for (target, protocol), scores in metrics.groupby(["target", "protocol"], sort=False):
+        values = scores.pivot(index="model", columns="metric", values="value")
+        ranked = scores[scores["metric"] == metric].sort_values(
+            "value", ascending=metric in LOWER_IS_BETTER, kind="stable"
+        )
+        lines = [["model", metric, f"{confidence * 100:g}% interval", *others]]
+        for row in ranked.itertuples():
+            interval = "-" if pd.isna(row.ci_low) else f"{row.ci_low:.3f} to {row.ci_high:.3f}"
+            rest = [_number(values.loc[row.model, name]) for name in others]
+            lines.append([row.model, _number(row.value), interval, *rest])
+        title = f"{target}, {protocol}{' (simulated data)' if simulated else ''}"
+        blocks.append(f"{title}\n{_aligned(lines)}")
+    return "\n\n".join(blocks) + "\n"
+
+
+def _number(value: float) -> str:
+    return "-" if pd.isna(value) else f"{value:.3f}"
+
+
+def _aligned(lines: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join(
+        "  ".join(["", line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
+        for line in lines
+    )

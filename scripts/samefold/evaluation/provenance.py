@@ -1,0 +1,45 @@
+"""The record of what ran."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from samefold.data.task import Task
+from samefold.storage import checksum
+
+_BULKY = ("format_version", "test", "history", "trials", "classes", "software")
+
+
+def provenance(
+    study: Mapping[str, Any],
+    tasks: Sequence[Task],
+    units: Sequence[Mapping[str, Any]],
+    files: Sequence[Path],
+) -> dict[str, Any]:
+    """`study` is what the launcher knew. Software is as each job saw it, in its own environment."""
+    versions: dict[str, set[str]] = {}
+    for unit in units:
+        for name, version in unit["software"].items():
+            versions.setdefault(name, set()).add(version)
+    return {
+        **study,
+        "versions": study["versions"]
+        | {name: ", ".join(sorted(v)) for name, v in versions.items()},
+        "targets": {task.name: _described(task) for task in tasks},
+        "checksums": study["checksums"] | {str(file): checksum(file) for file in files},
+        "units": [{key: unit[key] for key in unit if key not in _BULKY} for unit in units],
+    }
+
+
+def _described(task: Task) -> dict[str, Any]:
+    groups = None if task.groups is None else len(set(task.groups[task.rows]) - {""})
+    return {
+        "column": task.column,
+        "classes": task.classes,
+        "ordinal": task.ordinal,
+        "positive": None if task.positive is None else task.classes[task.positive],
+        "rows_read": len(task.y),
+        "rows_used": len(task.rows),
+        "groups": groups,
+        "feature_columns": task.features,
+    }

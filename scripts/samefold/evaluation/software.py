@@ -1,0 +1,19 @@
+"""The software that a job ran with."""
+
+import platform
+import sys
+
+PACKAGES = {
+    "sklearn": "scikit-learn",
+    **{name: name for name in ("samefold", "numpy", "scipy", "pandas", "optuna", "torch")},
+    **{name: name for name in ("lightgbm", "xgboost", "catboost")},
+}
+
+
+def software() -> dict[str, str]:
+    """The versions of the packages that this process has imported."""
+    loaded = {
+        name: sys.modules[module] for module, name in PACKAGES.items() if module in sys.modules
+    }
+    versions = {name: str(module.__version__) for name, module in loaded.items()}
+    return {"python": platform.python_version(), "platform": platform.platform(), **versions}

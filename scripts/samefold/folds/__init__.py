@@ -1,0 +1,1 @@
+"""Outer and inner splits: drawing, repairing and checking them."""

@@ -1,0 +1,67 @@
+"""Checks on finished splits. They trust nothing about how the splits were made."""
+
+from itertools import combinations
+
+import numpy as np
+
+from samefold.data.task import Task
+from samefold.errors import SamefoldError, listed, quoted
+from samefold.findings import Finding
+from samefold.folds.splits import Splits
+
+
+def check_splits(splits: Splits, task: Task) -> list[Finding]:
+    """Raise if a split leaks or cannot be trained on. Return findings for classes it lacks."""
+    lacking: dict[int, list[str]] = {}
+    for fold in splits.folds:
+        where = f"protocols.{splits.protocol}: fold {fold.number} of {task.name}"
+        if fold.held_out:
+            where += f" (holding out {fold.held_out!r})"
+        for inner in fold.inner:
+            roles = {"training": inner.train, "validation": inner.validation, "test": fold.test}
+            _check_apart(roles, task, splits.grouped, where)
+            check_trainable(inner.train, task, where)
+            for role, rows in roles.items():
+                for absent in np.setdiff1d(np.arange(len(task.classes)), task.y[rows]):
+                    lacking.setdefault(absent, []).append(f"{role} of fold {fold.number}")
+    return [
+        Finding(
+            "split",
+            [task.column],
+            f"Under {splits.protocol}, class {task.classes[absent]!r} of {task.name} is missing "
+            f"from {listed(dict.fromkeys(places), limit=6)}. {class_sizes(task)}",
+        )
+        for absent, places in sorted(lacking.items())
+    ]
+
+
+def check_trainable(rows: np.ndarray, task: Task, where: str) -> None:
+    if len(trained := np.unique(task.y[rows])) < 2:
+        left = f"only class {task.classes[trained[0]]!r}" if len(trained) else "no rows"
+        raise SamefoldError(
+            f"{where} leaves {left} to train on. {class_sizes(task)} "
+            "Each class needs more groups, or the target needs another protocol."
+        )
+
+
+def _check_apart(roles: dict[str, np.ndarray], task: Task, grouped: bool, where: str) -> None:
+    for role, rows in roles.items():
+        if len(rows) == 0:
+            raise SamefoldError(f"{where} has no {role} rows. {class_sizes(task)}")
+    for (one, rows), (other, more) in combinations(roles.items(), 2):
+        if len(shared := np.intersect1d(rows, more)):
+            raise SamefoldError(f"{where} has rows {listed(shared)} in both {one} and {other}.")
+        if not grouped or task.groups is None:
+            continue
+        if both := sorted(set(task.groups[rows]) & set(task.groups[more])):
+            raise SamefoldError(
+                f"{where} has the groups {quoted(both)} of {task.group_column!r} in both {one} "
+                f"and {other}. A grouped protocol needs each group's rows in one fold."
+            )
+
+
+def class_sizes(task: Task) -> str:
+    """A sentence with the groups, or else the rows, that each class has."""
+    codes = task.group_codes()
+    sizes = (f"{name}: {len(set(codes[task.y == c]))}" for c, name in enumerate(task.classes))
+    return f"{'Rows' if task.groups is None else 'Groups'} per class: {listed(sizes, limit=30)}."

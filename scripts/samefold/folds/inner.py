@@ -1,0 +1,52 @@
+"""Dividing a fold's training rows for tuning and stopping. Test rows are never looked at."""
+
+import numpy as np
+
+from samefold.folds.allocation import held_out_sets
+from samefold.folds.splits import Inner
+from samefold.settings import Validation
+
+LARGEST_VALIDATION_SHARE = 0.6
+
+
+def inner_splits(
+    rows: np.ndarray, y: np.ndarray, groups: np.ndarray | None, validation: Validation, seed: int
+) -> list[Inner] | None:
+    """Stratified splits of `rows`, keeping `groups` whole. None if there are too few groups.
+
+    `y` and `groups` cover the whole table.
+    """
+    own = None if groups is None else groups[rows]
+    if len(rows if own is None else np.unique(own)) < max(2, validation.inner_folds):
+        return None
+    fraction = validation.validation_fraction if validation.inner_folds == 1 else None
+    masks = held_out_sets(y[rows], own, folds=validation.inner_folds, fraction=fraction, seed=seed)
+    return [Inner(rows[~held], rows[held]) for held in masks]
+
+
+def inner_splits_by_value(
+    rows: np.ndarray,
+    y: np.ndarray,
+    values: np.ndarray,
+    groups: np.ndarray,
+    validation: Validation,
+    seed: int,
+) -> list[Inner] | None:
+    """Splits that hold whole values out, as the outer leave-one-out split does.
+
+    Every group that touches a held-out value goes to validation, so no row is lost.
+    """
+    by_value = inner_splits(rows[values[rows] != ""], y, values, validation, seed)
+    if by_value is None:
+        return None
+    masks = [np.isin(groups[rows], groups[split.validation]) for split in by_value]
+    return [Inner(rows[~held], rows[held]) for held in masks]
+
+
+def leaves_enough_to_train(splits: list[Inner], y: np.ndarray) -> bool:
+    return all(
+        np.isin(y[split.validation], y[split.train]).all()
+        and len(split.validation)
+        <= LARGEST_VALIDATION_SHARE * (len(split.train) + len(split.validation))
+        for split in splits
+    )

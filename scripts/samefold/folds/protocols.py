@@ -1,0 +1,101 @@
+"""From a protocol to its checked outer and inner splits."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from samefold.data.groups import read_groups
+from samefold.data.table import Table
+from samefold.data.task import Task
+from samefold.errors import SamefoldError
+from samefold.findings import Finding
+from samefold.folds.checks import check_splits, check_trainable, class_sizes
+from samefold.folds.inner import inner_splits, inner_splits_by_value, leaves_enough_to_train
+from samefold.folds.outer import drawn_folds, given_folds, leave_one_out_folds
+from samefold.folds.splits import Fold, Inner, Splits
+from samefold.seeds import derive_seed
+from samefold.settings import Group, Protocol, Validation
+
+
+def make_splits(
+    table: Table,
+    task: Task,
+    protocol: Protocol,
+    validation: Validation,
+    seed: int,
+    assignments: Table | None = None,
+) -> Splits:
+    """`assignments` is the fold file of a `given` protocol."""
+    key = f"protocols.{protocol.name}"
+    if protocol.keeps_groups_apart:
+        _refuse_blank_groups(table, task, key)
+    column, values, findings = None, None, []
+    if protocol.kind == "leave_one_out":
+        column = table.column(protocol.column, f"{key}.column")
+        values, findings = read_groups(table, Group(column=column), f"{key}.column")
+        folds, untested = leave_one_out_folds(task, protocol, column, values)
+        findings += untested
+    elif assignments is not None:
+        folds = given_folds(table, task, protocol, assignments)
+    else:
+        # The study's own seed, so that renaming a protocol or a target keeps its test rows.
+        folds = drawn_folds(table, task, protocol, seed)
+
+    divided = []
+    for fold in folds:
+        inner_seed = derive_seed(seed, "inner", fold.number)
+        inner, notes = _divide(fold, task, protocol, values, validation, inner_seed)
+        divided.append(replace(fold, inner=inner))
+        findings += notes
+    splits = Splits(
+        target=task.name,
+        protocol=protocol.name,
+        folds=divided,
+        grouped=protocol.keeps_groups_apart,
+        split_by=column,
+        findings=[],
+    )
+    findings += check_splits(splits, task)
+    return replace(splits, findings=[replace(f, target=task.name) for f in findings])
+
+
+def _refuse_blank_groups(table: Table, task: Task, key: str) -> None:
+    if task.groups is not None and len(blank := task.rows[task.groups[task.rows] == ""]):
+        raise SamefoldError(
+            f"{key} keeps groups apart, but {task.group_column!r} is blank on "
+            f"{table.locate(blank)}. Fill those cells in, or leave the rows out with "
+            f"`data: {{group: {{column: {task.group_column!r}, blank: drop}}}}`."
+        )
+
+
+def _divide(
+    fold: Fold,
+    task: Task,
+    protocol: Protocol,
+    values: np.ndarray | None,
+    validation: Validation,
+    seed: int,
+) -> tuple[list[Inner], list[Finding]]:
+    where = f"protocols.{protocol.name}: fold {fold.number} of {task.name}"
+    check_trainable(fold.train, task, where)
+    groups = task.group_codes() if protocol.keeps_groups_apart else None
+    notes = []
+    if values is None or groups is None:
+        inner = inner_splits(fold.train, task.y, groups, validation, seed)
+    else:
+        inner = inner_splits_by_value(fold.train, task.y, values, groups, validation, seed)
+        if task.groups is not None and not (inner and leaves_enough_to_train(inner, task.y)):
+            inner = inner_splits(fold.train, task.y, groups, validation, seed)
+            message = (
+                f"Under {protocol.name}, fold {fold.number} of {task.name} is validated on "
+                f"groups of {task.group_column!r}: holding out further values of "
+                f"{protocol.column!r} would leave too little to train on."
+            )
+            notes.append(Finding("split", [str(protocol.column)], message))
+    if inner is None:
+        raise SamefoldError(
+            f"{where} has too few {'rows' if groups is None else 'groups'} in training to set "
+            f"any aside for validation; it needs {max(2, validation.inner_folds)}. "
+            f"{class_sizes(task)} Lower tuning.inner_folds, or name a finer data.group."
+        )
+    return inner, notes

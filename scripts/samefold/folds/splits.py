@@ -1,0 +1,38 @@
+"""The splits of one (target, protocol). All indices are rows of the table."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from samefold.findings import Finding
+
+
+@dataclass(frozen=True)
+class Inner:
+    train: np.ndarray
+    validation: np.ndarray
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fold:
+    number: int
+    train: np.ndarray
+    """All the rows a model may learn from. Every inner split divides them."""
+    test: np.ndarray
+    held_out: str = ""
+    """The value that the test rows share, if they were chosen by one."""
+    inner: list[Inner] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Splits:
+    target: str
+    protocol: str
+    folds: list[Fold]
+    grouped: bool
+    split_by: str | None
+    """A column whose values are held out, and so is no feature under this protocol."""
+    findings: list[Finding]
+
+    def fold(self, number: int) -> Fold:
+        return next(fold for fold in self.folds if fold.number == number)

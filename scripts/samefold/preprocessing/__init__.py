@@ -1,0 +1,1 @@
+"""From table columns to a matrix, fitted on training rows only."""

@@ -1,0 +1,24 @@
+"""What a search may see of a fold. It holds no test row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Matrices:
+    """One split's features and class indices, preprocessed as fitted on `X`."""
+
+    X: np.ndarray
+    y: np.ndarray
+    X_val: np.ndarray
+    y_val: np.ndarray
+
+
+@dataclass(frozen=True, kw_only=True)
+class FoldData:
+    n_classes: int
+    positive: int | None
+    inner: list[Matrices]
+    whole: Matrices
+    """All training rows, with no validation rows."""

@@ -1,0 +1,66 @@
+"""What a unit's search and its final fit share: the model, the seeds and the score."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from samefold.errors import SamefoldError
+from samefold.estimators.member import Context, Member, fit_member
+from samefold.evaluation.metrics import validation_score
+from samefold.models.registry import configured
+from samefold.models.spec import Model
+from samefold.preprocessing.matrices import FoldData, Matrices
+from samefold.seeds import derive_seed
+from samefold.settings import Tuning, Unit
+
+
+@dataclass(frozen=True)
+class Fitter:
+    unit: Unit
+    tuning: Tuning
+    data: FoldData
+
+    @cached_property
+    def model(self) -> Model:
+        return configured(self.unit.model, self.unit.search, self.unit.custom)
+
+    @property
+    def seed(self) -> int:
+        unit = self.unit
+        return derive_seed(unit.seed, unit.target, unit.protocol, unit.model, unit.fold)
+
+    def fit_seed(self, trial: int, inner: int) -> int:
+        return derive_seed(self.seed, "fit", trial, inner)
+
+    def fit(
+        self,
+        params: dict[str, Any],
+        split: Matrices,
+        seed: int,
+        report: Callable[[int, float], None] | None = None,
+    ) -> Member:
+        context = Context(
+            n_classes=self.data.n_classes,
+            positive=self.data.positive,
+            seed=seed,
+            device=self.unit.device,
+            threads=self.unit.threads,
+            patience=self.tuning.patience,
+            stopping_metric=self.tuning.stopping_metric or self.tuning.metric,
+            report=report,
+        )
+        return fit_member(self.model, params, split, context)
+
+    def score(self, member: Member, split: Matrices) -> float:
+        """The study's metric on a split's validation rows."""
+        proba = member.predict_proba(split.X_val, self.unit.device)
+        score = validation_score(self.tuning.metric, split.y_val, proba, self.data.positive)
+        if np.isnan(score):
+            raise SamefoldError(
+                f"tuning.metric: {self.tuning.metric} is undefined on these validation rows, which "
+                "lack a class. Raise tuning.validation_fraction, or tune on macro_f1 or log_loss."
+            )
+        return score

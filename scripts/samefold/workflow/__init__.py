@@ -1,0 +1,1 @@
+"""What the Snakefile and the rule scripts need: the config, the plan and the job runner."""

@@ -1,0 +1,145 @@
+"""What the rules ask about a study: its files, and each job's settings and code."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from samefold.data.download import require_checksum
+from samefold.errors import SamefoldError, suggestion
+from samefold.estimators.member import FAMILIES
+from samefold.models.registry import require_installed
+from samefold.settings import Reading, Tuning, Unit
+from samefold.storage import checksum
+from samefold.workflow.device import settle_device
+from samefold.workflow.fingerprint import fingerprint
+from samefold.workflow.study import Study
+
+
+def settings(**values: Any) -> str:
+    """A script's `--settings`. Snakemake reruns a job when they change."""
+    return json.dumps(values, default=asdict, ensure_ascii=False)
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: Study
+
+    @cached_property
+    def device(self) -> str:
+        return settle_device(self.study.device) if self.networks else "cpu"
+
+    @cached_property
+    def networks(self) -> list[str]:
+        return [
+            name for name, entry in self.study.models.items() if entry.model.family == "network"
+        ]
+
+    @property
+    def folder(self) -> str:
+        return f"results/{self.study.name}"
+
+    @property
+    def simulated(self) -> bool:
+        return self.study.source.simulate is not None
+
+    @property
+    def data_file(self) -> str:
+        source = self.study.source
+        if source.path:
+            return str(Path(source.path).expanduser())
+        if source.url:
+            suffixes = PurePosixPath(unquote(urlsplit(source.url).path)).suffixes[-2:]
+            return f"{self.folder}/data/download{''.join(s for s in suffixes if s[1:].isalnum())}"
+        return f"{self.folder}/data/simulated_scaffolds.csv"
+
+    def fold_files(self, protocol: str) -> list[str]:
+        path = self.study.protocols[protocol].path
+        return [str(Path(path).expanduser())] if path else []
+
+    def fold_reading(self, protocol: str) -> Reading:
+        """Folds that are a column of the data file are read as the data are."""
+        return self.study.reading if self.fold_files(protocol) == [self.data_file] else Reading()
+
+    @cached_property
+    def checksums(self) -> dict[str, str]:
+        """Of the user's files. As parameters, they rerun jobs on new content, not a new date."""
+        files = {f"protocols.{p}.path": f for p in self.study.protocols for f in self.fold_files(p)}
+        if self.study.source.path:
+            files["data.path"] = self.data_file
+        return {file: checksum(_existing(Path(file), key)) for key, file in files.items()}
+
+    def check(self, *, conda: bool) -> None:
+        """Refuse, before any job starts, what the config alone cannot show to be wrong."""
+        if found := self.checksums.get(self.data_file):
+            require_checksum(self.data_file, found, self.study.source.sha256)
+        if not conda:
+            for entry in self.study.models.values():
+                require_installed(entry.model)
+
+    def known_folds(self, protocol: str) -> range | None:
+        """The fold numbers, unless they depend on the data."""
+        own = self.study.protocols[protocol]
+        if own.kind not in ("random", "grouped"):
+            return None
+        return range(1 if own.test_fraction else own.folds)
+
+    def uses_gpu(self, model: str) -> bool:
+        return model in self.networks and self.device == "cuda"
+
+    def environment(self, model: str) -> str:
+        if model in self.networks:
+            return f"torch-{self.device}"
+        return self.study.models[model].model.environment
+
+    def model_code(self, script: str, model: str) -> str:
+        own = self.study.models[model].model
+        return fingerprint(script, FAMILIES[own.family], *filter(None, [own.module]))
+
+    def unit_settings(self, target: str, protocol: str, fold: str, model: str) -> str:
+        entry = self.study.models[model]
+        unit = Unit(
+            target=target,
+            protocol=protocol,
+            fold=int(fold),
+            model=model,
+            seed=self.study.seed,
+            search=entry.search,
+            custom=entry.custom,
+            device="cuda" if self.uses_gpu(model) else "cpu",
+            threads=self.study.threads,
+        )
+        # A setting that cannot reach this model must not rerun it.
+        tuning = entry.tuning
+        if model not in self.networks:
+            tuning = replace(tuning, patience=Tuning.patience, stopping_metric=None)
+            if not entry.model.space or tuning.trials == 0:
+                tuning = Tuning(trials=0)
+        return settings(unit=unit, tuning=tuning)
+
+    def description(self) -> dict[str, Any]:
+        """The launcher's part of provenance.json."""
+        config = asdict(self.study)
+        del config["style"]
+        return {
+            "name": self.study.name,
+            "simulated": self.simulated,
+            "seed": self.study.seed,
+            "device": self.device,
+            "versions": {"snakemake": version("snakemake")},
+            "checksums": self.checksums,
+            "config": config,
+        }
+
+
+def _existing(path: Path, key: str) -> Path:
+    if path.is_file():
+        return path
+    beside = [file.name for file in path.parent.glob("*") if file.is_file()]
+    hint = f" {suggestion(path.name, sorted(beside))}" if beside else ""
+    raise SamefoldError(
+        f"{key}: there is no file {path}. Relative paths start at {Path.cwd()}.{hint}"
+    )

@@ -1,0 +1,161 @@
+"""A checked config, as typed settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from samefold.errors import SamefoldError, listed, suggestion
+from samefold.models.registry import builtin_models, configured
+from samefold.models.spec import Model
+from samefold.settings import (
+    Block,
+    Group,
+    Protocol,
+    Reading,
+    Source,
+    Statistics,
+    Style,
+    Target,
+    Tuning,
+    Validation,
+)
+from samefold.workflow.schema import validated
+
+T = TypeVar("T")
+
+DEFAULT_SEED = 42
+DEFAULT_MODELS = ["majority", "logistic_regression", "random_forest", "lightgbm", "MLP", "ResNet"]
+
+# For each kind of protocol: the keys it needs, and those it may also have.
+_PROTOCOL_KEYS = {
+    "random": ((), ("folds", "test_fraction", "stratify")),
+    "grouped": ((), ("folds", "test_fraction", "stratify")),
+    "leave_one_out": (("column",), ("min_test_rows",)),
+    "given": (("path", "column"), ("grouped",)),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """A model as this study runs it."""
+
+    model: Model
+    search: dict[str, Any]
+    custom: dict[str, Any] | None
+    tuning: Tuning
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    name: str
+    seed: int
+    source: Source
+    reading: Reading
+    group: Group | None
+    ignore: list[str]
+    targets: dict[str, Target]
+    protocols: dict[str, Protocol]
+    validation: Validation
+    tuning: Tuning
+    models: dict[str, Entry]
+    preprocess: list[Block]
+    statistics: Statistics
+    style: Style
+    device: str
+    threads: int
+
+    @property
+    def reserved(self) -> list[str]:
+        """The columns that no target may use as features, besides the group."""
+        folds_in_data = {
+            str(protocol.column).replace("{target}", target)
+            for protocol in self.protocols.values()
+            for target in self.targets
+            if protocol.path and Path(protocol.path) == Path(self.source.path or "")
+        }
+        return sorted({*self.ignore, *(t.column for t in self.targets.values()), *folds_in_data})
+
+
+def load_study(config: Mapping[str, Any]) -> Study:
+    """Check a config and fill in its defaults. No file is opened."""
+    config = validated(config)
+    data, tuning = config["data"], _section(Tuning, config.get("tuning", {}))
+    group = data.get("group")
+    group = Group(**group) if isinstance(group, dict) else group and Group(column=group)
+    protocols = config.get("protocols") or {
+        kind: {"kind": kind} for kind in (("random", "grouped") if group else ("random",))
+    }
+    study = Study(
+        name=config["name"],
+        seed=config.get("seed", DEFAULT_SEED),
+        source=_source(data),
+        reading=_section(Reading, data),
+        group=group,
+        ignore=data.get("ignore", []),
+        targets={name: Target(name=name, **own) for name, own in config["targets"].items()},
+        protocols={name: _protocol(name, own, group) for name, own in protocols.items()},
+        validation=_section(Validation, config.get("tuning", {})),
+        tuning=tuning,
+        models=_models(config, tuning),
+        preprocess=[Block(**rule) for rule in config.get("preprocess", [])],
+        statistics=Statistics(**config.get("statistics", {})),
+        style=Style(**config.get("figures", {})),
+        device=config.get("device", "auto"),
+        threads=config.get("threads", 1),
+    )
+    if "quadratic_kappa" in (tuning.metric, tuning.stopping_metric):
+        for target in (target for target in study.targets.values() if not target.ordinal):
+            raise SamefoldError(
+                f"tuning.metric: quadratic_kappa needs ordered classes. Set "
+                f"targets.{target.name}.ordinal, or choose another metric."
+            )
+    return study
+
+
+def _section(kind: type[T], values: Mapping[str, Any]) -> T:
+    names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{key: value for key, value in values.items() if key in names})
+
+
+def _source(data: Mapping[str, Any]) -> Source:
+    source = _section(Source, data)
+    if (source.simulate is not None) == bool(source.path or source.url):
+        raise SamefoldError("data: give a `path` or a `url`, or else `simulate`, and not both.")
+    return source
+
+
+def _protocol(name: str, given: Mapping[str, Any], group: Group | None) -> Protocol:
+    key, protocol = f"protocols.{name}", Protocol(name=name, **given)
+    needed, optional = _PROTOCOL_KEYS[protocol.kind]
+    if missing := [word for word in needed if word not in given]:
+        raise SamefoldError(f"{key}: kind {protocol.kind} needs the key {listed(missing)}.")
+    if stray := [word for word in given if word not in ("kind", *needed, *optional)]:
+        raise SamefoldError(
+            f"{key}.{stray[0]}: kind {protocol.kind} takes only {listed(needed + optional)}."
+        )
+    if "folds" in given and "test_fraction" in given:
+        raise SamefoldError(f"{key}: give `folds` or, for one holdout, `test_fraction`; not both.")
+    if group is None and (protocol.kind == "grouped" or protocol.grouped):
+        raise SamefoldError(f"{key} keeps groups apart. Name their column in data.group.")
+    return protocol
+
+
+def _models(config: Mapping[str, Any], tuning: Tuning) -> dict[str, Entry]:
+    custom, searches = config.get("custom_models", {}), config.get("search", {})
+    for name in custom.keys() & builtin_models().keys():
+        raise SamefoldError(
+            f"custom_models.{name}: a built-in model has this name. Choose another."
+        )
+    known = [*builtin_models(), *custom]
+    chosen = config.get("models", [*DEFAULT_MODELS, *custom])
+    entries = {}
+    for section, names in (("models", chosen), ("search", searches)):
+        for name in names:
+            if name not in known:
+                raise SamefoldError(f"{section}: unknown model {name!r}. {suggestion(name, known)}")
+            search = dict(searches.get(name) or {})
+            own = replace(tuning, trials=search.pop("trials", tuning.trials))
+            model = configured(name, search, custom.get(name))
+            entries[name] = Entry(model=model, search=search, custom=custom.get(name), tuning=own)
+    return {name: entries[name] for name in chosen}

@@ -1,0 +1,38 @@
+"""Compute the metric panel from the predictions."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from samefold.evaluation.leaderboard import leaderboard
+from samefold.evaluation.scores import score_target
+from samefold.evaluation.tables import read_csv, write_csv
+from samefold.settings import Statistics
+from samefold.storage import read_cache, write_text
+from samefold.workflow.job import run
+
+
+def main(
+    *,
+    predictions: list[Path],
+    tasks: list[Path],
+    metrics: Path,
+    fold_metrics: Path,
+    ranking: Path,
+    statistics: Statistics,
+    metric: str,
+    simulated: bool,
+    seed: int,
+) -> None:
+    scored = [
+        score_target(read_csv(table), read_cache(task), statistics, seed)
+        for table, task in zip(predictions, tasks, strict=True)
+    ]
+    pooled, by_fold = (pd.concat(tables) for tables in zip(*scored, strict=True))
+    write_csv(metrics, pooled)
+    write_csv(fold_metrics, by_fold)
+    write_text(ranking, leaderboard(pooled, metric, statistics.confidence, simulated))
+
+
+if __name__ == "__main__":
+    run(main)

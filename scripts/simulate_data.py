@@ -1,0 +1,15 @@
+"""Write the simulated scaffold table."""
+
+from pathlib import Path
+
+from samefold.data.simulate import simulate_scaffolds
+from samefold.storage import write_text
+from samefold.workflow.job import run
+
+
+def main(*, output: Path, options: dict[str, int]) -> None:
+    write_text(output, simulate_scaffolds(**options).to_csv(index=False, lineterminator="\n"))
+
+
+if __name__ == "__main__":
+    run(main)

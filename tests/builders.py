@@ -1,0 +1,47 @@
+"""Small tables, tasks and studies for the tests."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+from samefold.data.reader import load_table
+from samefold.data.task import define_task
+from samefold.settings import Group, Reading, Target
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def table_of(columns, name="data.csv"):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / name
+        pd.DataFrame(columns).to_csv(path, index=False)
+        return load_table(path, Reading())
+
+
+def task_of(table, group=None, ignore=(), column="y", **target):
+    group = Group(column=group) if isinstance(group, str) else group
+    return define_task(table, Target(name="t", column=column, **target), group, ignore)
+
+
+def shipped(name):
+    return yaml.safe_load((ROOT / "config" / name).read_text(encoding="utf-8"))
+
+
+def snakemake(folder, config, *options, workflow=ROOT, ok=True, env=None):
+    """Run the workflow in `folder`, and return all that it printed."""
+    (folder / "study.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+    command = [sys.executable, "-m", "snakemake", *options, "--configfile", "study.yaml"]
+    done = subprocess.run(
+        [*command, "--snakefile", workflow / "Snakefile"],
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        env=env,
+    )
+    assert (done.returncode == 0) == ok, done.stdout
+    return done.stdout

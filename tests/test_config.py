@@ -1,0 +1,112 @@
+import re
+from dataclasses import fields
+
+import pytest
+from builders import ROOT, shipped
+
+from samefold import SamefoldError, settings
+from samefold.evaluation.metrics import METRICS
+from samefold.models.registry import builtin_models
+from samefold.workflow.device import settle_device
+from samefold.workflow.schema import schema
+from samefold.workflow.study import load_study
+
+LEAST = {"name": "s", "data": {"path": "d.csv"}, "targets": {"t": {"column": "y"}}}
+
+
+def sections():
+    top = schema()["properties"]
+    return [
+        (top["data"], [settings.Source, settings.Reading], {"group", "ignore"}),
+        (top["data"]["properties"]["group"], [settings.Group], set()),
+        (top["targets"]["additionalProperties"], [settings.Target], set()),
+        (top["protocols"]["additionalProperties"], [settings.Protocol], set()),
+        (top["tuning"], [settings.Tuning, settings.Validation], set()),
+        (top["preprocess"]["items"], [settings.Block], set()),
+        (top["statistics"], [settings.Statistics], set()),
+        (top["figures"], [settings.Style], set()),
+    ]
+
+
+def test_schema_settings_and_manual_have_the_same_keys():
+    manual = (ROOT / "config" / "README.md").read_text(encoding="utf-8")
+    documented = set(re.findall(r"`(\w+)`", manual))
+    assert {*schema()["properties"], *builtin_models()} <= documented
+    for node, classes, others in sections():
+        names = {field.name for kind in classes for field in fields(kind)} - {"name"}
+        assert set(node["properties"]) == names | others
+        assert names <= documented
+    assert set(schema()["$defs"]["metric"]["enum"]) == set(METRICS) - {"sensitivity"}
+
+
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "config").glob("examples/*.yaml")), ids=lambda p: p.stem
+)
+def test_the_examples_are_valid(path):
+    assert load_study(shipped(f"examples/{path.name}")).name == path.stem
+
+
+def test_three_keys_are_enough_and_a_group_adds_a_grouped_protocol():
+    assert list(load_study(LEAST).protocols) == ["random"]
+    study = load_study(LEAST | {"data": {"path": "d.csv", "group": "DOI"}, "tuning": None})
+    assert [(p.kind, p.folds) for p in study.protocols.values()] == [("random", 5), ("grouped", 5)]
+    assert study.tuning.trials == 30
+
+
+def test_values_that_yaml_or_the_command_line_mistyped_are_mended():
+    study = load_study(
+        LEAST
+        | {"tuning": {"trials": "3", "pruning": "false", "validation_fraction": "2e-1"}}
+        | {"models": "MLP", "search": {"MLP": {"trials": "1"}}, "targets": {"t": {"column": 2024}}}
+    )
+    assert (study.tuning.trials, study.tuning.pruning) == (3, False)
+    assert study.validation.validation_fraction == 0.2
+    assert study.models["MLP"].tuning.trials == 1
+    assert study.targets["t"].column == "2024"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"modles": []}, "modles: unknown key. Did you mean 'models'?"),
+        ({"tuning": {"trails": 3}}, "tuning.trails: unknown key. Did you mean 'trials'?"),
+        ({"targets": {"t": {}}}, "targets.t.column: this key is required"),
+        ({"targets": {"a/b": {"column": "y"}}}, "'a/b' will not do. It goes into file names"),
+        ({"tuning": {"trials": -1}}, "tuning.trials: expected at least 0; got -1"),
+        ({"tuning": {"trials": "many"}}, "tuning.trials: expected a whole number; got 'many'"),
+        ({"tuning": {"metric": "macro-f1"}}, "Did you mean 'macro_f1'?"),
+        ({"tuning": {"metric": "quadratic_kappa"}}, "Set targets.t.ordinal"),
+        ({"data": {"sheet": "a"}}, "data: give a `path` or a `url`"),
+        ({"data": {"path": "d", "group": {"column": "g", "pattern": "("}}}, "not a regular expr"),
+        ({"models": ["resnet"]}, "models: unknown model 'resnet'. Did you mean 'ResNet'?"),
+        ({"models": ["MLP", "MLP"]}, "models: MLP is listed twice"),
+        ({"search": {"MPL": {}}}, "search: unknown model 'MPL'"),
+        ({"search": {"MLP": {"layers": 1}}}, "unknown setting 'layers'. Did you mean 'n_layers'?"),
+        ({"search": {"MLP": {"n_layers": [3, 1]}}}, "search.MLP.n_layers: a range is two numbers"),
+        ({"search": {"MLP": {"n_layers": 1.5}}}, "search.MLP.n_layers: expected a whole number"),
+        ({"search": {"MLP": {"optimizer": "adamw"}}}, "Did you mean 'AdamW'?"),
+        ({"protocols": {"p": {"kind": "grouped"}}}, "Name their column in data.group"),
+        ({"protocols": {"p": {"kind": "given"}}}, "needs the key path, column"),
+        (
+            {"protocols": {"p": {"kind": "random", "column": "c"}}},
+            "protocols.p.column: kind random",
+        ),
+        ({"protocols": {"p": {"kind": "random", "folds": 3, "test_fraction": 0.2}}}, "not both"),
+        ({"preprocess": [{"impute": "mediam"}]}, "preprocess[0].impute: unknown value 'mediam'"),
+        ({"custom_models": {"svm": {"class": "a.B"}}}, "a built-in model has this name"),
+    ],
+)
+def test_a_fault_names_its_key_and_what_would_work(change, message):
+    with pytest.raises(SamefoldError, match=re.escape(message)):
+        load_study(LEAST | change)
+
+
+def test_auto_takes_a_gpu_that_nvidia_smi_lists(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    assert settle_device("auto") == "cpu"
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: Pretend'\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    assert (settle_device("auto"), settle_device("cpu")) == ("cuda", "cpu")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    assert settle_device("auto") == "cpu"

@@ -1,0 +1,118 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from builders import table_of, task_of
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn import metrics as sk
+
+from samefold.evaluation.metrics import METRICS, Predictions, panel, validation_score
+from samefold.evaluation.scores import resampled_weights, score_target
+from samefold.settings import Statistics
+
+
+def oracle(y, proba, positive):
+    """The panel from scikit-learn. A metric that needs an absent class is NaN."""
+    labels, predicted = list(range(proba.shape[1])), proba.argmax(axis=1)
+    complete = len(set(y)) == len(labels)
+    ranked = labels if positive is None else [positive]
+    counts = sk.multilabel_confusion_matrix(y, predicted, labels=labels)
+    confidence = proba.max(axis=1)
+    bins = pd.Series((predicted == y) - confidence).groupby(np.minimum(confidence * 10 // 1, 9))
+    expected = {
+        "accuracy": sk.accuracy_score(y, predicted),
+        "balanced_accuracy": sk.balanced_accuracy_score(y, predicted) if complete else np.nan,
+        "specificity": np.mean([counts[c, 0, 0] / counts[c, 0].sum() for c in ranked]),
+        "mcc": sk.matthews_corrcoef(y, predicted),
+        "kappa": sk.cohen_kappa_score(y, predicted, labels=labels),
+        "quadratic_kappa": sk.cohen_kappa_score(y, predicted, labels=labels, weights="quadratic"),
+        "roc_auc": np.mean([sk.roc_auc_score(y == c, proba[:, c]) for c in ranked]),
+        "average_precision": np.mean(
+            [sk.average_precision_score(y == c, proba[:, c]) if c in y else np.nan for c in ranked]
+        ),
+        "log_loss": sk.log_loss(y, proba, labels=labels),
+        "brier": sk.brier_score_loss(y, proba, labels=labels),
+        "calibration_error": bins.sum().abs().sum() / len(y),
+    }
+    for average in ("macro", "weighted"):
+        scores = sk.precision_recall_fscore_support(
+            y, predicted, labels=labels, average=average, zero_division=0
+        )
+        expected |= {
+            f"{average}_{n}": s
+            for n, s in zip(("precision", "recall", "f1"), scores[:3], strict=True)
+        }
+    if positive is not None:
+        expected["sensitivity"] = counts[positive, 1, 1] / counts[positive, 1].sum()
+    return expected
+
+
+@given(st.integers(0, 10**6), st.integers(2, 5), st.integers(2, 40))
+def test_every_metric_equals_scikit_learn_on_resampled_rows_with_ties(seed, k, n):
+    rng = np.random.default_rng(seed)
+    y, votes = rng.integers(k, size=n), rng.integers(0, 4, size=(n, k)) + np.eye(k)[0]
+    proba, positive = votes / votes.sum(axis=1, keepdims=True), seed % 2 if k == 2 else None
+    weights = np.stack([np.ones(n), rng.multinomial(n, np.full(n, 1 / n))])
+    predictions = Predictions(y=y, proba=proba, weights=weights, positive=positive)
+    for draw, times in enumerate(weights.astype(int)):
+        with warnings.catch_warnings(action="ignore"):
+            expected = oracle(y.repeat(times), proba.repeat(times, axis=0), positive)
+        ours = {
+            name: METRICS[name](predictions)[draw] for name in panel(ordinal=True, binary=k == 2)
+        }
+        assert ours == pytest.approx(expected, nan_ok=True, abs=1e-9)
+
+
+def test_a_validation_score_averages_over_the_classes_that_are_there():
+    y, proba = np.array([0, 0, 1]), np.array([[0.8, 0.1, 0.1], [0.1, 0.7, 0.2], [0.3, 0.6, 0.1]])
+    assert validation_score("balanced_accuracy", y, proba) == 0.75
+
+
+def scored(y, predicted, folds, groups, models=("m",), draws=2000):
+    task = task_of(table_of({"x": range(len(y)), "y": y, "g": groups}), "g")
+    rows = pd.DataFrame({"protocol": "p", "fold": folds, "row": range(len(y))})
+    for label in task.classes:
+        rows[f"p_{label}"] = (np.array(predicted).astype(str) == label).astype(float)
+    predictions = pd.concat(rows.assign(model=model) for model in models)
+    pooled, by_fold = score_target(predictions, task, Statistics(draws=draws), seed=0)
+    return pooled.set_index(["model", "metric"]), by_fold.set_index(["fold", "metric"])
+
+
+def test_values_are_pooled_and_undefined_ones_are_empty_with_a_reason():
+    pooled, by_fold = scored(list("aabbaa"), list("abbbab"), [0, 0, 0, 0, 1, 1], list("uuvvww"))
+    accuracy = pooled.loc["m", "accuracy"]
+    assert accuracy["value"] == pytest.approx(4 / 6)
+    assert accuracy["fold_mean"] == pytest.approx((0.75 + 0.5) / 2)
+    assert accuracy["fold_sd"] == pytest.approx(np.std([0.75, 0.5], ddof=1))
+    assert np.isnan(by_fold.loc[1, "roc_auc"]["value"])
+    assert "no test row has class 'b'" in by_fold.loc[1, "roc_auc"]["note"]
+    assert np.isnan(pooled.loc["m", "roc_auc"]["fold_mean"])
+    assert "absent from fold 1" in pooled.loc["m", "roc_auc"]["note"]
+    assert "quadratic_kappa" not in pooled.loc["m"].index
+
+
+def test_intervals_resample_whole_groups_with_the_same_draws_for_all_models():
+    rng = np.random.default_rng(0)
+    groups, y = np.arange(600) // 20, rng.integers(2, size=600)
+    right = rng.random(600) < rng.choice([0.5, 1.0], 30)[groups]
+    pooled, _ = scored(y, np.where(right, y, 1 - y), groups % 3, groups, models=("m", "twin"))
+    by_group = right.reshape(30, 20).mean(axis=1)
+    expected = stats.bootstrap(
+        [by_group], np.mean, method="percentile", rng=rng
+    ).confidence_interval
+    assert list(pooled.loc["m", "accuracy"][["ci_low", "ci_high"]]) == pytest.approx(
+        expected, abs=0.01
+    )
+    pd.testing.assert_frame_equal(pooled.loc["m"], pooled.loc["twin"])
+
+
+def test_a_draw_takes_as_many_groups_as_there_are():
+    weights = np.vstack(
+        list(resampled_weights(np.array([7, 7, 3, 9]), 50, np.random.default_rng(0)))
+    )
+    assert weights.shape == (50, 4)
+    assert (weights[:, 0] == weights[:, 1]).all()
+    assert (weights[:, 1:].sum(axis=1) == 3).all()

@@ -1,0 +1,130 @@
+from dataclasses import replace
+from importlib import import_module
+
+import numpy as np
+import optuna
+import pytest
+
+from samefold import SamefoldError
+from samefold.estimators.member import Context, fit_member
+from samefold.models import registry
+from samefold.models.space import Choice, Range
+from samefold.preprocessing.matrices import Matrices
+from samefold.tuning.search import draw
+
+CONTEXT = Context(
+    n_classes=4, positive=None, seed=0, device="cpu", threads=1, patience=5, stopping_metric="mcc"
+)
+SMALL = {"n_estimators": 15, "iterations": 15, "max_epochs": 2, "hidden_dim": 16, "n_layers": 1}
+every_model = pytest.mark.parametrize(
+    "model", registry.builtin_models().values(), ids=registry.builtin_models()
+)
+
+
+def small(model, params):
+    return params | {key: value for key, value in SMALL.items() if key in model.defaults}
+
+
+@every_model
+def test_the_declaration_read_without_importing_is_the_files_own(model):
+    assert replace(model, module="") == import_module(model.module).MODEL
+    assert set(model.space) <= set(model.defaults)
+
+
+@every_model
+@pytest.mark.parametrize("classes", [[0, 1, 3], [3, 1, 1]], ids=["three", "two"])
+def test_fits_its_space_when_training_lacks_a_class(model, classes, blobs):
+    X, y, X_val, y_val = blobs
+    data = Matrices(X, np.array(classes)[y], X_val, np.array(classes)[y_val])
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
+    drawn = [draw(study.ask(), model.defaults, model.space) for _ in range(3)]
+    for params in [*drawn, dict(model.defaults)]:
+        proba = fit_member(model, small(model, params), data, CONTEXT).predict_proba(X_val)
+        assert proba.shape == (60, 4)
+        np.testing.assert_allclose(proba.sum(axis=1), 1)
+    if model.family == "conventional":
+        assert not proba[:, 2].any()
+        accuracy = (proba.argmax(axis=1) == data.y_val).mean()
+        assert accuracy > (0.4 if model.name == "majority" else 0.85)
+
+
+@every_model
+def test_a_seed_repeats_the_fit_and_class_weights_act(model):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(260, 4)).astype("float32"), (rng.random(260) < 0.15).astype(int)
+    data = Matrices(X[:200], y[:200], X[200:], y[200:])
+
+    def rare_class(**params):
+        member = fit_member(model, small(model, model.defaults | params), data, CONTEXT)
+        return member.predict_proba(X[200:])[:, 1]
+
+    np.testing.assert_array_equal(rare_class(), rare_class())
+    if "class_weight" in model.space:
+        assert not np.array_equal(rare_class(class_weight="balanced"), rare_class())
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "sklearn.naive_bayes.GaussianNB",
+        "sklearn.svm.LinearSVC",  # decision values only
+        "sklearn.tree.ExtraTreeClassifier",  # random
+    ],
+)
+def test_any_scikit_learn_classifier_can_be_named(path, blobs):
+    model = registry.configured("mine", {}, {"class": path})
+    first, again = (fit_member(model, {}, Matrices(*blobs), CONTEXT) for _ in range(2))
+    assert (first.predict_proba(blobs[2]).argmax(axis=1) == blobs[3]).mean() > 0.7
+    np.testing.assert_array_equal(first.predict_proba(blobs[2]), again.predict_proba(blobs[2]))
+
+
+@pytest.mark.parametrize(
+    ("path", "params", "message"),
+    [
+        ("sklearn.svm.Nothing", {}, "custom_models.mine.class: .* cannot be imported"),
+        ("os.getcwd", {}, "not a class with fit and predict"),
+        ("sklearn.svm.SVC", {"kernal": "rbf"}, "Did you mean 'kernel'"),
+    ],
+)
+def test_a_bad_custom_model_is_named(path, params, message, blobs):
+    with pytest.raises(SamefoldError, match=message):
+        fit_member(
+            registry.configured("mine", {}, {"class": path}), params, Matrices(*blobs), CONTEXT
+        )
+
+
+def test_a_missing_extra_says_how_to_install_it(monkeypatch):
+    monkeypatch.setattr(registry, "find_spec", lambda name: None)
+    with pytest.raises(SamefoldError, match=r"pip install '\.\[catboost\]'"):
+        registry.builder(registry.builtin_models()["catboost"])
+
+
+def test_a_config_narrows_the_space_and_moves_the_defaults_into_it():
+    search = {
+        "hidden_dim": [32, 64],
+        "lr": ["1e-4", "1e-3"],  # as YAML reads them
+        "batch_size": [16, 32],
+        "n_layers": {"choices": [1, 4]},
+        "max_epochs": 60,
+        "class_weight": "None",
+    }
+    model = registry.configured("MLP", search)
+    assert {key: model.space.get(key) for key in search} == {
+        "hidden_dim": Range(32, 64, step=32),
+        "lr": Range(1e-4, 1e-3, log=True),
+        "batch_size": Choice((16, 32)),
+        "n_layers": Choice((1, 4)),
+        "max_epochs": None,
+        "class_weight": None,
+    }
+    assert [model.defaults[key] for key in search] == [64, 1e-3, 16, 1, 60, None]
+
+
+def test_sgd_draws_from_its_own_range_of_rates():
+    model = registry.builtin_models()["MLP"]
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
+    drawn = [draw(study.ask(), model.defaults, model.space) for _ in range(40)]
+    assert {(p["optimizer"] == "SGD", p["lr"] > 0.01) for p in drawn} == {
+        (True, True),
+        (False, False),
+    }

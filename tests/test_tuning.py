@@ -1,0 +1,135 @@
+import json
+import logging
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from builders import table_of, task_of
+from sklearn.metrics import f1_score
+
+from samefold import SamefoldError, load_model
+from samefold.data.simulate import simulate_scaffolds
+from samefold.folds.protocols import make_splits
+from samefold.preprocessing.fold import preprocess_fold
+from samefold.settings import Protocol, Tuning, Unit, Validation
+from samefold.tuning import search as searching
+from samefold.tuning.final import final_fit
+from samefold.tuning.unit import Fitter
+
+ROWS = simulate_scaffolds(200, 20)
+TEST = ROWS["Study"] > "simulated study 15"
+TINY = {"MLP": {"n_layers": 1, "hidden_dim": 16, "max_epochs": 25, "batch_size": 128}}
+
+
+def run(model, rows=ROWS, inner_folds=1, search=None, **tuning):
+    """One unit, from the table to the fitted model, with the last five studies for testing."""
+    table = table_of(rows)
+    task = task_of(table, "Study", ["Cell Response"], column="Printability")
+    protocol = Protocol(name="p", kind="given", column="fold", grouped=True)
+    given = table_of({"fold": np.where(TEST, 0, -1)})
+    splits = make_splits(table, task, protocol, Validation(inner_folds=inner_folds), 0, given)
+    data, preprocessors = preprocess_fold(table, task, splits, 0, [])
+    search = TINY.get(model, {}) | (search or {})
+    unit = Unit(target="t", protocol="p", fold=0, model=model, seed=0, search=search)
+    fitter = Fitter(unit, Tuning(**{"trials": 3} | tuning), data)
+    result = searching.search(fitter)
+    for trial in result["trials"]:
+        del trial["seconds"]
+    fitted, record = final_fit(fitter, result, preprocessors, task.classes)
+    return result["trials"], fitted, record, splits.folds[0]
+
+
+@pytest.mark.parametrize(("model", "trials"), [("MLP", 3), ("svm", 3), ("logistic_regression", 0)])
+def test_scrambled_test_rows_leave_the_search_and_the_model_unchanged(model, trials):
+    scrambled = ROWS.copy()
+    numbers = [name for name in ROWS.select_dtypes("number") if name != "Printability"]
+    scrambled.loc[TEST, numbers] = scrambled.loc[TEST, numbers] * 50 + 1
+    scrambled.loc[TEST, "CaCl2 (mM)"] = np.nan
+    scrambled.loc[TEST, ["Cell Line", "Printability"]] = ["brand new", 0]
+    (trials_a, a, *_), (trials_b, b, *_) = (run(model, r, trials=trials) for r in (ROWS, scrambled))
+    assert trials_a == trials_b
+    np.testing.assert_array_equal(a.predict_proba(ROWS), b.predict_proba(ROWS))
+
+    scrambled.loc[~TEST, "CaCl2 (mM)"] += 30  # whereas training rows do matter
+    changed = run(model, scrambled, trials=trials)[1]
+    assert not np.array_equal(a.predict_proba(ROWS), changed.predict_proba(ROWS))
+
+
+@pytest.mark.parametrize("model", ["MLP", "knn"])
+@pytest.mark.parametrize("inner_folds", [1, 2])
+def test_the_tested_model_is_the_best_trial_as_fitted_on_inner_training_rows(model, inner_folds):
+    trials, fitted, record, fold = run(model, inner_folds=inner_folds)
+    assert record["training_rows"] == [len(inner.train) for inner in fold.inner]
+    scores = []
+    for member, inner in zip(fitted.members, fold.inner, strict=True):
+        rows = ROWS.iloc[inner.validation]
+        predicted = replace(fitted, members=[member]).predict(rows).astype(int)
+        scores.append(f1_score(rows["Printability"], predicted, average="macro", labels=range(4)))
+    assert np.mean(scores) == pytest.approx(max(trial["value"] for trial in trials))
+
+
+def test_only_an_untuned_model_without_a_need_for_validation_takes_all_training_rows():
+    for model, trials, takes_all in [("majority", 3, True), ("knn", 0, True), ("MLP", 0, False)]:
+        searched, _, record, fold = run(model, trials=trials)
+        assert searched == []
+        assert (record["training_rows"] == [len(fold.train)]) == takes_all
+        assert (record["fitted_on"] == "all training rows") == takes_all
+
+
+def test_a_search_starts_from_the_defaults_and_minimises_a_loss():
+    trials, _, record, _ = run("logistic_regression", trials=6, metric="log_loss")
+    assert trials[0]["params"]["C"] == 1
+    assert record["validation_score"] == min(trial["value"] for trial in trials)
+    assert run("logistic_regression", start_from_defaults=False)[0][0]["params"]["C"] != 1
+
+
+def test_a_larger_budget_extends_the_same_trials():
+    short, long = (run("logistic_regression", trials=n)[0] for n in (12, 14))
+    assert long[:12] == short
+    assert len({trial["params"]["C"] for trial in long}) == 14
+
+
+@pytest.mark.parametrize(
+    ("model", "inner_folds", "step"), [("MLP", 1, "epoch"), ("svm", 3, "inner fold")]
+)
+def test_weak_trials_are_pruned(model, inner_folds, step):
+    trials = run(model, inner_folds=inner_folds, trials=12)[0]
+    pruned = [trial for trial in trials if trial["state"] == "PRUNED"]
+    assert pruned
+    assert all(t["trial"] >= 5 and t["value"] is None and step in t["note"] for t in pruned)
+    unpruned = run(model, inner_folds=inner_folds, trials=12, pruning=False)[0]
+    assert {trial["state"] for trial in unpruned} == {"COMPLETE"}
+
+
+def test_a_diverged_trial_fails_and_a_unit_with_no_good_trial_fails():
+    search = {"optimizer": "SGD", "lr": {"choices": [0.1, 1e30]}}
+    trials, _, record, _ = run("MLP", search=search, trials=6)
+    assert {(t["params"]["lr"], t["state"]) for t in trials} >= {(1e30, "FAIL"), (0.1, "COMPLETE")}
+    assert record["params"]["lr"] == 0.1
+    with pytest.raises(SamefoldError, match=r"MLP on t, p fold 0: all 3 trials failed.*diverged"):
+        run("MLP", search={"optimizer": "SGD", "lr": 1e30})
+
+
+def test_a_long_search_shows_its_progress(monkeypatch, caplog):
+    monkeypatch.setattr(searching, "PROGRESS_SECONDS", 0)
+    with caplog.at_level(logging.INFO):
+        run("knn")
+    assert "knn on t, p fold 0: 2 of 3 trials, best macro_f1 0." in caplog.text
+
+
+def test_a_saved_model_predicts_from_columns_in_any_order_and_carries_its_format(tmp_path):
+    fitted, path = run("MLP")[1], tmp_path / "model.zip"
+    fitted.save(path)
+    shuffled = ROWS[ROWS.columns[::-1]].rename(columns=str.upper)
+    np.testing.assert_array_equal(
+        load_model(path).predict_proba(shuffled), fitted.predict_proba(ROWS)
+    )
+    with pytest.raises(SamefoldError, match="no column 'Cell Line'"):
+        fitted.predict(ROWS.drop(columns="Cell Line"))
+
+    with zipfile.ZipFile(tmp_path / "newer.zip", "w") as archive:
+        archive.writestr("manifest.json", json.dumps({"format_version": 2}))
+        archive.writestr("model.pickle", "")
+    with pytest.raises(SamefoldError, match="has format 2"):
+        load_model(tmp_path / "newer.zip")

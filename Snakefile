@@ -1,5 +1,4 @@
-"""samefold: every model on the same folds, preprocessing and metrics. See config/README.md."""
-
+# samefold: every model on the same folds, preprocessing and metrics. See config/README.md.
 from snakemake.utils import min_version
 
 min_version("9.10")

@@ -59,6 +59,24 @@ properties:
         additionalProperties: false
         properties: {rows: *positive, studies: *positive, seed: *count}
       sheet: {type: [string, integer]}
+      encoding: *text
+      separator:
+        type: string
+        pattern: '^([^"\r\n]|tab|space)$'
+        description: Give one character, tab or space.
+      header_line: *count
+      first_line: *positive
+      last_line: *positive
+      decimal: {enum: [".", ","]}
+      day_first: {type: boolean}
+      missing:
+        type: [array, object]
+        items: *label
+        additionalProperties: {type: array, items: *label}
+      types: {type: object, additionalProperties: {enum: [number, date, text]}}
+      replace: {type: object, additionalProperties: {type: [string, number, "null"]}}
+      stray_text: {enum: [refuse, missing, number]}
+      drop_duplicates: {type: boolean}
       ignore: {type: array, items: *text}
       group:
         type: [string, object]

@@ -6,6 +6,7 @@ dependencies:
   - numpy=2.*
   - scipy=1.*
   - pandas=3.0.*
+  - pyarrow
   - scikit-learn=1.9.*
   - threadpoolctl=3.*
   - optuna=4.8.*

@@ -8,6 +8,7 @@ SCRIPTS = Path(workflow.basedir) / "scripts"
 sys.path.insert(0, str(SCRIPTS))
 
 from samefold.errors import SamefoldError
+from samefold.workflow.config_file import check_config_file
 from samefold.workflow.fingerprint import fingerprint
 from samefold.workflow.plan import Plan, settings
 from samefold.workflow.study import load_study
@@ -15,6 +16,8 @@ from samefold.workflow.study import load_study
 USES_CONDA = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
 
 try:
+    for path in workflow.overwrite_configfiles or []:
+        check_config_file(Path(path))
     STUDY = load_study(config)
     PLAN = Plan(STUDY)
     PLAN.check(conda=USES_CONDA)
@@ -24,6 +27,7 @@ except SamefoldError as error:
 RESULTS = PLAN.folder
 LOGS = f"{RESULTS}/logs"
 WORK = f"{RESULTS}/work"
+GIVEN = f"{WORK}/given/{{protocol}}.pickle"
 TASK = f"{WORK}/targets/{{target}}/task.pickle"
 PROTOCOL = f"{WORK}/targets/{{target}}/protocols/{{protocol}}"
 FOLD = f"{PROTOCOL}/fold_{{fold}}"
@@ -57,8 +61,8 @@ def data_file(wildcards):
 def fold_numbers(target, protocol):
     if (known := PLAN.known_folds(protocol)) is not None:
         return known
-    summary = checkpoints.make_folds.get(target=target, protocol=protocol).output.summary
-    return json.loads(Path(summary).read_text(encoding="utf-8"))["folds"]
+    listing = Path(checkpoints.list_folds.get().output.folds).read_text(encoding="utf-8")
+    return json.loads(listing)["folds"][target][protocol]
 
 
 def unit_records(wildcards):

@@ -80,7 +80,7 @@ rule define_task:
         gpu=0,
     params:
         settings=lambda wildcards: settings(
-            target=STUDY.targets[wildcards.target], group=STUDY.group, reserved=STUDY.reserved
+            target=STUDY.targets[wildcards.target], selection=STUDY.selection
         ),
         code=fingerprint("define_task"),
     shell:
@@ -92,19 +92,25 @@ rule audit_data:
     input:
         table=rules.read_data.output.table,
         tasks=TASKS,
+        given=[GIVEN.format(protocol=name) for name in STUDY.protocols if PLAN.fold_files(name)],
     output:
-        findings=f"{RESULTS}/audit.json",
+        record=f"{RESULTS}/audit.json",
+        text=f"{RESULTS}/audit.txt",
     log:
         f"{LOGS}/audit_data.log",
     conda:
         "../envs/base.yaml"
     threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        mem_mb=4000,
+        runtime=20,
         gpu=0,
     params:
+        settings=fixed(
+            protocols=list(STUDY.protocols.values()), validation=STUDY.validation, seed=STUDY.seed
+        ),
         code=fingerprint("audit_data"),
     shell:
         "run_script audit_data --table {input.table:q} --tasks {input.tasks:q}"
-        " --output {output.findings:q} --log {log:q}"
+        " --given {input.given:q} --record {output.record:q} --text {output.text:q}"
+        " --settings {params.settings:q} --log {log:q}"

@@ -2,7 +2,7 @@ use rule read_data as read_given_folds with:
     input:
         data=lambda wildcards: ancient(PLAN.fold_files(wildcards.protocol)),
     output:
-        table=f"{WORK}/given/{{protocol}}.pickle",
+        table=GIVEN,
     log:
         f"{LOGS}/read_given_folds/{{protocol}}.log",
     params:
@@ -11,18 +11,18 @@ use rule read_data as read_given_folds with:
         code=fingerprint("read_data"),
 
 
-# A checkpoint, because the data decide how many folds a leave_one_out or given protocol has.
-checkpoint make_folds:
+rule make_folds:
     input:
         table=rules.read_data.output.table,
         task=TASK,
+        # After the audit, which explains a split that fails; but not again whenever it reruns.
+        audit=ancient(f"{RESULTS}/audit.json"),
         given=branch(
             lambda wildcards: bool(PLAN.fold_files(wildcards.protocol)),
-            then=f"{WORK}/given/{{protocol}}.pickle",
+            then=GIVEN,
         ),
     output:
         splits=f"{PROTOCOL}/splits.pickle",
-        summary=f"{PROTOCOL}/folds.json",
     log:
         f"{LOGS}/make_folds/{{target}}/{{protocol}}.log",
     conda:
@@ -41,13 +41,12 @@ checkpoint make_folds:
         code=fingerprint("make_folds"),
     shell:
         "run_script make_folds --table {input.table:q} --task {input.task:q}"
-        " --given {input.given:q} --splits {output.splits:q} --summary {output.summary:q}"
+        " --given {input.given:q} --splits {output.splits:q}"
         " --settings {params.settings:q} --log {log:q}"
 
 
 rule collect_splits:
     input:
-        audit=rules.audit_data.output.findings,
         tasks=TASKS,
         splits=expand(f"{PROTOCOL}/splits.pickle", target=STUDY.targets, protocol=STUDY.protocols),
     output:
@@ -67,6 +66,29 @@ rule collect_splits:
     shell:
         "run_script collect_splits --tasks {input.tasks:q} --splits {input.splits:q}"
         " --rows {output.rows:q} --composition {output.composition:q} --log {log:q}"
+
+
+# Only the data say which folds a leave_one_out or given protocol has. No rule may take this output
+# as an input: Snakemake skips the rerun checks of a job that does, and stale results would stay.
+checkpoint list_folds:
+    input:
+        composition=rules.collect_splits.output.composition,
+    output:
+        folds=f"{WORK}/folds.json",
+    log:
+        f"{LOGS}/list_folds.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=5,
+        gpu=0,
+    params:
+        code=fingerprint("list_folds"),
+    shell:
+        "run_script list_folds --composition {input.composition:q} --output {output.folds:q}"
+        " --log {log:q}"
 
 
 rule preprocess_fold:

@@ -75,7 +75,6 @@ rule score_models:
 rule record_provenance:
     input:
         tasks=TASKS,
-        folds=expand(f"{PROTOCOL}/folds.json", target=STUDY.targets, protocol=STUDY.protocols),
         units=unit_records,
         data=data_file,
         tables=[*rules.collect_splits.output, *rules.score_models.input.predictions],
@@ -94,7 +93,7 @@ rule record_provenance:
         settings=fixed(study=PLAN.description()),
         code=fingerprint("record_provenance"),
     shell:
-        "run_script record_provenance --tasks {input.tasks:q} --folds {input.folds:q}"
+        "run_script record_provenance --tasks {input.tasks:q}"
         " --units {input.units:q} --files {input.data:q} {input.tables:q}"
         " --output {output.record:q} --settings {params.settings:q} --log {log:q}"
 

@@ -1,17 +1,31 @@
-"""Put what reading and checking the data found on record."""
+"""Look for leaks, identifiers, duplicates and the like, and put every guess on record."""
 
 from dataclasses import asdict
 from pathlib import Path
 
-from samefold.storage import read_cache, write_json
+from samefold.audit.audit import audit, summary
+from samefold.settings import Protocol, Validation
+from samefold.storage import read_cache, write_json, write_text
 from samefold.workflow.job import log, run
 
 
-def main(*, table: Path, tasks: list[Path], output: Path) -> None:
-    findings = [finding for path in [table, *tasks] for finding in read_cache(path).findings]
-    for message in dict.fromkeys(map(str, findings)):
-        log.warning("Warning: %s", message)
-    write_json(output, {"findings": [asdict(finding) for finding in findings]})
+def main(
+    *,
+    table: Path,
+    tasks: list[Path],
+    given: list[Path],
+    record: Path,
+    text: Path,
+    protocols: list[Protocol],
+    validation: Validation,
+    seed: int,
+) -> None:
+    data, defined = read_cache(table), [read_cache(path) for path in tasks]
+    fold_files = {path.stem: read_cache(path) for path in given}
+    findings = audit(data, defined, protocols, validation, seed, fold_files)
+    write_json(record, {"findings": [asdict(finding) for finding in findings]})
+    write_text(text, readable := summary(data, defined, findings))
+    log.info("\n%s", readable)
 
 
 if __name__ == "__main__":

@@ -3,15 +3,13 @@
 from pathlib import Path
 
 from samefold.data.task import define_task
-from samefold.settings import Group, Target
+from samefold.settings import Selection, Target
 from samefold.storage import read_cache, write_cache
 from samefold.workflow.job import run
 
 
-def main(
-    *, table: Path, output: Path, target: Target, group: Group | None, reserved: list[str]
-) -> None:
-    write_cache(output, define_task(read_cache(table), target, group, reserved))
+def main(*, table: Path, output: Path, target: Target, selection: Selection) -> None:
+    write_cache(output, define_task(read_cache(table), target, selection))
 
 
 if __name__ == "__main__":

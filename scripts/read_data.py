@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from samefold.data.reader import load_table
+from samefold.reading.reader import load_table
 from samefold.settings import Reading
 from samefold.storage import write_cache
 from samefold.workflow.job import run

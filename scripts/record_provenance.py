@@ -11,15 +11,13 @@ from samefold.workflow.job import run
 def main(
     *,
     tasks: list[Path],
-    folds: list[Path],
     units: list[Path],
     files: list[Path],
     output: Path,
     study: dict[str, Any],
 ) -> None:
     record = provenance(study, [*map(read_cache, tasks)], [*map(read_json, units)], files)
-    findings = [finding for path in folds for finding in read_json(path)["findings"]]
-    write_json(output, record | {"split_findings": findings})
+    write_json(output, record)
 
 
 if __name__ == "__main__":

@@ -8,11 +8,36 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from samefold.data.reader import load_table
 from samefold.data.task import define_task
-from samefold.settings import Group, Reading, Target
+from samefold.reading.reader import load_table
+from samefold.settings import Group, Reading, Selection, Target
 
 ROOT = Path(__file__).resolve().parents[1]
+
+MINIATURE = {
+    "name": "mini",
+    "data": {
+        "path": "my data.csv",
+        "group": {"column": "Study", "pattern": r"(\d{2})$"},
+        "ignore": ["Printability", "Cell Response"],
+    },
+    "targets": {"quality": {"column": "Quality"}},
+    "protocols": {
+        "holdout": {"kind": "random", "test_fraction": 0.3},
+        "by_site": {"kind": "leave_one_out", "column": "Site"},
+    },
+    "models": ["bayes", "MLP"],
+    "custom_models": {
+        "bayes": {
+            "class": "sklearn.naive_bayes.GaussianNB",
+            "space": {"var_smoothing": {"low": 0.001, "high": 1.0, "log": True}},
+        }
+    },
+    "tuning": {"trials": 2},
+    "search": {"MLP": {"n_layers": 1, "hidden_dim": 16, "max_epochs": 6}},
+    "statistics": {"draws": 50},
+    "device": "cpu",
+}
 
 
 def table_of(columns, name="data.csv"):
@@ -24,7 +49,9 @@ def table_of(columns, name="data.csv"):
 
 def task_of(table, group=None, ignore=(), column="y", **target):
     group = Group(column=group) if isinstance(group, str) else group
-    return define_task(table, Target(name="t", column=column, **target), group, ignore)
+    return define_task(
+        table, Target(name="t", column=column, **target), Selection(group=group, ignore=ignore)
+    )
 
 
 def shipped(name):

@@ -2,11 +2,12 @@ import re
 from dataclasses import fields
 
 import pytest
-from builders import ROOT, shipped
 
+from builders import ROOT, shipped
 from samefold import SamefoldError, settings
 from samefold.evaluation.metrics import METRICS
 from samefold.models.registry import builtin_models
+from samefold.workflow.config_file import check_config_file
 from samefold.workflow.device import settle_device
 from samefold.workflow.schema import schema
 from samefold.workflow.study import load_study
@@ -17,7 +18,7 @@ LEAST = {"name": "s", "data": {"path": "d.csv"}, "targets": {"t": {"column": "y"
 def sections():
     top = schema()["properties"]
     return [
-        (top["data"], [settings.Source, settings.Reading], {"group", "ignore"}),
+        (top["data"], [settings.Source, settings.Reading, settings.Selection], set()),
         (top["data"]["properties"]["group"], [settings.Group], set()),
         (top["targets"]["additionalProperties"], [settings.Target], set()),
         (top["protocols"]["additionalProperties"], [settings.Protocol], set()),
@@ -110,3 +111,29 @@ def test_auto_takes_a_gpu_that_nvidia_smi_lists(tmp_path, monkeypatch):
     assert (settle_device("auto"), settle_device("cpu")) == ("cuda", "cpu")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     assert settle_device("auto") == "cpu"
+
+
+def test_a_dotted_key_adds_to_its_section():
+    config = LEAST | {"data": {"path": "d.csv", "group": "g", "ignore": ["a"]}}
+    study = load_study(
+        config | {"data.ignore": ["b"], "data.group.blank": "drop", "tuning.trials": 2}
+    )
+    assert study.selection.ignore == ["a", "b", "y"]
+    assert (study.selection.group.column, study.selection.group.blank) == ("g", "drop")
+    assert study.tuning.trials == 2
+    assert config["data"]["ignore"] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"data:\n  path: a\n  path: b\n", "path: this key is on lines 2 and 3"),
+        (b"data:\n\tpath: a\n", "Line 2 of .* is not valid YAML"),
+        ("name: µ".encode("cp1252"), "not UTF-8"),
+        (b"", "has no keys"),
+    ],
+)
+def test_a_config_file_that_yaml_would_misread_is_refused(tmp_path, content, message):
+    (tmp_path / "study.yaml").write_bytes(content)
+    with pytest.raises(SamefoldError, match=message):
+        check_config_file(tmp_path / "study.yaml")

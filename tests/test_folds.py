@@ -3,11 +3,11 @@ from itertools import product
 
 import numpy as np
 import pytest
-from builders import table_of, task_of
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
+from builders import table_of, task_of
 from samefold import SamefoldError
 from samefold.data.simulate import simulate_scaffolds
 from samefold.folds.allocation import held_out_sets
@@ -91,7 +91,7 @@ def test_a_class_in_one_group_is_reported_with_the_groups_per_class():
     columns = {"y": ["a", "b"] * 8 + ["rare"] * 2, "g": [*(np.arange(16) // 2), 9, 9]}
     splits, _ = split(columns, kind="grouped", folds=3)
     (finding,) = splits.findings
-    assert "class 'rare' of t is missing from" in finding.message
+    assert "class 'rare' is missing from" in finding.message
     assert "training of fold" in finding.message
     assert "Groups per class: a: 8, b: 8, rare: 1" in finding.message
 

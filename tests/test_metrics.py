@@ -3,12 +3,12 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from builders import table_of, task_of
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics as sk
 
+from builders import table_of, task_of
 from samefold.evaluation.metrics import METRICS, Predictions, panel, validation_score
 from samefold.evaluation.scores import resampled_weights, score_target
 from samefold.settings import Statistics

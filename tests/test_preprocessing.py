@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from builders import table_of, task_of
 from sklearn import preprocessing as sk
 from sklearn.impute import SimpleImputer
 
+from builders import table_of, task_of
 from samefold import SamefoldError
 from samefold.data.simulate import simulate_scaffolds
 from samefold.folds.protocols import make_splits

@@ -1,6 +1,6 @@
 import pytest
-from builders import table_of, task_of
 
+from builders import table_of, task_of
 from samefold import SamefoldError
 from samefold.settings import Group
 

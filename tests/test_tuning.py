@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from builders import table_of, task_of
 from sklearn.metrics import f1_score
 
+from builders import table_of, task_of
 from samefold import SamefoldError, load_model
 from samefold.data.simulate import simulate_scaffolds
 from samefold.folds.protocols import make_splits

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from samefold import deep
-    from samefold.data.reader import read_table
     from samefold.errors import SamefoldError
     from samefold.estimators.fitted import load_model
     from samefold.estimators.network import TabularNetClassifier
+    from samefold.reading.reader import read_table
 
 __version__ = "0.1.0"
 __all__ = ["SamefoldError", "TabularNetClassifier", "deep", "load_model", "read_table"]
@@ -20,7 +20,7 @@ _HOMES = {
     "SamefoldError": "samefold.errors",
     "TabularNetClassifier": "samefold.estimators.network",
     "load_model": "samefold.estimators.fitted",
-    "read_table": "samefold.data.reader",
+    "read_table": "samefold.reading.reader",
 }
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,11 +10,14 @@ from typing import NoReturn
 
 import samefold
 from samefold.errors import SamefoldError
+from samefold.workflow.config_file import check_config_file
 from samefold.workflow.location import WORKFLOW
+
+DESCRIPTION = "Compare neural networks and conventional models on the same folds."
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="samefold", description=samefold.__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(prog="samefold", description=DESCRIPTION)
     parser.add_argument("--version", action="version", version=samefold.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
@@ -26,6 +30,16 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
     run.set_defaults(command=_run)
 
+    init = commands.add_parser("init", help="read and audit a table, and write a config for it")
+    init.add_argument("data", type=Path, help="a CSV, TSV, xlsx, xls, ods or Parquet file")
+    init.add_argument(
+        "--target", action="append", required=True, metavar="COLUMN", help="to predict; repeatable"
+    )
+    init.add_argument("--group", metavar="COLUMN", help="the study, patient or strain of a row")
+    init.add_argument("--sheet", help="of a workbook with several tables")
+    init.add_argument("--output", type=Path, default="study.yaml", help="default: %(default)s")
+    init.set_defaults(command=_init)
+
     arguments = vars(parser.parse_args(argv))
     try:
         arguments.pop("command")(**arguments)
@@ -34,8 +48,16 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 def _run(config: Path, options: list[str]) -> NoReturn:
-    if not config.is_file():
-        raise SamefoldError(f"there is no config file {config} in {Path.cwd()}.")
+    check_config_file(config)
     # --snakefile comes between, or --configfile would take a stage's name for a second file.
     command = ["--configfile", str(config.resolve()), "--snakefile", str(WORKFLOW / "Snakefile")]
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *command, *options])
+
+
+def _init(
+    data: Path, target: list[str], group: str | None, sheet: str | None, output: Path
+) -> None:
+    from samefold.starter import initialise
+
+    print(initialise(data, target, group, sheet, output))
+    print(f"Wrote {output}. Read it, then: samefold run {shlex.quote(str(output))}")

@@ -22,6 +22,17 @@ class Reading:
     """Overrides for what the reader would otherwise work out."""
 
     sheet: str | int | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header_line: int | None = None
+    first_line: int | None = None
+    last_line: int | None = None
+    decimal: Literal[".", ","] | None = None
+    day_first: bool | None = None
+    missing: list[Label] | dict[str, list[Label]] | None = None
+    types: dict[str, str] = field(default_factory=dict)
+    replace: dict[str, Label | None] = field(default_factory=dict)
+    stray_text: Literal["refuse", "missing", "number"] = "refuse"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +43,16 @@ class Group:
     pattern: str | None = None
     merge: list[Label | list[Label]] = field(default_factory=list)
     blank: Literal["refuse", "drop"] = "refuse"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """What all targets share: the groups, and the columns and rows that are left out."""
+
+    group: Group | None = None
+    ignore: list[str] = field(default_factory=list)
+    """Every column that is no feature, the targets' included."""
+    drop_duplicates: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,13 +1,13 @@
 """A table as it was read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from samefold.data.names import find_column
-from samefold.errors import listed
+from samefold.errors import SamefoldError, listed
 from samefold.findings import Finding
 
 
@@ -16,7 +16,7 @@ class Table:
     source: str
     """The file's name, for messages."""
     values: pd.DataFrame
-    """Each column as numbers or as text, with NaN for a gap. Features come from here."""
+    """Each column as numbers, dates or text, with NaN for a gap. Features come from here."""
     text: pd.DataFrame
     """The same cells as typed, with "" for a gap. Labels and groups come from here."""
     lines: np.ndarray
@@ -34,3 +34,14 @@ class Table:
         """Rows in words that a person can find in the file."""
         lines = self.lines[list(rows)]
         return f"line{'s' if len(lines) > 1 else ''} {listed(lines)} of {self.source}"
+
+    def twins(self, columns: Sequence[str]) -> np.ndarray:
+        """A number per row, equal for rows that are equal in these columns."""
+        hashes = pd.util.hash_pandas_object(self.values[list(columns)], index=False)
+        return pd.factorize(hashes)[0]
+
+    def require_readable(self, columns: Sequence[str]) -> None:
+        """Raise, naming the cells, if any of these columns could not be read without asking."""
+        faults = [f for f in self.findings if f.kind == "unreadable" and f.columns[0] in columns]
+        if faults:
+            raise SamefoldError("\n".join(map(str, faults)))

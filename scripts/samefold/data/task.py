@@ -1,17 +1,17 @@
 """One target's rows, classes, groups and features."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 
 from samefold.data.groups import read_groups
 from samefold.data.labels import find_label, label_key, spellings
 from samefold.data.table import Table
 from samefold.errors import SamefoldError, listed, quoted
 from samefold.findings import Finding
-from samefold.settings import Group, Target
+from samefold.settings import Selection, Target
 
 MAX_CLASSES = 1000
 
@@ -44,16 +44,13 @@ class Task:
         return np.where(self.groups == "", alone, first[inverse])
 
 
-def define_task(table: Table, target: Target, group: Group | None, reserved: Sequence[str]) -> Task:
-    """Settle what is predicted, for which rows, from which columns.
-
-    `reserved` names the other columns that are never features.
-    """
+def define_task(table: Table, target: Target, selection: Selection) -> Task:
+    """Settle what is predicted, for which rows, from which columns."""
     key = f"targets.{target.name}"
     column = table.column(target.column, f"{key}.column")
     labels, findings = _labels(table, column, target, key)
     groups, group_column = None, None
-    if group is not None:
+    if (group := selection.group) is not None:
         group_column = table.column(group.column, "data.group")
         groups, about_groups = read_groups(table, group, "data.group")
         findings += about_groups
@@ -70,10 +67,16 @@ def define_task(table: Table, target: Target, group: Group | None, reserved: Seq
     index = {name: number for number, name in enumerate(classes)}
     y = np.array([index.get(label, -1) for label in labels])
 
-    excluded = {table.column(name, "data.ignore or targets") for name in reserved}
+    excluded = {table.column(name, "data.ignore or targets") for name in selection.ignore}
     features = [name for name in table.values if name not in {column, group_column, *excluded}]
     if not features:
         raise SamefoldError(f"data.ignore: no column of {table.source} is left as a feature.")
+    if selection.drop_duplicates:
+        repeats = pd.DataFrame({"row": table.twins(features), "y": y}).duplicated() & (y >= 0)
+        if rows := np.flatnonzero(repeats).tolist():
+            y[rows] = -1
+            message = f"Left out for repeating an earlier row and its {column!r}: {len(rows)} rows."
+            findings.append(Finding("duplicates", [], message, rows))
     return Task(
         name=target.name,
         column=column,
@@ -109,7 +112,7 @@ def _dropped(table: Table, column: str, blank: np.ndarray) -> list[Finding]:
     if not (rows := np.flatnonzero(blank).tolist()):
         return []
     message = f"Left out for a blank {column!r}: {len(rows)} of the rows, {table.locate(rows)}."
-    return [Finding("dropped_rows", [column], message, rows)]
+    return [Finding("missing", [column], message, rows)]
 
 
 def _ordered(classes: list[str], target: Target, key: str) -> list[str]:

@@ -24,14 +24,8 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 
 
 def read_csv(path: Path) -> pd.DataFrame:
-    """One of our tables, exactly: labels such as `NA` and `01` stay text; floats round-trip."""
-    return pd.read_csv(
-        path,
-        dtype=dict.fromkeys(_TEXT, str),
-        keep_default_na=False,
-        na_values=[""],
-        float_precision="round_trip",
-    )
+    """One of our tables. Labels such as `NA` and `01` stay text."""
+    return pd.read_csv(path, dtype=dict.fromkeys(_TEXT, str), keep_default_na=False, na_values=[""])
 
 
 def predictions_table(units: Records) -> pd.DataFrame:

@@ -24,14 +24,14 @@ def check_splits(splits: Splits, task: Task) -> list[Finding]:
             for role, rows in roles.items():
                 for absent in np.setdiff1d(np.arange(len(task.classes)), task.y[rows]):
                     lacking.setdefault(absent, []).append(f"{role} of fold {fold.number}")
-    return [
-        Finding(
-            "split",
-            [task.column],
-            f"Under {splits.protocol}, class {task.classes[absent]!r} of {task.name} is missing "
-            f"from {listed(dict.fromkeys(places), limit=6)}. {class_sizes(task)}",
-        )
+    if not lacking:
+        return []
+    gaps = "; ".join(
+        f"class {task.classes[absent]!r} is missing from {listed(dict.fromkeys(places), limit=4)}"
         for absent, places in sorted(lacking.items())
+    )
+    return [
+        Finding("split", [task.column], f"Under {splits.protocol}, {gaps}. {class_sizes(task)}")
     ]
 
 

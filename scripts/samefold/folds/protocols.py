@@ -29,7 +29,8 @@ def make_splits(
     key = f"protocols.{protocol.name}"
     if protocol.keeps_groups_apart:
         _refuse_blank_groups(table, task, key)
-    column, values, findings = None, None, []
+    column, values = None, None
+    findings: list[Finding] = []
     if protocol.kind == "leave_one_out":
         column = table.column(protocol.column, f"{key}.column")
         values, findings = read_groups(table, Group(column=column), f"{key}.column")
@@ -64,7 +65,7 @@ def _refuse_blank_groups(table: Table, task: Task, key: str) -> None:
         raise SamefoldError(
             f"{key} keeps groups apart, but {task.group_column!r} is blank on "
             f"{table.locate(blank)}. Fill those cells in, or leave the rows out with "
-            f"`data: {{group: {{column: {task.group_column!r}, blank: drop}}}}`."
+            "`data.group.blank: drop`."
         )
 
 

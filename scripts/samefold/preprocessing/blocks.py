@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pandas.api.types import is_numeric_dtype
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 from samefold.data.table import Table
 from samefold.errors import SamefoldError, quoted
@@ -43,7 +43,10 @@ def plan_columns(table: Table, features: Sequence[str], rules: Sequence[Block]) 
 
 
 def _plan(table: Table, name: str, rule: Block, key: str) -> ColumnPlan:
-    categorical = rule.encode != "auto" or not is_numeric_dtype(table.values[name])
+    values = table.values[name]
+    categorical = rule.encode != "auto" or not (
+        is_numeric_dtype(values) or is_datetime64_any_dtype(values)
+    )
     return ColumnPlan(name=name, rule=rule, categorical=categorical, key=key)
 
 

@@ -2,12 +2,14 @@
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_datetime64_any_dtype
 
 from samefold.errors import SamefoldError
 from samefold.preprocessing.blocks import ColumnPlan
 from samefold.preprocessing.categorical import category_keys
 
 QUANTILES = 1000
+SECONDS_PER_DAY = 86_400
 
 
 class NumericColumn:
@@ -56,6 +58,8 @@ class NumericColumn:
 
     def _numbers(self, rows: pd.DataFrame) -> np.ndarray:
         cells = rows[self.name]
+        if is_datetime64_any_dtype(cells):
+            cells = (cells - pd.Timestamp(0).as_unit("s")).dt.total_seconds() / SECONDS_PER_DAY
         values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
         if (wrong := ~np.isfinite(values) & cells.notna().to_numpy()).any():
             raise SamefoldError(

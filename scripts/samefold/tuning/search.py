@@ -147,7 +147,7 @@ def draw(
 
 def _as_optuna(params: Mapping[str, Any], space: Mapping[str, Dimension]) -> dict[str, Any]:
     """The point of the space that is nearest to `params`, in the terms that `draw` uses."""
-    point = {}
+    point: dict[str, Any] = {}
     for name, dimension in space.items():
         label, dimension = _resolved(name, dimension, params)
         value = params.get(name)

@@ -50,7 +50,8 @@ def _decoded(kind: Any, value: Any) -> Any:
         return [_decoded(get_args(kind)[0], item) for item in value]
     for option in (kind, *get_args(kind)):
         if isinstance(option, type) and is_dataclass(option) and value is not None:
-            return option(**value)
+            types = get_type_hints(option)
+            return option(**{name: _decoded(types[name], item) for name, item in value.items()})
     return value
 
 

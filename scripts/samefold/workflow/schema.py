@@ -10,6 +10,7 @@ from jsonschema import Draft202012Validator, FormatChecker, ValidationError
 
 from samefold.errors import SamefoldError, listed, suggestion
 from samefold.models.space import parsed
+from samefold.workflow.dotted import expanded
 from samefold.workflow.location import WORKFLOW
 
 _TYPES = {
@@ -36,7 +37,7 @@ def schema() -> dict[str, Any]:
 
 def validated(config: Mapping[str, Any]) -> dict[str, Any]:
     """A tidied copy of the config. Raises with every fault that the schema finds."""
-    tidy = _tidied(config, schema())
+    tidy = _tidied(expanded(config), schema())
     validator = Draft202012Validator(schema(), format_checker=FormatChecker(["regex"]))
     errors = sorted(validator.iter_errors(tidy), key=lambda e: e.validator == "required")
     if faults := dict.fromkeys(fault for error in errors for fault in _explained(error)):

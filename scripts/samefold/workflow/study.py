@@ -13,6 +13,7 @@ from samefold.settings import (
     Group,
     Protocol,
     Reading,
+    Selection,
     Source,
     Statistics,
     Style,
@@ -52,8 +53,7 @@ class Study:
     seed: int
     source: Source
     reading: Reading
-    group: Group | None
-    ignore: list[str]
+    selection: Selection
     targets: dict[str, Target]
     protocols: dict[str, Protocol]
     validation: Validation
@@ -64,17 +64,6 @@ class Study:
     style: Style
     device: str
     threads: int
-
-    @property
-    def reserved(self) -> list[str]:
-        """The columns that no target may use as features, besides the group."""
-        folds_in_data = {
-            str(protocol.column).replace("{target}", target)
-            for protocol in self.protocols.values()
-            for target in self.targets
-            if protocol.path and Path(protocol.path) == Path(self.source.path or "")
-        }
-        return sorted({*self.ignore, *(t.column for t in self.targets.values()), *folds_in_data})
 
 
 def load_study(config: Mapping[str, Any]) -> Study:
@@ -91,8 +80,7 @@ def load_study(config: Mapping[str, Any]) -> Study:
         seed=config.get("seed", DEFAULT_SEED),
         source=_source(data),
         reading=_section(Reading, data),
-        group=group,
-        ignore=data.get("ignore", []),
+        selection=replace(_section(Selection, data), group=group, ignore=_not_features(config)),
         targets={name: Target(name=name, **own) for name, own in config["targets"].items()},
         protocols={name: _protocol(name, own, group) for name, own in protocols.items()},
         validation=_section(Validation, config.get("tuning", {})),
@@ -116,6 +104,20 @@ def load_study(config: Mapping[str, Any]) -> Study:
 def _section(kind: type[T], values: Mapping[str, Any]) -> T:
     names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
     return kind(**{key: value for key, value in values.items() if key in names})
+
+
+def _not_features(config: Mapping[str, Any]) -> list[str]:
+    """Sorted, so that making a target of an ignored column changes nothing for the others."""
+    data, targets = config["data"], config["targets"]
+    folds_in_data = {
+        protocol["column"].replace("{target}", target)
+        for protocol in config.get("protocols", {}).values()
+        for target in targets
+        if "column" in protocol and Path(protocol.get("path", "")) == Path(data.get("path", "-"))
+    }
+    return sorted(
+        {*data.get("ignore", []), *(t["column"] for t in targets.values()), *folds_in_data}
+    )
 
 
 def _source(data: Mapping[str, Any]) -> Source:

@@ -1,0 +1,44 @@
+# Needs only Python 3.11 or later, with pip. Everything is installed into .venv.
+PYTHON ?= python3
+CORES ?= all
+CONFIG ?= config/config.yaml
+
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+TORCH := torch==2.13.0
+
+.PHONY: run test lint setup
+
+run: .venv/.installed
+	$(BIN)/snakemake --cores $(CORES) --configfile "$(CONFIG)" --quiet rules
+
+test: setup
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+setup: .venv/.installed-all
+
+# On Linux, PyPI's torch brings gigabytes of CUDA. Without a GPU take the CPU build: from pip's
+# own sources if they have it, else from PyTorch's index.
+.venv/.torch:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "samefold needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	@echo "Installing torch"
+	@if [ "$$(uname -s)" != Linux ] || nvidia-smi -L >/dev/null 2>&1; then $(PIP) $(TORCH); \
+	else $(PIP) --no-deps $(TORCH)+cpu 2>/dev/null \
+		|| $(PIP) --no-deps $(TORCH)+cpu --index-url https://download.pytorch.org/whl/cpu; fi
+	@touch $@
+
+.venv/.installed: pyproject.toml .venv/.torch
+	$(PIP) --editable .
+	@touch $@
+
+.venv/.installed-all: pyproject.toml .venv/.torch
+	$(PIP) --editable '.[dev,xgboost,catboost]'
+	@touch $@ .venv/.installed

@@ -1,0 +1,1 @@
+"""Looking for what would make a study misleading, before anything is trained."""

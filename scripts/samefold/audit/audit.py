@@ -1,0 +1,114 @@
+"""All the checks on one study, and their summary."""
+
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from samefold.audit.classes import class_findings
+from samefold.audit.columns import empty_columns, identifiers
+from samefold.audit.duplicates import duplicates
+from samefold.audit.leaks import leaks
+from samefold.audit.series import dragged_series
+from samefold.data.table import Table
+from samefold.data.task import Task
+from samefold.errors import SamefoldError
+from samefold.findings import Finding, config_line
+from samefold.folds.protocols import make_splits
+from samefold.settings import Protocol, Validation
+
+KINDS = (
+    "unreadable",
+    "leak",
+    "identifier",
+    "group_spelling",
+    "duplicates",
+    "confounded",
+    "rare_class",
+    "split",
+    "label_spelling",
+    "missing",
+    "constant",
+    "reading",
+)
+"""Gravest first."""
+
+
+def audit(
+    table: Table,
+    tasks: Sequence[Task],
+    protocols: Sequence[Protocol],
+    validation: Validation,
+    seed: int,
+    given: Mapping[str, Table],
+) -> list[Finding]:
+    """`given` holds the fold file of each protocol that has one.
+
+    Splits are tried here too, so that one that cannot be made is reported beside its causes.
+    """
+    features = {name for task in tasks for name in task.features}
+    findings = [f for f in table.findings if f.kind != "unreadable" or features & {*f.columns}]
+    for task in tasks:
+        made, own = [], list(task.findings)
+        for protocol in protocols:
+            try:
+                made.append(
+                    make_splits(table, task, protocol, validation, seed, given.get(protocol.name))
+                )
+                own += made[-1].findings
+            except SamefoldError as error:
+                own.append(Finding("split", [], f"This stops the run. {error}"))
+        named = list(identifiers(table, task))
+        skip = [name for finding in named for name in finding.columns]
+        twins = table.twins([name for name in task.features if name not in skip] or task.features)
+        own += [
+            *named,
+            *leaks(table, task, skip),
+            *dragged_series(table, task),
+            *duplicates(twins, task, made),
+            *class_findings(table, task, [splits.split_by for splits in made if splits.split_by]),
+            *empty_columns(table, task),
+            *_blank_groups(table, task),
+        ]
+        findings += [replace(finding, target=task.name) for finding in own]
+    return sorted(_merged(findings), key=lambda finding: KINDS.index(finding.kind))
+
+
+def _blank_groups(table: Table, task: Task) -> Iterator[Finding]:
+    if task.groups is not None and (rows := task.rows[task.groups[task.rows] == ""].tolist()):
+        message = (
+            f"{task.group_column!r} is blank on {table.locate(rows)}, and a blank is no group."
+        )
+        remedy = config_line("data.group.blank", "drop")
+        yield Finding("missing", [str(task.group_column)], message, rows, remedy)
+
+
+def _merged(findings: Sequence[Finding]) -> list[Finding]:
+    """A finding that several targets share is given once, with no target."""
+    unique: dict[str, Finding] = {}
+    for finding in findings:
+        unique[str(finding)] = replace(finding, target=None) if str(finding) in unique else finding
+    return list(unique.values())
+
+
+def summary(table: Table, tasks: Sequence[Task], findings: Sequence[Finding]) -> str:
+    lines = [f"{table.source}: {len(table)} rows, {table.values.shape[1]} columns."]
+    for task in tasks:
+        groups = (
+            "" if task.groups is None else f", {len(set(task.groups[task.rows]) - {''})} groups"
+        )
+        lines.append(
+            f"{task.name}: {len(task.rows)} rows{groups}, {len(task.classes)} classes, "
+            f"{len(task.features)} feature columns."
+        )
+    lines.append("")
+    for finding in findings:
+        about = f" ({finding.target})" if finding.target and len(tasks) > 1 else ""
+        text = f"{finding.kind}{about}: {finding.message}"
+        lines.append(textwrap.fill(text, 100, subsequent_indent="    ", break_on_hyphens=False))
+        if finding.remedy:
+            lines.append(f"    > {finding.remedy}")
+    remedies = any(finding.remedy for finding in findings)
+    closing = (
+        "\nA line after > can be added, as it is, to the end of the config." if remedies else ""
+    )
+    return "\n".join([*lines, closing if findings else "No findings."]).rstrip() + "\n"

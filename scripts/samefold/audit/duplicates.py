@@ -1,0 +1,57 @@
+"""Repeated rows, and how much of each protocol's test rows training has in effect seen."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from samefold.audit.association import counts_of
+from samefold.data.task import Task
+from samefold.findings import Finding, config_line
+from samefold.folds.splits import Splits
+
+
+def duplicates(twins: np.ndarray, task: Task, protocols: Sequence[Splits]) -> Iterator[Finding]:
+    """`twins` has a number per row of the table, equal for rows with equal features."""
+    own, y = twins[task.rows], task.y[task.rows]
+    repeats = np.delete(task.rows, np.unique(own, return_index=True)[1])
+    seen = {
+        splits.protocol: {"twin": _seen(twins, splits)}
+        | ({} if task.groups is None else {"group_mate": _seen(task.group_codes(), splits)})
+        for splits in protocols
+    }
+    if len(repeats):
+        conflicting = (counts_of(own, y) > 0).sum(axis=1) > 1
+        shares = ", ".join(f"{share['twin']:.1%} under {name}" for name, share in seen.items())
+        message = f"{len(repeats)} rows repeat an earlier row's features."
+        if conflicting.any():
+            message += (
+                f" In {conflicting.sum()} sets of such twins ({conflicting[own].sum()} rows), "
+                f"{task.column!r} has conflicting labels."
+            )
+        message += f" Test rows with a twin in training: {shares}." if seen else ""
+        details = {
+            "repeated": len(repeats),
+            "conflicting_rows": int(conflicting[own].sum()),
+            "seen": seen,
+        }
+        same_label = len(own) > len(set(zip(own, y, strict=True)))
+        remedy = config_line("data.drop_duplicates", True) if same_label else None
+        yield Finding("duplicates", [], message, repeats.tolist(), remedy, details=details)
+    mates = {name: share["group_mate"] for name, share in seen.items() if "group_mate" in share}
+    if any(mates.values()):
+        shares = ", ".join(f"{share:.1%} under {name}" for name, share in mates.items())
+        message = (
+            f"Test rows with a group-mate in training: {shares}. Only a protocol at 0% tells how a "
+            f"model does on a new {task.group_column!r}."
+        )
+        remedy = (
+            config_line("protocols.grouped", {"kind": "grouped"}) if all(mates.values()) else None
+        )
+        yield Finding(
+            "duplicates", [str(task.group_column)], message, remedy=remedy, details={"seen": seen}
+        )
+
+
+def _seen(keys: np.ndarray, splits: Splits) -> float:
+    shared = [np.isin(keys[fold.test], keys[fold.train]) for fold in splits.folds]
+    return float(np.concatenate(shared).mean())

@@ -1,0 +1,187 @@
+"""`samefold init`: from a user's file to a config to start from."""
+
+import copy
+import os
+import re
+import textwrap
+from collections.abc import Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
+
+from samefold.audit.audit import audit, summary
+from samefold.data.labels import label_key
+from samefold.data.table import Table
+from samefold.data.task import Task, define_task
+from samefold.errors import SamefoldError, listed
+from samefold.findings import Finding
+from samefold.reading.reader import load_table
+from samefold.settings import Protocol, Reading
+from samefold.workflow.device import settle_device
+from samefold.workflow.dotted import merge
+from samefold.workflow.study import DEFAULT_MODELS, load_study
+
+MINUTES = 20
+"""The running time that the budget aims at."""
+SECONDS_PER_TRIAL = 4.0
+"""One trial of each default model, in the small spaces below, on 1,000 rows and one core."""
+SMALL_NETWORK = {
+    "n_layers": [1, 4],
+    "hidden_dim": [64, 256],
+    "batch_size": [64, 128],
+    "max_epochs": 150,
+}
+ROUNDS = 4
+
+
+def initialise(
+    data: Path, targets: Sequence[str], group: str | None, sheet: str | None, output: Path
+) -> str:
+    """Write a config with the audit's remedies in it, and return what was understood."""
+    if output.exists():
+        raise SamefoldError(f"{output} exists, and is left as it is. Name another with --output.")
+    table = load_table(data, Reading(sheet=sheet))
+    columns = list(dict.fromkeys(table.column(name, "--target") for name in targets))
+    config: dict[str, Any] = {
+        "name": _slug(data.name.split(".")[0], "study"),
+        "data": {"path": str(data)}
+        | ({"sheet": sheet} if sheet else {})
+        | ({"group": table.column(group, "--group")} if group else {})
+        | {"ignore": list(columns)},
+        "targets": {},
+    }
+    for number, column in enumerate(columns, start=1):
+        name = _slug(column, "target")
+        config["targets"][f"{name}_{number}" if name in config["targets"] else name] = {
+            "column": column
+        }
+
+    # A remedy changes what the audit sees, so go on until it asks for nothing more.
+    applied: list[Finding] = []
+    for _ in range(ROUNDS):
+        table, tasks, findings = _audited(config)
+        if not (due := [f for f in findings if _is_plain(f) and f not in applied]):
+            break
+        for finding in due:
+            ((key, value),) = yaml.safe_load(str(finding.remedy)).items()
+            merge(config, key, value)
+        applied += due
+
+    with output.open("x", encoding="utf-8") as file:
+        file.write(_config_text(config, tasks, applied, findings))
+    parts = [_column_kinds(table), summary(table, tasks, findings)]
+    if applied:
+        lines = dict.fromkeys(f"  {finding.kind}: {finding.remedy}\n" for finding in applied)
+        parts.append(f"Already resolved in the config; check each:\n{''.join(lines)}")
+    return "\n".join(parts)
+
+
+def _slug(text: str, otherwise: str) -> str:
+    return re.sub(r"\W+", "_", text.casefold()).strip("_")[:60] or otherwise
+
+
+def _audited(config: dict[str, Any]) -> tuple[Table, list[Task], list[Finding]]:
+    """Audit the config, first giving it protocols with as many folds as its groups allow."""
+    study = load_study(config)
+    table = load_table(Path(config["data"]["path"]), study.reading)
+    tasks = [define_task(table, t, study.selection) for t in study.targets.values()]
+    config["protocols"] = {"random": {"kind": "random", "folds": Protocol.folds}}
+    if study.selection.group:
+        fewest = min(len(set(task.group_codes()[task.rows])) for task in tasks)
+        config["protocols"]["grouped"] = {
+            "kind": "grouped",
+            "folds": max(2, min(Protocol.folds, fewest)),
+        }
+    protocols = list(load_study(config).protocols.values())
+    return table, tasks, audit(table, tasks, protocols, study.validation, study.seed, {})
+
+
+def _is_plain(finding: Finding) -> bool:
+    """Whether to apply a remedy unasked. One that changes the question is only suggested."""
+    remedy = finding.remedy or ""
+    if remedy.startswith("data.ignore"):
+        return finding.kind in ("leak", "identifier", "constant")
+    return finding.kind != "reading" and remedy.startswith(("data.group.", "data.stray_text"))
+
+
+def _column_kinds(table: Table) -> str:
+    kinds: dict[str, list[str]] = {}
+    for name, values in table.values.items():
+        dates = is_datetime64_any_dtype(values)
+        kinds.setdefault(
+            "dates" if dates else "numbers" if is_numeric_dtype(values) else "text", []
+        ).append(name)
+    lines = (
+        f"{kind.capitalize()} ({len(names)}): {listed(map(repr, names), 6)}"
+        for kind, names in kinds.items()
+    )
+    return "".join(textwrap.fill(line, 100, subsequent_indent="    ") + "\n" for line in lines)
+
+
+def _budget(config: dict[str, Any], tasks: Sequence[Task]) -> str:
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    folds = sum(protocol["folds"] for protocol in config["protocols"].values())
+    size = sum(max(len(task.rows), 300) / 1000 * max(1, len(task.features) / 100) for task in tasks)
+    trials = int(MINUTES * 60 * cores / (folds * size * SECONDS_PER_TRIAL))
+    budget: dict[str, Any] = {"tuning": {"trials": min(50, max(3, trials))}}
+    if settle_device("auto") == "cpu":
+        budget["search"] = {name: copy.deepcopy(SMALL_NETWORK) for name in ("MLP", "ResNet")}
+    return _block(f"Aimed at roughly {MINUTES} minutes or less on {cores} cores.", **budget)
+
+
+def _about(task: Task) -> str:
+    text = f"{task.name} has the classes {listed(task.classes, 12)}."
+    if len(task.classes) == 2:
+        return f"{text} {task.classes[1]} is the positive one, unless `positive` names the other."
+    numeric = all(isinstance(label_key(label), Decimal) for label in task.classes)
+    return f"{text} If they are ordered, add `ordinal: true`." if numeric else text
+
+
+def _config_text(
+    config: dict[str, Any],
+    tasks: Sequence[Task],
+    applied: Sequence[Finding],
+    left: Sequence[Finding],
+) -> str:
+    about_data = [f"{f.kind}: {f.message}" for f in _one_per_remedy(applied)]
+    if "group" not in config["data"]:
+        about_data.append("If rows share a study or a patient, add `group` and a grouped protocol.")
+    blocks = [
+        _block("Written by samefold init. Results go to results/<name>/.", name=config["name"]),
+        _block("\n".join(about_data), data=config["data"]),
+        _block("\n".join(map(_about, tasks)), targets=config["targets"]),
+        _block("", protocols=config["protocols"]),
+        _block("", models=DEFAULT_MODELS),
+        _budget(config, tasks),
+    ]
+    if undecided := _one_per_remedy([f for f in left if f.kind != "reading"]):
+        blocks.append(_comment("For you to decide. To apply a remedy, remove the # before it."))
+        blocks += [f"{_comment(f'{f.kind}: {f.message}')}# {f.remedy}\n" for f in undecided]
+    return "\n".join(blocks)
+
+
+def _one_per_remedy(findings: Sequence[Finding]) -> list[Finding]:
+    first: dict[str | None, Finding] = {}
+    for finding in findings:
+        first.setdefault(finding.remedy, finding)
+    return [finding for remedy, finding in first.items() if remedy]
+
+
+def _block(comment: str, **keys: Any) -> str:
+    def dumped(key: str, value: Any) -> str:
+        flow = False if isinstance(value, str) else None  # None: innermost collections on one line
+        return yaml.safe_dump(
+            {key: value}, sort_keys=False, allow_unicode=True, default_flow_style=flow, width=100
+        )
+
+    return _comment(comment) + "".join(dumped(key, value) for key, value in keys.items())
+
+
+def _comment(text: str) -> str:
+    wrapped = (textwrap.wrap(part, 98, break_on_hyphens=False) for part in text.splitlines())
+    return "".join(f"# {line}\n" for lines in wrapped for line in lines)

@@ -11,6 +11,7 @@ if not workflow.overwrite_configfiles:
 
 include: "rules/common.smk"
 include: "rules/data.smk"
+include: "rules/spectra.smk"
 include: "rules/folds.smk"
 include: "rules/models.smk"
 include: "rules/tables.smk"

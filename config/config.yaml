@@ -4,7 +4,7 @@ name: simulated_scaffolds
 seed: 42
 
 data:
-  simulate: {rows: 480, studies: 40, seed: 0}
+  simulate: {rows: 480, groups: 40, seed: 0}
   group: Study
   ignore: [Tissue, Printability, Cell Response]
 

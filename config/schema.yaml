@@ -46,6 +46,7 @@ properties:
   seed: {type: integer, minimum: 0, maximum: 4294967295}
   device: {enum: [auto, cpu, cuda]}
   threads: *positive
+  memory_mb: *positive
 
   data:
     type: object
@@ -57,7 +58,7 @@ properties:
       simulate:
         type: object
         additionalProperties: false
-        properties: {rows: *positive, studies: *positive, seed: *count}
+        properties: {rows: *positive, groups: *positive, seed: *count}
       sheet: {type: [string, integer]}
       encoding: *text
       separator:
@@ -90,6 +91,23 @@ properties:
             type: array
             items: {type: [string, number, array], minItems: 1, items: *label}
           blank: {enum: [refuse, drop]}
+
+  spectra:
+    type: object
+    additionalProperties: false
+    minProperties: 1
+    properties:
+      root: *text
+      column: *text
+      matrix: *text
+      unusable: {enum: [refuse, drop]}
+      transform: {enum: [sqrt, log1p, none]}
+      smoothing_da: {type: number, minimum: 0}
+      baseline_da: {type: number, minimum: 0}
+      normalise: {type: boolean}
+      min_mz: {type: number, minimum: 0}
+      max_mz: {type: number, exclusiveMinimum: 0}
+      bin_width: {type: number, exclusiveMinimum: 0}
 
   targets:
     type: object

@@ -13,3 +13,4 @@ dependencies:
   - charset-normalizer=3.*
   - python-calamine
   - matplotlib-base=3.11.*
+  - pybaselines=1.2.*

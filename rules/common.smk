@@ -27,6 +27,8 @@ except SamefoldError as error:
 RESULTS = PLAN.folder
 LOGS = f"{RESULTS}/logs"
 WORK = f"{RESULTS}/work"
+TABLE = f"{WORK}/{'spectra' if STUDY.spectra else 'table'}.pickle"
+MODELS_CHECKED = f"{WORK}/models_checked.json"
 GIVEN = f"{WORK}/given/{{protocol}}.pickle"
 TASK = f"{WORK}/targets/{{target}}/task.pickle"
 PROTOCOL = f"{WORK}/targets/{{target}}/protocols/{{protocol}}"
@@ -85,8 +87,21 @@ def model_environment(wildcards):
     return f"../envs/{PLAN.environment(wildcards.model)}.yaml"
 
 
+def model_memory(wildcards):
+    return STUDY.memory_mb if wildcards.model in PLAN.wide_models else 4000
+
+
 def model_gpus(wildcards):
     return int(PLAN.uses_gpu(wildcards.model))
+
+
+def figure_files(name):
+    return [f"{RESULTS}/figures/{name}_{{target}}.{suffix}" for suffix in STUDY.style.formats]
+
+
+def figure_settings(wildcards, **more):
+    title = f"{wildcards.target} (simulated data)" if PLAN.simulated else wildcards.target
+    return settings(title=title, style=STUDY.style, **more)
 
 
 def announce_start():

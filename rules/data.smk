@@ -19,7 +19,7 @@ if STUDY.source.url and not STUDY.source.path:
             " --settings {params.settings:q} --log {log:q}"
 
 
-if PLAN.simulated:
+if PLAN.simulated and not STUDY.spectra:
 
     rule simulate_data:
         output:
@@ -66,7 +66,7 @@ rule read_data:
 
 rule define_task:
     input:
-        table=rules.read_data.output.table,
+        table=TABLE,
     output:
         task=TASK,
     log:
@@ -90,7 +90,7 @@ rule define_task:
 
 rule audit_data:
     input:
-        table=rules.read_data.output.table,
+        table=TABLE,
         tasks=TASKS,
         given=[GIVEN.format(protocol=name) for name in STUDY.protocols if PLAN.fold_files(name)],
     output:

@@ -13,7 +13,7 @@ use rule read_data as read_given_folds with:
 
 rule make_folds:
     input:
-        table=rules.read_data.output.table,
+        table=TABLE,
         task=TASK,
         # After the audit, which explains a split that fails; but not again whenever it reruns.
         audit=ancient(f"{RESULTS}/audit.json"),
@@ -73,6 +73,8 @@ rule collect_splits:
 checkpoint list_folds:
     input:
         composition=rules.collect_splits.output.composition,
+        # A missing ancient file counts as new, so the DAG must not be rebuilt while one is written.
+        checked=ancient(MODELS_CHECKED),
     output:
         folds=f"{WORK}/folds.json",
     log:
@@ -93,7 +95,7 @@ checkpoint list_folds:
 
 rule preprocess_fold:
     input:
-        table=rules.read_data.output.table,
+        table=TABLE,
         task=TASK,
         splits=f"{PROTOCOL}/splits.pickle",
         # Wait until every split of the study has passed its checks, but rerun only for our own.

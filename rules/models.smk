@@ -1,5 +1,29 @@
+rule check_models:
+    input:
+        table=TABLE,
+        task=TASKS[0],
+    output:
+        record=MODELS_CHECKED,
+    log:
+        f"{LOGS}/check_models.log",
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+        gpu=0,
+    params:
+        settings=fixed(searches=PLAN.wide_models, memory_mb=STUDY.memory_mb),
+        code=fingerprint("check_models"),
+    shell:
+        "run_script check_models --table {input.table:q} --task {input.task:q}"
+        " --output {output.record:q} --settings {params.settings:q} --log {log:q}"
+
+
 rule tune_model:
     input:
+        checked=ancient(MODELS_CHECKED),
         matrices=rules.preprocess_fold.output.matrices,
     output:
         search=f"{UNIT}/search.json",
@@ -9,7 +33,7 @@ rule tune_model:
         model_environment
     threads: STUDY.threads
     resources:
-        mem_mb=8000,
+        mem_mb=model_memory,
         runtime=720,
         gpu=model_gpus,
     params:
@@ -22,7 +46,7 @@ rule tune_model:
 
 rule train_model:
     input:
-        table=rules.read_data.output.table,
+        table=TABLE,
         task=TASK,
         splits=f"{PROTOCOL}/splits.pickle",
         matrices=rules.preprocess_fold.output.matrices,
@@ -37,7 +61,7 @@ rule train_model:
         model_environment
     threads: STUDY.threads
     resources:
-        mem_mb=8000,
+        mem_mb=model_memory,
         runtime=120,
         gpu=model_gpus,
     params:

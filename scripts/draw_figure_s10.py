@@ -9,9 +9,8 @@ from samefold.settings import Style
 from samefold.workflow.job import run
 
 
-def main(*, history: Path, output: list[Path], target: str, style: Style, simulated: bool) -> None:
+def main(*, history: Path, output: list[Path], target: str, title: str, style: Style) -> None:
     epochs = read_csv(history)
-    title = f"{target} (simulated data)" if simulated else target
     with styled(style):
         save(loss_curves(epochs[epochs["target"] == target], title, style), output)
 

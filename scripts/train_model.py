@@ -29,7 +29,7 @@ def main(
     fitted.save(model)
 
     rows = read_cache(splits).fold(unit.fold).test
-    proba = fitted.predict_proba(read_cache(table).values.iloc[rows], unit.device)
+    proba = fitted.predict_proba(read_cache(table).inputs(rows), unit.device)
     place = {key: getattr(unit, key) for key in ("target", "protocol", "model", "fold")}
     results = {
         "classes": labels.classes,

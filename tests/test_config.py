@@ -22,6 +22,7 @@ def sections():
         (top["data"]["properties"]["group"], [settings.Group], set()),
         (top["targets"]["additionalProperties"], [settings.Target], set()),
         (top["protocols"]["additionalProperties"], [settings.Protocol], set()),
+        (top["spectra"], [settings.Spectra, settings.Preparation], set()),
         (top["tuning"], [settings.Tuning, settings.Validation], set()),
         (top["preprocess"]["items"], [settings.Block], set()),
         (top["statistics"], [settings.Statistics], set()),

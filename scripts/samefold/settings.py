@@ -14,7 +14,7 @@ class Source:
     path: str | None = None
     url: str | None = None
     sha256: str | None = None
-    simulate: dict[str, int] | None = None
+    simulate: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +33,29 @@ class Reading:
     types: dict[str, str] = field(default_factory=dict)
     replace: dict[str, Label | None] = field(default_factory=dict)
     stray_text: Literal["refuse", "missing", "number"] = "refuse"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spectra:
+    """Where each row's spectrum is: a file under `root` named in `column`, or a row of `matrix`."""
+
+    root: str = "."
+    column: str | None = None
+    matrix: str | None = None
+    unusable: Literal["refuse", "drop"] = "refuse"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preparation:
+    """From a raw spectrum to its bins. Widths are in Da, so they hold for any instrument."""
+
+    transform: Literal["sqrt", "log1p", "none"] = "sqrt"
+    smoothing_da: float = 15
+    baseline_da: float = 160
+    normalise: bool = True
+    min_mz: float = 2000
+    max_mz: float = 20000
+    bin_width: float = 3
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,10 +15,9 @@ STIFFNESS = np.array([0.9, 0.35, 0.5, 0.2, 0.6, 0.8, 0.3, 0.7])
 ADHESION = np.array([-0.2, 0.4, 0.5, 0.8, 0.0, -0.4, -0.5, -0.1])
 
 
-def simulate_scaffolds(rows: int = 480, studies: int = 40, seed: int = 0) -> pd.DataFrame:
+def simulate_scaffolds(rows: int = 480, groups: int = 40, seed: int = 0) -> pd.DataFrame:
     rng = np.random.default_rng(seed)
-    if rows < studies:
-        studies = rows
+    studies = min(groups, rows)
     sizes = 1 + rng.multinomial(rows - studies, rng.dirichlet(np.full(studies, 2.0)))
     study = np.repeat(np.arange(studies), sizes)
 

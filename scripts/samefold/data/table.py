@@ -1,5 +1,6 @@
 """A table as it was read."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ import pandas as pd
 from samefold.data.names import find_column
 from samefold.errors import SamefoldError, listed
 from samefold.findings import Finding
+from samefold.spectra.binned import BinnedSpectra
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Table:
     lines: np.ndarray
     """Each row's line in the file, from 1, as an editor or a spreadsheet shows it."""
     findings: list[Finding] = field(default_factory=list)
+    spectra: BinnedSpectra | None = None
+    """If there are spectra, they are the features and the columns only label them."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -35,8 +39,15 @@ class Table:
         lines = self.lines[list(rows)]
         return f"line{'s' if len(lines) > 1 else ''} {listed(lines)} of {self.source}"
 
+    def inputs(self, rows: np.ndarray) -> pd.DataFrame | np.ndarray:
+        """What a model predicts these rows from."""
+        return self.values.iloc[rows] if self.spectra is None else self.spectra.matrix[rows]
+
     def twins(self, columns: Sequence[str]) -> np.ndarray:
-        """A number per row, equal for rows that are equal in these columns."""
+        """A number per row, equal for rows with equal spectra, or else equal in these columns."""
+        if self.spectra is not None:
+            digests = [hashlib.sha256(row.tobytes()).hexdigest() for row in self.spectra.matrix]
+            return pd.factorize(np.array(digests))[0]
         hashes = pd.util.hash_pandas_object(self.values[list(columns)], index=False)
         return pd.factorize(hashes)[0]
 

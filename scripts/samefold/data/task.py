@@ -49,6 +49,8 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
     key = f"targets.{target.name}"
     column = table.column(target.column, f"{key}.column")
     labels, findings = _labels(table, column, target, key)
+    if table.spectra is not None:
+        labels = np.where(table.spectra.usable, labels, "")
     groups, group_column = None, None
     if (group := selection.group) is not None:
         group_column = table.column(group.column, "data.group")
@@ -69,7 +71,9 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
 
     excluded = {table.column(name, "data.ignore or targets") for name in selection.ignore}
     features = [name for name in table.values if name not in {column, group_column, *excluded}]
-    if not features:
+    if table.spectra is not None:
+        features = []
+    elif not features:
         raise SamefoldError(f"data.ignore: no column of {table.source} is left as a feature.")
     if selection.drop_duplicates:
         repeats = pd.DataFrame({"row": table.twins(features), "y": y}).duplicated() & (y >= 0)

@@ -5,13 +5,13 @@ import pickle
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from samefold.errors import SamefoldError
 from samefold.estimators.member import Member
-from samefold.preprocessing.preprocessor import Preprocessor
+from samefold.preprocessing.matrices import Transformer
 from samefold.storage import atomic
 
 MODEL_FORMAT = 1
@@ -19,19 +19,19 @@ MODEL_FORMAT = 1
 
 @dataclass(frozen=True, kw_only=True)
 class FittedModel:
-    """Predicts from a table's own columns. Its members' probabilities are averaged."""
+    """Predicts from a table's own columns, or from binned spectra, by averaging its members."""
 
     name: str
     target: str
     classes: list[str]
-    members: list[tuple[Preprocessor, Member]]
+    members: list[tuple[Transformer, Member]]
 
-    def predict_proba(self, rows: pd.DataFrame, device: str = "cpu") -> np.ndarray:
+    def predict_proba(self, rows: Any, device: str = "cpu") -> np.ndarray:
         """A column for each of `classes`."""
         each = [member.predict_proba(pre.transform(rows), device) for pre, member in self.members]
         return np.mean(each, axis=0)
 
-    def predict(self, rows: pd.DataFrame, device: str = "cpu") -> np.ndarray:
+    def predict(self, rows: Any, device: str = "cpu") -> np.ndarray:
         """Labels as the study's table spelled them."""
         return np.array(self.classes)[self.predict_proba(rows, device).argmax(axis=1)]
 

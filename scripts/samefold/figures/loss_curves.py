@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from samefold.figures.style import COLOURS, MARKERS, new_figure
+from samefold.figures.style import COLOURS, MARKERS, characters_across, new_figure, wrapped_title
 from samefold.settings import Style
 
 PANEL_MM = (55, 48)
@@ -34,11 +34,10 @@ def loss_curves(history: pd.DataFrame, title: str, style: Style) -> Figure:
     rows = math.ceil(len(models) / max(1, int(style.width_mm // PANEL_MM[0])))
     columns = math.ceil(len(models) / rows)
     handles = _legend(looks, several=history.groupby(["fold", "inner"]).ngroups > 1)
-    # A character is about 0.22 mm wide per point of font size, and a line 0.5 mm high.
-    characters = int(style.width_mm / (0.22 * style.font_size))
+    characters = characters_across(style)
     widths = [len(str(handle.get_label())) + 7 for handle in handles]
     per_line = len(handles) if sum(widths) <= characters else max(1, characters // max(widths))
-    title = textwrap.fill(title, int(characters / 1.3))
+    title = wrapped_title(title, style)
     text_lines = math.ceil(len(handles) / per_line) + title.count("\n") + 4
 
     figure = new_figure(style.width_mm, rows * PANEL_MM[1] + text_lines * 0.5 * style.font_size)
@@ -47,7 +46,7 @@ def loss_curves(history: pd.DataFrame, title: str, style: Style) -> Figure:
         _draw_panel(axes, history[history["model"] == model], looks)
         axes.set_title(f"{ascii_lowercase[number % 26]}  {model}", loc="left", fontweight="bold")
         if number % columns == 0:
-            axes.set_ylabel("Cross-entropy loss")
+            axes.set_ylabel("Loss")
         if number + columns >= len(models):
             axes.set_xlabel("Epoch")
     figure.suptitle(title)

@@ -1,5 +1,6 @@
 """One look for every figure, and saving it so that the same figure gives the same bytes."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,6 +55,15 @@ def styled(style: Style) -> Iterator[None]:
 
 def new_figure(width_mm: float, height_mm: float) -> Figure:
     return Figure(figsize=(width_mm / MM_PER_INCH, height_mm / MM_PER_INCH), layout="constrained")
+
+
+def characters_across(style: Style) -> int:
+    """About how many characters fit on a line: each is 0.22 mm wide per point of font size."""
+    return int(style.width_mm / (0.22 * style.font_size))
+
+
+def wrapped_title(title: str, style: Style) -> str:
+    return textwrap.fill(title, int(characters_across(style) / 1.3))
 
 
 def save(figure: Figure, paths: Sequence[Path]) -> None:

@@ -43,7 +43,8 @@ def held_out_sets(
         goal = _Goal(np.array([1 - fraction, fraction]), held=np.array([1]))
     rng = np.random.default_rng(seed)
 
-    part = rng.permutation(group.max() + 1) % len(goal.shares)
+    place = (rng.permutation(group.max() + 1) + 0.5) / (group.max() + 1)
+    part = np.searchsorted(goal.shares.cumsum(), place)
     try:
         drawn = _draw(strata, None if groups is None else group, goal, seed)
     except ValueError:

@@ -11,7 +11,7 @@ from typing import Any
 
 from samefold.errors import SamefoldError, suggestion
 from samefold.models import spec
-from samefold.models.space import Choice, narrowed, parsed
+from samefold.models.space import Choice, Dimension, narrowed, parsed
 from samefold.models.spec import Model
 
 
@@ -48,7 +48,7 @@ def configured(
         defaults = {key: parsed(value) for key, value in custom.get("params", {}).items()}
         model = Model(name=name, family="conventional", import_path=custom["class"])
         model = _narrow(replace(model, defaults=defaults), custom.get("space", {}), "custom_models")
-    known = {**model.defaults, **model.space}
+    known = {**_options(model), **model.defaults, **model.space}
     for key in search:
         if key not in known:
             hint = suggestion(key, [*known, "trials"])
@@ -56,12 +56,16 @@ def configured(
     return _narrow(model, search, "search")
 
 
+def _options(model: Model) -> Mapping[str, Dimension]:
+    return spec.TRAINING_OPTIONS if model.family == "network" else {}
+
+
 def _narrow(model: Model, settings: Mapping[str, Any], section: str) -> Model:
     defaults, space = dict(model.defaults), dict(model.space)
     for name, given in settings.items():
         # A custom model's parameter may take several types, such as "sqrt" or 0.5.
         default = None if model.import_path else defaults.get(name)
-        original = None if model.import_path else space.get(name)
+        original = None if model.import_path else space.get(name, _options(model).get(name))
         dimension = narrowed(f"{section}.{model.name}.{name}", given, original, default)
         if isinstance(dimension, Choice) and len(dimension.values) == 1:
             defaults[name] = dimension.values[0]

@@ -1,6 +1,6 @@
 """What a model's file declares, and the names that its declaration may use."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -31,6 +31,9 @@ class Model:
     family: Literal["network", "conventional"]
     defaults: Mapping[str, Any] = field(default_factory=dict)
     space: Mapping[str, Dimension] = field(default_factory=dict)
+    footprint: Callable[[Mapping[str, Any], int], float] | None = field(default=None, compare=False)
+    """Roughly how many numbers a training step keeps per row, given the params and the number of
+    features. Only for a network whose activations grow with that number."""
     environment: str = "base"
     """The file in envs/ that a conventional model runs in. A network's follows the device."""
     extra: str | None = None
@@ -68,3 +71,15 @@ NETWORK_SPACE: dict[str, Dimension] = {
     "batch_size": Choice((32, 64, 128, 256)),
     "class_weight": CLASS_WEIGHT,
 }
+
+TRAINING_OPTIONS: dict[str, Dimension] = {
+    "schedule": Choice(("constant", "cosine")),
+    "loss": Choice(("cross_entropy", "focal")),
+    **dict.fromkeys(("use_amp", "use_sam"), Choice((False, True))),
+    **dict.fromkeys(("warmup_epochs", "swa_start_epoch"), Range(0, 100)),
+    **dict.fromkeys(
+        ("label_smoothing", "mixup_alpha", "cutmix_alpha", "ema_decay"), Range(0.0, 1.0)
+    ),
+    **dict.fromkeys(("grad_clip_norm", "focal_gamma", "sam_rho"), Range(0.0, 5.0)),
+}
+"""Settings of the training loop that a config may fix or tune for any network, with their types."""

@@ -1,31 +1,30 @@
 """Preprocessing one outer fold."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 from samefold.data.table import Table
 from samefold.data.task import Task
 from samefold.errors import SamefoldError
 from samefold.folds.splits import Inner, Splits
 from samefold.preprocessing.blocks import plan_columns
-from samefold.preprocessing.matrices import FoldData, Matrices
+from samefold.preprocessing.matrices import FoldData, Matrices, Transformer
 from samefold.preprocessing.preprocessor import Preprocessor
+from samefold.preprocessing.spectra import SpectrumScaler
 from samefold.settings import Block
 
 
 def preprocess_fold(
     table: Table, task: Task, splits: Splits, number: int, rules: Sequence[Block]
-) -> tuple[FoldData, list[Preprocessor]]:
+) -> tuple[FoldData, list[Transformer]]:
     """The matrices, and a preprocessor for each inner split and then for all training rows."""
     fold = splits.fold(number)
-    plans = [p for p in plan_columns(table, task.features, rules) if p.name != splits.split_by]
-    if not plans:
-        raise SamefoldError(
-            f"protocols.{splits.protocol}: {splits.split_by!r} is held out; no feature is left."
-        )
+    fit = _fitter(table, task, splits, rules)
     matrices, preprocessors = [], []
     for split in [*fold.inner, Inner(fold.train, fold.train[:0])]:
-        training, validation = table.values.iloc[split.train], table.values.iloc[split.validation]
-        preprocessor = Preprocessor(plans, training)
+        training, validation = table.inputs(split.train), table.inputs(split.validation)
+        preprocessor = fit(training)
         X, X_val = preprocessor.transform(training), preprocessor.transform(validation)
         matrices.append(Matrices(X, task.y[split.train], X_val, task.y[split.validation]))
         preprocessors.append(preprocessor)
@@ -33,3 +32,16 @@ def preprocess_fold(
         n_classes=len(task.classes), positive=task.positive, inner=matrices[:-1], whole=matrices[-1]
     )
     return data, preprocessors
+
+
+def _fitter(
+    table: Table, task: Task, splits: Splits, rules: Sequence[Block]
+) -> Callable[[Any], Transformer]:
+    if table.spectra is not None:
+        return partial(SpectrumScaler, table.spectra)
+    plans = [p for p in plan_columns(table, task.features, rules) if p.name != splits.split_by]
+    if not plans:
+        raise SamefoldError(
+            f"protocols.{splits.protocol}: {splits.split_by!r} is held out; no feature is left."
+        )
+    return partial(Preprocessor, plans)

@@ -1,8 +1,18 @@
 """What a search may see of a fold. It holds no test row."""
 
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
+
+
+class Transformer(Protocol):
+    """Fitted preprocessing, of a table's rows or of binned spectra."""
+
+    @property
+    def feature_names(self) -> list[str]: ...
+
+    def transform(self, rows: Any) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class Preprocessor:
 
     def transform(self, rows: pd.DataFrame) -> np.ndarray:
         """A float32 matrix with no gaps. Columns are found by name; others are ignored."""
-        headers = list(rows)
+        headers = list(map(str, rows))
         renamed = {
             find_column(column.name, headers, key="features", source="the table"): column.name
             for column in self.columns

@@ -37,11 +37,16 @@ def logits_of(network: nn.Module, rows: Tensor, batch: int = MAX_ROWS) -> Tensor
     return torch.cat([network(chunk.to(like)) for chunk in rows.split(batch)])
 
 
-def probabilities_of(network: nn.Module, X: np.ndarray, batch: int = MAX_ROWS) -> np.ndarray:
-    """Class probabilities, computed on the network's device and in its precision."""
-    proba = logits_of(network, torch.tensor(np.ascontiguousarray(X)), batch).softmax(dim=1)
-    if not proba.isfinite().all():
+def finite_logits(network: nn.Module, rows: Tensor, batch: int = MAX_ROWS) -> Tensor:
+    logits = logits_of(network, rows, batch)
+    if not logits.isfinite().all():
         raise DivergedError(
             "The network's output is not finite. Check the input for gaps and extreme values."
         )
-    return proba.cpu().numpy()
+    return logits
+
+
+def probabilities_of(network: nn.Module, X: np.ndarray, batch: int = MAX_ROWS) -> np.ndarray:
+    """Class probabilities, computed on the network's device and in its precision."""
+    rows = torch.tensor(np.ascontiguousarray(X))
+    return finite_logits(network, rows, batch).softmax(dim=1).cpu().numpy()

@@ -10,10 +10,13 @@ import torch
 from torch import Tensor, nn
 
 from samefold.errors import SamefoldError
-from samefold.evaluation.metrics import LOWER_IS_BETTER, validation_score
+from samefold.evaluation.metrics import validation_score
+from samefold.training.averaging import Average
+from samefold.training.batches import Batches, Scale
 from samefold.training.inference import logits_of
-from samefold.training.loss import CrossEntropy
+from samefold.training.loss import Criterion
 from samefold.training.recipe import Recipe
+from samefold.training.step import Step
 from samefold.training.stopping import BestEpoch
 
 Rows = tuple[np.ndarray, np.ndarray]
@@ -22,16 +25,21 @@ Rows = tuple[np.ndarray, np.ndarray]
 Report = Callable[[int, float], None]
 """Called with each epoch and its validation score. It may raise to abandon the fit."""
 
+Observe = Callable[[nn.Module, dict[str, float]], None]
+"""Called with the live network and the epoch's history, rate, gradient norm and steps."""
+
 
 @dataclass(frozen=True)
 class Fit:
     network: nn.Module
-    """With the best epoch's weights, in evaluation mode."""
+    """In evaluation mode."""
     history: list[dict[str, float]]
     """`epoch`, `train_loss`, `val_loss` and `val_macro_f1` of every finished epoch."""
     best_epoch: int | None
     """None if the first epoch diverged; the network then has its initial weights."""
     diverged: bool
+    weights_source: str
+    """`best_val` for the best epoch's weights, or the average that replaced them: `ema`, `swa`."""
 
 
 def train(
@@ -43,69 +51,75 @@ def train(
     n_classes: int,
     device: torch.device,
     seed: int,
+    scale: Scale = lambda X: X,
     report: Report | None = None,
+    observe: Observe | None = None,
 ) -> Fit:
     """Build a network under `seed` and train it until its validation score stops improving."""
-    if len(training[1]) < 2 or len(validation[1]) < 1:
-        raise SamefoldError(
-            "A network needs 2 training rows and 1 validation row or more; "
-            f"got {len(training[1])} and {len(validation[1])}."
-        )
-    X, y = _resident(training, device)
     X_val, y_val = _resident(validation, device)
-    criterion = CrossEntropy(recipe, training[1], n_classes, device)
-    sign = -1 if recipe.stopping_metric in LOWER_IS_BETTER else 1
+    X_val = scale(X_val)
+    batches = Batches(recipe, *_resident(training, device), n_classes, scale, seed)
+    criterion = Criterion(recipe, training[1], n_classes, device)
     history: list[dict[str, float]] = []
     diverged = False
 
     with _seeded(seed, device), torch.enable_grad():
         network = build().to(device)
-        optimizer = _optimizer(network, recipe)
-        best = BestEpoch(network, recipe.patience)
+        _require_enough_rows(network, recipe, len(training[1]), len(y_val))
+        step = Step(network, criterion, recipe, measure=observe is not None)
+        best, average = BestEpoch(network, recipe), Average(network, recipe)
+
         for epoch in range(recipe.max_epochs):
-            train_loss = _epoch(network, optimizer, criterion, X, y, recipe.batch_size)
+            step.start_epoch(recipe.rate(epoch))
+            total, rows = torch.zeros((), device=device), 0
+            for X, target in batches:
+                total.add_(step(X, target), alpha=len(X))
+                rows += len(X)
+                average.after_step()
+            average.after_epoch(epoch)
+
             logits = logits_of(network, X_val)
-            val_loss = criterion.validation(logits, y_val)
-            if diverged := not math.isfinite(train_loss + val_loss):
+            losses = {
+                "train_loss": float(total) / rows,
+                "val_loss": criterion.validation(logits, y_val),
+            }
+            if diverged := not math.isfinite(sum(losses.values())):
                 break
-            proba = logits.cpu().double().softmax(dim=1).numpy()
-            f1 = validation_score("macro_f1", validation[1], proba)
-            score = validation_score(recipe.stopping_metric, validation[1], proba, recipe.positive)
-            history.append(
-                {"epoch": epoch, "train_loss": train_loss, "val_loss": val_loss, "val_macro_f1": f1}
-            )
-            best.update(epoch, sign * score)
+            f1, score = _scores(logits, validation[1], losses["val_loss"], recipe)
+            history.append({"epoch": epoch, **losses, "val_macro_f1": f1})
+            best.update(epoch, score)
+            if observe is not None:
+                observe(network, history[-1] | step.summary() | {"best_epoch": best.epoch or 0})
             if report is not None:
                 report(epoch, score)
             if best.out_of_patience(epoch):
                 break
 
-    best.restore()
-    optimizer.zero_grad()
-    return Fit(network.eval(), history, best.epoch, diverged)
+        best.restore()
+        source = None if diverged else average.apply(batches.unmixed())
+    network.zero_grad()
+    return Fit(network.eval(), history, best.epoch, diverged, source or "best_val")
 
 
-def _epoch(
-    network: nn.Module,
-    optimizer: torch.optim.Optimizer,
-    criterion: CrossEntropy,
-    X: Tensor,
-    y: Tensor,
-    batch_size: int,
-) -> float:
-    """One pass over shuffled rows; returns their mean loss. Only that waits for the device."""
-    network.train()
-    order = torch.randperm(len(y), device=y.device)
-    if len(order) % batch_size == 1:  # batch norm cannot learn from a lone row
-        order = order[:-1]
-    total = torch.zeros((), device=y.device)
-    for batch in order.split(batch_size):
-        optimizer.zero_grad()
-        loss = criterion(network(X[batch]), y[batch])
-        loss.backward()
-        optimizer.step()
-        total.add_(loss.detach(), alpha=len(batch))
-    return float(total) / len(order)
+def _scores(logits: Tensor, y: np.ndarray, loss: float, recipe: Recipe) -> tuple[float, float]:
+    """Macro F1, and the score that the recipe stops on."""
+    proba = logits.cpu().double().softmax(dim=1).numpy()
+    f1 = validation_score("macro_f1", y, proba)
+    known = {"macro_f1": f1, "val_loss": loss}
+    if recipe.stopping_metric in known:
+        return f1, known[recipe.stopping_metric]
+    return f1, validation_score(recipe.stopping_metric, y, proba, recipe.positive)
+
+
+def _require_enough_rows(
+    network: nn.Module, recipe: Recipe, training: int, validation: int
+) -> None:
+    if training < 2 or validation < 1:
+        raise SamefoldError(
+            f"A network needs 2 rows to train and 1 to validate; got {training} and {validation}."
+        )
+    if recipe.batch_size < 2 and any(isinstance(m, nn.BatchNorm1d) for m in network.modules()):
+        raise SamefoldError("batch_size: a network with batch norm needs 2 or more; got 1.")
 
 
 def _resident(rows: Rows, device: torch.device) -> tuple[Tensor, Tensor]:
@@ -114,14 +128,6 @@ def _resident(rows: Rows, device: torch.device) -> tuple[Tensor, Tensor]:
     return (
         torch.tensor(X, dtype=torch.float32, device=device),
         torch.tensor(y, dtype=torch.long, device=device),
-    )
-
-
-def _optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
-    # One call for all parameters rather than several small ones each. RMSprop has no fused form.
-    batched = {"foreach": True} if recipe.optimizer == "RMSprop" else {"fused": True}
-    return getattr(torch.optim, recipe.optimizer)(
-        network.parameters(), lr=recipe.lr, weight_decay=recipe.weight_decay, **batched
     )
 
 

@@ -15,19 +15,42 @@ def balanced_weights(y: np.ndarray, n_classes: int) -> np.ndarray:
     return inverse / inverse[counts > 0].mean()
 
 
-class CrossEntropy:
-    """Mean cross-entropy, with class weights from the training labels if asked for."""
+class Criterion:
+    """Cross-entropy or focal loss. Targets are class indices, or shares of classes after mixing.
+
+    With class weights, a batch's loss is divided by the summed weight of its rows.
+    """
 
     def __init__(self, recipe: Recipe, y: np.ndarray, n_classes: int, device: torch.device) -> None:
+        self.gamma = recipe.focal_gamma if recipe.loss == "focal" else None
+        self.smoothing = recipe.label_smoothing
         self.weight = None
         if (given := recipe.class_weight) is not None:
             weights = balanced_weights(y, n_classes) if given == "balanced" else given
             self.weight = torch.tensor(weights, dtype=torch.float32, device=device)
 
-    def __call__(self, logits: Tensor, y: Tensor) -> Tensor:
-        return F.cross_entropy(logits, y, weight=self.weight)
+    def __call__(self, logits: Tensor, target: Tensor) -> Tensor:
+        return self._mean(logits.float(), target, self.weight)
 
     def validation(self, logits: Tensor, y: Tensor) -> float:
         """The same loss; unweighted if training saw none of these rows' classes."""
-        weightless = self.weight is not None and not self.weight[y].any()
-        return float(F.cross_entropy(logits, y) if weightless else self(logits, y))
+        weighted = self.weight is not None and self.weight[y].any()
+        return float(self._mean(logits, y, self.weight if weighted else None))
+
+    def _mean(self, logits: Tensor, target: Tensor, weight: Tensor | None) -> Tensor:
+        mixed, k = target.ndim == 2, logits.size(1)
+        if self.gamma is None and not mixed:
+            return F.cross_entropy(logits, target, weight, label_smoothing=self.smoothing)
+        shares = target if mixed else F.one_hot(target, k).to(logits)
+        row_weights = shares.sum(dim=1) if weight is None else shares @ weight
+        if self.gamma is None:
+            total = F.cross_entropy(
+                logits, shares, weight, reduction="sum", label_smoothing=self.smoothing
+            )
+            return total / row_weights.sum()
+        if not mixed:
+            shares = shares * (1 - self.smoothing) + self.smoothing / k
+        log_p = logits.log_softmax(dim=1)
+        # Floored, since the slope of a power below 1 is infinite at 0.
+        focus = (1 - log_p.exp()).clamp(min=1e-12) ** self.gamma
+        return -((shares * focus * log_p).sum(dim=1) * row_weights).sum() / row_weights.sum()

@@ -1,6 +1,7 @@
-"""The settings of one fit."""
+"""The settings of one fit. They pick the pieces of the training loop."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -8,10 +9,32 @@ from samefold.errors import SamefoldError, suggestion
 from samefold.evaluation.metrics import METRICS
 
 OPTIMIZERS = ("Adam", "AdamW", "RMSprop", "SGD")
+FINAL_RATE = 1e-6
+
+_CHOICES: dict[str, tuple[Any, ...]] = {
+    "optimizer": OPTIMIZERS,
+    "schedule": ("constant", "cosine"),
+    "loss": ("cross_entropy", "focal"),
+    "class_weight": (None, "balanced"),
+    "stopping_metric": (*METRICS, "val_loss"),
+}
+_BOUNDS: dict[str, tuple[Callable[[Any], bool], str]] = {
+    **dict.fromkeys(("batch_size", "max_epochs"), (lambda v: v >= 1, "1 or more")),
+    **dict.fromkeys(("grad_clip_norm", "sam_rho"), (lambda v: v > 0, "more than 0")),
+    **dict.fromkeys(
+        ("lr", "weight_decay", "patience", "warmup_epochs", "focal_gamma", "swa_start_epoch"),
+        (lambda v: v >= 0, "0 or more"),
+    ),
+    **dict.fromkeys(("mixup_alpha", "cutmix_alpha"), (lambda v: v >= 0, "0 or more")),
+    "label_smoothing": (lambda v: 0 <= v < 1, "0 or more and under 1"),
+    "ema_decay": (lambda v: 0 < v < 1, "between 0 and 1"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
+    """With only the first six given, this is how the six tabular networks were published."""
+
     optimizer: str
     lr: float
     weight_decay: float
@@ -19,29 +42,52 @@ class Recipe:
     max_epochs: int
     patience: int
     """Epochs without a better validation score before training stops."""
-    class_weight: str | tuple[float, ...] | None = None
-    """None, "balanced", or a weight for each class."""
+
     stopping_metric: str = "macro_f1"
+    """A metric of the panel, or `val_loss` for the training criterion on the validation rows."""
     positive: int | None = None
     """The positive class, for a stopping metric that has one."""
 
+    class_weight: str | tuple[float, ...] | None = None
+    """None, "balanced", or a weight for each class."""
+    loss: str = "cross_entropy"
+    focal_gamma: float = 2.0
+    label_smoothing: float = 0.0
+
+    schedule: str = "constant"
+    warmup_epochs: int = 0
+    grad_clip_norm: float | None = None
+    use_amp: bool = False
+    use_sam: bool = False
+    sam_rho: float = 0.05
+
+    augment: Callable[[Any], Any] | None = None
+    mixup_alpha: float = 0.0
+    cutmix_alpha: float = 0.0
+
+    swa_start_epoch: int | None = None
+    ema_decay: float | None = None
+
     def __post_init__(self) -> None:
-        choices: dict[str, Any] = {
-            "optimizer": OPTIMIZERS,
-            "class_weight": (None, "balanced"),
-            "stopping_metric": tuple(METRICS),
-        }
-        for name, known in choices.items():
+        for name, known in _CHOICES.items():
             value = getattr(self, name)
             if value not in known and not isinstance(value, tuple):
                 raise SamefoldError(f"{name}: unknown value {value!r}. {suggestion(value, known)}")
-        # Batch norm cannot learn from one row.
-        for name, least in {"batch_size": 2, "max_epochs": 1, "patience": 0}.items():
-            if (value := getattr(self, name)) < least:
-                raise SamefoldError(f"{name}: expected {least} or more; got {value}.")
+        for name, (allowed, expected) in _BOUNDS.items():
+            if (value := getattr(self, name)) is not None and not allowed(value):
+                raise SamefoldError(f"{name}: expected {expected}; got {value}.")
 
     @classmethod
     def from_params(cls, params: Mapping[str, Any], **others: Any) -> Self:
         """Pick the training settings out of a trial's parameters."""
         names = {field.name for field in fields(cls)}
         return cls(**{key: value for key, value in params.items() if key in names} | others)
+
+    def rate(self, epoch: int) -> float:
+        """The learning rate throughout an epoch."""
+        if epoch < self.warmup_epochs:
+            return self.lr * (epoch + 1) / self.warmup_epochs
+        if self.schedule == "constant":
+            return self.lr
+        progress = (epoch - self.warmup_epochs) / max(1, self.max_epochs - self.warmup_epochs)
+        return FINAL_RATE + (self.lr - FINAL_RATE) * (1 + math.cos(math.pi * progress)) / 2

@@ -4,21 +4,30 @@ import math
 
 from torch import nn
 
+from samefold.evaluation.metrics import LOWER_IS_BETTER
+from samefold.training.recipe import Recipe
+
+LEAST_DROP = 1e-6
+"""How far the validation loss must fall to count as better."""
+
 
 class BestEpoch:
     """Keeps the weights of the best epoch so far, and knows when to stop waiting for a better."""
 
-    def __init__(self, network: nn.Module, patience: int) -> None:
+    def __init__(self, network: nn.Module, recipe: Recipe) -> None:
         self.live = list(network.state_dict().values())
         self.kept = [tensor.clone() for tensor in self.live]
-        self.patience = patience
+        self.patience = recipe.patience
+        on_loss = recipe.stopping_metric == "val_loss"
+        self.sign = -1 if on_loss or recipe.stopping_metric in LOWER_IS_BETTER else 1
+        self.margin = LEAST_DROP if on_loss else 0.0
         self.epoch: int | None = None
         self.score = -math.inf
 
     def update(self, epoch: int, score: float) -> None:
-        """Record an epoch. Higher is better; a tie keeps the earlier epoch."""
-        if self.epoch is None or score > self.score:
-            self.epoch, self.score = epoch, score
+        """Record an epoch. A tie keeps the earlier epoch."""
+        if self.epoch is None or self.sign * score > self.score + self.margin:
+            self.epoch, self.score = epoch, self.sign * score
             for kept, live in zip(self.kept, self.live, strict=True):
                 kept.copy_(live)
 

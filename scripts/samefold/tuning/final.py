@@ -9,7 +9,7 @@ import numpy as np
 
 from samefold.errors import SamefoldError
 from samefold.estimators.fitted import FittedModel
-from samefold.preprocessing.preprocessor import Preprocessor
+from samefold.preprocessing.matrices import Transformer
 from samefold.tuning.unit import Fitter
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 def final_fit(
     fitter: Fitter,
     search: dict[str, Any],
-    preprocessors: Sequence[Preprocessor],
+    preprocessors: Sequence[Transformer],
     classes: list[str],
 ) -> tuple[FittedModel, dict[str, Any]]:
     """The model to test, and a record of how it came about.

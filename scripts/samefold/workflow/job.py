@@ -1,7 +1,7 @@
 """Runs a rule's script: parses its arguments, keeps its log and reports its errors.
 
-A script is a function with keyword arguments. Those typed as paths become options; all others
-arrive together, as JSON, in `--settings`.
+A script is a function with keyword arguments. Those typed as paths become options, and so does
+`workers`, which changes no result. All others arrive together, as JSON, in `--settings`.
 """
 
 import argparse
@@ -28,6 +28,8 @@ def run(main: Callable[..., None]) -> None:
         if kind in (Path, list[Path]):
             nargs = None if kind is Path else "*"
             parser.add_argument(f"--{name}", type=Path, nargs=nargs, required=True)
+    if "workers" in types:
+        parser.add_argument("--workers", type=int, required=True)
     arguments = vars(parser.parse_args())
     log_path, settings = arguments.pop("log"), arguments.pop("settings")
     arguments |= {name: _decoded(types[name], value) for name, value in settings.items()}

@@ -1,5 +1,6 @@
 """What the rules ask about a study: its files, and each job's settings and code."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -12,7 +13,8 @@ from samefold.data.download import require_checksum
 from samefold.errors import SamefoldError, suggestion
 from samefold.estimators.member import FAMILIES
 from samefold.models.registry import require_installed
-from samefold.settings import Reading, Tuning, Unit
+from samefold.settings import Reading, Spectra, Tuning, Unit
+from samefold.spectra.files import spectrum_files
 from samefold.storage import checksum
 from samefold.workflow.device import settle_device
 from samefold.workflow.fingerprint import fingerprint
@@ -54,7 +56,33 @@ class Plan:
         if source.url:
             suffixes = PurePosixPath(unquote(urlsplit(source.url).path)).suffixes[-2:]
             return f"{self.folder}/data/download{''.join(s for s in suffixes if s[1:].isalnum())}"
-        return f"{self.folder}/data/simulated_scaffolds.csv"
+        return f"{self.folder}/data/simulated_{'labels' if self.study.spectra else 'scaffolds'}.csv"
+
+    @property
+    def spectra(self) -> Spectra | None:
+        if self.study.spectra and self.simulated:
+            return replace(self.study.spectra, root=f"{self.folder}/data/simulated_spectra")
+        return self.study.spectra
+
+    @cached_property
+    def spectra_digest(self) -> str | None:
+        """Changes with the spectra. Files can be gigabytes, so it takes their sizes and dates."""
+        if self.spectra is None or self.simulated:
+            return None
+        if self.spectra.matrix:
+            return self.checksums[str(Path(self.spectra.matrix).expanduser())]
+        root, digest = Path(self.spectra.root).expanduser(), hashlib.sha256()
+        if not root.is_dir():
+            raise SamefoldError(f"spectra.root: there is no folder {root} in {Path.cwd()}.")
+        for file in filter(Path.exists, spectrum_files(root)):
+            about = file.stat()
+            digest.update(repr((str(file), about.st_size, about.st_mtime_ns)).encode())
+        return digest.hexdigest()
+
+    @property
+    def wide_models(self) -> dict[str, dict[str, Any]]:
+        """The searches of the models whose memory grows quickly with the number of features."""
+        return {name: e.search for name, e in self.study.models.items() if e.model.footprint}
 
     def fold_files(self, protocol: str) -> list[str]:
         path = self.study.protocols[protocol].path
@@ -70,12 +98,15 @@ class Plan:
         files = {f"protocols.{p}.path": f for p in self.study.protocols for f in self.fold_files(p)}
         if self.study.source.path:
             files["data.path"] = self.data_file
+        if self.spectra and self.spectra.matrix:
+            files["spectra.matrix"] = str(Path(self.spectra.matrix).expanduser())
         return {file: checksum(_existing(Path(file), key)) for key, file in files.items()}
 
     def check(self, *, conda: bool) -> None:
         """Refuse, before any job starts, what the config alone cannot show to be wrong."""
         if found := self.checksums.get(self.data_file):
             require_checksum(self.data_file, found, self.study.source.sha256)
+        _ = self.spectra_digest
         if not conda:
             for entry in self.study.models.values():
                 require_installed(entry.model)
@@ -124,6 +155,8 @@ class Plan:
         """The launcher's part of provenance.json."""
         config = asdict(self.study)
         del config["style"]
+        for entry in config["models"].values():
+            del entry["model"]["footprint"]
         return {
             "name": self.study.name,
             "simulated": self.simulated,

@@ -8,13 +8,16 @@ from typing import Any, TypeVar
 from samefold.errors import SamefoldError, listed, suggestion
 from samefold.models.registry import builtin_models, configured
 from samefold.models.spec import Model
+from samefold.reading.limits import LIMITS
 from samefold.settings import (
     Block,
     Group,
+    Preparation,
     Protocol,
     Reading,
     Selection,
     Source,
+    Spectra,
     Statistics,
     Style,
     Target,
@@ -26,6 +29,7 @@ from samefold.workflow.schema import validated
 T = TypeVar("T")
 
 DEFAULT_SEED = 42
+DEFAULT_MEMORY_MB = 16_000
 DEFAULT_MODELS = ["majority", "logistic_regression", "random_forest", "lightgbm", "MLP", "ResNet"]
 
 # For each kind of protocol: the keys it needs, and those it may also have.
@@ -53,6 +57,8 @@ class Study:
     seed: int
     source: Source
     reading: Reading
+    spectra: Spectra | None
+    preparation: Preparation
     selection: Selection
     targets: dict[str, Target]
     protocols: dict[str, Protocol]
@@ -64,6 +70,7 @@ class Study:
     style: Style
     device: str
     threads: int
+    memory_mb: int
 
 
 def load_study(config: Mapping[str, Any]) -> Study:
@@ -80,6 +87,8 @@ def load_study(config: Mapping[str, Any]) -> Study:
         seed=config.get("seed", DEFAULT_SEED),
         source=_source(data),
         reading=_section(Reading, data),
+        spectra=_spectra(config),
+        preparation=_section(Preparation, config.get("spectra", {})),
         selection=replace(_section(Selection, data), group=group, ignore=_not_features(config)),
         targets={name: Target(name=name, **own) for name, own in config["targets"].items()},
         protocols={name: _protocol(name, own, group) for name, own in protocols.items()},
@@ -91,6 +100,7 @@ def load_study(config: Mapping[str, Any]) -> Study:
         style=Style(**config.get("figures", {})),
         device=config.get("device", "auto"),
         threads=config.get("threads", 1),
+        memory_mb=config.get("memory_mb", DEFAULT_MEMORY_MB),
     )
     if "quadratic_kappa" in (tuning.metric, tuning.stopping_metric):
         for target in (target for target in study.targets.values() if not target.ordinal):
@@ -125,6 +135,27 @@ def _source(data: Mapping[str, Any]) -> Source:
     if (source.simulate is not None) == bool(source.path or source.url):
         raise SamefoldError("data: give a `path` or a `url`, or else `simulate`, and not both.")
     return source
+
+
+def _spectra(config: Mapping[str, Any]) -> Spectra | None:
+    if (given := config.get("spectra")) is None:
+        return None
+    if ("column" in given) == ("matrix" in given):
+        raise SamefoldError(
+            "spectra: give `column`, which names each row's file under `root`, or else `matrix`."
+        )
+    only_for_files = {"root", "smoothing_da", "baseline_da", "min_mz", "max_mz", "bin_width"}
+    if "matrix" in given and (stray := sorted(only_for_files & given.keys())):
+        raise SamefoldError(f"spectra.{stray[0]}: a matrix is already binned. Remove this key.")
+    if "preprocess" in config:
+        raise SamefoldError("preprocess: these rules are for columns; with spectra, remove them.")
+    how = _section(Preparation, given)
+    if not 1 <= (bins := (how.max_mz - how.min_mz) / how.bin_width) <= LIMITS["columns"]:
+        raise SamefoldError(
+            f"spectra.bin_width: min_mz to max_mz makes {bins:.0f} bins; it must be 1 to "
+            f"{LIMITS['columns']:,}."
+        )
+    return _section(Spectra, given)
 
 
 def _protocol(name: str, given: Mapping[str, Any], group: Group | None) -> Protocol:

@@ -20,6 +20,11 @@ MODEL = Model(
     family="network",
     defaults=NETWORK_DEFAULTS | {"hidden_dim": 64},
     space=NETWORK_SPACE,
+    # Every layer but the last keeps eight heads' attention between all pairs of features, thrice.
+    footprint=lambda p, features: (
+        features
+        * (5 * p["hidden_dim"] + (p["n_layers"] - 1) * (24 * features + 19 * p["hidden_dim"]))
+    ),
 )
 
 HEADS = 8

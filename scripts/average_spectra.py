@@ -1,0 +1,23 @@
+"""Average the prepared spectra of each class of one target."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from samefold.evaluation.tables import write_csv
+from samefold.storage import read_cache
+from samefold.workflow.job import run
+
+
+def main(*, table: Path, task: Path, output: Path) -> None:
+    spectra, labels = read_cache(table).spectra, read_cache(task)
+    parts = []
+    for c, label in enumerate(labels.classes):
+        own = spectra.matrix[labels.y == c]
+        place = {"class": label, "spectra": len(own), "bin": range(own.shape[1]), "mz": spectra.mz}
+        parts.append(pd.DataFrame(place | {"mean": own.mean(axis=0)}))
+    write_csv(output, pd.concat(parts))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,22 @@
+"""Refuse a network that could not be trained on so many features in the memory it is given."""
+
+from pathlib import Path
+from typing import Any
+
+from samefold.models.registry import configured
+from samefold.storage import read_cache, write_json
+from samefold.workflow.job import run
+from samefold.workflow.memory import check_memory
+
+
+def main(
+    *, table: Path, task: Path, output: Path, searches: dict[str, Any], memory_mb: int
+) -> None:
+    data = read_cache(table)
+    width = len(read_cache(task).features) if data.spectra is None else data.spectra.matrix.shape[1]
+    check_memory([configured(*item) for item in searches.items()], width, len(data), memory_mb)
+    write_json(output, {"features": width, "models": list(searches)})
+
+
+if __name__ == "__main__":
+    run(main)

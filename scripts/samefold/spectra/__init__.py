@@ -1,0 +1,1 @@
+"""MALDI-TOF spectra: from raw files to one binned matrix."""

@@ -1,0 +1,82 @@
+"""A file of spectra that are already binned, one to a row."""
+
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from samefold.errors import SamefoldError
+from samefold.reading.reader import load_table
+from samefold.reading.text import read_bytes
+from samefold.settings import Reading
+
+
+def read_matrix(path: Path, rows: int) -> tuple[np.ndarray, np.ndarray | None]:
+    """The float32 matrix, and the m/z of its bins if the header gives them.
+
+    A header can itself be numbers, so it is told by the count of lines: one more than `rows`.
+    """
+    content = read_bytes(path)
+    header: list[str]
+    if content.startswith(b"\x93NUMPY"):
+        try:
+            matrix, header = np.load(io.BytesIO(content)).astype(np.float32), []
+        except ValueError as error:
+            raise SamefoldError(
+                f"spectra.matrix: {path.name} is no array of numbers: {error}"
+            ) from None
+    else:
+        matrix, header = _plain(content, rows) or _from_table(path, rows)
+    if matrix.ndim != 2 or len(matrix) != rows:
+        raise SamefoldError(
+            f"spectra.matrix: {path.name} has the shape {matrix.shape}, but the labels have {rows} "
+            "rows. It needs a row for each, in the same order."
+        )
+    if rows > 2 and (np.diff(matrix[:, 0]) == 1).all():  # row numbers
+        matrix, header = np.ascontiguousarray(matrix[:, 1:]), header[1:]
+    return matrix, _axis(header)
+
+
+def _plain(content: bytes, rows: int) -> tuple[np.ndarray, list[str]] | None:
+    """The usual file, read quickly and in little memory: bare numbers, under a header or not."""
+    lines = content.removeprefix(b"\xef\xbb\xbf").strip(b"\r\n").splitlines()
+    if len(lines) not in (rows, rows + 1):
+        return None
+    separator = next((s for s in ";\t," if s.encode() in lines[-1]), None)
+    try:
+        matrix = np.loadtxt(lines[-rows:], np.float32, delimiter=separator, comments=None, ndmin=2)
+    except ValueError:
+        return None
+    header = (
+        lines[0].decode("latin-1").replace('"', "").split(separator) if len(lines) > rows else []
+    )
+    return (matrix, header) if not header or _is_header(header) else None
+
+
+def _is_header(cells: list[str]) -> bool:
+    """Words, or a rising axis. Anything else is one spectrum too many."""
+    numbers = pd.to_numeric(cells, errors="coerce")
+    return bool(np.isnan(numbers).any() or (np.diff(numbers) > 0).all())
+
+
+def _from_table(path: Path, rows: int) -> tuple[np.ndarray, list[str]]:
+    table = load_table(path, Reading())
+    values = table.values
+    if not is_numeric_dtype(values.iloc[:, 0]):  # the spectra's names
+        values = values.iloc[:, 1:]
+    table.require_readable(list(values))
+    if words := [name for name, column in values.items() if not is_numeric_dtype(column)]:
+        raise SamefoldError(f"spectra.matrix: column {words[0]!r} of {path.name} is not numbers.")
+    numbered = all(re.fullmatch(r"column \d+", name) for name in values)
+    return values.to_numpy(dtype=np.float32, copy=True), [] if numbered else list(values)
+
+
+def _axis(header: list[str]) -> np.ndarray | None:
+    """Masses from names such as `2001.5` or `mz_2001.5`. Counting from 0 or 1 is not an axis."""
+    found = [re.fullmatch(r"\D*?(\d+(?:[.,]\d+)?)\s*", name) for name in header]
+    mz = np.array([float(match[1].replace(",", ".")) for match in found if match])
+    rising = len(mz) == len(header) > 1 and (np.diff(mz) > 0).all()
+    return mz if rising and mz[0] > 1 else None

@@ -1,0 +1,23 @@
+"""Write simulated spectra, and the table of their labels."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from samefold.evaluation.tables import write_csv
+from samefold.spectra.simulate import simulate_spectra
+from samefold.storage import write_text
+from samefold.workflow.job import run
+
+
+def main(*, labels: Path, folder: Path, options: dict[str, int]) -> None:
+    rows = []
+    for row, mz, counts in simulate_spectra(**options):
+        lines = "".join(f"{mass:.3f} {count}\n" for mass, count in zip(mz, counts, strict=True))
+        write_text(folder / f"{row['file']}.txt", f"# simulated\n{lines}")
+        rows.append(row)
+    write_csv(labels, pd.DataFrame(rows))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,277 @@
+import base64
+import gzip
+import tarfile
+import zlib
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings, strategies as st
+
+from builders import table_of, task_of
+from samefold import SamefoldError, prepare_spectrum, read_spectrum
+from samefold.models.registry import configured
+from samefold.settings import Preparation, Spectra
+from samefold.spectra.collection import with_spectra
+from samefold.spectra.matrix import read_matrix
+from samefold.workflow.memory import check_memory
+
+MZ, COUNTS = 2000.25 + 1.5 * np.arange(30), 10.0 + np.arange(30) % 7
+FRAME = pd.DataFrame({"mass": MZ, "intensity": COUNTS})
+
+
+def mzml(compression='accession="MS:1000574" name="zlib compression"'):
+    arrays = "".join(
+        f'<binaryDataArray><referenceableParamGroupRef ref="a"/><cvParam accession="{kind}"/>'
+        f"<binary>{base64.b64encode(zlib.compress(values.astype('<f8'))).decode()}</binary></binaryDataArray>"
+        for kind, values in (("MS:1000514", MZ), ("MS:1000515", COUNTS))
+    )
+    group = (
+        f'<referenceableParamGroup id="a"><cvParam accession="MS:1000523"/><cvParam {compression}/>'
+    )
+    return f"<mzML>{group}</referenceableParamGroup><spectrum>{arrays}</spectrum></mzML>"
+
+
+PEAKS = base64.b64encode(FRAME.to_numpy().astype(">f4").tobytes()).decode()
+FORMS = {
+    "spaces": FRAME.to_csv(sep=" ", header=False, index=False),
+    "comments and quoted header": '# strain 1\n# 2024 run\n"mass" "intensity"\n'
+    + FRAME.to_csv(sep=" ", header=False, index=False),
+    "aligned": FRAME.to_string(index=False),
+    "comma and space": FRAME.to_csv(index=False).replace(",", ", "),
+    "decimal comma": FRAME.to_csv(sep=";", decimal=",", index=False, header=False),
+    "decimal comma and tab": FRAME.to_csv(sep="\t", decimal=",", index=False),
+    "quoted": FRAME.to_csv(quoting=1, index=False),
+    "columns swapped": FRAME[["intensity", "mass"]].to_csv(index=False),
+    "row numbers": FRAME.to_csv(header=False),
+    "more columns": FRAME.assign(snr=3).to_csv(index=False),
+    "descending": FRAME[::-1].to_csv(index=False),
+    "UTF-16": FRAME.to_csv(index=False, lineterminator="\r\n").encode("utf-16"),
+    "gzip": gzip.compress(FRAME.to_csv(index=False).encode()),
+    "mzML": mzml(),
+    "mzXML": f'<mzXML><scan><peaks precision="32">{PEAKS}</peaks></scan></mzXML>',
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        (tmp_path / "s.txt").write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_spectrum(tmp_path / "s.txt")
+
+    return read
+
+
+@pytest.mark.parametrize("content", FORMS.values(), ids=FORMS)
+def test_every_usual_form_gives_the_same_spectrum(read, content):
+    np.testing.assert_array_equal(read(content), [MZ, COUNTS])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "s.txt is empty"),
+        (FORMS["spaces"].replace(" 12.0", " oops", 1), "'oops' on line 3 of s.txt"),
+        (
+            FRAME.assign(intensity=np.where(MZ[4] == MZ, np.nan, COUNTS)).to_csv(index=False),
+            "missing on line 6",
+        ),
+        (FRAME["mass"].to_csv(index=False), "needs two columns"),
+        (mzml()[:300], "damaged or cut short"),
+        (
+            mzml('accession="MS:1002312" name="MS-Numpress linear prediction compression"'),
+            "Numpress",
+        ),
+    ],
+    ids=range(6),
+)
+def test_a_broken_spectrum_names_its_fault(read, content, message):
+    with pytest.raises(SamefoldError, match=message):
+        read(content)
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from(["spaces", "decimal comma", "mzML", "mzXML"]),
+    st.integers(0, 900),
+    st.integers(0, 9),
+    st.text('09.,; \n<>"e-=A', max_size=4),
+)
+def test_a_damaged_file_gives_a_spectrum_or_our_own_error(read, form, place, removed, inserted):
+    text = FORMS[form]
+    place %= len(text)
+    try:
+        mz, intensity = read(text[:place] + inserted + text[place + removed :])
+    except SamefoldError:
+        return
+    assert len(mz) == len(intensity) > 0
+    assert (np.diff(mz) >= 0).all()
+
+
+@pytest.mark.parametrize(
+    "name", ["A1-0_A1.mzXML", "BTS_0_F9_1_1SLin.mzml", "tiny1-compressed.mzML1.1.mzML"]
+)
+def test_real_xml_files_read_as_pyteomics_reads_them(shared, name, monkeypatch):
+    from psims.controlled_vocabulary.controlled_vocabulary import obo_cache
+    from pyteomics import mzml, mzxml
+
+    monkeypatch.setattr(obo_cache, "use_remote", False)
+    monkeypatch.setattr(obo_cache, "enabled", False)
+    path = shared / "data/spectrum_formats" / name
+    with (mzxml if name.endswith("XML") else mzml).read(str(path), use_index=False) as spectra:
+        expected = list(spectra)[-1]
+    ours = read_spectrum(path, index=int("tiny" in name))
+    np.testing.assert_array_equal(ours, [expected["m/z array"], expected["intensity array"]])
+
+
+def test_a_file_of_several_spectra_warns(shared):
+    with pytest.warns(UserWarning, match="holds 2 spectra"):
+        read_spectrum(shared / "data/spectrum_formats/tiny1.mzML1.1.mzML")
+
+
+def test_a_real_bruker_folder_gives_the_check_values(shared, tmp_path):
+    with tarfile.open(shared / "data/species96/spectra.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    mz, intensity = read_spectrum(tmp_path / "species1/0_F10/1")
+    assert (len(mz), intensity.max()) == (20882, 24684)
+    assert [mz[0], mz[-1], mz[intensity.argmax()]] == pytest.approx(
+        [1962.2222, 20146.5222, 2164.0839], abs=1e-4
+    )
+
+
+def bruker(folder, name="acqus", **changes):
+    fields = {"TD": 4, "DELAY": 20000, "DW": 2, "ML1": 5e6, "ML2": 400, "ML3": -0.02, "BYTORDA": 1}
+    (folder / name).write_text("".join(f"##${k}= {v} \r\n" for k, v in (fields | changes).items()))
+    (folder / "fid").write_bytes(np.array([5, 6, 7, 8], ">i4").tobytes())
+    return folder
+
+
+@pytest.mark.parametrize("ml3", [-0.02, 0])
+def test_bruker_masses_satisfy_the_calibration(tmp_path, ml3):
+    mz, intensity = read_spectrum(bruker(tmp_path, ML3=ml3))
+    np.testing.assert_allclose(
+        400 + np.sqrt(1e12 / 5e6 * mz) + ml3 * mz, [20000, 20002, 20004, 20006]
+    )
+    assert intensity.tolist() == [5, 6, 7, 8]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"NTBCal": "<V1.0CTOF2CalibrationConstants 48 0.25>"}, "a cubic calibration"),
+        ({"HPClUse": "yes", "HPClOrd": 4}, "high-precision"),
+        ({"ML1": 0}, "no rising mass axis"),
+        ({"ML2": "<>"}, "no number for ML2"),
+        ({"TD": 9}, "cut short"),
+        ({"name": "other"}, "no acqu or acqus"),
+    ],
+)
+def test_a_bruker_spectrum_is_refused_rather_than_given_wrong_masses(tmp_path, changes, message):
+    with pytest.raises(SamefoldError, match=message):
+        read_spectrum(bruker(tmp_path, **changes))
+
+
+def profile(points, baseline=0.0):
+    mz = np.linspace(1900**0.5, 20100**0.5, points) ** 2
+    peaks = sum(h * np.exp(-0.5 * ((mz - m) / 8) ** 2) for m, h in ((3001.5, 400), (15001.5, 100)))
+    return mz, peaks + baseline * np.exp(-mz / 9000)
+
+
+def test_bins_hold_areas_whatever_the_density_of_sampling():
+    dense, sparse = (prepare_spectrum(*profile(points)) for points in (40_000, 12_000))
+    assert (dense.shape, dense.argmax(), dense.sum()) == ((6000,), 333, pytest.approx(1))
+    assert dense[:3000].sum() == pytest.approx(2 / 3, abs=0.002)  # square roots of 400 and 100
+    np.testing.assert_allclose(dense, sparse, atol=2e-3)
+
+
+def test_each_step_acts_and_can_be_switched_off():
+    raw = {"transform": "none", "normalise": False}
+    area = 500 * 8 * (2 * np.pi) ** 0.5
+    assert prepare_spectrum(*profile(20_000, 300), **raw).sum() == pytest.approx(area, rel=0.02)
+    assert prepare_spectrum(*profile(20_000, 300), **raw, baseline_da=0).sum() > 50 * area
+    mz, noise = profile(20_000)[0], np.random.default_rng(0).uniform(9, 11, 20_000)
+    smooth, rough = (
+        prepare_spectrum(mz, noise, baseline_da=0, smoothing_da=w).std() for w in (15, 0)
+    )
+    assert smooth < 0.7 * rough
+    assert len(prepare_spectrum(*profile(9000), min_mz=2500, max_mz=4000, bin_width=5)) == 300
+
+
+def test_a_list_of_peaks_is_summed_into_its_bins_untouched():
+    mz = np.sort(np.random.default_rng(0).uniform(2000, 20000, 80))
+    expected = np.histogram(mz, np.arange(2000, 20001, 3))[0] / 80
+    np.testing.assert_allclose(prepare_spectrum(mz, np.full(80, 9.0)), expected, rtol=1e-6)
+
+
+def test_one_pass_names_every_unusable_spectrum_and_dropping_them_is_on_record(tmp_path):
+    (tmp_path / "day 1").mkdir()
+    good = pd.DataFrame(np.column_stack(profile(3000))).to_csv(index=False, header=False)
+    files = {"day 1/a.txt": good, "b.v2.CSV": good, "empty.txt": "", "words.txt": "no spectrum"}
+    files |= {"zero.txt": FRAME.assign(intensity=0).to_csv(index=False), "low.txt": "1 2\n3 4\n"}
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    names = ["a", "B.v2", "day 1\\a.txt", "gone", "empty", "words", "zero", "low", ""]
+    table, where = (
+        table_of({"file": names, "y": np.arange(9) % 2}),
+        {"root": tmp_path, "column": "file"},
+    )
+    faults = (
+        r"6 of 9.*gone \(line 5.*empty.*words.*zero.*all its.*low.*lie outside.*blank.*unusable"
+    )
+    with pytest.raises(SamefoldError, match=f"(?si){faults}"):
+        with_spectra(table, Spectra(**where), Preparation())
+
+    one, two = (
+        with_spectra(table, Spectra(**where, unusable="drop"), Preparation(), n) for n in (1, 2)
+    )
+    np.testing.assert_array_equal(one.spectra.matrix, two.spectra.matrix)
+    assert one.findings[-1].rows == [3, 4, 5, 6, 7, 8]
+    assert task_of(one).rows.tolist() == [0, 1, 2]
+    assert one.twins([])[:4].tolist() == [0, 0, 0, 1]
+
+
+BINNED = pd.DataFrame([[0.5, 0, 2], [1, 7.25, 0], [4, 4, 3]], columns=[2001.5, 2004.5, 2007.5])
+
+
+@pytest.mark.parametrize(
+    ("options", "has_axis"),
+    [
+        ({"header": False, "index": False, "sep": ";"}, False),
+        ({"header": False, "index": False, "sep": " "}, False),
+        ({"header": ["0", "1", "2"], "index": False}, False),
+        ({"header": ["a", "b", "c"], "index": False}, False),
+        ({"index": False}, True),
+        ({"index": True}, True),
+        (
+            {
+                "header": ["mz_2001.5", "mz_2004.5", "mz_2007.5"],
+                "index": False,
+                "sep": ";",
+                "decimal": ",",
+            },
+            True,
+        ),
+    ],
+)
+def test_a_matrix_reads_with_or_without_a_header(tmp_path, options, has_axis):
+    BINNED.to_csv(tmp_path / "m.csv", **options)
+    matrix, mz = read_matrix(tmp_path / "m.csv", 3)
+    np.testing.assert_array_equal(matrix, BINNED)
+    assert (None if mz is None else mz.tolist()) == (list(BINNED) if has_axis else None)
+
+
+def test_a_matrix_with_a_row_too_many_is_not_taken_to_have_a_header(tmp_path):
+    BINNED.to_csv(tmp_path / "m.csv", header=False, index=False)
+    with pytest.raises(SamefoldError, match=r"shape \(3, 3\), but the labels have 2"):
+        read_matrix(tmp_path / "m.csv", 2)
+
+
+def test_a_network_too_large_for_the_width_is_named_with_what_drives_it():
+    models = [
+        configured(name, {}) for name in ("MLP", "FT_Transformer", "1D_CNN", "MaldiTransformer")
+    ]
+    with pytest.raises(
+        SamefoldError, match=r"FT_Transformer would need .* n_layers 6.*\n.*1D_CNN.*$"
+    ):
+        check_memory(models, features=6000, rows=500, limit_mb=16_000)
+    check_memory(models, features=153, rows=2646, limit_mb=16_000)

@@ -7,19 +7,26 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 TORCH := torch==2.13.0
 
-.PHONY: run test lint setup
+.PHONY: run test test-platform conda lint setup
 
 run: .venv/.installed
 	$(BIN)/snakemake --cores $(CORES) --configfile "$(CONFIG)" --quiet rules
 
 test: setup
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -m "not platform"
+
+# Real SLURM and conda. Each test skips, with its reason, where that is not to be had.
+test-platform: setup
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m platform
+
+conda: setup
+	test -d .venv/conda || $(BIN)/python .ci/install_conda.py "$(CURDIR)/.venv/conda"
 
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakefmt --check Snakefile rules workflow
 	$(BIN)/snakemake --lint
 
 setup: .venv/.installed-all

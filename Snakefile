@@ -1,12 +1,12 @@
 # samefold: every model on the same folds, preprocessing and metrics. See config/README.md.
 from snakemake.utils import min_version
 
-min_version("9.10")
+min_version("9.27")
 
 # One file is one study: Snakemake would merge a user's file into the default, key by key.
 if not workflow.overwrite_configfiles:
 
-    configfile: f"{workflow.basedir}/config/config.yaml"
+    configfile: f"{workflow.current_basedir}/config/config.yaml"
 
 
 include: "rules/common.smk"
@@ -14,6 +14,7 @@ include: "rules/data.smk"
 include: "rules/spectra.smk"
 include: "rules/folds.smk"
 include: "rules/models.smk"
+include: "rules/check.smk"
 include: "rules/tables.smk"
 include: "rules/figures.smk"
 
@@ -35,6 +36,11 @@ rule folds:
         rules.collect_splits.output,
 
 
+rule check:
+    input:
+        rules.estimate_time.output,
+
+
 rule tables:
     input:
         TABLES,
@@ -46,6 +52,7 @@ rule figures:
 
 
 onstart:
+    share_local_gpus()
     announce_start()
 
 

@@ -47,6 +47,7 @@ properties:
   device: {enum: [auto, cpu, cuda]}
   threads: *positive
   memory_mb: *positive
+  jobs_per_gpu: *positive
 
   data:
     type: object

@@ -1,26 +1,39 @@
-import json
+import os
 import re
 import shlex
 import sys
+import time
 from pathlib import Path
 
-SCRIPTS = Path(workflow.basedir) / "scripts"
+SCRIPTS = Path(str(workflow.current_basedir)).resolve().parent / "scripts"
 sys.path.insert(0, str(SCRIPTS))
 
 from samefold.errors import SamefoldError
+from samefold.storage import read_json, write_json
 from samefold.workflow.config_file import check_config_file
+from samefold.workflow.device import SLOTS_VARIABLE, settle_device, visible_gpus
 from samefold.workflow.fingerprint import fingerprint
+from samefold.workflow.liveness import claim
 from samefold.workflow.plan import Plan, settings
+from samefold.workflow.resources import Site
 from samefold.workflow.study import load_study
 
 USES_CONDA = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
+
+DEFAULT_RESOURCES = workflow.resource_settings.default_resources or {}
+SITE = Site.from_resources({name: given.raw for name, given in DEFAULT_RESOURCES.items()})
 
 try:
     for path in workflow.overwrite_configfiles or []:
         check_config_file(Path(path))
     STUDY = load_study(config)
-    PLAN = Plan(STUDY)
-    PLAN.check(conda=USES_CONDA)
+    # A cluster's job reads this file again, on a node with other hardware than the launcher's.
+    if workflow.is_main_process:
+        os.environ.update(SAMEFOLD_DEVICE=settle_device(STUDY.device, SITE.gpu_partition))
+    PLAN = Plan(STUDY, os.environ.get("SAMEFOLD_DEVICE", "cpu"))
+    if workflow.is_main_process:
+        PLAN.check(conda=USES_CONDA)
+        ALIVE = claim(PLAN.folder)
 except SamefoldError as error:
     sys.exit(f"Error: {error}")
 
@@ -34,11 +47,12 @@ TASK = f"{WORK}/targets/{{target}}/task.pickle"
 PROTOCOL = f"{WORK}/targets/{{target}}/protocols/{{protocol}}"
 FOLD = f"{PROTOCOL}/fold_{{fold}}"
 UNIT = f"{FOLD}/models/{{model}}"
+SEARCHES = f"{RESULTS}/searches/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}"
 TASKS = expand(TASK, target=STUDY.targets)
 
 # Rules call `run_script NAME`. Unlike `script:`, that keeps the launcher's packages out of a conda
 # environment; and since no path is in a rule's own text, moving the checkout reruns nothing.
-PYTHON = "python" if USES_CONDA else shlex.quote(sys.executable)
+PYTHON = "python -s" if USES_CONDA else shlex.quote(sys.executable)
 RUN_SCRIPT = f'run_script() {{ {PYTHON} {shlex.quote(str(SCRIPTS))}/"$1".py "${{@:2}}"; }};'
 shell.prefix("set -euo pipefail; {RUN_SCRIPT} ")
 
@@ -63,8 +77,12 @@ def data_file(wildcards):
 def fold_numbers(target, protocol):
     if (known := PLAN.known_folds(protocol)) is not None:
         return known
-    listing = Path(checkpoints.list_folds.get().output.folds).read_text(encoding="utf-8")
-    return json.loads(listing)["folds"][target][protocol]
+    return read_json(Path(checkpoints.list_folds.get().output.folds))["folds"][target][protocol]
+
+
+def first_fold():
+    target, protocol = next(iter(STUDY.targets)), next(iter(STUDY.protocols))
+    return {"target": target, "protocol": protocol, "fold": fold_numbers(target, protocol)[0]}
 
 
 def unit_records(wildcards):
@@ -87,8 +105,40 @@ def model_environment(wildcards):
     return f"../envs/{PLAN.environment(wildcards.model)}.yaml"
 
 
-def model_memory(wildcards):
-    return STUDY.memory_mb if wildcards.model in PLAN.wide_models else 4000
+def matrices_mb(input):
+    """0 until the fold is preprocessed, which is before its jobs are submitted."""
+    path = Path(input.matrices)
+    return path.stat().st_size / 1e6 if path.exists() else 0
+
+
+def model_memory(wildcards, input, attempt):
+    checked = read_json(Path(MODELS_CHECKED)) if Path(MODELS_CHECKED).exists() else {}
+    step_mb = checked.get("step_mb", {}).get(wildcards.model, 0)
+    return SITE.mem_mb(STUDY.models[wildcards.model].model, matrices_mb(input), step_mb, attempt)
+
+
+def runtime_of(fits, wildcards, input, attempt):
+    model, gpu = STUDY.models[wildcards.model].model, PLAN.uses_gpu(wildcards.model)
+    return SITE.runtime(model, matrices_mb(input), fits, gpu, attempt)
+
+
+def fit_runtime(wildcards, input, attempt):
+    wanted = runtime_of(STUDY.validation.inner_folds, wildcards, input, attempt)
+    return min(wanted, SITE.max_runtime // 2)
+
+
+def search_runtime(wildcards, input, attempt):
+    """With the final fit, which shares its job, it stays within the limit."""
+    wanted = runtime_of(PLAN.fits(wildcards.model), wildcards, input, attempt)
+    return min(wanted, SITE.max_runtime - fit_runtime(wildcards, input, attempt))
+
+
+def model_partition(wildcards):
+    return (PLAN.uses_gpu(wildcards.model) and SITE.gpu_partition) or SITE.slurm_partition
+
+
+def model_gpu_type(wildcards):
+    return SITE.gpu_type if PLAN.uses_gpu(wildcards.model) else None
 
 
 def model_gpus(wildcards):
@@ -104,10 +154,36 @@ def figure_settings(wildcards, **more):
     return settings(title=title, style=STUDY.style, **more)
 
 
+def share_local_gpus():
+    if PLAN.device == "cuda" and workflow.local_exec:
+        os.environ.update({SLOTS_VARIABLE: str(STUDY.jobs_per_gpu)})
+        if "gpu" not in workflow.global_resources and (gpus := visible_gpus()):
+            workflow.register_resource("gpu", len(gpus) * STUDY.jobs_per_gpu)
+
+
 def announce_start():
+    """Say what is about to run, and leave `samefold status` the same."""
+    jobs = list(workflow.dag.needrun_jobs())
+    units = [job.wildcards for job in jobs if job.rule.name == "train_model"]
+    unknown = any(job.is_checkpoint for job in jobs)
+    record = {
+        "started": time.time(),
+        "parallel": workflow.cores if workflow.local_exec else workflow.nodes,
+        "metric": STUDY.tuning.metric,
+        "trials": {model: PLAN.trials(model) for model in STUDY.models},
+        "pending": None if unknown else [UNIT.format(**u).removeprefix(f"{WORK}/") for u in units],
+    }
+    write_json(Path(WORK, "run.json"), record)
+
     data = "simulated data" if PLAN.simulated else PLAN.data_file
     where = f"; networks train on {PLAN.device}" if PLAN.networks else ""
+    fits = sum(PLAN.fits(unit.model) for unit in units)
+    size = f"{len(jobs)} jobs, with up to {fits} fits." if fits else f"{len(jobs)} jobs."
+    if unknown:
+        size = f"Each fold takes up to {sum(map(PLAN.fits, STUDY.models))} fits."
+    hint = " The stage `check` estimates the time; `samefold status` follows the run."
     print(f"Study {STUDY.name}, on {data}{where}.", file=sys.stderr)
+    print(size + (hint if units or unknown else ""), file=sys.stderr)
 
 
 def announce_results():

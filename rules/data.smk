@@ -5,6 +5,7 @@ if STUDY.source.url and not STUDY.source.path:
             data=PLAN.data_file,
         log:
             f"{LOGS}/download_data.log",
+        localrule: True
         conda:
             "../envs/base.yaml"
         threads: 1
@@ -26,6 +27,7 @@ if PLAN.simulated and not STUDY.spectra:
             data=PLAN.data_file,
         log:
             f"{LOGS}/simulate_data.log",
+        localrule: True
         conda:
             "../envs/base.yaml"
         threads: 1
@@ -48,6 +50,7 @@ rule read_data:
         table=f"{WORK}/table.pickle",
     log:
         f"{LOGS}/read_data.log",
+    localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1
@@ -71,6 +74,7 @@ rule define_task:
         task=TASK,
     log:
         f"{LOGS}/define_task/{{target}}.log",
+    localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1
@@ -98,6 +102,7 @@ rule audit_data:
         text=f"{RESULTS}/audit.txt",
     log:
         f"{LOGS}/audit_data.log",
+    localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1

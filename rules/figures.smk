@@ -5,6 +5,7 @@ rule draw_figure_s10:
         figure_files("figure_S10"),
     log:
         f"{LOGS}/draw_figure_s10/{{target}}.log",
+    localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1
@@ -27,6 +28,7 @@ rule draw_mean_spectra:
         figure_files("mean_spectra"),
     log:
         f"{LOGS}/draw_mean_spectra/{{target}}.log",
+    localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1

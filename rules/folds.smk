@@ -25,6 +25,7 @@ rule make_folds:
         splits=f"{PROTOCOL}/splits.pickle",
     log:
         f"{LOGS}/make_folds/{{target}}/{{protocol}}.log",
+    localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1
@@ -54,6 +55,7 @@ rule collect_splits:
         composition=f"{RESULTS}/tables/fold_composition.csv",
     log:
         f"{LOGS}/collect_splits.log",
+    localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1
@@ -79,6 +81,7 @@ checkpoint list_folds:
         folds=f"{WORK}/folds.json",
     log:
         f"{LOGS}/list_folds.log",
+    localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1
@@ -105,6 +108,7 @@ rule preprocess_fold:
         preprocessors=f"{FOLD}/preprocessors.pickle",
     log:
         f"{LOGS}/preprocess_fold/{{target}}/{{protocol}}/fold_{{fold}}.log",
+    localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1

@@ -6,6 +6,7 @@ rule check_models:
         record=MODELS_CHECKED,
     log:
         f"{LOGS}/check_models.log",
+    localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1
@@ -21,6 +22,7 @@ rule check_models:
         " --output {output.record:q} --settings {params.settings:q} --log {log:q}"
 
 
+# On a cluster, a unit's search and its final fit are one job.
 rule tune_model:
     input:
         checked=ancient(MODELS_CHECKED),
@@ -29,18 +31,24 @@ rule tune_model:
         search=f"{UNIT}/search.json",
     log:
         f"{LOGS}/tune_model/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}.log",
+    group:
+        "unit"
     conda:
         model_environment
     threads: STUDY.threads
     resources:
         mem_mb=model_memory,
-        runtime=720,
+        runtime=search_runtime,
         gpu=model_gpus,
+        gpu_model=model_gpu_type,
+        slurm_partition=model_partition,
     params:
         settings=unit_settings,
+        store=lambda wildcards: SEARCHES.format(**wildcards),
         code=lambda wildcards: PLAN.model_code("tune_model", wildcards.model),
     shell:
         "run_script tune_model --matrices {input.matrices:q} --output {output.search:q}"
+        " --store {params.store:q} --code {params.code}"
         " --settings {params.settings:q} --log {log:q}"
 
 
@@ -57,13 +65,17 @@ rule train_model:
         record=f"{UNIT}/unit.json",
     log:
         f"{LOGS}/train_model/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}.log",
+    group:
+        "unit"
     conda:
         model_environment
     threads: STUDY.threads
     resources:
         mem_mb=model_memory,
-        runtime=120,
+        runtime=fit_runtime,
         gpu=model_gpus,
+        gpu_model=model_gpu_type,
+        slurm_partition=model_partition,
     params:
         settings=unit_settings,
         code=lambda wildcards: PLAN.model_code("train_model", wildcards.model),

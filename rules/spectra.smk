@@ -6,6 +6,7 @@ if PLAN.simulated and STUDY.spectra:
             folder=directory(PLAN.spectra.root),
         log:
             f"{LOGS}/simulate_spectra.log",
+        localrule: True
         conda:
             "../envs/base.yaml"
         threads: 1
@@ -32,8 +33,8 @@ rule prepare_spectra:
         "../envs/base.yaml"
     threads: 8
     resources:
-        mem_mb=4000,
-        runtime=120,
+        mem_mb=lambda wildcards, attempt: 4000 * attempt,
+        runtime=lambda wildcards, attempt: 60 * attempt,
         gpu=0,
     params:
         settings=fixed(source=PLAN.spectra, how=STUDY.preparation),
@@ -52,6 +53,7 @@ rule average_spectra:
         means=f"{RESULTS}/tables/mean_spectra_{{target}}.csv",
     log:
         f"{LOGS}/average_spectra/{{target}}.log",
+    localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1

@@ -5,6 +5,7 @@ rule collect_predictions:
         predictions=f"{RESULTS}/tables/predictions_{{target}}.csv",
     log:
         f"{LOGS}/collect_predictions/{{target}}.log",
+    localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1
@@ -27,6 +28,7 @@ rule collect_training:
         history=f"{RESULTS}/tables/history.csv",
     log:
         f"{LOGS}/collect_training.log",
+    localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1
@@ -51,6 +53,7 @@ rule score_models:
         ranking=f"{RESULTS}/leaderboard.txt",
     log:
         f"{LOGS}/score_models.log",
+    localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1
@@ -82,6 +85,7 @@ rule record_provenance:
         record=f"{RESULTS}/provenance.json",
     log:
         f"{LOGS}/record_provenance.log",
+    localrule: True
     conda:
         "../envs/base.yaml"
     threads: 1

@@ -14,8 +14,10 @@ def main(
 ) -> None:
     data = read_cache(table)
     width = len(read_cache(task).features) if data.spectra is None else data.spectra.matrix.shape[1]
-    check_memory([configured(*item) for item in searches.items()], width, len(data), memory_mb)
-    write_json(output, {"features": width, "models": list(searches)})
+    step_mb = check_memory(
+        [configured(*item) for item in searches.items()], width, len(data), memory_mb
+    )
+    write_json(output, {"features": width, "step_mb": step_mb})
 
 
 if __name__ == "__main__":

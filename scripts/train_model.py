@@ -7,6 +7,7 @@ from samefold.settings import Tuning, Unit
 from samefold.storage import read_cache, read_json, write_json
 from samefold.tuning.final import final_fit
 from samefold.tuning.unit import Fitter
+from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
 
 
@@ -25,11 +26,12 @@ def main(
 ) -> None:
     labels, searched = read_cache(task), read_json(search)
     fitter = Fitter(unit, tuning, read_cache(matrices))
-    fitted, account = final_fit(fitter, searched, read_cache(preprocessors), labels.classes)
+    rows = read_cache(splits).fold(unit.fold).test
+    with leased_gpu(unit.device):
+        fitted, account = final_fit(fitter, searched, read_cache(preprocessors), labels.classes)
+        proba = fitted.predict_proba(read_cache(table).inputs(rows), unit.device)
     fitted.save(model)
 
-    rows = read_cache(splits).fold(unit.fold).test
-    proba = fitted.predict_proba(read_cache(table).inputs(rows), unit.device)
     place = {key: getattr(unit, key) for key in ("target", "protocol", "model", "fold")}
     results = {
         "classes": labels.classes,

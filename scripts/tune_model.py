@@ -6,12 +6,18 @@ from samefold.evaluation.software import software
 from samefold.settings import Tuning, Unit
 from samefold.storage import read_cache, write_json
 from samefold.tuning.search import search
+from samefold.tuning.store import TrialStore
 from samefold.tuning.unit import Fitter
+from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
 
 
-def main(*, matrices: Path, output: Path, unit: Unit, tuning: Tuning) -> None:
-    result = search(Fitter(unit, tuning, read_cache(matrices)))
+def main(
+    *, matrices: Path, output: Path, store: Path, code: str, unit: Unit, tuning: Tuning
+) -> None:
+    fitter = Fitter(unit, tuning, read_cache(matrices))
+    with leased_gpu(unit.device):
+        result = search(fitter, TrialStore.of(store, fitter, code))
     write_json(output, result | {"software": software()})
 
 

@@ -14,6 +14,17 @@ from samefold.settings import Group, Reading, Selection, Target
 
 ROOT = Path(__file__).resolve().parents[1]
 
+TINY = {
+    "name": "tiny",
+    "data": {"simulate": {"rows": 120, "groups": 12}, "group": "Study"},
+    "targets": {"t": {"column": "Printability"}},
+    "protocols": {"p": {"kind": "grouped", "test_fraction": 0.25}},
+    "models": ["knn", "MLP"],
+    "tuning": {"trials": 2},
+    "search": {"MLP": {"n_layers": 1, "hidden_dim": 16, "max_epochs": 5}},
+    "statistics": {"draws": 50},
+}
+
 MINIATURE = {
     "name": "mini",
     "data": {
@@ -58,12 +69,12 @@ def shipped(name):
     return yaml.safe_load((ROOT / "config" / name).read_text(encoding="utf-8"))
 
 
-def snakemake(folder, config, *options, workflow=ROOT, ok=True, env=None):
+def snakemake(folder, config, *options, workflow=ROOT, ok=True, env=None, cores=2):
     """Run the workflow in `folder`, and return all that it printed."""
     (folder / "study.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
     command = [sys.executable, "-m", "snakemake", *options, "--configfile", "study.yaml"]
     done = subprocess.run(
-        [*command, "--snakefile", workflow / "Snakefile"],
+        [*command, "--cores", str(cores), "--snakefile", workflow / "Snakefile"],
         cwd=folder,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

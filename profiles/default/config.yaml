@@ -1,4 +1,5 @@
 # Snakemake applies this profile to every run. Options on the command line win.
-cores: all
 # The default scheduler slows to a few jobs a second when thousands are ready.
 scheduler: greedy
+# Every output is written atomically, so redoing a killed job is always right.
+rerun-incomplete: true

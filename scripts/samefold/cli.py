@@ -2,7 +2,9 @@
 
 import argparse
 import os
+import re
 import shlex
+import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -40,6 +42,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     init.add_argument("--output", type=Path, default="study.yaml", help="default: %(default)s")
     init.set_defaults(command=_init)
 
+    status = commands.add_parser("status", help="show how far a study has got")
+    status.add_argument("results", type=Path, nargs="*", help="default: every study in results/")
+    status.set_defaults(command=_status)
+
+    profile = commands.add_parser("profile", help="copy the SLURM profile, to edit it")
+    profile.add_argument("folder", type=Path, nargs="?", default="profiles/slurm")
+    profile.set_defaults(command=_profile)
+
     arguments = vars(parser.parse_args(argv))
     try:
         arguments.pop("command")(**arguments)
@@ -51,6 +61,13 @@ def _run(config: Path, options: list[str]) -> NoReturn:
     check_config_file(config)
     # --snakefile comes between, or --configfile would take a stage's name for a second file.
     command = ["--configfile", str(config.resolve()), "--snakefile", str(WORKFLOW / "Snakefile")]
+    if "--profile" in options[:-1]:
+        at = options.index("--profile") + 1
+        if options[at] in ("slurm", "profiles/slurm") and not Path(options[at]).is_dir():
+            own = Path("profiles/slurm")
+            options[at] = str(own if own.is_dir() else WORKFLOW / own)
+    elif not any(re.match(r"-[cje]|--(cores|jobs|executor|profile)", word) for word in options):
+        command += ["--cores", "all"] * ("SNAKEMAKE_PROFILE" not in os.environ)
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *command, *options])
 
 
@@ -61,3 +78,20 @@ def _init(
 
     print(initialise(data, target, group, sheet, output))
     print(f"Wrote {output}. Read it, then: samefold run {shlex.quote(str(output))}")
+
+
+def _status(results: list[Path]) -> None:
+    from samefold.workflow.status import status
+
+    folders = results or [run.parents[1] for run in sorted(Path("results").glob("*/work/run.json"))]
+    if not folders:
+        raise SamefoldError(f"no study has run in {Path.cwd()}. Name its results folder.")
+    print("\n\n".join(map(status, folders)))
+
+
+def _profile(folder: Path) -> None:
+    if (copy := folder / "config.yaml").exists():
+        raise SamefoldError(f"{copy} exists, and is left as it is.")
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(WORKFLOW / "profiles/slurm/config.yaml", copy)
+    print(f"Put your account and partitions in {copy}, then add: --profile {folder}")

@@ -8,7 +8,11 @@ class SamefoldError(ValueError):
     """A fault in the data or the config. Shown as its message, without a traceback."""
 
 
-class DivergedError(SamefoldError):
+class FitError(SamefoldError):
+    """These settings could not be fitted, though others may be. It fails a trial, not a search."""
+
+
+class DivergedError(FitError):
     """Training produced a loss that is not finite."""
 
 

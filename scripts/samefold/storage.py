@@ -20,6 +20,8 @@ def atomic(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
     try:
         yield scratch
+        with scratch.open("rb") as file:  # NFS reports a full disk only now
+            os.fsync(file.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -17,7 +17,7 @@ def finished(tmp_path_factory):
     rows["Quality"] = rows["Printability"].map({0: "=1+1", 1: "=1+1", 2: "None", 3: "5 µm, $x$"})
     rows["Site"] = (rows["Study"] > "simulated study 08").map({False: "a/b", True: "it's {c}"})
     rows.to_csv(folder / "my data.csv", index=False)
-    return folder, snakemake(folder, MINIATURE, "--cores", "2", workflow=folder / "checkout")
+    return folder, snakemake(folder, MINIATURE, workflow=folder / "checkout")
 
 
 @pytest.fixture

@@ -28,7 +28,9 @@ def table(folder, name):
 def planned(folder, *options, **changes):
     """The jobs that a rerun would do, as (rule, model) with counts."""
     output = snakemake(folder, MINIATURE | changes, "-n", *options, workflow=folder / "checkout")
-    jobs = re.findall(r"^(?:rule|checkpoint) (\w+):\n((?:    .*\n)+)", output, re.MULTILINE)
+    jobs = re.findall(
+        r"^(?:local)?(?:rule|checkpoint) (\w+):\n((?:    .*\n)+)", output, re.MULTILINE
+    )
     return Counter(
         (rule, "".join(re.findall(r"wildcards:.*model=(\w+)", body))) for rule, body in jobs
     )
@@ -114,7 +116,7 @@ def test_provenance_has_versions_seeds_devices_and_checksums(finished):
 
 def test_one_core_in_another_order_gives_the_same_bytes(finished, tmp_path):
     shutil.copy(finished[0] / "my data.csv", tmp_path)
-    snakemake(tmp_path, MINIATURE, "--cores", "1", "--prioritize", "draw_figure_s10")
+    snakemake(tmp_path, MINIATURE, "--prioritize", "collect_training", cores=1)
     first, second = (folder / "results/mini" for folder in (finished[0], tmp_path))
     for path in [*first.glob("figures/*"), *first.glob("tables/*")]:
         if path.name != "trials.csv":
@@ -177,7 +179,9 @@ def test_adding_a_protocol_leaves_finished_units_alone(copied):
 def test_only_networks_ask_for_a_gpu_and_every_job_declares_its_needs(copied):
     config = MINIATURE | {"device": "cuda", "protocols": {"random": {"kind": "random"}}}
     output = snakemake(copied, config, "-n", "--forceall")
-    jobs = re.findall(r"^(?:rule|checkpoint) (?!all)\w+:\n((?:    .*\n)+)", output, re.MULTILINE)
+    jobs = re.findall(
+        r"^(?:local)?(?:rule|checkpoint) (?!all)\w+:\n((?:    .*\n)+)", output, re.MULTILINE
+    )
     assert any("model=MLP" in job for job in jobs)
     for job in jobs:
         assert f"gpu={int('model=MLP' in job)}" in job

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
-from samefold.errors import DivergedError, SamefoldError, suggestion
+from samefold.errors import DivergedError, FitError, SamefoldError, suggestion
 from samefold.estimators.member import Context, Member
 from samefold.models.registry import builder
 from samefold.models.spec import Model
@@ -52,7 +52,7 @@ def fit(
         with threadpool_limits(context.threads):
             classifier.fit(data.X, y)
     except Exception as error:  # every library has its own classes for settings it refuses
-        raise SamefoldError(f"{model.name} could not be fitted with {params}: {error}") from error
+        raise FitError(f"{model.name} could not be fitted with {params}: {error}") from error
     return ConventionalMember(classifier=classifier, seen=seen, n_classes=context.n_classes)
 
 

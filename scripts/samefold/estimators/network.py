@@ -95,7 +95,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         warm = warm_start and self.__sklearn_is_fitted__()
         if not warm:
             if self.__sklearn_is_fitted__():
-                del self.network_  # a fit that fails must not leave half of two models
+                delattr(self, "network_")  # a fit that fails must not leave half of two models
             self.mz_ = _numeric_header(X)
         self._check_axis(X)
         X, y = validate_data(self, X, y, dtype=np.float32, ensure_min_samples=3, reset=not warm)

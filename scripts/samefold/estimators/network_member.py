@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from samefold.errors import DivergedError
+from samefold.errors import DivergedError, FitError
 from samefold.estimators.member import Context, Member
 from samefold.models.registry import builder
 from samefold.models.spec import Model
@@ -36,16 +36,26 @@ def fit(model: Model, params: dict[str, Any], data: Matrices, context: Context) 
         stopping_metric=context.stopping_metric,
         positive=context.positive,
     )
-    result = loop.train(
-        partial(builder(model), data.X.shape[1], context.n_classes, params),
-        recipe,
-        (data.X, data.y),
-        (data.X_val, data.y_val),
-        n_classes=context.n_classes,
-        device=torch_device(context.device),
-        seed=context.seed,
-        report=context.report,
-    )
+    try:
+        result = loop.train(
+            partial(builder(model), data.X.shape[1], context.n_classes, params),
+            recipe,
+            (data.X, data.y),
+            (data.X_val, data.y_val),
+            n_classes=context.n_classes,
+            device=torch_device(context.device),
+            seed=context.seed,
+            report=context.report,
+        )
+    except (RuntimeError, MemoryError) as error:
+        # On a CPU, torch reports it as a plain RuntimeError.
+        if isinstance(error, torch.OutOfMemoryError | MemoryError) or "allocate memory" in str(
+            error
+        ):
+            raise FitError(
+                f"Out of memory. Narrow search.{model.name}, or its batch_size."
+            ) from None
+        raise
     if result.best_epoch is None:
         raise DivergedError(f"Training diverged in its first epoch. Lower search.{model.name}.lr.")
     return NetworkMember(

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from samefold.evaluation.metrics import LOWER_IS_BETTER
+from samefold.text import aligned
 
 ALSO_SHOWN = ("macro_f1", "balanced_accuracy", "mcc", "roc_auc")
 
@@ -22,17 +23,9 @@ def leaderboard(metrics: pd.DataFrame, metric: str, confidence: float, simulated
             rest = [_number(values.loc[row.model, name]) for name in others]
             lines.append([row.model, _number(row.value), interval, *rest])
         title = f"{target}, {protocol}{' (simulated data)' if simulated else ''}"
-        blocks.append(f"{title}\n{_aligned(lines)}")
+        blocks.append(f"{title}\n{aligned(lines)}")
     return "\n\n".join(blocks) + "\n"
 
 
 def _number(value: float) -> str:
     return "-" if pd.isna(value) else f"{value:.3f}"
-
-
-def _aligned(lines: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(
-        "  ".join(["", line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
-        for line in lines
-    )

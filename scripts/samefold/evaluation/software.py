@@ -1,5 +1,6 @@
-"""The software that a job ran with."""
+"""The software and the device that a job ran with."""
 
+import os
 import platform
 import sys
 
@@ -17,3 +18,11 @@ def software() -> dict[str, str]:
     }
     versions = {name: str(module.__version__) for name, module in loaded.items()}
     return {"python": platform.python_version(), "platform": platform.platform(), **versions}
+
+
+def device_name(device: str) -> str:
+    """For a GPU, call this after a fit, which has imported torch."""
+    if device == "cpu":
+        return f"CPU ({platform.machine()})"
+    number = os.environ.get("CUDA_VISIBLE_DEVICES", "0")
+    return f"GPU {number} ({sys.modules['torch'].cuda.get_device_name()})"

@@ -34,6 +34,8 @@ class Model:
     footprint: Callable[[Mapping[str, Any], int], float] | None = field(default=None, compare=False)
     """Roughly how many numbers a training step keeps per row, given the params and the number of
     features. Only for a network whose activations grow with that number."""
+    fit_seconds: float = 20
+    """A generous guess at one fit to 1,000 rows of 100 features on a core, for time limits."""
     environment: str = "base"
     """The file in envs/ that a conventional model runs in. A network's follows the device."""
     extra: str | None = None

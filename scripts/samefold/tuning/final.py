@@ -9,6 +9,7 @@ import numpy as np
 
 from samefold.errors import SamefoldError
 from samefold.estimators.fitted import FittedModel
+from samefold.evaluation.software import device_name
 from samefold.preprocessing.matrices import Transformer
 from samefold.tuning.unit import Fitter
 
@@ -51,6 +52,7 @@ def final_fit(
         "seed": fitter.seed,
         "fit_seeds": seeds,
         "device": unit.device,
+        "device_name": device_name(unit.device),
         "threads": unit.threads,
         "seconds": round(time.perf_counter() - started, 3),
         "history": [

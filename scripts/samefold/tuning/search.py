@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -10,10 +11,11 @@ import numpy as np
 import optuna
 from optuna.trial import TrialState
 
-from samefold.errors import DivergedError, SamefoldError
+from samefold.errors import DivergedError, FitError, SamefoldError
 from samefold.evaluation.metrics import LOWER_IS_BETTER
 from samefold.models.space import Choice, Depends, Dimension, Range
 from samefold.seeds import derive_seed
+from samefold.tuning.store import TrialStore
 from samefold.tuning.unit import Fitter
 
 log = logging.getLogger(__name__)
@@ -22,12 +24,14 @@ STARTUP_TRIALS = 5
 """Trials that run to their end before any is pruned."""
 WARMUP_EPOCHS = 15
 PROGRESS_SECONDS = 30
+_ONLY_FOR_REPLAY = ("format_version", "drawn", "reported")
 
 
-def search(fitter: Fitter) -> dict[str, Any]:
+def search(fitter: Fitter, store: TrialStore | None = None) -> dict[str, Any]:
     """Run the trials. Returns their records, and the number and parameters of the best.
 
     With no trials or nothing to tune, the best trial is None and the parameters are the defaults.
+    Trials found in `store` are not run again, and the result is as if none had been there.
     """
     model, tuning = fitter.model, fitter.tuning
     if tuning.trials == 0 or not model.space:
@@ -35,14 +39,20 @@ def search(fitter: Fitter) -> dict[str, Any]:
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(direction="maximize", pruner=_pruner(fitter))
-    if tuning.start_from_defaults:
-        study.enqueue_trial(_as_optuna(model.defaults, model.space))
     trials: list[dict[str, Any]] = []
     shown = time.monotonic()
     for number in range(tuning.trials):
         # A sampler per trial: what is tried depends on the finished trials and on nothing else.
         study.sampler = optuna.samplers.TPESampler(seed=derive_seed(fitter.seed, "draw", number))
-        trials.append(_run_trial(study, fitter))
+        if store and (record := store.get(number)):
+            _replay(study, fitter, record)
+        else:
+            if number == 0 and tuning.start_from_defaults:
+                study.enqueue_trial(_as_optuna(model.defaults, model.space))
+            record = _run_trial(study, fitter)
+            if store:
+                store.put(number, record)
+        trials.append({key: value for key, value in record.items() if key not in _ONLY_FOR_REPLAY})
         log.debug("%s", trials[-1])
         if time.monotonic() - shown > PROGRESS_SECONDS:
             shown = time.monotonic()
@@ -51,6 +61,8 @@ def search(fitter: Fitter) -> dict[str, Any]:
             log.info("%s: %d of %d trials%s", fitter.unit.title, number + 1, tuning.trials, so_far)
 
     if (best := _best(trials, tuning.metric)) is None:
+        if store:
+            store.clear()  # the cause may lie outside the key, as too little memory does
         raise SamefoldError(
             f"{fitter.unit.title}: all {len(trials)} trials failed. The last: {trials[-1]['note']}"
         )
@@ -70,9 +82,9 @@ def _run_trial(study: optuna.Study, fitter: Fitter) -> dict[str, Any]:
         value = _objective(trial, params, fitter)
     except optuna.TrialPruned as pruned:
         state, note = TrialState.PRUNED, str(pruned)
-    except SamefoldError as error:
+    except FitError as error:
         state, note = TrialState.FAIL, str(error)
-    study.tell(trial, None if value is None else _signed(value, fitter.tuning.metric), state)
+    told = study.tell(trial, _signed(value, fitter.tuning.metric), state)
     return {
         "trial": trial.number,
         "state": state.name,
@@ -81,7 +93,19 @@ def _run_trial(study: optuna.Study, fitter: Fitter) -> dict[str, Any]:
         "seconds": round(time.perf_counter() - started, 3),
         "seed": fitter.fit_seed(trial.number, 0),
         "note": note,
+        "drawn": told.params,
+        "reported": list(told.intermediate_values.items()),
     }
+
+
+def _replay(study: optuna.Study, fitter: Fitter, record: dict[str, Any]) -> None:
+    """Tell the sampler and the pruner all that the recorded trial told them."""
+    study.enqueue_trial(record["drawn"])
+    trial = study.ask()
+    draw(trial, fitter.model.defaults, fitter.model.space)
+    for step, score in record["reported"]:
+        trial.report(score, step)
+    study.tell(trial, _signed(record["value"], fitter.tuning.metric), TrialState[record["state"]])
 
 
 def _objective(trial: optuna.Trial, params: dict[str, Any], fitter: Fitter) -> float:
@@ -89,6 +113,10 @@ def _objective(trial: optuna.Trial, params: dict[str, Any], fitter: Fitter) -> f
     splits, tuning = fitter.data.inner, fitter.tuning
 
     def report(step: int, score: float, metric: str, kind: str) -> None:
+        if math.isnan(score):
+            raise SamefoldError(
+                f"tuning.stopping_metric: {metric} is undefined on these validation rows."
+            )
         trial.report(_signed(score, metric), step)
         if trial.should_prune():
             raise optuna.TrialPruned(f"Pruned after {kind} {step}.")
@@ -115,8 +143,9 @@ def _pruner(fitter: Fitter) -> optuna.pruners.BasePruner:
     return optuna.pruners.MedianPruner(n_startup_trials=STARTUP_TRIALS, n_warmup_steps=warmup)
 
 
-def _signed(score: float, metric: str) -> float:
-    return -score if metric in LOWER_IS_BETTER else score
+def _signed(score: Any, metric: str) -> Any:
+    """So that higher is better. None stays None."""
+    return -score if score is not None and metric in LOWER_IS_BETTER else score
 
 
 def _best(trials: list[dict[str, Any]], metric: str) -> dict[str, Any] | None:

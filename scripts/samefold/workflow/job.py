@@ -1,10 +1,11 @@
 """Runs a rule's script: parses its arguments, keeps its log and reports its errors.
 
-A script is a function with keyword arguments. Those typed as paths become options, and so does
-`workers`, which changes no result. All others arrive together, as JSON, in `--settings`.
+A script is a function with keyword arguments. Those typed as paths become options, and so do
+`workers` and `code`. All others arrive together, as JSON, in `--settings`.
 """
 
 import argparse
+import errno
 import json
 import logging
 import os
@@ -28,21 +29,28 @@ def run(main: Callable[..., None]) -> None:
         if kind in (Path, list[Path]):
             nargs = None if kind is Path else "*"
             parser.add_argument(f"--{name}", type=Path, nargs=nargs, required=True)
-    if "workers" in types:
-        parser.add_argument("--workers", type=int, required=True)
+        elif name in ("workers", "code"):
+            parser.add_argument(f"--{name}", type=kind, required=True)
     arguments = vars(parser.parse_args())
     log_path, settings = arguments.pop("log"), arguments.pop("settings")
     arguments |= {name: _decoded(types[name], value) for name, value in settings.items()}
 
-    _open_log(log_path)
     try:
+        _open_log(log_path)
         main(**arguments)
     except SamefoldError as error:
         log.error("Error: %s", error)
         sys.exit(1)
     except Exception as error:
         log.debug("Traceback of an unexpected error:", exc_info=True)
-        log.error("Error: %s: %s (details in %s)", type(error).__name__, error, log_path)
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            log.error(
+                "Error: the disk or quota under %s is full. Nothing finished was harmed; free "
+                "some space and run the same command again.",
+                Path.cwd(),
+            )
+        else:
+            log.error("Error: %s: %s (details in %s)", type(error).__name__, error, log_path)
         sys.exit(1)
 
 
@@ -61,10 +69,10 @@ def _open_log(path: Path) -> None:
     """Send all output to the log. Progress, warnings and errors also reach the terminal."""
     terminal = logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace"))
     terminal.setLevel(logging.INFO)
+    log.setLevel(logging.DEBUG)
+    log.addHandler(terminal)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w") as file:
         for stream in (1, 2):  # by descriptor, to catch what compiled libraries print
             os.dup2(file.fileno(), stream)
-    log.setLevel(logging.DEBUG)
-    log.addHandler(terminal)
     log.addHandler(logging.StreamHandler())

@@ -1,6 +1,6 @@
 """Telling, before any training, that a network is too large for the data's width."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from samefold.errors import SamefoldError
@@ -10,20 +10,29 @@ from samefold.models.spec import Model
 BYTES_PER_VALUE = 4
 
 
-def check_memory(models: list[Model], features: int, rows: int, limit_mb: int) -> None:
-    """Raise if a training step at the most demanding point of a model's space is over the limit."""
-    if faults := [
-        fault for model in models for fault in _too_large(model, features, rows, limit_mb)
-    ]:
+def check_memory(models: list[Model], features: int, rows: int, limit_mb: int) -> dict[str, float]:
+    """The megabytes of each model's most demanding training step. Raises if over the limit."""
+    worst = {model.name: _worst_step(model, features, rows) for model in models}
+    faults = [
+        f"models: {name} would need about {needed / 1000:,.0f} GB for {features:,} features{at}, "
+        f"and memory_mb is {limit_mb}. Narrow search.{name}, raise memory_mb, use fewer features "
+        "or wider bins, or leave the model out."
+        for name, (needed, at) in worst.items()
+        if needed > limit_mb
+    ]
+    if faults:
         raise SamefoldError("\n".join(faults))
+    return {name: needed for name, (needed, _) in worst.items()}
 
 
-def _too_large(model: Model, features: int, rows: int, limit_mb: int) -> Iterator[str]:
-    if (footprint := model.footprint) is None:
-        return
+def _worst_step(model: Model, features: int, rows: int) -> tuple[float, str]:
+    """Megabytes, and the settings of the space that drive them."""
 
     def megabytes(params: Mapping[str, Any]) -> float:
-        return footprint(params, features) * min(params["batch_size"], rows) * BYTES_PER_VALUE / 1e6
+        if model.footprint is None:
+            return 0
+        batch = min(params["batch_size"], rows)
+        return model.footprint(params, features) * batch * BYTES_PER_VALUE / 1e6
 
     worst, drivers = dict(model.defaults), []
     for name, dimension in model.space.items():
@@ -36,10 +45,4 @@ def _too_large(model: Model, features: int, rows: int, limit_mb: int) -> Iterato
             costs = {megabytes(worst | {name: value}): value for value in ends}
             worst[name] = costs[max(costs)]
             drivers += [f"{name} {worst[name]}"] * (len(costs) > 1)
-    if (needed := megabytes(worst)) > limit_mb:
-        at = f" at {', '.join(drivers)}" if drivers else ""
-        yield (
-            f"models: {model.name} would need about {needed / 1000:,.0f} GB for {features:,} "
-            f"features{at}, and memory_mb is {limit_mb}. Narrow search.{model.name}, raise "
-            "memory_mb, use fewer features or wider bins, or leave the model out."
-        )
+    return megabytes(worst), f" at {', '.join(drivers)}" if drivers else ""

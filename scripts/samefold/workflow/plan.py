@@ -16,7 +16,6 @@ from samefold.models.registry import require_installed
 from samefold.settings import Reading, Spectra, Tuning, Unit
 from samefold.spectra.files import spectrum_files
 from samefold.storage import checksum
-from samefold.workflow.device import settle_device
 from samefold.workflow.fingerprint import fingerprint
 from samefold.workflow.study import Study
 
@@ -29,10 +28,8 @@ def settings(**values: Any) -> str:
 @dataclass(frozen=True)
 class Plan:
     study: Study
-
-    @cached_property
-    def device(self) -> str:
-        return settle_device(self.study.device) if self.networks else "cpu"
+    device: str
+    """Where networks train."""
 
     @cached_property
     def networks(self) -> list[str]:
@@ -118,6 +115,14 @@ class Plan:
             return None
         return range(1 if own.test_fraction else own.folds)
 
+    def trials(self, model: str) -> int:
+        entry = self.study.models[model]
+        return entry.tuning.trials if entry.model.space else 0
+
+    def fits(self, model: str) -> int:
+        """Per unit, if no trial is pruned."""
+        return (self.trials(model) + 1) * self.study.validation.inner_folds
+
     def uses_gpu(self, model: str) -> bool:
         return model in self.networks and self.device == "cuda"
 
@@ -130,7 +135,7 @@ class Plan:
         own = self.study.models[model].model
         return fingerprint(script, FAMILIES[own.family], *filter(None, [own.module]))
 
-    def unit_settings(self, target: str, protocol: str, fold: str, model: str) -> str:
+    def unit_settings(self, target: str, protocol: str, fold: str | int, model: str) -> str:
         entry = self.study.models[model]
         unit = Unit(
             target=target,
@@ -147,21 +152,21 @@ class Plan:
         tuning = entry.tuning
         if model not in self.networks:
             tuning = replace(tuning, patience=Tuning.patience, stopping_metric=None)
-            if not entry.model.space or tuning.trials == 0:
+            if self.trials(model) == 0:
                 tuning = Tuning(trials=0)
         return settings(unit=unit, tuning=tuning)
 
     def description(self) -> dict[str, Any]:
         """The launcher's part of provenance.json."""
         config = asdict(self.study)
-        del config["style"]
+        del config["style"], config["jobs_per_gpu"]
         for entry in config["models"].values():
             del entry["model"]["footprint"]
         return {
             "name": self.study.name,
             "simulated": self.simulated,
             "seed": self.study.seed,
-            "device": self.device,
+            "device": self.device if self.networks else "cpu",
             "versions": {"snakemake": version("snakemake")},
             "checksums": self.checksums,
             "config": config,

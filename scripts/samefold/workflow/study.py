@@ -71,6 +71,7 @@ class Study:
     device: str
     threads: int
     memory_mb: int
+    jobs_per_gpu: int
 
 
 def load_study(config: Mapping[str, Any]) -> Study:
@@ -100,6 +101,7 @@ def load_study(config: Mapping[str, Any]) -> Study:
         style=Style(**config.get("figures", {})),
         device=config.get("device", "auto"),
         threads=config.get("threads", 1),
+        jobs_per_gpu=config.get("jobs_per_gpu", 1),
         memory_mb=config.get("memory_mb", DEFAULT_MEMORY_MB),
     )
     if "quadratic_kappa" in (tuning.metric, tuning.stopping_metric):

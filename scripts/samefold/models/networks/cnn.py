@@ -17,6 +17,7 @@ MODEL = Model(
     family="network",
     defaults=NETWORK_DEFAULTS | {"hidden_dim": 64, "lr": 5e-3, "activation": "relu"},
     space=NETWORK_SPACE | {"activation": ACTIVATION},
+    fit_seconds=400,
     footprint=lambda p, features: (5 * p["n_layers"] + 2) * p["hidden_dim"] * features,
 )
 

@@ -20,6 +20,7 @@ MODEL = Model(
     family="network",
     defaults=NETWORK_DEFAULTS | {"hidden_dim": 64},
     space=NETWORK_SPACE,
+    fit_seconds=2000,
     # Every layer but the last keeps eight heads' attention between all pairs of features, thrice.
     footprint=lambda p, features: (
         features

@@ -57,6 +57,7 @@ MODEL = Model(
         "mixup_alpha": Range(0.1, 1.0),
         "class_weight": CLASS_WEIGHT,
     },
+    fit_seconds=10,
     footprint=lambda p, bins: (
         (bins / p["patch_size"] * p["depth"])
         * (

@@ -1,0 +1,59 @@
+"""A few seconds of fitting, to see that a model runs here and to guess how long it will take."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+import optuna
+
+from samefold.errors import FitError
+from samefold.preprocessing.matrices import Matrices
+from samefold.tuning.search import draw
+from samefold.tuning.unit import Fitter
+
+POINTS = 4
+PROBE_SECONDS = 10
+PROBE_ROWS = 128
+EPOCHS_PER_PATIENCE = 2
+"""A fit, pruned or stopped, lasts on average about this many times the patience."""
+
+
+def seconds_per_fit(fitter: Fitter) -> float:
+    """The mean over a few points of the space. A network is timed on one epoch of a few rows."""
+    model, split = fitter.model, fitter.data.inner[0]
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(fitter.seed))
+    space = model.space if fitter.tuning.trials else {}
+    points = [
+        dict(model.defaults),
+        *(draw(study.ask(), model.defaults, space) for _ in range(POINTS)),
+    ]
+    if model.family == "network":
+        rows = slice(0, None, max(1, len(split.y) // PROBE_ROWS))
+        split = replace(
+            split, X=split.X[rows], y=split.y[rows], X_val=split.X_val[:16], y_val=split.y_val[:16]
+        )
+
+    _seconds(
+        fitter, points[0], split
+    )  # imports and warm-up; if the defaults fail, so does the check
+    costs, started = [], time.monotonic()
+    for params in points[::-1]:
+        try:
+            costs.append(_seconds(fitter, params, split))
+        except FitError:
+            continue
+        if time.monotonic() - started > PROBE_SECONDS:
+            break
+    return float(np.mean(costs))
+
+
+def _seconds(fitter: Fitter, params: dict, split: Matrices) -> float:
+    scale = 1.0
+    if fitter.model.family == "network":
+        epochs = min(params["max_epochs"], EPOCHS_PER_PATIENCE * fitter.tuning.patience)
+        scale = epochs * len(fitter.data.inner[0].y) / len(split.y)
+        params = params | {"max_epochs": 1, "swa_start_epoch": None}
+    started = time.perf_counter()
+    fitter.fit(params, split, seed=0)
+    return scale * (time.perf_counter() - started)

@@ -1,0 +1,65 @@
+"""A search's finished trials on disk, so that a killed search goes on where it stopped.
+
+Each trial is one file, written whole and then renamed. That needs no lock, which makes it safe on
+NFS. The folder is no output of any rule, since Snakemake deletes those before it reruns a job.
+"""
+
+import hashlib
+import json
+import shutil
+from dataclasses import asdict, dataclass, replace
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any, Self
+
+from samefold.storage import read_json, write_json
+from samefold.tuning.unit import Fitter
+
+SEARCH_FORMAT = 1
+_DISTRIBUTIONS = ("numpy", "scikit-learn", "optuna", "torch", "lightgbm", "catboost")
+
+
+@dataclass(frozen=True)
+class TrialStore:
+    folder: Path
+
+    @classmethod
+    def of(cls, root: Path, fitter: Fitter, code: str) -> Self:
+        """The store under `root` for exactly these rows, settings, code and library versions.
+
+        The number of trials is left out of the key, so that a larger budget extends the search.
+        """
+        settings = [asdict(fitter.unit), asdict(replace(fitter.tuning, trials=0))]
+        about = [SEARCH_FORMAT, code, settings, fitter.data.n_classes, fitter.data.positive]
+        digest = hashlib.sha256(json.dumps([*about, *map(_version, _DISTRIBUTIONS)]).encode())
+        for split in fitter.data.inner:
+            for array in (split.X, split.y, split.X_val, split.y_val):
+                digest.update(repr(array.shape).encode() + array.tobytes())
+        folder = root / digest.hexdigest()[:16]
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.touch()  # marks it as the current one, for `samefold status`
+        return cls(folder)
+
+    def get(self, number: int) -> dict[str, Any] | None:
+        """None also for a file that a dying machine left half written; that trial runs again."""
+        try:
+            record = read_json(self._path(number))
+        except (FileNotFoundError, ValueError):
+            return None
+        return record if record.get("format_version") == SEARCH_FORMAT else None
+
+    def put(self, number: int, record: dict[str, Any]) -> None:
+        write_json(self._path(number), record | {"format_version": SEARCH_FORMAT})
+
+    def clear(self) -> None:
+        shutil.rmtree(self.folder)
+
+    def _path(self, number: int) -> Path:
+        return self.folder / f"trial_{number:05}.json"
+
+
+def _version(name: str) -> str | None:
+    try:
+        return version(name)
+    except PackageNotFoundError:
+        return None

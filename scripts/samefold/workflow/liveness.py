@@ -1,0 +1,50 @@
+"""Knowing whether a run of a study is alive, and clearing up after one that is not.
+
+Snakemake's own lock is a file that a killed run leaves behind. So every run also holds a kernel
+lock, which ends with its process; if nobody holds that, Snakemake's is stale.
+"""
+
+import fcntl
+from pathlib import Path
+from typing import IO
+
+LOCKS = Path(".snakemake/locks")
+
+
+def claim(folder: str) -> IO[str]:
+    """Mark the study in `folder` as alive for as long as the returned file stays open."""
+    path = _marker(Path(folder))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = path.open("a+")
+    if _alone(file):
+        for outputs in LOCKS.glob("*.output.lock"):
+            pair = [outputs, outputs.with_name(outputs.name.replace("output", "input"))]
+            locked = (line for p in pair if p.exists() for line in p.read_text().splitlines())
+            if any(line.startswith(f"{folder}/") for line in locked):
+                for stale in pair:
+                    stale.unlink(missing_ok=True)
+    try:
+        fcntl.flock(file, fcntl.LOCK_SH)
+    except OSError:
+        return file  # a file system without locks: nothing is ever taken for stale
+    return file
+
+
+def is_alive(folder: Path) -> bool:
+    try:
+        with _marker(folder).open("r+") as file:
+            return not _alone(file)
+    except OSError:
+        return False
+
+
+def _marker(folder: Path) -> Path:
+    return folder.parent.parent / ".snakemake" / "samefold" / f"{folder.name}.alive"
+
+
+def _alone(file: IO[str]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,46 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import yaml
+
+from builders import TINY, snakemake
+from kills import outcome, run_with_kills
+from samefold.workflow.status import status
+
+LONGER = TINY | {"tuning": {"trials": 12}, "search": {"MLP": {"n_layers": 1, "max_epochs": 25}}}
+
+
+def test_a_study_that_is_killed_at_random_ends_as_one_that_was_not(tmp_path):
+    for name in ("calm", "killed"):
+        (tmp_path / name).mkdir()
+    started = time.monotonic()
+    assert run_with_kills(tmp_path / "calm", LONGER, []) == 0
+    whole = time.monotonic() - started
+    assert run_with_kills(tmp_path / "killed", LONGER, [(0.15 * whole, 0.4 * whole)] * 4) > 0
+    assert outcome(tmp_path / "killed", "tiny") == outcome(tmp_path / "calm", "tiny")
+
+
+def test_the_lock_of_a_live_run_is_left_alone_and_status_follows_the_run(tmp_path):
+    endless = TINY | {"models": ["knn", "broken"], "tuning": {"trials": 100_000}}
+    endless["custom_models"] = {"broken": {"class": "sklearn.Nothing", "space": {"a": [1, 2]}}}
+    (tmp_path / "endless.yaml").write_text(yaml.safe_dump(endless))
+    command = [sys.executable, "-m", "samefold", "run", "endless.yaml", "-k", "--cores", "2"]
+    results = tmp_path / "results/tiny"
+    run = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL, start_new_session=True)
+    try:
+        while not (any(results.rglob("trial_00002.json")) and "Failed" in status(results)):
+            assert run.poll() is None
+            time.sleep(0.3)
+        text = status(results)
+        assert "tiny: running; 0 of 2 units done" in text
+        assert "Time left: roughly" in text
+        assert "broken/fold_0.log\n  Error: custom_models.broken.class" in text
+        assert "Directory cannot be locked" in snakemake(tmp_path, endless, ok=False)
+    finally:
+        os.killpg(run.pid, signal.SIGKILL)
+        run.wait()
+    assert "tiny: not running" in status(results)
+    assert "Every model ran" in snakemake(tmp_path, TINY, "check")

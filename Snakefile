@@ -24,6 +24,7 @@ rule all:
     input:
         TABLES,
         FIGURES,
+        FINAL_MODELS,
 
 
 rule audit:

@@ -133,7 +133,7 @@ properties:
       additionalProperties: false
       required: [kind]
       properties:
-        kind: {enum: [random, grouped, leave_one_out, given]}
+        kind: {enum: [random, grouped, leave_one_out, given, external]}
         folds: {type: integer, minimum: 2}
         test_fraction: *fraction
         stratify: *text
@@ -141,8 +141,11 @@ properties:
         min_test_rows: *positive
         path: *text
         grouped: {type: boolean}
+        matrix: *text
 
-  models: {type: array, minItems: 1, uniqueItems: true, items: *text}
+  models: &models {type: array, minItems: 1, uniqueItems: true, items: *text}
+
+  final_models: *models
 
   custom_models:
     type: object
@@ -208,6 +211,12 @@ properties:
     properties:
       draws: *count
       confidence: *fraction
+      reference: *text
+
+  importance:
+    type: [boolean, object]
+    additionalProperties: false
+    properties: {models: *models, repeats: *positive, regions: *positive}
 
   figures:
     type: object
@@ -218,3 +227,6 @@ properties:
       font_size: {type: number, minimum: 4, maximum: 24}
       dpi: {type: integer, minimum: 50, maximum: 1200}
       formats: {type: array, minItems: 1, uniqueItems: true, items: {enum: [pdf, svg, png]}}
+      names: {type: object, additionalProperties: *name}
+      model_names: {type: object, additionalProperties: *text}
+      model_order: *models

@@ -1,15 +1,14 @@
-# LightGBM, XGBoost and CatBoost, on the CPU.
+# LightGBM and XGBoost, on the CPU.
 channels:
   - conda-forge
 dependencies:
   - python=3.12
-  - numpy=2.*
-  - scipy=1.*
+  - numpy=2.5.*
+  - scipy=1.18.*
   - pandas=3.0.*
-  - pyarrow
+  - pyarrow=25.*
   - scikit-learn=1.9.*
-  - threadpoolctl=3.*
+  - threadpoolctl=3.7.*
   - optuna=4.8.*
   - lightgbm=4.7.*
-  - py-xgboost-cpu=3.*
-  - catboost=1.2.*=cpu*
+  - xgboost=3.4.*=cpu*

@@ -3,11 +3,11 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12
-  - numpy=2.*
-  - scipy=1.*
+  - numpy=2.5.*
+  - scipy=1.18.*
   - pandas=3.0.*
-  - pyarrow
+  - pyarrow=25.*
   - scikit-learn=1.9.*
-  - threadpoolctl=3.*
+  - threadpoolctl=3.7.*
   - optuna=4.8.*
   - pytorch-cpu=2.13.*

@@ -1,3 +1,4 @@
+import dataclasses
 import os
 import re
 import shlex
@@ -9,6 +10,8 @@ SCRIPTS = Path(str(workflow.current_basedir)).resolve().parent / "scripts"
 sys.path.insert(0, str(SCRIPTS))
 
 from samefold.errors import SamefoldError
+from samefold.figures.catalogue import DRAWN_BY, figures_of
+from samefold.settings import FINAL
 from samefold.storage import read_json, write_json
 from samefold.workflow.config_file import check_config_file
 from samefold.workflow.device import SLOTS_VARIABLE, settle_device, visible_gpus
@@ -42,12 +45,14 @@ LOGS = f"{RESULTS}/logs"
 WORK = f"{RESULTS}/work"
 TABLE = f"{WORK}/{'spectra' if STUDY.spectra else 'table'}.pickle"
 MODELS_CHECKED = f"{WORK}/models_checked.json"
+EXTERNAL = f"{WORK}/external/{{protocol}}.pickle"
 GIVEN = f"{WORK}/given/{{protocol}}.pickle"
 TASK = f"{WORK}/targets/{{target}}/task.pickle"
 PROTOCOL = f"{WORK}/targets/{{target}}/protocols/{{protocol}}"
 FOLD = f"{PROTOCOL}/fold_{{fold}}"
 UNIT = f"{FOLD}/models/{{model}}"
 SEARCHES = f"{RESULTS}/searches/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}"
+FIGURE_NAMES = figures_of(PLAN.description()["config"], STUDY.style)
 TASKS = expand(TASK, target=STUDY.targets)
 
 # Rules call `run_script NAME`. Unlike `script:`, that keeps the launcher's packages out of a conda
@@ -61,6 +66,7 @@ wildcard_constraints:
     target="|".join(map(re.escape, STUDY.targets)),
     protocol="|".join(map(re.escape, STUDY.protocols)),
     model="|".join(map(re.escape, STUDY.models)),
+    name="|".join(map(re.escape, FIGURE_NAMES)),
     fold=r"\d+",
 
 
@@ -85,16 +91,20 @@ def first_fold():
     return {"target": target, "protocol": protocol, "fold": fold_numbers(target, protocol)[0]}
 
 
+def unit_files(name, targets, models):
+    return [
+        f"{UNIT}/{name}".format(target=target, protocol=protocol, model=model, fold=fold)
+        for target in targets
+        for protocol in STUDY.protocols
+        for model in models
+        for fold in fold_numbers(target, protocol)
+    ]
+
+
 def unit_records(wildcards):
     """The records of the wildcards' target, or of all targets."""
     targets = [wildcards.target] if "target" in wildcards.keys() else STUDY.targets
-    return [
-        f"{UNIT}/unit.json".format(target=target, protocol=protocol, model=model, fold=fold)
-        for target in targets
-        for protocol in STUDY.protocols
-        for model in STUDY.models
-        for fold in fold_numbers(target, protocol)
-    ]
+    return unit_files("unit.json", targets, STUDY.models)
 
 
 def unit_settings(wildcards):
@@ -107,7 +117,7 @@ def model_environment(wildcards):
 
 def matrices_mb(input):
     """0 until the fold is preprocessed, which is before its jobs are submitted."""
-    path = Path(input.matrices)
+    path = Path(input.get("matrices") or input.table)
     return path.stat().st_size / 1e6 if path.exists() else 0
 
 
@@ -145,13 +155,29 @@ def model_gpus(wildcards):
     return int(PLAN.uses_gpu(wildcards.model))
 
 
-def figure_files(name):
-    return [f"{RESULTS}/figures/{name}_{{target}}.{suffix}" for suffix in STUDY.style.formats]
+def other_table(wildcards):
+    """The fold file or the external table of a protocol, if it has one, as it was read."""
+    if not PLAN.fold_files(wildcards.protocol):
+        return []
+    return (EXTERNAL if PLAN.external_spectra(wildcards.protocol) else GIVEN).format(**wildcards)
 
 
-def figure_settings(wildcards, **more):
-    title = f"{wildcards.target} (simulated data)" if PLAN.simulated else wildcards.target
-    return settings(title=title, style=STUDY.style, **more)
+def tested_table(wildcards):
+    return (
+        other_table(wildcards) if STUDY.protocols[wildcards.protocol].kind == "external" else TABLE
+    )
+
+
+def importance_files(wildcards):
+    return unit_files("importance.csv", STUDY.targets, STUDY.importance.models or STUDY.models)
+
+
+def figure_settings(wildcards):
+    return settings(figure=FIGURE_NAMES[wildcards.name], style=STUDY.style, **wildcards)
+
+
+def figure_code(wildcards):
+    return fingerprint("draw_figure", DRAWN_BY[FIGURE_NAMES[wildcards.name]].split(":")[0])
 
 
 def share_local_gpus():
@@ -189,4 +215,9 @@ def announce_start():
 def announce_results():
     if any(job.rule.name == "score_models" for job in workflow.dag.jobs):
         print(f"\n{Path(rules.score_models.output.ranking).read_text(encoding='utf-8')}")
-    print(f"Results are in {Path(RESULTS).resolve()}")
+    start = (
+        "; start with report.html"
+        if any(j.rule.name == "write_report" for j in workflow.dag.jobs)
+        else ""
+    )
+    print(f"Results are in {Path(RESULTS).resolve()}{start}")

@@ -96,7 +96,11 @@ rule audit_data:
     input:
         table=TABLE,
         tasks=TASKS,
-        given=[GIVEN.format(protocol=name) for name in STUDY.protocols if PLAN.fold_files(name)],
+        given=[
+            (EXTERNAL if PLAN.external_spectra(name) else GIVEN).format(protocol=name)
+            for name in STUDY.protocols
+            if PLAN.fold_files(name)
+        ],
     output:
         record=f"{RESULTS}/audit.json",
         text=f"{RESULTS}/audit.txt",

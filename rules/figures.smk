@@ -1,10 +1,20 @@
-rule draw_figure_s10:
+rule draw_figure:
     input:
-        history=rules.collect_training.output.history,
+        tables=TABLES,
+        provenance=rules.record_provenance.output.record,
     output:
-        figure_files("figure_S10"),
+        pictures=[f"{RESULTS}/figures/{{name}}_{{target}}.{end}" for end in STUDY.style.formats],
+        data=f"{RESULTS}/figures/data/{{name}}_{{target}}.csv",
+        caption=f"{RESULTS}/figures/captions/{{name}}_{{target}}.txt",
+        preview=report(
+            f"{WORK}/previews/{{name}}_{{target}}.png",
+            caption="caption.rst",
+            category="Figures",
+            subcategory="{target}",
+            labels={"figure": "{name}"},
+        ),
     log:
-        f"{LOGS}/draw_figure_s10/{{target}}.log",
+        f"{LOGS}/draw_figure/{{name}}_{{target}}.log",
     localrule: True
     conda:
         "../envs/base.yaml"
@@ -14,20 +24,25 @@ rule draw_figure_s10:
         runtime=10,
         gpu=0,
     params:
-        settings=lambda wildcards: figure_settings(wildcards, target=wildcards.target),
-        code=fingerprint("draw_figure_s10"),
+        settings=figure_settings,
+        code=figure_code,
     shell:
-        "run_script draw_figure_s10 --history {input.history:q} --output {output:q}"
+        "run_script draw_figure --provenance {input.provenance:q}"
         " --settings {params.settings:q} --log {log:q}"
 
 
-rule draw_mean_spectra:
+rule write_report:
     input:
-        means=rules.average_spectra.output.means,
+        tables=TABLES,
+        provenance=rules.record_provenance.output.record,
+        figures=expand(rules.draw_figure.output, name=FIGURE_NAMES, target=STUDY.targets),
     output:
-        figure_files("mean_spectra"),
+        page=f"{RESULTS}/report.html",
+        methods=f"{RESULTS}/methods.md",
+        tables=[f"{RESULTS}/manuscript/tables.{end}" for end in ("xlsx", "tex", "md")],
+        style=f"{RESULTS}/figures/style.json",
     log:
-        f"{LOGS}/draw_mean_spectra/{{target}}.log",
+        f"{LOGS}/write_report.log",
     localrule: True
     conda:
         "../envs/base.yaml"
@@ -37,14 +52,11 @@ rule draw_mean_spectra:
         runtime=10,
         gpu=0,
     params:
-        settings=lambda wildcards: figure_settings(wildcards),
-        code=fingerprint("draw_mean_spectra"),
+        settings=fixed(style=STUDY.style),
+        code=fingerprint("write_report"),
     shell:
-        "run_script draw_mean_spectra --means {input.means:q} --output {output:q}"
+        "run_script write_report --provenance {input.provenance:q}"
         " --settings {params.settings:q} --log {log:q}"
 
 
-FIGURES = [
-    *expand(rules.draw_figure_s10.output, target=STUDY.targets if PLAN.networks else []),
-    *expand(rules.draw_mean_spectra.output, target=STUDY.targets if STUDY.spectra else []),
-]
+FIGURES = [*rules.write_report.input.figures, *rules.write_report.output]

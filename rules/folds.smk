@@ -17,10 +17,7 @@ rule make_folds:
         task=TASK,
         # After the audit, which explains a split that fails; but not again whenever it reruns.
         audit=ancient(f"{RESULTS}/audit.json"),
-        given=branch(
-            lambda wildcards: bool(PLAN.fold_files(wildcards.protocol)),
-            then=GIVEN,
-        ),
+        given=other_table,
     output:
         splits=f"{PROTOCOL}/splits.pickle",
     log:

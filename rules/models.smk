@@ -54,7 +54,7 @@ rule tune_model:
 
 rule train_model:
     input:
-        table=TABLE,
+        tested=tested_table,
         task=TASK,
         splits=f"{PROTOCOL}/splits.pickle",
         matrices=rules.preprocess_fold.output.matrices,
@@ -80,8 +80,69 @@ rule train_model:
         settings=unit_settings,
         code=lambda wildcards: PLAN.model_code("train_model", wildcards.model),
     shell:
-        "run_script train_model --table {input.table:q} --task {input.task:q}"
+        "run_script train_model --tested {input.tested:q} --task {input.task:q}"
         " --splits {input.splits:q} --matrices {input.matrices:q}"
         " --preprocessors {input.preprocessors:q} --search {input.search:q}"
         " --model {output.model:q} --record {output.record:q}"
         " --settings {params.settings:q} --log {log:q}"
+
+
+rule measure_importance:
+    input:
+        tested=tested_table,
+        task=TASK,
+        splits=f"{PROTOCOL}/splits.pickle",
+        model=rules.train_model.output.model,
+    output:
+        table=f"{UNIT}/importance.csv",
+    log:
+        f"{LOGS}/measure_importance/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}.log",
+    conda:
+        model_environment
+    threads: 1
+    resources:
+        mem_mb=lambda wildcards, attempt: 4000 * attempt,
+        runtime=lambda wildcards, attempt: 60 * attempt,
+        gpu=0,
+    params:
+        settings=lambda wildcards: settings(
+            unit=PLAN.unit(**wildcards),
+            metric=STUDY.tuning.metric,
+            importance=dataclasses.replace(STUDY.importance, models=None),
+        ),
+        code=fingerprint("measure_importance"),
+    shell:
+        "run_script measure_importance --tested {input.tested:q} --task {input.task:q}"
+        " --splits {input.splits:q} --model {input.model:q} --output {output.table:q}"
+        " --settings {params.settings:q} --log {log:q}"
+
+
+rule fit_final_model:
+    input:
+        table=TABLE,
+        task=TASK,
+        checked=[ancient(MODELS_CHECKED), ancient(f"{RESULTS}/tables/splits.csv")],
+    output:
+        model=f"{RESULTS}/final/{{target}}/{{model}}.zip",
+    log:
+        f"{LOGS}/fit_final_model/{{target}}/{{model}}.log",
+    conda:
+        model_environment
+    threads: STUDY.threads
+    resources:
+        mem_mb=model_memory,
+        runtime=search_runtime,
+        gpu=model_gpus,
+        gpu_model=model_gpu_type,
+        slurm_partition=model_partition,
+    params:
+        settings=lambda wildcards: PLAN.final_settings(**wildcards),
+        store=lambda wildcards: f"{RESULTS}/searches/{wildcards.target}/{FINAL}/{wildcards.model}",
+        code=lambda wildcards: PLAN.model_code("samefold.tuning.all_rows", wildcards.model),
+    shell:
+        "run_script fit_final_model --table {input.table:q} --task {input.task:q}"
+        " --output {output.model:q} --store {params.store:q} --code {params.code}"
+        " --settings {params.settings:q} --log {log:q}"
+
+
+FINAL_MODELS = expand(rules.fit_final_model.output, target=STUDY.targets, model=STUDY.final_models)

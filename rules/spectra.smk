@@ -45,6 +45,21 @@ rule prepare_spectra:
         " --workers {threads} --settings {params.settings:q} --log {log:q}"
 
 
+use rule prepare_spectra as prepare_external_spectra with:
+    input:
+        table=GIVEN,
+    output:
+        table=EXTERNAL,
+    log:
+        f"{LOGS}/prepare_external_spectra/{{protocol}}.log",
+    params:
+        settings=lambda wildcards: settings(
+            source=PLAN.external_spectra(wildcards.protocol), how=STUDY.preparation
+        ),
+        files=lambda wildcards: [PLAN.spectra_digest, PLAN.checksums],
+        code=fingerprint("prepare_spectra"),
+
+
 rule average_spectra:
     input:
         table=TABLE,

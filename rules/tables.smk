@@ -26,6 +26,7 @@ rule collect_training:
     output:
         trials=f"{RESULTS}/tables/trials.csv",
         history=f"{RESULTS}/tables/history.csv",
+        units=f"{RESULTS}/tables/units.csv",
     log:
         f"{LOGS}/collect_training.log",
     localrule: True
@@ -40,13 +41,14 @@ rule collect_training:
         code=fingerprint("collect_training"),
     shell:
         "run_script collect_training --units {input.units:q} --trials {output.trials:q}"
-        " --history {output.history:q} --log {log:q}"
+        " --history {output.history:q} --summary {output.units:q} --log {log:q}"
 
 
 rule score_models:
     input:
         predictions=expand(rules.collect_predictions.output.predictions, target=STUDY.targets),
         tasks=TASKS,
+        splits=rules.collect_splits.output.rows,
     output:
         metrics=f"{RESULTS}/tables/metrics.csv",
         fold_metrics=f"{RESULTS}/tables/fold_metrics.csv",
@@ -71,12 +73,70 @@ rule score_models:
         code=fingerprint("score_models"),
     shell:
         "run_script score_models --predictions {input.predictions:q} --tasks {input.tasks:q}"
-        " --metrics {output.metrics:q} --fold_metrics {output.fold_metrics:q}"
+        " --splits {input.splits:q} --metrics {output.metrics:q} --fold_metrics {output.fold_metrics:q}"
         " --ranking {output.ranking:q} --settings {params.settings:q} --log {log:q}"
+
+
+rule compare_models:
+    input:
+        predictions=rules.score_models.input.predictions,
+        tasks=TASKS,
+        splits=rules.collect_splits.output.rows,
+        units=rules.collect_training.output.units,
+    output:
+        expand(
+            f"{RESULTS}/tables/{{table}}.csv",
+            table=["comparisons", "per_class", "per_group", "gaps", "selection", "compute"],
+        ),
+    log:
+        f"{LOGS}/compare_models.log",
+    localrule: True
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+        gpu=0,
+    params:
+        settings=fixed(
+            statistics=STUDY.statistics,
+            metric=STUDY.tuning.metric,
+            random=PLAN.random_protocol,
+            seed=STUDY.seed,
+        ),
+        code=fingerprint("compare_models"),
+    shell:
+        "run_script compare_models --predictions {input.predictions:q} --tasks {input.tasks:q}"
+        " --splits {input.splits:q} --units {input.units:q} --output {output:q}"
+        " --settings {params.settings:q} --log {log:q}"
+
+
+rule collect_importance:
+    input:
+        units=importance_files,
+    output:
+        table=f"{RESULTS}/tables/importance.csv",
+    log:
+        f"{LOGS}/collect_importance.log",
+    localrule: True
+    conda:
+        "../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+        gpu=0,
+    params:
+        code=fingerprint("collect_importance"),
+    shell:
+        "run_script collect_importance --units {input.units:q} --output {output.table:q}"
+        " --log {log:q}"
 
 
 rule record_provenance:
     input:
+        table=TABLE,
         tasks=TASKS,
         units=unit_records,
         data=data_file,
@@ -97,7 +157,7 @@ rule record_provenance:
         settings=fixed(study=PLAN.description()),
         code=fingerprint("record_provenance"),
     shell:
-        "run_script record_provenance --tasks {input.tasks:q}"
+        "run_script record_provenance --table {input.table:q} --tasks {input.tasks:q}"
         " --units {input.units:q} --files {input.data:q} {input.tables:q}"
         " --output {output.record:q} --settings {params.settings:q} --log {log:q}"
 
@@ -108,5 +168,8 @@ TABLES = [
     *rules.score_models.input.predictions,
     *rules.collect_training.output,
     *rules.score_models.output,
+    *rules.compare_models.output,
     *rules.record_provenance.output,
+    *(rules.collect_importance.output if STUDY.importance else []),
+    *expand(rules.average_spectra.output, target=STUDY.targets if STUDY.spectra else []),
 ]

@@ -13,7 +13,7 @@ from samefold.workflow.job import run
 def main(*, tasks: list[Path], splits: list[Path], rows: Path, composition: Path) -> None:
     by_name = {task.name: task for task in map(read_cache, tasks)}
     every = [read_cache(path) for path in splits]
-    write_csv(rows, pd.concat(map(rows_table, every)))
+    write_csv(rows, pd.concat(rows_table(s, by_name[s.target]) for s in every))
     write_csv(composition, pd.concat(composition_table(s, by_name[s.target]) for s in every))
 
 

@@ -1,16 +1,17 @@
-"""Gather every trial, and every epoch of the final fits."""
+"""Gather every trial, every epoch of the final fits, and a line for each unit."""
 
 from pathlib import Path
 
-from samefold.evaluation.tables import history_table, trials_table, write_csv
+from samefold.evaluation.tables import history_table, trials_table, units_table, write_csv
 from samefold.storage import read_json
 from samefold.workflow.job import run
 
 
-def main(*, units: list[Path], trials: Path, history: Path) -> None:
+def main(*, units: list[Path], trials: Path, history: Path, summary: Path) -> None:
     records = [read_json(path) for path in units]
     write_csv(trials, trials_table(records))
     write_csv(history, history_table(records))
+    write_csv(summary, units_table(records))
 
 
 if __name__ == "__main__":

@@ -10,13 +10,16 @@ from samefold.workflow.job import run
 
 def main(
     *,
+    table: Path,
     tasks: list[Path],
     units: list[Path],
     files: list[Path],
     output: Path,
     study: dict[str, Any],
 ) -> None:
-    record = provenance(study, [*map(read_cache, tasks)], [*map(read_json, units)], files)
+    record = provenance(
+        study, read_cache(table), [*map(read_cache, tasks)], [*map(read_json, units)], files
+    )
     write_json(output, record)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from samefold.evaluation.leaderboard import leaderboard
+from samefold.evaluation.outcome import with_groups
 from samefold.evaluation.scores import score_target
 from samefold.evaluation.tables import read_csv, write_csv
 from samefold.settings import Statistics
@@ -16,6 +17,7 @@ def main(
     *,
     predictions: list[Path],
     tasks: list[Path],
+    splits: Path,
     metrics: Path,
     fold_metrics: Path,
     ranking: Path,
@@ -24,9 +26,10 @@ def main(
     simulated: bool,
     seed: int,
 ) -> None:
+    roles = read_csv(splits)
     scored = [
-        score_target(read_csv(table), read_cache(task), statistics, seed)
-        for table, task in zip(predictions, tasks, strict=True)
+        score_target(with_groups(read_csv(path), roles, task.name), task, statistics, seed)
+        for path, task in zip(predictions, map(read_cache, tasks), strict=True)
     ]
     pooled, by_fold = (pd.concat(tables) for tables in zip(*scored, strict=True))
     write_csv(metrics, pooled)

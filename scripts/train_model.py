@@ -13,7 +13,7 @@ from samefold.workflow.job import run
 
 def main(
     *,
-    table: Path,
+    tested: Path,
     task: Path,
     splits: Path,
     matrices: Path,
@@ -24,22 +24,22 @@ def main(
     unit: Unit,
     tuning: Tuning,
 ) -> None:
-    labels, searched = read_cache(task), read_json(search)
+    folds, searched = read_cache(splits), read_json(search)
+    labels = folds.external or read_cache(task)
     fitter = Fitter(unit, tuning, read_cache(matrices))
-    rows = read_cache(splits).fold(unit.fold).test
+    rows = folds.fold(unit.fold).test
     with leased_gpu(unit.device):
         fitted, account = final_fit(fitter, searched, read_cache(preprocessors), labels.classes)
-        proba = fitted.predict_proba(read_cache(table).inputs(rows), unit.device)
+        proba = fitted.predict_proba(read_cache(tested).inputs(rows), unit.device)
     fitted.save(model)
 
-    place = {key: getattr(unit, key) for key in ("target", "protocol", "model", "fold")}
     results = {
         "classes": labels.classes,
         "test": {"rows": rows.tolist(), "y": labels.y[rows].tolist(), "proba": proba.tolist()},
         "trials": searched["trials"],
         "software": searched["software"] | software(),
     }
-    write_json(record, place | account | results)
+    write_json(record, unit.place | account | results)
 
 
 if __name__ == "__main__":

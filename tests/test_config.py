@@ -26,6 +26,7 @@ def sections():
         (top["tuning"], [settings.Tuning, settings.Validation], set()),
         (top["preprocess"]["items"], [settings.Block], set()),
         (top["statistics"], [settings.Statistics], set()),
+        (top["importance"], [settings.Importance], set()),
         (top["figures"], [settings.Style], set()),
     ]
 

@@ -1,63 +1,112 @@
-from itertools import combinations, product
+from itertools import combinations, pairwise
+from pkgutil import resolve_name
 
 import matplotlib.image
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
 
+from made_up import made_up_results, restyled
 from samefold import SamefoldError
-from samefold.figures.loss_curves import loss_curves
-from samefold.figures.style import save, styled
-from samefold.settings import Style
+from samefold.figures.catalogue import DRAWN_BY, figures_of
+from samefold.figures.drawing import draw
+from samefold.figures.style import styled
+from samefold.models.registry import builtin_models
+
+pytestmark = pytest.mark.xdist_group("figures")
+
+LONG = {name: f"A model whose name runs on and on, called {name}" for name in builtin_models()}
+SIZES = {
+    "1 model, 2 classes, one column": (1, ["R", "S"], {"width_mm": 89}),
+    "7 models, 4 classes": (7, list("0123"), {}),
+    "20 models, 20 classes, long labels": (
+        20,
+        [f"Staphylococcus pseudintermedius subsp. {i}" for i in range(20)],
+        {"model_names": LONG},
+    ),
+}
 
 
-def history(models, protocols, folds=3):
-    epochs = np.arange(10)
-    return pd.concat(
-        pd.DataFrame(
-            {"model": model, "protocol": protocol, "fold": fold, "inner": 0, "epoch": epochs}
-            | {"train_loss": 1 / (1 + epochs), "val_loss": 1 + fold + epochs / 10}
-            | {"selected": epochs == 2 + fold}
-        )
-        for model, protocol, fold in product(models, protocols, range(folds))
+@pytest.fixture(scope="module", params=SIZES)
+def sized(request, tmp_path_factory):
+    models, classes, style = SIZES[request.param]
+    feature = "poly(N-isopropylacrylamide) grafted hyaluronan (%w/v)"
+    return made_up_results(
+        tmp_path_factory.mktemp("sized"), models, classes, feature, figures=style
     )
 
 
-def test_each_network_has_a_panel_with_solid_training_dashed_validation_and_a_marker():
-    figure = loss_curves(history(["MLP", "ResNet"], ["random", "grouped"]), "t", Style())
-    assert [axes.get_title(loc="left") for axes in figure.axes] == ["a  MLP", "b  ResNet"]
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    return made_up_results(tmp_path_factory.mktemp("results"), 3, ["R", r"$\notmath$"])
+
+
+def drawing_of(name, results):
+    return resolve_name(DRAWN_BY[name])(results, "t")
+
+
+@pytest.mark.parametrize("name", sorted(set(DRAWN_BY) - {"mean_spectra"}))
+def test_nothing_overlaps_or_is_cut_off(sized, name):
+    with styled(sized.style):
+        figure = drawing_of(name, sized).figure
+        figure.draw_without_rendering()
+        boxes = [part.get_tightbbox() for part in [*figure.axes, *figure.legends, *figure.texts]]
+        page = figure.bbox.padded(1)
+        assert all(page.contains(box.x0, box.y0) and page.contains(box.x1, box.y1) for box in boxes)
+        assert not any(a.padded(-0.5).overlaps(b) for a, b in combinations(boxes, 2))
+        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+            labels = [
+                label.get_window_extent() for label in axis.get_ticklabels() if label.get_visible()
+            ]
+            assert not any(a.padded(-0.5).overlaps(b) for a, b in pairwise(labels))
+
+
+def test_s10_has_a_panel_per_network_solid_training_dashed_validation_and_a_marker(results):
+    renamed = restyled(results, model_names={"MLP": "Perceptron"}, model_order=["1D_CNN"])
+    figure = drawing_of("figure_S10", renamed).figure
+    assert [axes.get_title(loc="left").split()[-1] for axes in figure.axes] == [
+        "1D_CNN",
+        "Perceptron",
+    ]
     lines = figure.axes[0].lines
     assert len({line.get_color() for line in lines}) == 2
     training, validation, marker = [line for line in lines if line.get_alpha() == 1][:3]
     assert (training.get_linestyle(), training.get_ydata()[1]) == ("-", 0.5)
-    assert (validation.get_linestyle(), validation.get_ydata()[0]) == ("--", 2)  # the median fold
-    assert marker.get_xydata().tolist() == [[3, 2.3]]
+    assert (validation.get_linestyle(), validation.get_ydata()[0]) == ("--", 3)  # the median fold
+    assert marker.get_xydata().tolist() == [[4, 3.4]]
 
 
-@pytest.mark.parametrize(("models", "width"), [(1, 89), (6, 89), (7, 180)])
-def test_nothing_overlaps_or_is_cut_off(models, width):
-    style = Style(width_mm=width)
-    protocols = ["a_rather_long_name_for_a_protocol", "random", "by_tissue"]
-    with styled(style):
-        epochs = history([f"FT_Transformer{i}" for i in range(models)], protocols)
-        figure = loss_curves(epochs, "a long title " * 8, style)
-        figure.draw_without_rendering()
-        boxes = [part.get_tightbbox() for part in [*figure.axes, *figure.legends, *figure.texts]]
-    assert all(figure.bbox.containsx(box.x0) and figure.bbox.containsx(box.x1) for box in boxes)
-    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+def test_curves_and_counts_are_those_of_scikit_learn(results):
+    def own(table):
+        return table.query("model == 'MLP' and protocol == 'grouped'")
+
+    rows = own(results.table("predictions_t"))
+    roc, precision = (own(drawing_of(name, results).data) for name in ("roc", "precision_recall"))
+    truth, score = rows["y_true"] == "R", rows["p_R"]
+    assert np.trapezoid(roc["y"], roc["x"]) == pytest.approx(roc_auc_score(truth, score), abs=0.01)
+    assert precision["y"].mean() == pytest.approx(average_precision_score(truth, score), abs=0.01)
+    shown = [int(text.get_text()) for text in drawing_of("confusion", results).figure.axes[0].texts]
+    assert shown == confusion_matrix(rows["y_true"], rows["y_pred"]).ravel().tolist()
 
 
-def test_files_have_the_asked_width_and_embedded_fonts(tmp_path):
-    style = Style(width_mm=127, dpi=100)
-    with styled(style):
-        figure = loss_curves(history(["MLP"], ["p"]), r"$\notmath$", style)
-        save(figure, [tmp_path / "f.png", tmp_path / "f.pdf"])
-    assert matplotlib.image.imread(tmp_path / "f.png").shape[1] == 500
-    pdf = (tmp_path / "f.pdf").read_bytes()
-    assert b"/FontFile2" in pdf
-    assert b"/Type3" not in pdf
+def test_files_have_the_asked_name_and_width_embedded_fonts_data_a_caption_and_the_same_bytes(
+    results,
+):
+    small = restyled(results, width_mm=127, dpi=100, names={"confusion": "figure_S14"})
+    assert figures_of(small.config, small.style)["figure_S14"] == "confusion"
+    folder, versions = results.folder / "figures", []
+    for _ in range(2):
+        draw(small, "confusion", "figure_S14", "t")
+        versions.append({path.suffix: path.read_bytes() for path in folder.glob("figure_S14_t.*")})
+    assert versions[0] == versions[1]
+    assert (b"/FontFile2" in versions[0][".pdf"], b"/Type3" in versions[0][".pdf"]) == (True, False)
+    assert rb"$\notmath$" in versions[0][".svg"]
+    assert matplotlib.image.imread(folder / "figure_S14_t.png").shape[1] == 500
+    assert pd.read_csv(folder / "data/figure_S14_t.csv")["rows"].sum() == 240 * 3 * 2
+    assert "simulated" in (folder / "captions/figure_S14_t.txt").read_text()
 
 
-def test_a_missing_font_is_an_error_not_a_silent_substitute():
-    with pytest.raises(SamefoldError, match=r"figures\.font"), styled(Style(font="No Such Font")):
-        pass
+def test_a_missing_font_is_an_error_not_a_silent_substitute(results):
+    with pytest.raises(SamefoldError, match=r"figures\.font"):
+        draw(restyled(results, font="No Such Font"), "roc", "roc", "t")

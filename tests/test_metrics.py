@@ -7,9 +7,9 @@ from hypothesis import given, strategies as st
 from scipy import stats
 from sklearn import metrics as sk
 
-from builders import table_of, task_of
 from samefold.evaluation.metrics import METRICS, Predictions, panel, validation_score
-from samefold.evaluation.scores import resampled_weights, score_target
+from samefold.evaluation.outcome import Outcome, resampled_weights
+from samefold.evaluation.scores import score_target
 from samefold.settings import Statistics
 
 
@@ -71,12 +71,14 @@ def test_a_validation_score_averages_over_the_classes_that_are_there():
 
 
 def scored(y, predicted, folds, groups, models=("m",), draws=2000):
-    task = task_of(table_of({"x": range(len(y)), "y": y, "g": groups}), "g")
-    rows = pd.DataFrame({"protocol": "p", "fold": folds, "row": range(len(y))})
-    for label in task.classes:
+    rows = pd.DataFrame(
+        {"protocol": "p", "fold": folds, "group": groups, "y_true": np.array(y, str)}
+    )
+    outcome = Outcome(name="t", classes=sorted(set(rows["y_true"])), ordinal=False, positive=1)
+    for label in outcome.classes:
         rows[f"p_{label}"] = (np.array(predicted).astype(str) == label).astype(float)
     predictions = pd.concat(rows.assign(model=model) for model in models)
-    pooled, by_fold = score_target(predictions, task, Statistics(draws=draws), seed=0)
+    pooled, by_fold = score_target(predictions, outcome, Statistics(draws=draws), seed=0)
     return pooled.set_index(["model", "metric"]), by_fold.set_index(["fold", "metric"])
 
 

@@ -1,6 +1,7 @@
 """The `samefold` command."""
 
 import argparse
+import logging
 import os
 import re
 import shlex
@@ -46,14 +47,29 @@ def main(argv: Sequence[str] | None = None) -> None:
     status.add_argument("results", type=Path, nargs="*", help="default: every study in results/")
     status.set_defaults(command=_status)
 
+    figures = commands.add_parser("figures", help="redraw figures and report from the tables alone")
+    figures.add_argument("results", type=Path, help="a study's results folder")
+    figures.add_argument("--config", type=Path, help="take the `figures` section from this file")
+    figures.set_defaults(command=_figures)
+
+    predict = commands.add_parser("predict", help="apply a study's final model to new data")
+    predict.add_argument("results", type=Path, help="a study's results folder")
+    predict.add_argument("data", type=Path, help="a table; or spectra, in a file or a folder")
+    predict.add_argument("--target", help="its name in the config; needed if there are several")
+    predict.add_argument("--model", help="default: the best by validation score")
+    predict.add_argument("--output", type=Path, required=True, help="a .csv or .xlsx file")
+    predict.set_defaults(command=_predict)
+
     profile = commands.add_parser("profile", help="copy the SLURM profile, to edit it")
     profile.add_argument("folder", type=Path, nargs="?", default="profiles/slurm")
     profile.set_defaults(command=_profile)
 
     arguments = vars(parser.parse_args(argv))
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("samefold").setLevel(logging.INFO)
     try:
         arguments.pop("command")(**arguments)
-    except SamefoldError as error:
+    except (SamefoldError, OSError) as error:
         sys.exit(f"Error: {error}")
 
 
@@ -95,3 +111,18 @@ def _profile(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(WORKFLOW / "profiles/slurm/config.yaml", copy)
     print(f"Put your account and partitions in {copy}, then add: --profile {folder}")
+
+
+def _figures(results: Path, config: Path | None) -> None:
+    from samefold.report.redraw import redraw
+
+    redraw(results, config)
+    print(f"Redrew the figures, tables and report in {results}")
+
+
+def _predict(
+    results: Path, data: Path, target: str | None, model: str | None, output: Path
+) -> None:
+    from samefold.prediction import predict
+
+    predict(results, data, target, model, output)

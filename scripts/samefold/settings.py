@@ -1,10 +1,16 @@
 """The sections of a study's config, with every default. config/README.md explains them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from samefold.data.names import folded
+
 Label = str | int | float | bool
 """A cell's value as YAML hands it over."""
+
+FINAL = "all rows"
+"""The protocol of a final model's unit. No protocol of a config can have this name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +39,13 @@ class Reading:
     types: dict[str, str] = field(default_factory=dict)
     replace: dict[str, Label | None] = field(default_factory=dict)
     stray_text: Literal["refuse", "missing", "number"] = "refuse"
+
+    def for_other_files(self, columns: Iterable[str]) -> "Reading":
+        """What holds for any file with these columns: the meaning of cells, not the layout."""
+        wanted, missing = set(map(folded, columns)), self.missing
+        if isinstance(missing, dict):
+            missing = {name: words for name, words in missing.items() if folded(name) in wanted}
+        return Reading(missing=missing, replace=self.replace, stray_text=self.stray_text)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +107,7 @@ class Protocol:
     """A way to choose test rows."""
 
     name: str
-    kind: Literal["random", "grouped", "leave_one_out", "given"]
+    kind: Literal["random", "grouped", "leave_one_out", "given", "external"]
     folds: int = 5
     test_fraction: float | None = None
     stratify: str | None = None
@@ -102,10 +115,16 @@ class Protocol:
     min_test_rows: int = 1
     path: str | None = None
     grouped: bool = False
+    matrix: str | None = None
 
     @property
     def keeps_groups_apart(self) -> bool:
         return self.kind in ("grouped", "leave_one_out") or self.grouped
+
+
+def headline(protocols: Iterable[Protocol]) -> str:
+    """The protocol that the report leads with: the first to keep groups apart, else the first."""
+    return min(protocols, key=lambda protocol: not protocol.keeps_groups_apart).name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,10 +165,20 @@ class Block:
 
 @dataclass(frozen=True, kw_only=True)
 class Statistics:
-    """The bootstrap behind the intervals."""
+    """Intervals and comparisons."""
 
     draws: int = 2000
     confidence: float = 0.95
+    reference: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Importance:
+    """Permutation importance."""
+
+    models: list[str] | None = None
+    repeats: int = 5
+    regions: int = 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,6 +190,9 @@ class Style:
     font_size: float = 7
     dpi: int = 300
     formats: list[str] = field(default_factory=lambda: ["pdf", "svg", "png"])
+    names: dict[str, str] = field(default_factory=dict)
+    model_names: dict[str, str] = field(default_factory=dict)
+    model_order: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -178,5 +210,11 @@ class Unit:
     threads: int = 1
 
     @property
+    def place(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("target", "protocol", "model", "fold")}
+
+    @property
     def title(self) -> str:
+        if self.protocol == FINAL:
+            return f"{self.model} on {self.target}, {FINAL}"
         return f"{self.model} on {self.target}, {self.protocol} fold {self.fold}"

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 from samefold.audit.audit import audit, summary
 from samefold.data.labels import label_key
@@ -109,13 +108,10 @@ def _is_plain(finding: Finding) -> bool:
 
 def _column_kinds(table: Table) -> str:
     kinds: dict[str, list[str]] = {}
-    for name, values in table.values.items():
-        dates = is_datetime64_any_dtype(values)
-        kinds.setdefault(
-            "dates" if dates else "numbers" if is_numeric_dtype(values) else "text", []
-        ).append(name)
+    for name in table.values:
+        kinds.setdefault(table.kind(name), []).append(name)
     lines = (
-        f"{kind.capitalize()} ({len(names)}): {listed(map(repr, names), 6)}"
+        f"{kind.capitalize()} columns ({len(names)}): {listed(map(repr, names), 6)}"
         for kind, names in kinds.items()
     )
     return "".join(textwrap.fill(line, 100, subsequent_indent="    ") + "\n" for line in lines)

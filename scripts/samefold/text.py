@@ -17,3 +17,8 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
     return f"{seconds:.{0 if seconds >= 10 else 1}f} s"
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, this keeps the capitals of `macro F1`."""
+    return text[:1].upper() + text[1:]

@@ -12,9 +12,10 @@ pytestmark = [pytest.mark.platform, pytest.mark.xdist_group("conda")]
 def test_a_study_runs_in_its_conda_environments_and_borrows_nothing(conda_env, tmp_path):
     prefix = Path(conda_env["PATH"].split(":")[0]).with_name("workflow-envs")
     options = ("--sdm", "conda", "--conda-prefix", prefix)
-    config = TINY | {"models": ["knn", "lightgbm", "xgboost", "catboost", "MLP"]}
-    config["search"] = TINY["search"] | {"catboost": {"iterations": 10}}
-    output = snakemake(tmp_path, config, *options, env=conda_env)
+    config = TINY | {"models": ["knn", "lightgbm", "xgboost", "MLP"]}
+    output = snakemake(
+        tmp_path, config | {"figures": {"formats": ["png"]}}, *options, env=conda_env
+    )
     versions = json.loads((tmp_path / "results/tiny/provenance.json").read_text())["versions"]
     assert versions["python"].startswith("3.12.")
     assert versions["optuna"].startswith("4.")

@@ -4,6 +4,7 @@ import pandas as pd
 
 import samefold
 from builders import shipped, snakemake
+from samefold.prediction import predict
 
 
 def test_a_study_of_spectra_runs_from_raw_files_to_figures(tmp_path):
@@ -13,7 +14,11 @@ def test_a_study_of_spectra_runs_from_raw_files_to_figures(tmp_path):
         "models": ["logistic_regression", "MaldiTransformer"],
         "search": {"MaldiTransformer": {"embed_dim": 16, "max_epochs": 3, "use_sam": True}},
     }
-    assert "(simulated data)" in snakemake(tmp_path, config)
+    figures = [
+        f"results/simulated_spectra/figures/{name}_species.pdf"
+        for name in ("figure_S10", "mean_spectra")
+    ]
+    assert "(simulated data)" in snakemake(tmp_path, config, "tables", *figures)
     results = tmp_path / "results/simulated_spectra"
     assert {path.stem for path in results.glob("figures/*.pdf")} == {
         "figure_S10_species",
@@ -28,6 +33,21 @@ def test_a_study_of_spectra_runs_from_raw_files_to_figures(tmp_path):
     bins = samefold.prepare_spectrum(*raw, max_mz=12500, bin_width=6)
     model = samefold.load_model(results / "models/species/p/MaldiTransformer/fold_0.zip")
     assert abs(model.predict_proba([bins])[0] - row.filter(like="p_")).max() < 1e-5
+
+    raw_files = results / "data/simulated_spectra"
+    predicted = predict(results, raw_files, None, "logistic_regression", tmp_path / "out.csv")
+    assert (
+        predicted["y_pred"].tolist()
+        == pd.read_csv(results / "data/simulated_labels.csv")["Species"].tolist()
+    )
+    one = predict(
+        results,
+        raw_files / predicted["spectrum"][0],
+        None,
+        "logistic_regression",
+        tmp_path / "out.csv",
+    )
+    assert one["y_pred"].tolist() == predicted["y_pred"][:1].tolist()
 
     # The same files as a user's own: a changed spectrum is noticed, and a wide model refused.
     config["data"] = {"path": str(results / "data/simulated_labels.csv"), "group": "Strain"}

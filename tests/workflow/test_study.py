@@ -49,7 +49,7 @@ def test_the_run_ends_with_the_leaderboard_and_the_folder(finished):
     assert re.search(r"quality, by_site\n  model +macro_f1.*\n  (MLP|bayes) +0\.\d{3}", output)
     assert f"Results are in {folder / 'results/mini'}" in output
     assert "networks train on cpu" in output
-    figures = {path.name for path in (folder / "results/mini/figures").iterdir()}
+    figures = {path.name for path in (folder / "results/mini/figures").glob("figure_S10*")}
     assert figures == {f"figure_S10_quality.{suffix}" for suffix in ("pdf", "svg", "png")}
 
 
@@ -116,10 +116,11 @@ def test_provenance_has_versions_seeds_devices_and_checksums(finished):
 
 def test_one_core_in_another_order_gives_the_same_bytes(finished, tmp_path):
     shutil.copy(finished[0] / "my data.csv", tmp_path)
-    snakemake(tmp_path, MINIATURE, "--prioritize", "collect_training", cores=1)
+    figure = "results/mini/figures/figure_S10_quality.pdf"
+    snakemake(tmp_path, MINIATURE, figure, "--prioritize", "collect_training", cores=1)
     first, second = (folder / "results/mini" for folder in (finished[0], tmp_path))
-    for path in [*first.glob("figures/*"), *first.glob("tables/*")]:
-        if path.name != "trials.csv":
+    for path in [*first.glob("figures/figure_S10*"), *first.glob("tables/*")]:
+        if path.stem not in ("trials", "units", "compute"):  # these hold timings
             assert path.read_bytes() == (second / path.relative_to(first)).read_bytes(), path.name
     trials = [table(folder, "trials").drop(columns="seconds") for folder in (finished[0], tmp_path)]
     pd.testing.assert_frame_equal(*trials)
@@ -149,7 +150,7 @@ def test_editing_a_networks_code_reruns_that_network_alone(copied, file):
 
 
 def test_restyling_redraws_and_does_nothing_else(copied):
-    redraw = {("draw_figure_s10", ""): 1, ("all", ""): 1}
+    redraw = {("draw_figure", ""): 10, ("write_report", ""): 1, ("all", ""): 1}
     assert planned(copied, figures={"width_mm": 89}) == redraw
     append_to(copied / "checkout/scripts/samefold/figures/style.py")
     append_to(copied / "checkout/scripts/samefold/models/networks/resnet.py")
@@ -204,9 +205,36 @@ def test_a_failed_unit_fails_the_run_and_is_never_averaged_away(copied):
     broken = {"class": "sklearn.svm.SVC", "params": {"C": -1}}
     config = MINIATURE | {"models": ["bayes", "broken"]}
     config["custom_models"] = MINIATURE["custom_models"] | {"broken": broken}
-    shutil.rmtree(copied / "results/mini/figures")
     (copied / "results/mini/tables/metrics.csv").unlink()
     output = snakemake(copied, config, "--keep-going", workflow=copied / "checkout", ok=False)
     assert "Error: broken on quality, holdout fold 0: broken could not be fitted" in output
     assert "Traceback" not in output
     assert not (copied / "results/mini/tables/metrics.csv").exists()
+
+
+def test_more_trials_run_only_the_new_ones(copied):
+    def stored():
+        return {path: path.stat().st_mtime_ns for path in copied.rglob("bayes/fold_0/*/trial_*")}
+
+    before, search = (
+        stored(),
+        "results/mini/work/targets/quality/protocols/holdout/fold_0/models/bayes/search.json",
+    )
+    snakemake(copied, MINIATURE | {"tuning": {"trials": 5}}, search, workflow=copied / "checkout")
+    assert before.items() < stored().items()
+    assert len(stored()) == len(before) + 3
+
+
+def test_making_a_target_of_an_ignored_column_leaves_the_other_targets_alone(copied):
+    targets = MINIATURE["targets"] | {"cells": {"column": "Cell Response"}}
+    config = MINIATURE | {
+        "targets": targets,
+        "protocols": {"holdout": MINIATURE["protocols"]["holdout"]},
+    }
+    output = snakemake(copied, config, "-n", workflow=copied / "checkout")
+    assert set(re.findall(r"wildcards: target=(\w+), protocol", output)) == {"cells"}
+
+
+def test_snakemakes_own_report_has_the_figures_with_their_captions(copied):
+    snakemake(copied, MINIATURE, "--report", "report.html", workflow=copied / "checkout")
+    assert "Training (solid) and validation (dashed) loss" in (copied / "report.html").read_text()

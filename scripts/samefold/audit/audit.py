@@ -64,7 +64,7 @@ def audit(
             *named,
             *leaks(table, task, skip),
             *dragged_series(table, task),
-            *duplicates(twins, task, made),
+            *duplicates(twins, task, [splits for splits in made if not splits.external]),
             *class_findings(table, task, [splits.split_by for splits in made if splits.split_by]),
             *empty_columns(table, task),
             *_blank_groups(table, task),

@@ -34,10 +34,16 @@ def spellings(cells: Iterable[str]) -> dict[str, list[str]]:
     return {by_key[key].most_common(1)[0][0]: list(by_key[key]) for key in ordered}
 
 
+def names_label(label: Label, cell: str) -> bool:
+    """Whether a label in the config means this cell."""
+    return label_key(cell) in (
+        _YAML_WORDS[label] if isinstance(label, bool) else (label_key(label),)
+    )
+
+
 def find_label(label: Label, classes: Sequence[str], key: str) -> str:
     """The class that the config's `key` names."""
-    wanted = _YAML_WORDS[label] if isinstance(label, bool) else (label_key(label),)
     for name in classes:
-        if label_key(name) in wanted:
+        if names_label(label, name):
             return name
     raise SamefoldError(f"{key}: there is no class {label!r}. {suggestion(label, classes)}")

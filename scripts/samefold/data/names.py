@@ -26,6 +26,20 @@ def find_column(name: object, columns: Sequence[str], *, key: str, source: str) 
     return matches[0]
 
 
+def find_columns(features: Sequence[str], columns: Sequence[str], source: str) -> dict[str, str]:
+    """The header of each of a model's features in another table. The error names all it lacks."""
+    if missing := [
+        name for name in features if name not in columns and not _same_but_for_spaces(name, columns)
+    ]:
+        spare = [column for column in columns if not _same_but_for_spaces(column, features)]
+        hint = f" Its other columns are {quoted(spare)}." if spare else ""
+        raise SamefoldError(
+            f"{source} has no column {quoted(missing, 50)}, which the model needs. Add or rename "
+            f"them; a column may be left empty.{hint}"
+        )
+    return {name: find_column(name, columns, key="features", source=source) for name in features}
+
+
 def _same_but_for_spaces(name: object, columns: Iterable[str]) -> list[str]:
     wanted = folded(name).replace(" ", "")
     return [column for column in columns if folded(column).replace(" ", "") == wanted]

@@ -34,6 +34,12 @@ class Table:
         """The header that the config's `key` names."""
         return find_column(name, list(self.values), key=key, source=self.source)
 
+    def kind(self, column: str) -> str:
+        """`number`, `date` or `text`."""
+        return {"i": "number", "f": "number", "M": "date"}.get(
+            self.values[column].dtype.kind, "text"
+        )
+
     def locate(self, rows: Iterable[int]) -> str:
         """Rows in words that a person can find in the file."""
         lines = self.lines[list(rows)]

@@ -10,21 +10,18 @@ from samefold.data.groups import read_groups
 from samefold.data.labels import find_label, label_key, spellings
 from samefold.data.table import Table
 from samefold.errors import SamefoldError, listed, quoted
+from samefold.evaluation.outcome import Outcome
 from samefold.findings import Finding
-from samefold.settings import Selection, Target
+from samefold.settings import Group, Selection, Target
 
 MAX_CLASSES = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
-    name: str
+class Task(Outcome):
+    target: Target
+    group: Group | None
     column: str
-    classes: list[str]
-    """As the user wrote them; in their order if the target is ordinal."""
-    ordinal: bool
-    positive: int | None
-    """The positive class, if there are two classes."""
     rows: np.ndarray
     """The table's rows that take part, ascending."""
     y: np.ndarray
@@ -83,6 +80,8 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
             findings.append(Finding("duplicates", [], message, rows))
     return Task(
         name=target.name,
+        target=target,
+        group=group,
         column=column,
         classes=classes,
         ordinal=bool(target.ordinal),

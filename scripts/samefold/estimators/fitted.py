@@ -25,6 +25,18 @@ class FittedModel:
     target: str
     classes: list[str]
     members: list[tuple[Transformer, Member]]
+    whole: Transformer
+    """Fitted on all the rows that any member saw."""
+    basis: str | None = None
+    """For a final model, a digest of the data and the settings that it was made from."""
+
+    @property
+    def columns(self) -> list[str]:
+        return self.whole.source_columns
+
+    def unfamiliar(self, rows: Any) -> list[str]:
+        """For each row, what training never saw the like of; "" if nothing."""
+        return self.whole.unfamiliar(rows)
 
     def predict_proba(self, rows: Any, device: str = "cpu") -> np.ndarray:
         """A column for each of `classes`."""
@@ -42,6 +54,7 @@ class FittedModel:
             "model": self.name,
             "target": self.target,
             "classes": self.classes,
+            "basis": self.basis,
             "features": [pre.feature_names for pre, _ in self.members],
         }
         contents = {
@@ -53,16 +66,22 @@ class FittedModel:
                 archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
 
 
-def load_model(path: str | Path) -> FittedModel:
-    """Open a model from a study's `models` folder. This unpickles it: trust the file."""
+def read_manifest(path: str | Path) -> dict[str, Any]:
+    """What a saved model is. Reading this runs no code."""
     try:
         with zipfile.ZipFile(path) as archive:
-            version = json.loads(archive.read("manifest.json"))["format_version"]
-            content = archive.read("model.pickle")
+            manifest = json.loads(archive.read("manifest.json"))
     except (OSError, KeyError, zipfile.BadZipFile) as error:
         raise SamefoldError(f"{path} is not a saved samefold model: {error}") from None
-    if version > MODEL_FORMAT:
+    if (version := manifest["format_version"]) > MODEL_FORMAT:
         raise SamefoldError(
-            f"{path} has format {version}, but this samefold reads up to {MODEL_FORMAT}. Upgrade."
+            f"{path} has format {version}; this samefold reads up to {MODEL_FORMAT}."
         )
-    return pickle.loads(content)
+    return manifest
+
+
+def load_model(path: str | Path) -> FittedModel:
+    """Open a model from a study's `models` or `final` folder. This unpickles it: trust the file."""
+    read_manifest(path)
+    with zipfile.ZipFile(path) as archive:
+        return pickle.loads(archive.read("model.pickle"))

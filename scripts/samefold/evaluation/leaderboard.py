@@ -23,7 +23,8 @@ def leaderboard(metrics: pd.DataFrame, metric: str, confidence: float, simulated
             rest = [_number(values.loc[row.model, name]) for name in others]
             lines.append([row.model, _number(row.value), interval, *rest])
         title = f"{target}, {protocol}{' (simulated data)' if simulated else ''}"
-        blocks.append(f"{title}\n{aligned(lines)}")
+        caveats = ranked["note"].dropna().str.extract(r"(With only .*)")[0].dropna().unique()
+        blocks.append("\n  ".join([f"{title}\n{aligned(lines)}", *caveats]))
     return "\n\n".join(blocks) + "\n"
 
 

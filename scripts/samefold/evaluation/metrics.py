@@ -181,6 +181,18 @@ METRICS: dict[str, Callable[[Predictions], np.ndarray]] = {
 LOWER_IS_BETTER = frozenset({"log_loss", "brier", "calibration_error"})
 
 
+def metric_label(metric: str) -> str:
+    """A metric's name in running text."""
+    special = {"roc_auc": "AUROC", "mcc": "MCC", "brier": "Brier score"}
+    return special.get(metric, metric.replace("_", " ").replace("f1", "F1"))
+
+
+def per_class(p: Predictions) -> dict[str, np.ndarray]:
+    """Of the first draw."""
+    scores = {"precision": _precision(p), "recall": _ratio(p.hits, p.support), "f1": _f1(p)}
+    return {"rows": p.support[0].astype(int)} | {name: values[0] for name, values in scores.items()}
+
+
 def panel(*, ordinal: bool, binary: bool) -> list[str]:
     """The metrics that apply to a kind of task."""
     applies = {"quadratic_kappa": ordinal, "sensitivity": binary}

@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from samefold.data.table import Table
 from samefold.data.task import Task
 from samefold.storage import checksum
 
@@ -12,6 +15,7 @@ _BULKY = ("format_version", "test", "history", "trials", "classes", "software")
 
 def provenance(
     study: Mapping[str, Any],
+    table: Table,
     tasks: Sequence[Task],
     units: Sequence[Mapping[str, Any]],
     files: Sequence[Path],
@@ -25,13 +29,14 @@ def provenance(
         **study,
         "versions": study["versions"]
         | {name: ", ".join(sorted(v)) for name, v in versions.items()},
-        "targets": {task.name: _described(task) for task in tasks},
+        "source": table.source,
+        "targets": {task.name: _described(task, table) for task in tasks},
         "checksums": study["checksums"] | {str(file): checksum(file) for file in files},
         "units": [{key: unit[key] for key in unit if key not in _BULKY} for unit in units],
     }
 
 
-def _described(task: Task) -> dict[str, Any]:
+def _described(task: Task, table: Table) -> dict[str, Any]:
     groups = None if task.groups is None else len(set(task.groups[task.rows]) - {""})
     return {
         "column": task.column,
@@ -41,5 +46,6 @@ def _described(task: Task) -> dict[str, Any]:
         "rows_read": len(task.y),
         "rows_used": len(task.rows),
         "groups": groups,
-        "feature_columns": task.features,
+        "class_rows": np.bincount(task.y[task.rows]).tolist(),
+        "feature_columns": {name: table.kind(name) for name in task.features},
     }

@@ -16,6 +16,7 @@ UNIT = ["target", "protocol", "model", "fold"]
 TRIALS = ["trial", "state", "value", "params", "seconds", "seed", "note"]
 HISTORY = ["epoch", "train_loss", "val_loss", "val_macro_f1", "selected", "inner"]
 _TEXT = ["target", "protocol", "model", "metric", "y_true", "y_pred", "class", "held_out", "note"]
+_TEXT += ["group", "feature", "versus", "best_model", "selected_models"]
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
@@ -51,6 +52,31 @@ def trials_table(units: Records) -> pd.DataFrame:
 
 def history_table(units: Records) -> pd.DataFrame:
     return _nested(units, "history", HISTORY)
+
+
+def units_table(units: Records) -> pd.DataFrame:
+    """What each unit's final fit scored on its own rows, and what it cost."""
+    own = [
+        "training_score",
+        "validation_score",
+        "fitted_on",
+        "best_trial",
+        "diverged",
+        "seed",
+        "device",
+    ]
+    records = []
+    for unit in units:
+        states = [trial["state"] for trial in unit["trials"]]
+        cost = {
+            "trials": len(states),
+            "pruned": states.count("PRUNED"),
+            "failed": states.count("FAIL"),
+            "tuning_seconds": round(sum(trial["seconds"] for trial in unit["trials"]), 3),
+            "fit_seconds": unit["seconds"],
+        }
+        records.append({key: unit[key] for key in UNIT + own} | cost)
+    return pd.DataFrame(records).astype({"best_trial": "Int64"})
 
 
 def _nested(units: Records, field: str, columns: list[str]) -> pd.DataFrame:

@@ -1,60 +1,56 @@
 """Figure S10: training against validation loss."""
 
-import math
-import textwrap
 from collections.abc import Sequence
-from itertools import cycle
-from string import ascii_lowercase
 
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from samefold.figures.style import COLOURS, MARKERS, characters_across, new_figure, wrapped_title
-from samefold.settings import Style
+from samefold.evaluation.results import Results
+from samefold.figures.layout import Drawing, Looks, looks_of, panels, protocol_handles
 
-PANEL_MM = (55, 48)
-"""A panel's least width, and its height."""
+PANEL_MM = (55, 45)
 DASHED = (0, (3, 1.5))
 FAINT = 0.25
 LOG_SCALE_ABOVE = 6
 """A panel whose highest loss is this many times its median gets a logarithmic axis."""
 
 
-def loss_curves(history: pd.DataFrame, title: str, style: Style) -> Figure:
-    """A panel per network and a colour per protocol, from one target's rows of history.csv.
+def loss_curves(results: Results, target: str) -> Drawing:
+    """A panel per network and a colour per protocol.
 
     Folds stop at different epochs, so their mean would jump whenever one ends. Instead every fit
     is drawn faintly, and the one with the median validation loss at its selected epoch in full.
     """
-    models, protocols = history["model"].unique(), history["protocol"].unique()
-    looks = dict(zip(protocols, zip(cycle(COLOURS), cycle(MARKERS)), strict=False))
-    rows = math.ceil(len(models) / max(1, int(style.width_mm // PANEL_MM[0])))
-    columns = math.ceil(len(models) / rows)
-    handles = _legend(looks, several=history.groupby(["fold", "inner"]).ngroups > 1)
-    characters = characters_across(style)
-    widths = [len(str(handle.get_label())) + 7 for handle in handles]
-    per_line = len(handles) if sum(widths) <= characters else max(1, characters // max(widths))
-    title = wrapped_title(title, style)
-    text_lines = math.ceil(len(handles) / per_line) + title.count("\n") + 4
-
-    figure = new_figure(style.width_mm, rows * PANEL_MM[1] + text_lines * 0.5 * style.font_size)
-    for number, model in enumerate(models):
-        axes = figure.add_subplot(rows, columns, number + 1)
+    history, looks = results.table("history", target), looks_of(results.protocols)
+    several = history.groupby(["fold", "inner"]).ngroups > 1
+    names, handles = (
+        list(map(results.label, results.networks)),
+        protocol_handles(looks) + _keys(several),
+    )
+    figure, grid = panels(
+        results.style, results.title(target), names, PANEL_MM, ("Epoch", "Loss"), handles
+    )
+    for axes, model in zip(grid, results.networks, strict=True):
         _draw_panel(axes, history[history["model"] == model], looks)
-        axes.set_title(f"{ascii_lowercase[number % 26]}  {model}", loc="left", fontweight="bold")
-        if number % columns == 0:
-            axes.set_ylabel("Loss")
-        if number + columns >= len(models):
-            axes.set_xlabel("Epoch")
-    figure.suptitle(title)
-    figure.legend(handles=handles, loc="outside lower center", ncols=per_line)
-    return figure
+    caption = (
+        f"Training (solid) and validation (dashed) loss of each network's tested fit on {target}. "
+        "A marker is at the epoch that validation selected. The loss is each fit's own criterion, "
+        "with its class weights if tuning chose them; training loss is measured with dropout on."
+    )
+    if several:
+        caption += (
+            " Bold lines are the fold with the median validation loss at its selected epoch; "
+            "faint lines are the others."
+        )
+    if any(axes.get_yscale() == "log" for axes in grid):
+        caption += " Where losses span a wide range, the axis is logarithmic."
+    return Drawing(figure, history, caption)
 
 
-def _draw_panel(axes: Axes, history: pd.DataFrame, looks: dict[str, tuple[str, str]]) -> None:
+def _draw_panel(axes: Axes, history: pd.DataFrame, looks: Looks) -> None:
     for protocol, own in history.groupby("protocol", sort=False):
         colour, marker = looks[protocol]
         fits = [fit for _, fit in own.groupby(["fold", "inner"])]
@@ -100,13 +96,9 @@ def _typical(fits: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return ranked[(len(ranked) - 1) // 2]
 
 
-def _legend(looks: dict[str, tuple[str, str]], several: bool) -> list[Line2D]:
+def _keys(several: bool) -> list[Artist]:
     grey = "0.25"
-    handles = [
-        Line2D([], [], color=colour, marker=marker, markersize=4, label=textwrap.fill(name, 24))
-        for name, (colour, marker) in looks.items()
-    ]
-    handles += [
+    handles: list[Artist] = [
         Line2D([], [], color=grey, lw=1.1, label="training"),
         Line2D([], [], color=grey, lw=1.1, ls=DASHED, label="validation"),
         Line2D([], [], color=grey, ls="none", marker="o", markersize=4, label="selected epoch"),

@@ -1,6 +1,5 @@
 """One look for every figure, and saving it so that the same figure gives the same bytes."""
 
-import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,8 +13,6 @@ from matplotlib.font_manager import fontManager
 from samefold.errors import SamefoldError, suggestion
 from samefold.settings import Style
 from samefold.storage import atomic
-
-MM_PER_INCH = 25.4
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -43,6 +40,8 @@ def styled(style: Style) -> Iterator[None]:
         "xtick.major.width": 0.6,
         "ytick.major.width": 0.6,
         "legend.frameon": False,
+        "text.hinting": "none",  # so that text has the same size at every resolution
+        "figure.constrained_layout.w_pad": 0.06,
         "text.parse_math": False,  # a user's $ is a dollar sign
         "pdf.fonttype": 42,  # embedded TrueType; journals refuse Type 3
         "svg.fonttype": "path",
@@ -53,20 +52,7 @@ def styled(style: Style) -> Iterator[None]:
         yield
 
 
-def new_figure(width_mm: float, height_mm: float) -> Figure:
-    return Figure(figsize=(width_mm / MM_PER_INCH, height_mm / MM_PER_INCH), layout="constrained")
-
-
-def characters_across(style: Style) -> int:
-    """About how many characters fit on a line: each is 0.22 mm wide per point of font size."""
-    return int(style.width_mm / (0.22 * style.font_size))
-
-
-def wrapped_title(title: str, style: Style) -> str:
-    return textwrap.fill(title, int(characters_across(style) / 1.3))
-
-
-def save(figure: Figure, paths: Sequence[Path]) -> None:
+def save(figure: Figure, paths: Sequence[Path], dpi: float | None = None) -> None:
     for path in paths:
         with atomic(path) as scratch:
-            figure.savefig(scratch, metadata=_UNDATED.get(path.suffix))
+            figure.savefig(scratch, dpi=dpi, metadata=_UNDATED.get(path.suffix))

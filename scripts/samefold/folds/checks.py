@@ -19,10 +19,12 @@ def check_splits(splits: Splits, task: Task) -> list[Finding]:
             where += f" (holding out {fold.held_out!r})"
         for inner in fold.inner:
             roles = {"training": inner.train, "validation": inner.validation, "test": fold.test}
-            _check_apart(roles, task, splits.grouped, where)
+            _check_apart(roles, task, splits, where)
             check_trainable(inner.train, task, where)
             for role, rows in roles.items():
-                for absent in np.setdiff1d(np.arange(len(task.classes)), task.y[rows]):
+                for absent in np.setdiff1d(
+                    np.arange(len(task.classes)), splits.labels_of(role, task).y[rows]
+                ):
                     lacking.setdefault(absent, []).append(f"{role} of fold {fold.number}")
     if not lacking:
         return []
@@ -44,14 +46,16 @@ def check_trainable(rows: np.ndarray, task: Task, where: str) -> None:
         )
 
 
-def _check_apart(roles: dict[str, np.ndarray], task: Task, grouped: bool, where: str) -> None:
+def _check_apart(roles: dict[str, np.ndarray], task: Task, splits: Splits, where: str) -> None:
     for role, rows in roles.items():
         if len(rows) == 0:
             raise SamefoldError(f"{where} has no {role} rows. {class_sizes(task)}")
     for (one, rows), (other, more) in combinations(roles.items(), 2):
+        if splits.external and other == "test":
+            continue
         if len(shared := np.intersect1d(rows, more)):
             raise SamefoldError(f"{where} has rows {listed(shared)} in both {one} and {other}.")
-        if not grouped or task.groups is None:
+        if not splits.grouped or task.groups is None:
             continue
         if both := sorted(set(task.groups[rows]) & set(task.groups[more])):
             raise SamefoldError(

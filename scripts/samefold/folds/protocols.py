@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from samefold.data.groups import read_groups
+from samefold.data.new_rows import external_task
 from samefold.data.table import Table
 from samefold.data.task import Task
 from samefold.errors import SamefoldError
@@ -25,17 +26,21 @@ def make_splits(
     seed: int,
     assignments: Table | None = None,
 ) -> Splits:
-    """`assignments` is the fold file of a `given` protocol."""
+    """`assignments` is the file of a `given` or an `external` protocol."""
     key = f"protocols.{protocol.name}"
     if protocol.keeps_groups_apart:
         _refuse_blank_groups(table, task, key)
-    column, values = None, None
+    column, values, external = None, None, None
     findings: list[Finding] = []
     if protocol.kind == "leave_one_out":
         column = table.column(protocol.column, f"{key}.column")
         values, findings = read_groups(table, Group(column=column), f"{key}.column")
         folds, untested = leave_one_out_folds(task, protocol, column, values)
         findings += untested
+    elif assignments is not None and protocol.kind == "external":
+        external = external_task(table, task, assignments, key)
+        folds = [Fold(number=0, train=task.rows, test=external.rows)]
+        findings += external.findings
     elif assignments is not None:
         folds = given_folds(table, task, protocol, assignments)
     else:
@@ -55,6 +60,7 @@ def make_splits(
         grouped=protocol.keeps_groups_apart,
         split_by=column,
         findings=[],
+        external=external,
     )
     findings += check_splits(splits, task)
     return replace(splits, findings=[replace(f, target=task.name) for f in findings])

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from samefold.data.task import Task
 from samefold.findings import Finding
 
 
@@ -33,6 +34,11 @@ class Splits:
     split_by: str | None
     """A column whose values are held out, and so is no feature under this protocol."""
     findings: list[Finding]
+    external: Task | None = None
+    """Another table's rows, if those are what the test indices refer to."""
+
+    def labels_of(self, role: str, task: Task) -> Task:
+        return self.external if self.external and role == "test" else task
 
     def fold(self, number: int) -> Fold:
         return next(fold for fold in self.folds if fold.number == number)

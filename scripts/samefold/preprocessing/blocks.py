@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
-
 from samefold.data.table import Table
 from samefold.errors import SamefoldError, quoted
 from samefold.settings import Block
@@ -43,10 +41,7 @@ def plan_columns(table: Table, features: Sequence[str], rules: Sequence[Block]) 
 
 
 def _plan(table: Table, name: str, rule: Block, key: str) -> ColumnPlan:
-    values = table.values[name]
-    categorical = rule.encode != "auto" or not (
-        is_numeric_dtype(values) or is_datetime64_any_dtype(values)
-    )
+    categorical = rule.encode != "auto" or table.kind(name) == "text"
     return ColumnPlan(name=name, rule=rule, categorical=categorical, key=key)
 
 

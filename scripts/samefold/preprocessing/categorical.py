@@ -29,6 +29,7 @@ class CategoricalColumn:
         rule = plan.rule
         self.encoding = "one_hot" if rule.encode == "auto" else rule.encode
         counts = Counter(category_keys(training[plan.name]))
+        self.seen = {"", *counts}
         if rule.order is not None:
             seen = category_keys(pd.Series(rule.order, dtype=object))
             if unlisted := sorted(counts.keys() - {"", *seen}):
@@ -62,3 +63,8 @@ class CategoricalColumn:
         if self.encoding == "binary":
             return (codes[:, None] >> np.arange(self.bits)) & 1
         return codes[:, None] / len(self.codes)
+
+    def unfamiliar(self, rows: pd.DataFrame) -> list[str]:
+        cells = zip(rows[self.name], category_keys(rows[self.name]), strict=True)
+        new = (None if key in self.seen else str(cell) for cell, key in cells)
+        return [f"{self.name!r} was never {cell!r} in training" if cell else "" for cell in new]

@@ -56,6 +56,12 @@ class NumericColumn:
         flags = [~np.isnan(self._numbers(rows))] if self.flagged else []
         return np.column_stack([scaled, *flags])
 
+    def unfamiliar(self, rows: pd.DataFrame) -> list[str]:
+        values, reported = self._prepared(rows), ~np.isnan(self._numbers(rows))
+        reason = "was never used" if self.low == self.high == 0 else "is outside the range seen"
+        outside = reported & ((values < self.low) | (values > self.high))
+        return [f"{self.name!r} {reason} in training" if flag else "" for flag in outside]
+
     def _numbers(self, rows: pd.DataFrame) -> np.ndarray:
         cells = rows[self.name]
         if is_datetime64_any_dtype(cells):

@@ -18,6 +18,8 @@ class SpectrumScaler:
         self.preparation, self.mz = spectra.preparation, spectra.mz
         self.centre = training.mean(axis=0, dtype=float).astype(np.float32)
         self.spread = float((training - self.centre).std(dtype=float)) or 1.0
+        self.farthest = float(np.linalg.norm(self.transform(training), axis=1).max())
+        self.source_columns: list[str] = []
 
     @property
     def feature_names(self) -> list[str]:
@@ -31,3 +33,9 @@ class SpectrumScaler:
         if rows.shape[1:] != self.centre.shape:
             raise SamefoldError(f"Expected (spectra, {len(self.centre)}) bins; got {rows.shape}.")
         return (rows - self.centre) / self.spread
+
+    def unfamiliar(self, rows: Any) -> list[str]:
+        far = np.linalg.norm(self.transform(rows), axis=1) > self.farthest
+        return [
+            "farther from the mean spectrum than any in training" if flag else "" for flag in far
+        ]

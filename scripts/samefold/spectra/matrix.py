@@ -40,6 +40,16 @@ def read_matrix(path: Path, rows: int) -> tuple[np.ndarray, np.ndarray | None]:
     return matrix, _axis(header)
 
 
+def count_spectra(path: Path) -> int:
+    """For a matrix that comes without labels to count by."""
+    content = read_bytes(path)
+    if content.startswith(b"\x93NUMPY"):
+        return len(np.load(io.BytesIO(content)))
+    lines = content.strip().count(b"\n") + 1
+    plain = _plain(content, max(1, lines - 1)) or _plain(content, lines)
+    return len(plain[0] if plain else load_table(path, Reading()))
+
+
 def _plain(content: bytes, rows: int) -> tuple[np.ndarray, list[str]] | None:
     """The usual file, read quickly and in little memory: bare numbers, under a header or not."""
     lines = content.removeprefix(b"\xef\xbb\xbf").strip(b"\r\n").splitlines()

@@ -30,13 +30,23 @@ def final_fit(
     unit, data, trial = fitter.unit, fitter.data, search["best_trial"]
     takes_all = trial is None and fitter.model.family == "conventional"
     splits = [data.whole] if takes_all else data.inner
-    preprocessors = preprocessors[-1:] if takes_all else preprocessors[:-1]
-    seeds = [fitter.fit_seed(trial or 0, inner) for inner in range(len(splits))]
+    *inner, whole = preprocessors
+    seeds = [fitter.fit_seed(trial or 0, number) for number in range(len(splits))]
 
     started = time.perf_counter()
     try:
         members = [fitter.fit(search["params"], *pair) for pair in zip(splits, seeds, strict=True)]
-        scores = [] if takes_all else list(map(fitter.score, members, splits))
+        seconds = time.perf_counter() - started
+        # Even a model that took all rows needs a validation score, to be chosen among others.
+        checked = (
+            [fitter.fit(search["params"], s, seeds[0]) for s in data.inner]
+            if takes_all
+            else members
+        )
+        validation = [
+            fitter.score(m, s.X_val, s.y_val) for m, s in zip(checked, data.inner, strict=True)
+        ]
+        training = [fitter.score(m, s.X, s.y) for m, s in zip(members, splits, strict=True)]
     except SamefoldError as error:
         raise SamefoldError(f"{unit.title}: {error}") from error
     if diverged := any(member.diverged for member in members):
@@ -47,19 +57,22 @@ def final_fit(
         "features": [split.X.shape[1] for split in splits],
         "best_trial": trial,
         "params": search["params"],
-        "validation_score": float(np.mean(scores)) if scores else None,
+        "training_score": float(np.mean(training)),
+        "validation_score": float(np.mean(validation)),
         "diverged": diverged,
         "seed": fitter.seed,
         "fit_seeds": seeds,
         "device": unit.device,
         "device_name": device_name(unit.device),
         "threads": unit.threads,
-        "seconds": round(time.perf_counter() - started, 3),
+        "seconds": round(seconds, 3),
         "history": [
-            epoch | {"selected": epoch["epoch"] == member.best_epoch, "inner": inner}
-            for inner, member in enumerate(members)
+            epoch | {"selected": epoch["epoch"] == member.best_epoch, "inner": number}
+            for number, member in enumerate(members)
             for epoch in member.history
         ],
     }
-    pairs = list(zip(preprocessors, members, strict=True))
-    return FittedModel(name=unit.model, target=unit.target, classes=classes, members=pairs), record
+    pairs = list(zip([whole] if takes_all else inner, members, strict=True))
+    return FittedModel(
+        name=unit.model, target=unit.target, classes=classes, members=pairs, whole=whole
+    ), record

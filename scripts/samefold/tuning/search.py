@@ -132,7 +132,7 @@ def _objective(trial: optuna.Trial, params: dict[str, Any], fitter: Fitter) -> f
         member = fitter.fit(params, split, seed, report_epoch if len(splits) == 1 else None)
         if member.diverged:
             raise DivergedError(f"Training diverged in epoch {len(member.history)}.")
-        scores.append(fitter.score(member, split))
+        scores.append(fitter.score(member, split.X_val, split.y_val))
     return float(np.mean(scores))
 
 

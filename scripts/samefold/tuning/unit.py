@@ -54,10 +54,10 @@ class Fitter:
         )
         return fit_member(self.model, params, split, context)
 
-    def score(self, member: Member, split: Matrices) -> float:
-        """The study's metric on a split's validation rows."""
-        proba = member.predict_proba(split.X_val, self.unit.device)
-        score = validation_score(self.tuning.metric, split.y_val, proba, self.data.positive)
+    def score(self, member: Member, X: np.ndarray, y: np.ndarray) -> float:
+        """The study's metric on some rows."""
+        proba = member.predict_proba(X, self.unit.device)
+        score = validation_score(self.tuning.metric, y, proba, self.data.positive)
         if np.isnan(score):
             raise SamefoldError(
                 f"tuning.metric: {self.tuning.metric} is undefined on these validation rows, which "

@@ -25,12 +25,14 @@ def fingerprint(*modules: str) -> str:
     waiting = list(modules)
     while waiting:
         module = waiting.pop()
-        if module not in reached and module not in _INERT and _path(module).is_file():
+        if module and module not in reached and module not in _INERT and _path(module).is_file():
             reached.add(module)
             waiting += _imports(module)
     digest = hashlib.sha256()
     for module in sorted(reached):
         digest.update(module.encode() + _path(module).read_bytes())
+        if (template := _path(module).with_suffix(".html")).is_file():
+            digest.update(template.read_bytes())
     return digest.hexdigest()[:16]
 
 

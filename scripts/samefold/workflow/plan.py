@@ -13,7 +13,7 @@ from samefold.data.download import require_checksum
 from samefold.errors import SamefoldError, suggestion
 from samefold.estimators.member import FAMILIES
 from samefold.models.registry import require_installed
-from samefold.settings import Reading, Spectra, Tuning, Unit
+from samefold.settings import FINAL, Reading, Spectra, Tuning, Unit
 from samefold.spectra.files import spectrum_files
 from samefold.storage import checksum
 from samefold.workflow.fingerprint import fingerprint
@@ -87,7 +87,16 @@ class Plan:
 
     def fold_reading(self, protocol: str) -> Reading:
         """Folds that are a column of the data file are read as the data are."""
+        if self.study.protocols[protocol].kind == "external":
+            return self.study.reading.for_other_files(t.column for t in self.study.targets.values())
         return self.study.reading if self.fold_files(protocol) == [self.data_file] else Reading()
+
+    def external_spectra(self, protocol: str) -> Spectra | None:
+        """Where another site's spectra are: under the same root, or in a matrix of its own."""
+        own = self.study.protocols[protocol]
+        if self.spectra is None or own.kind != "external":
+            return None
+        return replace(self.spectra, matrix=own.matrix)
 
     @cached_property
     def checksums(self) -> dict[str, str]:
@@ -97,6 +106,9 @@ class Plan:
             files["data.path"] = self.data_file
         if self.spectra and self.spectra.matrix:
             files["spectra.matrix"] = str(Path(self.spectra.matrix).expanduser())
+        for name, protocol in self.study.protocols.items():
+            if protocol.matrix:
+                files[f"protocols.{name}.matrix"] = str(Path(protocol.matrix).expanduser())
         return {file: checksum(_existing(Path(file), key)) for key, file in files.items()}
 
     def check(self, *, conda: bool) -> None:
@@ -111,9 +123,9 @@ class Plan:
     def known_folds(self, protocol: str) -> range | None:
         """The fold numbers, unless they depend on the data."""
         own = self.study.protocols[protocol]
-        if own.kind not in ("random", "grouped"):
+        if own.kind in ("leave_one_out", "given"):
             return None
-        return range(1 if own.test_fraction else own.folds)
+        return range(1 if own.test_fraction or own.kind == "external" else own.folds)
 
     def trials(self, model: str) -> int:
         entry = self.study.models[model]
@@ -133,11 +145,11 @@ class Plan:
 
     def model_code(self, script: str, model: str) -> str:
         own = self.study.models[model].model
-        return fingerprint(script, FAMILIES[own.family], *filter(None, [own.module]))
+        return fingerprint(script, FAMILIES[own.family], own.module)
 
-    def unit_settings(self, target: str, protocol: str, fold: str | int, model: str) -> str:
+    def unit(self, target: str, protocol: str, fold: str | int, model: str) -> Unit:
         entry = self.study.models[model]
-        unit = Unit(
+        return Unit(
             target=target,
             protocol=protocol,
             fold=int(fold),
@@ -148,13 +160,26 @@ class Plan:
             device="cuda" if self.uses_gpu(model) else "cpu",
             threads=self.study.threads,
         )
+
+    def final_settings(self, target: str, model: str) -> str:
+        unit, study = self.unit(target, FINAL, 0, model), self.study
+        tuning = study.models[model].tuning
+        return settings(
+            unit=unit, tuning=tuning, validation=study.validation, rules=study.preprocess
+        )
+
+    def unit_settings(self, target: str, protocol: str, fold: str | int, model: str) -> str:
         # A setting that cannot reach this model must not rerun it.
-        tuning = entry.tuning
+        unit, tuning = self.unit(target, protocol, fold, model), self.study.models[model].tuning
         if model not in self.networks:
             tuning = replace(tuning, patience=Tuning.patience, stopping_metric=None)
             if self.trials(model) == 0:
                 tuning = Tuning(trials=0)
         return settings(unit=unit, tuning=tuning)
+
+    @property
+    def random_protocol(self) -> str | None:
+        return next((name for name, p in self.study.protocols.items() if p.kind == "random"), None)
 
     def description(self) -> dict[str, Any]:
         """The launcher's part of provenance.json."""

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from samefold.errors import SamefoldError, listed, suggestion
+from samefold.figures.catalogue import DRAWN_BY
 from samefold.models.registry import builtin_models, configured
 from samefold.models.spec import Model
 from samefold.reading.limits import LIMITS
 from samefold.settings import (
     Block,
     Group,
+    Importance,
     Preparation,
     Protocol,
     Reading,
@@ -38,6 +40,7 @@ _PROTOCOL_KEYS = {
     "grouped": ((), ("folds", "test_fraction", "stratify")),
     "leave_one_out": (("column",), ("min_test_rows",)),
     "given": (("path", "column"), ("grouped",)),
+    "external": (("path",), ("matrix",)),
 }
 
 
@@ -67,6 +70,8 @@ class Study:
     models: dict[str, Entry]
     preprocess: list[Block]
     statistics: Statistics
+    importance: Importance | None
+    final_models: list[str]
     style: Style
     device: str
     threads: int
@@ -83,6 +88,8 @@ def load_study(config: Mapping[str, Any]) -> Study:
     protocols = config.get("protocols") or {
         kind: {"kind": kind} for kind in (("random", "grouped") if group else ("random",))
     }
+    models = _models(config, tuning)
+    _check_names(config, list(models))
     study = Study(
         name=config["name"],
         seed=config.get("seed", DEFAULT_SEED),
@@ -95,15 +102,23 @@ def load_study(config: Mapping[str, Any]) -> Study:
         protocols={name: _protocol(name, own, group) for name, own in protocols.items()},
         validation=_section(Validation, config.get("tuning", {})),
         tuning=tuning,
-        models=_models(config, tuning),
+        models=models,
         preprocess=[Block(**rule) for rule in config.get("preprocess", [])],
-        statistics=Statistics(**config.get("statistics", {})),
+        statistics=Statistics(**{"reference": _reference(models)} | config.get("statistics", {})),
+        importance=_importance(config.get("importance", False)),
+        final_models=config.get("final_models", []),
         style=Style(**config.get("figures", {})),
         device=config.get("device", "auto"),
         threads=config.get("threads", 1),
         jobs_per_gpu=config.get("jobs_per_gpu", 1),
         memory_mb=config.get("memory_mb", DEFAULT_MEMORY_MB),
     )
+    for protocol in (p for p in study.protocols.values() if p.kind == "external"):
+        if bool(protocol.matrix) != bool(study.spectra and study.spectra.matrix):
+            raise SamefoldError(
+                f"protocols.{protocol.name}.matrix: give this key if, and only if, there is a "
+                "spectra.matrix."
+            )
     if "quadratic_kappa" in (tuning.metric, tuning.stopping_metric):
         for target in (target for target in study.targets.values() if not target.ordinal):
             raise SamefoldError(
@@ -111,6 +126,40 @@ def load_study(config: Mapping[str, Any]) -> Study:
                 f"targets.{target.name}.ordinal, or choose another metric."
             )
     return study
+
+
+def _reference(models: Mapping[str, Entry]) -> str:
+    """The random forest; failing that, the first conventional model that learns anything."""
+    return min(
+        models, key=lambda m: (m != "random_forest", m == "majority", models[m].model.family)
+    )
+
+
+def _importance(given: bool | Mapping[str, Any]) -> Importance | None:
+    if isinstance(given, bool):
+        return Importance() if given else None
+    return Importance(**given)
+
+
+def _check_names(config: Mapping[str, Any], models: list[str]) -> None:
+    figures, importance = config.get("figures", {}), config.get("importance")
+    reference = config.get("statistics", {}).get("reference")
+    named = {
+        "statistics.reference": ([reference] if reference else [], models),
+        "final_models": (config.get("final_models", []), models),
+        "importance.models": (
+            importance.get("models", []) if isinstance(importance, dict) else [],
+            models,
+        ),
+        "figures.model_order": (figures.get("model_order", []), [*models, *builtin_models()]),
+        "figures.model_names": (figures.get("model_names", {}), [*models, *builtin_models()]),
+        "figures.names": (figures.get("names", {}), list(DRAWN_BY)),
+    }
+    for key, (names, known) in named.items():
+        for name in (name for name in names if name not in known):
+            raise SamefoldError(f"{key}: the study has no {name!r}. {suggestion(name, known)}")
+    if len({figures.get("names", {}).get(key, key) for key in DRAWN_BY}) < len(DRAWN_BY):
+        raise SamefoldError("figures.names: two figures would have the same name.")
 
 
 def _section(kind: type[T], values: Mapping[str, Any]) -> T:
@@ -173,7 +222,8 @@ def _protocol(name: str, given: Mapping[str, Any], group: Group | None) -> Proto
         raise SamefoldError(f"{key}: give `folds` or, for one holdout, `test_fraction`; not both.")
     if group is None and (protocol.kind == "grouped" or protocol.grouped):
         raise SamefoldError(f"{key} keeps groups apart. Name their column in data.group.")
-    return protocol
+    # Another site's rows are new groups, so the validation rows must be too.
+    return replace(protocol, grouped=bool(group)) if protocol.kind == "external" else protocol
 
 
 def _models(config: Mapping[str, Any], tuning: Tuning) -> dict[str, Entry]:

@@ -9,7 +9,7 @@ from samefold.models.spec import CLASS_WEIGHT, Model, Range
 MODEL = Model(
     name="catboost",
     family="conventional",
-    environment="boosting",
+    environment="catboost",
     extra="catboost",
     defaults={
         "iterations": 300,

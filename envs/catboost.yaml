@@ -1,0 +1,13 @@
+# CatBoost, apart from the others because it is large.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - numpy=2.5.*
+  - scipy=1.18.*
+  - pandas=3.0.*
+  - pyarrow=25.*
+  - scikit-learn=1.9.*
+  - threadpoolctl=3.7.*
+  - optuna=4.8.*
+  - catboost=1.2.*

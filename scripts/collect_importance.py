@@ -1,0 +1,16 @@
+"""Gather every unit's permutation importance."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from samefold.evaluation.tables import read_csv, write_csv
+from samefold.workflow.job import run
+
+
+def main(*, units: list[Path], output: Path) -> None:
+    write_csv(output, pd.concat(map(read_csv, units)))
+
+
+if __name__ == "__main__":
+    run(main)

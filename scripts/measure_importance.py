@@ -1,0 +1,44 @@
+"""Measure one fitted model's permutation importance on its test rows."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from samefold.estimators.fitted import load_model
+from samefold.evaluation.importance import permutation_importance
+from samefold.evaluation.tables import write_csv
+from samefold.seeds import derive_seed
+from samefold.settings import Importance, Unit
+from samefold.storage import read_cache
+from samefold.workflow.job import run
+
+
+def main(
+    *,
+    tested: Path,
+    task: Path,
+    splits: Path,
+    model: Path,
+    output: Path,
+    unit: Unit,
+    metric: str,
+    importance: Importance,
+) -> None:
+    folds = read_cache(splits)
+    labels, rows = folds.external or read_cache(task), folds.fold(unit.fold).test
+    seed = derive_seed(unit.seed, "importance", unit.target, unit.protocol, unit.fold)
+    records = permutation_importance(
+        load_model(model),
+        read_cache(tested),
+        rows,
+        labels.y[rows],
+        labels.positive,
+        metric,
+        importance,
+        seed,
+    )
+    write_csv(output, pd.DataFrame(unit.place | record for record in records))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,73 @@
+"""A target's classes, and its rows of a predictions table as something to score."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from samefold.evaluation.metrics import METRICS, Predictions
+from samefold.seeds import derive_seed
+
+VALUES_PER_CHUNK = 2**18
+"""Draws × rows computed at once: small enough to stay in the processor's cache."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    name: str
+    classes: list[str]
+    """As the user wrote them; in their order if the target is ordinal."""
+    ordinal: bool
+    positive: int | None
+    """The positive class, if there are two classes."""
+
+    def truth(self, rows: pd.DataFrame) -> np.ndarray:
+        return pd.Index(self.classes).get_indexer(rows["y_true"])
+
+    def proba(self, rows: pd.DataFrame) -> np.ndarray:
+        return rows[[f"p_{label}" for label in self.classes]].to_numpy(dtype=float)
+
+    def predictions(self, rows: pd.DataFrame) -> Predictions:
+        weights = np.ones((1, len(rows)))
+        return Predictions(
+            y=self.truth(rows), proba=self.proba(rows), weights=weights, positive=self.positive
+        )
+
+    def score(self, rows: pd.DataFrame, metric: str) -> float:
+        return float(METRICS[metric](self.predictions(rows))[0])
+
+    def resampled(self, rows: pd.DataFrame, draws: int, seed: int) -> Iterator[Predictions]:
+        """One model's rows of one protocol, in chunks of draws. All models meet the same draws."""
+        rng = np.random.default_rng(
+            derive_seed(seed, "bootstrap", self.name, rows["protocol"].iloc[0])
+        )
+        y, proba = self.truth(rows), self.proba(rows)
+        for weights in resampled_weights(clusters(rows), draws, rng):
+            yield Predictions(y=y, proba=proba, weights=weights, positive=self.positive)
+
+
+def with_groups(predictions: pd.DataFrame, splits: pd.DataFrame, target: str) -> pd.DataFrame:
+    tested = splits[
+        (splits["target"] == target) & (splits["role"] == "test") & (splits["inner"] == 0)
+    ]
+    keys = ["protocol", "fold", "row"]
+    return predictions.merge(tested[[*keys, "group"]], on=keys, how="left", validate="m:1")
+
+
+def clusters(rows: pd.DataFrame) -> np.ndarray:
+    """A number per row, equal within a group. A row with no group is alone."""
+    codes = pd.factorize(rows["group"])[0]
+    return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
+
+
+def resampled_weights(
+    groups: np.ndarray, draws: int, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Chunks of (draws, rows): how often each row's group is drawn, with replacement."""
+    distinct, member = np.unique(groups, return_inverse=True)
+    n = len(distinct)
+    step = max(1, VALUES_PER_CHUNK // len(groups))
+    for start in range(0, draws, step):
+        picks = rng.integers(n, size=(min(step, draws - start), n))
+        yield np.stack([np.bincount(draw, minlength=n)[member] for draw in picks]).astype(float)

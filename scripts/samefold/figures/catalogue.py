@@ -1,0 +1,37 @@
+"""Which figures a study has. Planning reads this, so it imports no plotting library."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from samefold.settings import Style
+
+DRAWN_BY = {
+    "figure_S10": "samefold.figures.loss_curves:loss_curves",
+    "leaderboard": "samefold.figures.scores:leaderboard",
+    "random_vs_grouped": "samefold.figures.scores:random_vs_grouped",
+    "confusion": "samefold.figures.matrices:confusion",
+    "roc": "samefold.figures.curves:roc",
+    "precision_recall": "samefold.figures.curves:precision_recall",
+    "calibration": "samefold.figures.curves:calibration",
+    "search_progress": "samefold.figures.curves:search_progress",
+    "score_vs_compute": "samefold.figures.scores:score_vs_compute",
+    "fold_composition": "samefold.figures.data:fold_composition",
+    "importance": "samefold.figures.matrices:importance",
+    "mean_spectra": "samefold.figures.data:mean_spectra",
+}
+
+
+def figures_of(config: Mapping[str, Any], style: Style) -> dict[str, str]:
+    """The figures that apply to a config as provenance.json holds it, as {file name: figure}."""
+    models = config["models"].values()
+    kinds = {protocol["kind"] for protocol in config["protocols"].values()}
+    applies = {
+        "figure_S10": any(entry["model"]["family"] == "network" for entry in models),
+        "random_vs_grouped": "random" in kinds and len(kinds) > 1,
+        "search_progress": any(
+            entry["model"]["space"] and entry["tuning"]["trials"] for entry in models
+        ),
+        "importance": config["importance"],
+        "mean_spectra": config["spectra"],
+    }
+    return {style.names.get(key, key): key for key in DRAWN_BY if applies.get(key, True)}

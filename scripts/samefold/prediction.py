@@ -1,0 +1,174 @@
+"""`samefold predict`: a study's final model, applied to new rows or new spectra."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from samefold.data.names import find_columns
+from samefold.data.table import Table
+from samefold.errors import SamefoldError, suggestion
+from samefold.estimators.fitted import FittedModel, load_model, read_manifest
+from samefold.estimators.member import FAMILIES
+from samefold.evaluation.metrics import LOWER_IS_BETTER
+from samefold.evaluation.results import Results
+from samefold.evaluation.tables import write_csv
+from samefold.reading.reader import load_table
+from samefold.report.spreadsheet import write_workbook
+from samefold.settings import FINAL, Block, Preparation, Reading, Spectra, Tuning, Unit, Validation
+from samefold.spectra.collection import with_spectra
+from samefold.spectra.files import spectrum_files
+from samefold.spectra.matrix import count_spectra
+from samefold.tuning.all_rows import Order, fit_on_all_rows
+from samefold.workflow.device import settle_device
+from samefold.workflow.fingerprint import fingerprint
+
+log = logging.getLogger(__name__)
+
+
+def predict(
+    folder: Path, data: Path, target: str | None, model: str | None, output: Path
+) -> pd.DataFrame:
+    results = Results(folder)
+    target = target or (results.targets[0] if len(results.targets) == 1 else "")
+    if target not in results.targets:
+        raise SamefoldError(
+            f"--target: {folder} has no target {target!r}. {suggestion(target, results.targets)}"
+        )
+    model = model or _best_by_validation(results, target)
+    if model not in results.models:
+        raise SamefoldError(
+            f"--model: {folder} has no model {model!r}. {suggestion(model, results.models)}"
+        )
+    if output.resolve() == data.resolve():
+        raise SamefoldError(f"--output: {output} is the new data, and is left as it is.")
+
+    # First, so that a fault in the file shows before a long fit.
+    table, names = (
+        _new_spectra(results, data)
+        if results.config["spectra"]
+        else _new_rows(results, target, data)
+    )
+    for finding in table.findings:
+        log.info("%s", finding.message)
+    fitted, inputs = _final_model(results, target, model), table.inputs(np.arange(len(table)))
+    proba, flags = fitted.predict_proba(inputs), fitted.unfamiliar(inputs)
+    predictions = pd.DataFrame(
+        {
+            "row": range(len(table)),
+            **names,
+            "y_pred": np.array(fitted.classes)[proba.argmax(axis=1)],
+        }
+        | {f"p_{label}": proba[:, c] for c, label in enumerate(fitted.classes)}
+        | {"flagged": [bool(flag) for flag in flags], "flag_reason": flags}
+    )
+    if output.suffix.lower() == ".xlsx":
+        write_workbook(output, {"predictions": predictions})
+    else:
+        write_csv(output, predictions)
+    log.info(
+        "%s predicted %s for %d rows, into %s. %d are flagged as unlike the training rows.%s",
+        *(model, target, len(table), output, predictions["flagged"].sum()),
+        " The model was trained on simulated data." if results.provenance["simulated"] else "",
+    )
+    return predictions
+
+
+def _best_by_validation(results: Results, target: str) -> str:
+    gaps = results.table("gaps", target)
+    scores = gaps[gaps["protocol"] == results.headline].set_index("model")["validation"]
+    model = scores.idxmin() if results.metric in LOWER_IS_BETTER else scores.idxmax()
+    log.info(
+        "%s has the best validation %s under %s.", model, results.metric_label, results.headline
+    )
+    return model
+
+
+def _final_model(results: Results, target: str, model: str) -> FittedModel:
+    """The saved one, unless there is none or the study has changed since."""
+    config, folder, entry = results.config, results.folder, results.config["models"][model]
+    path, family = folder / "final" / target / f"{model}.zip", entry["model"]["family"]
+    unit = Unit(
+        target=target,
+        protocol=FINAL,
+        fold=0,
+        model=model,
+        seed=config["seed"],
+        search=entry["search"],
+        custom=entry["custom"],
+        device=settle_device("auto")
+        if family == "network" and config["device"] != "cpu"
+        else "cpu",
+        threads=config["threads"],
+    )
+    order = Order(
+        table=folder / "work" / ("spectra.pickle" if config["spectra"] else "table.pickle"),
+        task=folder / "work" / "targets" / target / "task.pickle",
+        unit=unit,
+        tuning=Tuning(**entry["tuning"]),
+        validation=Validation(**config["validation"]),
+        rules=[Block(**rule) for rule in config["preprocess"]],
+    )
+    has_data = order.table.is_file() and order.task.is_file()
+    if path.is_file() and (not has_data or read_manifest(path)["basis"] == order.basis()):
+        return load_model(path)
+    if not has_data:
+        raise SamefoldError(
+            f"{path} does not exist, and {folder}/work has no data to fit it on. Where the study "
+            f"ran, add `final_models: [{model}]` to its config and run it again."
+        )
+    log.info("Tuning and fitting %s on all rows. It will be kept as %s.", model, path)
+    code = fingerprint("samefold.tuning.all_rows", FAMILIES[family], entry["model"]["module"] or "")
+    fitted = fit_on_all_rows(order, folder / "searches" / target / FINAL / model, code)
+    fitted.save(path)
+    return fitted
+
+
+def _new_rows(results: Results, target: str, path: Path) -> tuple[Table, dict[str, Any]]:
+    """Read with the study's own words for gaps, and with each feature as the kind it was there."""
+    kinds, own = (
+        results.provenance["targets"][target]["feature_columns"],
+        Reading(**results.config["reading"]),
+    )
+    plain = load_table(path, Reading())
+    columns = find_columns(list(kinds), list(plain.values), plain.source)
+    reading = own.for_other_files(list(kinds))
+    table = load_table(
+        path, replace(reading, types={columns[name]: kind for name, kind in kinds.items()})
+    )
+    table.require_readable(list(columns.values()))
+    return replace(table, findings=[f for f in table.findings if f.kind != "unreadable"]), {}
+
+
+def _new_spectra(results: Results, path: Path) -> tuple[Table, dict[str, Any]]:
+    """From a matrix if the study had one; else a folder, a table that names files, or one file."""
+    source, how = Spectra(**results.config["spectra"]), Preparation(**results.config["preparation"])
+    if source.matrix:
+        rows = [str(row) for row in range(count_spectra(path))]
+        return with_spectra(_listing(path, rows), Spectra(matrix=str(path)), how), {}
+    if path.is_dir():
+        files = (file for file in spectrum_files(path) if not file.name.startswith("acqu"))
+        root, names = path, [str(file.relative_to(path)) for file in files]
+    else:
+        root, names = path.parent, _named_in(path, str(source.column)) or [path.name]
+    if not names:
+        raise SamefoldError(f"There is no spectrum under {path}.")
+    return with_spectra(_listing(path, names), Spectra(root=str(root), column="spectrum"), how), {
+        "spectrum": names
+    }
+
+
+def _named_in(path: Path, column: str) -> list[str]:
+    try:
+        table = load_table(path, Reading())
+        return table.text[table.column(column, "spectra.column")].tolist()
+    except SamefoldError:
+        return []
+
+
+def _listing(path: Path, names: list[str]) -> Table:
+    cells = pd.DataFrame({"spectrum": names})
+    return Table(f"the list of {path.name}", cells, cells, np.arange(len(names)) + 1)

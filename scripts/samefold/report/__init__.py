@@ -1,0 +1,1 @@
+"""What a study gives its readers: manuscript tables, a Methods draft and the report."""

@@ -1,0 +1,58 @@
+"""What a study found, in a few sentences per target."""
+
+import pandas as pd
+
+from samefold.errors import listed
+from samefold.evaluation.results import Results
+from samefold.report.markup import shown
+
+
+def answer(results: Results, target: str) -> list[str]:
+    protocol, name = results.headline, results.metric_label
+
+    def own(table: pd.DataFrame) -> pd.DataFrame:
+        return table[table["protocol"] == protocol]
+
+    chosen = own(results.table("selection", target)).iloc[0]
+    best = own(results.scores(target)).set_index("model").loc[chosen["best_model"]]
+    if pd.isna(best["value"]):
+        return [f"Under {protocol}, {name} has no value. {best['note']}"]
+    ends = f" ({results.level} interval {shown(best['ci_low'])} to {shown(best['ci_high'])})"
+    several = len(results.models) > 1
+    sentences = [
+        f"Under {protocol}, {results.label(chosen['best_model'])} has "
+        f"{'the best' if several else 'a'} {name}"
+        f"{',' if several else ' of'} {shown(best['value'])}{ends * pd.notna(best['ci_low'])}."
+    ]
+    if several:
+        sentences.append(
+            "That row was picked on test rows, which flatters it; picking the model by validation "
+            f"in each fold scores {shown(chosen['selected_value'])}."
+        )
+        sentences += _against_reference(results, own(results.table("comparisons", target)))
+    gap = own(results.table("gaps", target)).query("model != 'majority'")["below_random"].mean()
+    if pd.notna(gap):
+        way = "better" if gap > 0 else "worse"
+        sentences.append(f"On random folds the same models look {abs(gap):.3f} {way}, on average.")
+    if pd.notna(best["note"]) and "groups" in best["note"]:
+        sentences.append(best["note"].split(". ")[-1])
+    return sentences
+
+
+def _against_reference(results: Results, rows: pd.DataFrame) -> list[str]:
+    reference = results.label(rows["versus"].iloc[0])
+    if rows["p_value"].isna().all():
+        return [f"No model is claimed to differ from {reference}: {rows['verdict'].iloc[0]}."]
+    sentences = []
+    for word in ("better", "worse"):
+        if models := rows.loc[rows["verdict"].str.startswith(word), "model"].tolist():
+            verb = "is" if len(models) == 1 else "are"
+            sentences.append(
+                f"{listed(map(results.label, models), 20)} {verb} {word} than {reference}."
+            )
+    if rows["verdict"].str.startswith("not").any():
+        sentences.append(
+            f"No {'other ' * bool(sentences)}model is distinguishable from {reference}, which does "
+            "not show that they are equal: a few folds detect only large differences."
+        )
+    return sentences + rows["note"].dropna().unique().tolist()

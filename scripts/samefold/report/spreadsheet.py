@@ -1,0 +1,30 @@
+"""Writing tables as an xlsx workbook."""
+
+import datetime as dt
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+from xlsxwriter import Workbook
+
+from samefold.storage import atomic
+
+
+def write_workbook(path: Path, sheets: Mapping[str, pd.DataFrame]) -> None:
+    """Text stays text, never a formula or a link; and the same tables give the same bytes."""
+    with atomic(path) as scratch, Workbook(scratch) as book:
+        book.set_properties({"created": dt.datetime(2000, 1, 1)})
+        bold, decimals = book.add_format({"bold": True}), book.add_format({"num_format": "0.000"})
+        for name, table in sheets.items():
+            sheet = book.add_worksheet(name)
+            for column, (header, values) in enumerate(table.items()):
+                sheet.write_string(0, column, str(header), bold)
+                for row, value in enumerate(values, start=1):
+                    if isinstance(value, str):
+                        sheet.write_string(row, column, value)
+                    elif not pd.isna(value):
+                        sheet.write(
+                            row, column, value, decimals if isinstance(value, float) else None
+                        )
+            sheet.freeze_panes(1, 0)
+            sheet.autofit()

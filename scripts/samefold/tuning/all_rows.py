@@ -1,0 +1,79 @@
+"""A model to use: tuned and fitted on all of a target's rows, with none kept for testing."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from samefold.data.table import Table
+from samefold.data.task import Task
+from samefold.errors import SamefoldError
+from samefold.estimators.fitted import FittedModel
+from samefold.folds.inner import inner_splits
+from samefold.folds.splits import Fold, Splits
+from samefold.preprocessing.fold import preprocess_fold
+from samefold.preprocessing.matrices import FoldData, Transformer
+from samefold.seeds import derive_seed
+from samefold.settings import Block, Tuning, Unit, Validation
+from samefold.storage import checksum, read_cache
+from samefold.tuning.final import final_fit
+from samefold.tuning.search import search
+from samefold.tuning.store import TrialStore
+from samefold.tuning.unit import Fitter
+
+NETWORK_MEMBERS = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """All that a final model is made from."""
+
+    table: Path
+    task: Path
+    unit: Unit
+    tuning: Tuning
+    validation: Validation
+    rules: Sequence[Block]
+
+    def basis(self) -> str:
+        """A digest that a saved model carries, to tell whether the study has changed since."""
+        unit = replace(self.unit, device="", threads=0)
+        settings: list[Any] = [unit, self.tuning, self.validation, *self.rules]
+        described = [checksum(self.table), checksum(self.task), *map(asdict, settings)]
+        return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()
+
+
+def fit_on_all_rows(order: Order, searches: Path, code: str) -> FittedModel:
+    """Tune as the study does, and fit the best settings on every row.
+
+    A network needs validation rows to stop, so it is the average of several, each stopped on
+    another part of the rows.
+    """
+    table, task = read_cache(order.table), read_cache(order.task)
+    data, preprocessors = _prepared(table, task, order, order.validation)
+    fitter = Fitter(order.unit, order.tuning, data)
+    result = search(fitter, TrialStore.of(searches, fitter, code))
+    if fitter.model.family == "network":
+        members = min(NETWORK_MEMBERS, len(set(task.group_codes()[task.rows])))
+        data, preprocessors = _prepared(table, task, order, Validation(inner_folds=members))
+    untuned = result | {"best_trial": None}
+    fitted, _ = final_fit(replace(fitter, data=data), untuned, preprocessors, task.classes)
+    return replace(fitted, basis=order.basis())
+
+
+def _prepared(
+    table: Table, task: Task, order: Order, validation: Validation
+) -> tuple[FoldData, list[Transformer]]:
+    groups = None if task.groups is None else task.group_codes()
+    inner = inner_splits(
+        task.rows, task.y, groups, validation, derive_seed(order.unit.seed, "final")
+    )
+    if inner is None:
+        raise SamefoldError(f"{task.name} has too few groups to set any aside for validation.")
+    fold = Fold(number=0, train=task.rows, test=task.rows[:0], inner=inner)
+    splits = Splits(
+        target=task.name, protocol="final", folds=[fold], grouped=True, split_by=None, findings=[]
+    )
+    return preprocess_fold(table, task, splits, 0, order.rules)

@@ -1,0 +1,185 @@
+"""A results folder of any size, made by the workflow's own scripts from invented fits."""
+
+import dataclasses
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+import audit_data
+import collect_predictions
+import collect_splits
+import collect_training
+import compare_models
+import record_provenance
+import score_models
+from builders import table_of
+from samefold.data.task import define_task
+from samefold.evaluation.results import Results
+from samefold.evaluation.tables import write_csv
+from samefold.folds.protocols import make_splits
+from samefold.models.registry import builtin_models, networks
+from samefold.storage import write_cache, write_json
+from samefold.workflow.plan import Plan
+from samefold.workflow.study import load_study
+
+
+def made_up_results(folder, n_models, classes, feature="x", **config):
+    rng, n = np.random.default_rng(0), max(240, 30 * len(classes))
+    table = table_of(
+        {
+            feature: rng.random(n),
+            "constant " + feature: 1,
+            "y": rng.choice(classes, n),
+            "g": np.arange(n) // 8,
+        }
+    )
+    custom = {f"custom_{i}": {"class": "a.B"} for i in range(2)}
+    models = list(dict.fromkeys(["MLP", "random_forest", *networks(), *builtin_models(), *custom]))[
+        :n_models
+    ]
+    base = {
+        "name": "made_up",
+        "data": {"simulate": {}, "group": "g"},
+        "targets": {"t": {"column": "y"}},
+    }
+    base |= {
+        "models": models,
+        "custom_models": custom,
+        "statistics": {"draws": 20},
+        "importance": True,
+    }
+    study = load_study(base | config)
+    task = define_task(table, study.targets["t"], study.selection)
+    splits = [make_splits(table, task, p, study.validation, 0) for p in study.protocols.values()]
+
+    def cached(name, value):
+        write_cache(folder / "work" / name, value)
+        return folder / "work" / name
+
+    units, importance = [], []
+    for own in splits:
+        for number, model in enumerate(models):
+            for fold in own.folds:
+                place = {
+                    "target": "t",
+                    "protocol": own.protocol,
+                    "model": model,
+                    "fold": fold.number,
+                }
+                skill = (1 + number % 5) / (2 if own.grouped else 1)
+                units.append(folder / "work" / f"unit{len(units)}.json")
+                write_json(
+                    units[-1], place | _invented_fit(task, fold, skill, model in networks(), rng)
+                )
+                importance += [
+                    place | {"feature": f"{feature} {i}", "importance": rng.random() / 9}
+                    for i in range(25)
+                ]
+
+    at = {name: folder / "tables" / f"{name}.csv" for name in ("splits", "units", "predictions_t")}
+    csv = {
+        name: folder / "tables" / f"{name}.csv"
+        for name in ("fold_composition", "trials", "history", "metrics", "fold_metrics")
+    }
+    data, tasks = cached("table", table), [cached("task", task)]
+    common = {
+        "predictions": [at["predictions_t"]],
+        "tasks": tasks,
+        "splits": at["splits"],
+        "seed": 0,
+    }
+    common |= {"statistics": study.statistics, "metric": study.tuning.metric}
+    audit_data.main(
+        table=data,
+        tasks=tasks,
+        given=[],
+        record=folder / "audit.json",
+        text=folder / "audit.txt",
+        protocols=[],
+        validation=study.validation,
+        seed=0,
+    )
+    collect_splits.main(
+        tasks=tasks,
+        splits=[cached(s.protocol, s) for s in splits],
+        rows=at["splits"],
+        composition=csv["fold_composition"],
+    )
+    collect_predictions.main(units=units, output=at["predictions_t"])
+    collect_training.main(
+        units=units, trials=csv["trials"], history=csv["history"], summary=at["units"]
+    )
+    score_models.main(
+        **common,
+        metrics=csv["metrics"],
+        fold_metrics=csv["fold_metrics"],
+        ranking=folder / "ranking",
+        simulated=True,
+    )
+    names = ("comparisons", "per_class", "per_group", "gaps", "selection", "compute")
+    plan = Plan(study, "cpu")
+    compare_models.main(
+        **common,
+        units=at["units"],
+        output=[folder / f"tables/{n}.csv" for n in names],
+        random=plan.random_protocol,
+    )
+    write_csv(folder / "tables/importance.csv", pd.DataFrame(importance))
+    record_provenance.main(
+        table=data,
+        tasks=tasks,
+        units=units,
+        files=[],
+        output=folder / "provenance.json",
+        study=plan.description(),
+    )
+    return Results(folder, study.style)
+
+
+def restyled(results, **style):
+    return Results(results.folder, dataclasses.replace(results.style, **style))
+
+
+def _invented_fit(task, fold, skill, is_network, rng):
+    y, k = task.y[fold.test], len(task.classes)
+    proba = softmax(rng.normal(size=(len(y), k)) + skill * np.eye(k)[y], axis=1)
+    history = [
+        {
+            "epoch": e,
+            "train_loss": 1 / (1 + e),
+            "val_loss": 1 + fold.number + e / 10,
+            "val_macro_f1": 0.5,
+        }
+        | {"selected": e == 2 + fold.number, "inner": 0}
+        for e in range(10 * is_network)
+    ]
+    trials = [
+        {
+            "trial": t,
+            "state": "COMPLETE",
+            "value": rng.random(),
+            "params": {},
+            "seconds": skill**4,
+            "seed": 0,
+            "note": "",
+        }
+        for t in range(6)
+    ]
+    return {
+        "classes": task.classes,
+        "test": {"rows": fold.test.tolist(), "y": y.tolist(), "proba": proba.tolist()},
+        "history": history,
+        "trials": trials,
+        "training_score": 0.9,
+        "validation_score": rng.random(),
+        "fitted_on": "inner training rows",
+        "features": [2],
+        "best_trial": 0,
+        "diverged": False,
+        "seed": 0,
+        "seconds": 0.1,
+        "device": "cpu",
+        "device_name": "CPU",
+        "software": {"python": "3"},
+    }

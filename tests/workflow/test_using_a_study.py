@@ -1,0 +1,119 @@
+"""The tutorial, from a spreadsheet to a report and to predictions, exactly as it is printed."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+import samefold
+from builders import ROOT, snakemake
+from samefold import SamefoldError
+from samefold.data.simulate import simulate_scaffolds
+from samefold.prediction import predict
+
+pytestmark = pytest.mark.xdist_group("tutorial")
+
+NEW = simulate_scaffolds(12, 3, seed=5)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tutorial")
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(
+        ["bash", "-ec", "\n".join(blocks)], cwd=folder, env=env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
+@pytest.fixture
+def apply(folder, tmp_path):
+    def apply(rows, model="logistic_regression"):
+        rows.to_csv(tmp_path / "new.csv", index=False, sep=";", decimal=",")
+        return predict(
+            folder / "results/scaffolds", tmp_path / "new.csv", None, model, tmp_path / "out.csv"
+        )
+
+    return apply
+
+
+def test_the_tutorial_ends_in_a_report_and_predictions(folder):
+    assert yaml.safe_load((folder / "study.yaml").read_text())["data"]["ignore"] == [
+        "Printability",
+        "Quality",
+    ]
+    assert "has the best macro F1" in (folder / "results/scaffolds/report.html").read_text()
+    assert (
+        " ".join(pd.read_csv(folder / "predictions.csv"))
+        == "row y_pred p_0 p_1 p_2 p_3 flagged flag_reason"
+    )
+
+
+def test_the_final_model_saw_all_rows_and_matches_columns_by_name(folder, apply):
+    expected = apply(NEW)
+    pd.testing.assert_frame_equal(
+        apply(NEW[NEW.columns[::-1]].rename(columns=str.upper).assign(note="x")), expected
+    )
+    final = samefold.load_model(
+        folder / "results/scaffolds/final/printability/logistic_regression.zip"
+    )
+    ((preprocessor, _),) = final.members
+    rows = samefold.read_table(folder / "scaffolds.xlsx")
+    assert preprocessor.transform(rows)[
+        :, preprocessor.feature_names.index("CaCl2 (mM)")
+    ].mean() == pytest.approx(0, abs=1e-6)
+    with pytest.raises(SamefoldError, match=r"no column 'Tissue', 'Cell Line'"):
+        apply(NEW.drop(columns=["Cell Line", "Tissue"]))
+    with pytest.raises(SamefoldError, match="Did you mean 'logistic_regression'"):
+        apply(NEW, "logistic")
+
+
+def test_rows_unlike_any_in_training_are_flagged(folder, apply):
+    rows = samefold.read_table(folder / "scaffolds.xlsx")[:3].astype({"CaCl2 (mM)": float})
+    rows.loc[1, "Cell Line"], rows.loc[2, "CaCl2 (mM)"] = "HeLa", 1e6
+    assert apply(rows)["flag_reason"].tolist() == [
+        "",
+        "'Cell Line' was never 'HeLa' in training",
+        "'CaCl2 (mM)' is outside the range seen in training",
+    ]
+
+
+def test_another_sites_table_is_tested_importance_is_measured_and_a_network_is_kept(tmp_path):
+    home, away = simulate_scaffolds(150, 15), simulate_scaffolds(40, 4, seed=1)
+    for rows in (home, away):
+        rows["y"] = (rows["CaCl2 (mM)"] > 80).map({True: "Yes", False: "No"})
+    home.to_csv(tmp_path / "home.csv", index=False)
+    away.assign(y=away["y"].str.upper()).drop(columns=["Study", "Printability"]).to_excel(
+        tmp_path / "away.xlsx", index=False
+    )
+    config = {
+        "name": "s",
+        "data": {"path": "home.csv", "group": "Study", "ignore": ["Printability"]},
+        "targets": {"t": {"column": "y"}},
+        "protocols": {"away": {"kind": "external", "path": "away.xlsx"}},
+        "models": ["random_forest", "MLP"],
+        "tuning": {"trials": 0, "patience": 3},
+        "importance": {"models": ["random_forest"]},
+    }
+    snakemake(tmp_path, config | {"final_models": ["MLP"]}, "tables", "results/s/final/t/MLP.zip")
+    tables = tmp_path / "results/s/tables"
+    tested = pd.read_csv(tables / "predictions_t.csv").query("model == 'random_forest'")
+    assert tested["y_true"].tolist() == away["y"].tolist()
+    assert (tested["y_pred"] == tested["y_true"]).mean() > 0.85
+    assert pd.read_csv(tables / "splits.csv").query("role != 'test'")["row"].tolist() == list(
+        range(150)
+    )
+    importance = pd.read_csv(tables / "importance.csv").set_index("feature")["importance"]
+    assert importance["CaCl2 (mM)"] > 0.3 > 3 * importance.drop("CaCl2 (mM)").max()
+
+    final = tmp_path / "results/s/final/t/MLP.zip"
+    written = final.stat().st_mtime_ns
+    predict(tmp_path / "results/s", tmp_path / "away.xlsx", "t", "MLP", tmp_path / "out.xlsx")
+    assert (final.stat().st_mtime_ns, len(samefold.load_model(final).members)) == (written, 5)

@@ -1,0 +1,34 @@
+import re
+import subprocess
+import sys
+
+import pytest
+import yaml
+from builders import ROOT
+
+from samefold.workflow.study import load_study
+
+PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere_and_configs_are_valid(page):
+    for path, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text(encoding="utf-8")):
+        linked = page.parent / path if path else page
+        assert linked.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
+    least = {"name": "s", "data": {"path": "d.csv"}, "targets": {"t": {"column": "y"}}}
+    for config in map(yaml.safe_load, blocks(page, "yaml")):
+        assert "default-resources" in config or load_study(least | config)
+
+
+def test_the_python_example_runs(tmp_path):
+    (example,) = blocks(ROOT / "docs/python.md", "python")
+    subprocess.run([sys.executable, "-c", example], cwd=tmp_path, check=True)
+    assert (tmp_path / "model.npz").is_file()

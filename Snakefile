@@ -10,6 +10,8 @@ if not workflow.overwrite_configfiles:
 
 
 include: "rules/common.smk"
+include: "rules/resources.smk"
+include: "rules/messages.smk"
 include: "rules/data.smk"
 include: "rules/spectra.smk"
 include: "rules/folds.smk"

@@ -3,7 +3,6 @@ import os
 import re
 import shlex
 import sys
-import time
 from pathlib import Path
 
 SCRIPTS = Path(str(workflow.current_basedir)).resolve().parent / "scripts"
@@ -11,10 +10,10 @@ sys.path.insert(0, str(SCRIPTS))
 
 from samefold.errors import SamefoldError
 from samefold.figures.catalogue import DRAWN_BY, figures_of
-from samefold.settings import FINAL
-from samefold.storage import read_json, write_json
+from samefold.settings import FINAL, Block
+from samefold.storage import read_json
 from samefold.workflow.config_file import check_config_file
-from samefold.workflow.device import SLOTS_VARIABLE, settle_device, visible_gpus
+from samefold.workflow.device import settle_device
 from samefold.workflow.fingerprint import fingerprint
 from samefold.workflow.liveness import claim
 from samefold.workflow.plan import Plan, settings
@@ -28,7 +27,7 @@ SITE = Site.from_resources({name: given.raw for name, given in DEFAULT_RESOURCES
 
 try:
     for path in workflow.overwrite_configfiles or []:
-        check_config_file(Path(path))
+        config.update(check_config_file(Path(path)))
     STUDY = load_study(config)
     # A cluster's job reads this file again, on a node with other hardware than the launcher's.
     if workflow.is_main_process:
@@ -111,50 +110,6 @@ def unit_settings(wildcards):
     return PLAN.unit_settings(**wildcards)
 
 
-def model_environment(wildcards):
-    return f"../envs/{PLAN.environment(wildcards.model)}.yaml"
-
-
-def matrices_mb(input):
-    """0 until the fold is preprocessed, which is before its jobs are submitted."""
-    path = Path(input.get("matrices") or input.table)
-    return path.stat().st_size / 1e6 if path.exists() else 0
-
-
-def model_memory(wildcards, input, attempt):
-    checked = read_json(Path(MODELS_CHECKED)) if Path(MODELS_CHECKED).exists() else {}
-    step_mb = checked.get("step_mb", {}).get(wildcards.model, 0)
-    return SITE.mem_mb(STUDY.models[wildcards.model].model, matrices_mb(input), step_mb, attempt)
-
-
-def runtime_of(fits, wildcards, input, attempt):
-    model, gpu = STUDY.models[wildcards.model].model, PLAN.uses_gpu(wildcards.model)
-    return SITE.runtime(model, matrices_mb(input), fits, gpu, attempt)
-
-
-def fit_runtime(wildcards, input, attempt):
-    wanted = runtime_of(STUDY.validation.inner_folds, wildcards, input, attempt)
-    return min(wanted, SITE.max_runtime // 2)
-
-
-def search_runtime(wildcards, input, attempt):
-    """With the final fit, which shares its job, it stays within the limit."""
-    wanted = runtime_of(PLAN.fits(wildcards.model), wildcards, input, attempt)
-    return min(wanted, SITE.max_runtime - fit_runtime(wildcards, input, attempt))
-
-
-def model_partition(wildcards):
-    return (PLAN.uses_gpu(wildcards.model) and SITE.gpu_partition) or SITE.slurm_partition
-
-
-def model_gpu_type(wildcards):
-    return SITE.gpu_type if PLAN.uses_gpu(wildcards.model) else None
-
-
-def model_gpus(wildcards):
-    return int(PLAN.uses_gpu(wildcards.model))
-
-
 def other_table(wildcards):
     """The fold file or the external table of a protocol, if it has one, as it was read."""
     if not PLAN.fold_files(wildcards.protocol):
@@ -178,46 +133,3 @@ def figure_settings(wildcards):
 
 def figure_code(wildcards):
     return fingerprint("draw_figure", DRAWN_BY[FIGURE_NAMES[wildcards.name]].split(":")[0])
-
-
-def share_local_gpus():
-    if PLAN.device == "cuda" and workflow.local_exec:
-        os.environ.update({SLOTS_VARIABLE: str(STUDY.jobs_per_gpu)})
-        if "gpu" not in workflow.global_resources and (gpus := visible_gpus()):
-            workflow.register_resource("gpu", len(gpus) * STUDY.jobs_per_gpu)
-
-
-def announce_start():
-    """Say what is about to run, and leave `samefold status` the same."""
-    jobs = list(workflow.dag.needrun_jobs())
-    units = [job.wildcards for job in jobs if job.rule.name == "train_model"]
-    unknown = any(job.is_checkpoint for job in jobs)
-    record = {
-        "started": time.time(),
-        "parallel": workflow.cores if workflow.local_exec else workflow.nodes,
-        "metric": STUDY.tuning.metric,
-        "trials": {model: PLAN.trials(model) for model in STUDY.models},
-        "pending": None if unknown else [UNIT.format(**u).removeprefix(f"{WORK}/") for u in units],
-    }
-    write_json(Path(WORK, "run.json"), record)
-
-    data = "simulated data" if PLAN.simulated else PLAN.data_file
-    where = f"; networks train on {PLAN.device}" if PLAN.networks else ""
-    fits = sum(PLAN.fits(unit.model) for unit in units)
-    size = f"{len(jobs)} jobs, with up to {fits} fits." if fits else f"{len(jobs)} jobs."
-    if unknown:
-        size = f"Each fold takes up to {sum(map(PLAN.fits, STUDY.models))} fits."
-    hint = " The stage `check` estimates the time; `samefold status` follows the run."
-    print(f"Study {STUDY.name}, on {data}{where}.", file=sys.stderr)
-    print(size + (hint if units or unknown else ""), file=sys.stderr)
-
-
-def announce_results():
-    if any(job.rule.name == "score_models" for job in workflow.dag.jobs):
-        print(f"\n{Path(rules.score_models.output.ranking).read_text(encoding='utf-8')}")
-    start = (
-        "; start with report.html"
-        if any(j.rule.name == "write_report" for j in workflow.dag.jobs)
-        else ""
-    )
-    print(f"Results are in {Path(RESULTS).resolve()}{start}")

@@ -6,7 +6,9 @@ use rule read_data as read_given_folds with:
     log:
         f"{LOGS}/read_given_folds/{{protocol}}.log",
     params:
-        settings=lambda wildcards: settings(reading=PLAN.fold_reading(wildcards.protocol)),
+        settings=lambda wildcards: settings(
+            reading=PLAN.fold_reading(wildcards.protocol), strict=False
+        ),
         checksum=lambda wildcards: PLAN.checksums[PLAN.fold_files(wildcards.protocol)[0]],
         code=fingerprint("read_data"),
 
@@ -115,6 +117,7 @@ rule preprocess_fold:
         gpu=0,
     params:
         settings=lambda wildcards: settings(fold=int(wildcards.fold), rules=STUDY.preprocess),
+        defaults=repr(Block()),
         code=fingerprint("preprocess_fold"),
     shell:
         "run_script preprocess_fold --table {input.table:q} --task {input.task:q}"

@@ -22,7 +22,6 @@ rule check_models:
         " --output {output.record:q} --settings {params.settings:q} --log {log:q}"
 
 
-# On a cluster, a unit's search and its final fit are one job.
 rule tune_model:
     input:
         checked=ancient(MODELS_CHECKED),
@@ -31,8 +30,6 @@ rule tune_model:
         search=f"{UNIT}/search.json",
     log:
         f"{LOGS}/tune_model/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}.log",
-    group:
-        "unit"
     conda:
         model_environment
     threads: STUDY.threads
@@ -65,8 +62,6 @@ rule train_model:
         record=f"{UNIT}/unit.json",
     log:
         f"{LOGS}/train_model/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}.log",
-    group:
-        "unit"
     conda:
         model_environment
     threads: STUDY.threads
@@ -138,7 +133,7 @@ rule fit_final_model:
     params:
         settings=lambda wildcards: PLAN.final_settings(**wildcards),
         store=lambda wildcards: f"{RESULTS}/searches/{wildcards.target}/{FINAL}/{wildcards.model}",
-        code=lambda wildcards: PLAN.model_code("samefold.tuning.all_rows", wildcards.model),
+        code=lambda wildcards: PLAN.final_code(wildcards.model),
     shell:
         "run_script fit_final_model --table {input.table:q} --task {input.task:q}"
         " --output {output.model:q} --store {params.store:q} --code {params.code}"

@@ -21,7 +21,13 @@ def main(
     rules: list[Block],
 ) -> None:
     order = Order(
-        table=table, task=task, unit=unit, tuning=tuning, validation=validation, rules=rules
+        table=table,
+        task=task,
+        code=code,
+        unit=unit,
+        tuning=tuning,
+        validation=validation,
+        rules=rules,
     )
     with leased_gpu(unit.device):
         fit_on_all_rows(order, store, code).save(output)

@@ -8,8 +8,8 @@ from samefold.storage import write_cache
 from samefold.workflow.job import run
 
 
-def main(*, data: Path, output: Path, reading: Reading) -> None:
-    write_cache(output, load_table(data, reading))
+def main(*, data: Path, output: Path, reading: Reading, strict: bool = True) -> None:
+    write_cache(output, load_table(data, reading, strict))
 
 
 if __name__ == "__main__":

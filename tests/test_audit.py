@@ -172,3 +172,16 @@ def test_init_fills_in_the_plain_remedies_and_never_overwrites(tmp_path):
     with pytest.raises(SamefoldError, match="exists"):
         initialise(*arguments)
     assert (tmp_path / "study.yaml").read_text() == text
+
+
+def test_init_neither_merges_numbered_patients_nor_blanks_a_censored_column(tmp_path):
+    patients = [f"{arm}{number:03}" for arm in ("Case", "Ctrl") for number in range(150)]
+    mic = np.random.default_rng(0).choice(["<=0.25", "4", "8", ">16"], 300)
+    ROWS.drop(columns="Study").assign(Patient=patients, MIC=mic).to_csv(
+        tmp_path / "d.csv", index=False
+    )
+    initialise(tmp_path / "d.csv", ["y"], "Patient", None, tmp_path / "study.yaml")
+    text = (tmp_path / "study.yaml").read_text()
+    assert yaml.safe_load(text)["data"].keys() == {"path", "group", "ignore"}
+    assert yaml.safe_load(text)["data"]["group"] == "Patient"
+    assert '# data.stray_text: "number"' in text

@@ -139,3 +139,8 @@ def test_a_config_file_that_yaml_would_misread_is_refused(tmp_path, content, mes
     (tmp_path / "study.yaml").write_bytes(content)
     with pytest.raises(SamefoldError, match=message):
         check_config_file(tmp_path / "study.yaml")
+
+
+def test_remedies_with_the_same_key_add_up(tmp_path):
+    (tmp_path / "s.yaml").write_text('name: s\ndata.ignore: ["a"]\ndata.ignore: ["b", "a"]\n')
+    assert check_config_file(tmp_path / "s.yaml") == {"data.ignore": ["a", "b"]}

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 import yaml
-from builders import ROOT
 
+from builders import ROOT
 from samefold.workflow.study import load_study
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -17,7 +17,9 @@ def blocks(page, language):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere_and_configs_are_valid(page):
-    for path, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text(encoding="utf-8")):
+    for path, anchor in re.findall(
+        r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text(encoding="utf-8")
+    ):
         linked = page.parent / path if path else page
         assert linked.exists()
         if anchor:

@@ -96,6 +96,7 @@ VARIANTS = {
     "header alone ends in a separator": lines(HEAD + ",", *BODY),
     "repeated header": lines(HEAD, *BODY[:4], HEAD, *BODY[4:]),
     "totals and a remark": lines(CSV + "Total,,4220,2464.5,", "Source: the lab book"),
+    "statistics": lines(CSV + "Mean,,527.5,1.5,", "SD,,3.5,0.5,", "SEM,,1.5,0.5,"),
     "sparse footer": lines(CSV, ",,527.5,,"),
     "xlsx": written(lambda file: CLEAN.to_excel(file, index=False, startrow=2, startcol=1)),
     "ods": written(lambda file: CLEAN.to_excel(file, index=False, engine="odf")),
@@ -136,8 +137,27 @@ def test_every_guess_about_the_layout_can_be_overridden(read):
     assert list(read("a;b,c\n1;2,3\n", separator=",")) == ["a;b", "c"]
 
 
-def test_a_last_row_with_gaps_is_data(read):
-    assert len(read(CSV + "S-9,,,,")) == 9
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,x,y\na1,1,2\na2,3,4\na3,5,6\na4,,",
+        "smoker,x\nY,1\nY,2\nY,3\nN,4",
+        "ink,x,y\nAlginate,1,2\nGelatin,3,4\nAgar,5,6\nHyaluronic acid,,",
+        "id,x,y,z\nS1,ND,trace,R\nS2,1,2,S\nS3,3,4,S\nS4,5,6,S",
+        "x,y\nNA,NA\n1,2\n3,4\n5,6",
+        "Sample,Class,7157,672,1956\na,u,1,5,2\nb,v,2,1,7\nc,u,9,3,3\nd,v,4,4,8",
+    ],
+)
+def test_unusual_first_and_last_rows_are_still_data(read, content):
+    assert len(read(content, stray_text="missing")) == 4
+
+
+def test_limits_of_detection_are_strays_and_other_mixtures_go_on_record(read, column):
+    with pytest.raises(SamefoldError, match="'<LOD' on line 2, 'BLQ' on line 3"):
+        column(["<LOD", "BLQ", "0.5", "0.7"])
+    mixed = "id,x\n" + "".join(f"r{i},{'clotted' if i % 2 else i / 7}\n" for i in range(30))
+    assert "many numbers, but is text for its 'clotted'" in read(mixed).attrs["notes"][0]
+    assert "'.' before decimals" in read("x;y\n1.250;a\n12.000;b").attrs["notes"][-1]
 
 
 @pytest.mark.parametrize(
@@ -222,7 +242,7 @@ def test_other_columns_settle_the_decimal_mark_but_never_a_stored_number(read):
 
 
 def test_missing_words_can_be_set_per_column(column):
-    assert column(["1.5", "-999"], missing=[-999]) == [1.5, None]
+    assert column(["1.5", "-999", "-999.0"], missing=[-999]) == [1.5, None, None]
     assert column(["mild", "NA"], missing={"x": []}) == ["mild", "NA"]
 
 

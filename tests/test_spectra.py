@@ -37,6 +37,12 @@ FORMS = {
     "spaces": FRAME.to_csv(sep=" ", header=False, index=False),
     "comments and quoted header": '# strain 1\n# 2024 run\n"mass" "intensity"\n'
     + FRAME.to_csv(sep=" ", header=False, index=False),
+    "a wordy comment": "# intact cell mass spectrum\n"
+    + FRAME.to_csv(sep=" ", header=False, index=False),
+    "point numbers": FRAME.to_csv(index_label="Point"),
+    "decimal comma and space": FRAME.assign(intensity=COUNTS.astype(int)).to_csv(
+        sep=" ", decimal=",", index=False, header=False
+    ),
     "aligned": FRAME.to_string(index=False),
     "comma and space": FRAME.to_csv(index=False).replace(",", ", "),
     "decimal comma": FRAME.to_csv(sep=";", decimal=",", index=False, header=False),
@@ -264,6 +270,17 @@ def test_a_matrix_with_a_row_too_many_is_not_taken_to_have_a_header(tmp_path):
     BINNED.to_csv(tmp_path / "m.csv", header=False, index=False)
     with pytest.raises(SamefoldError, match=r"shape \(3, 3\), but the labels have 2"):
         read_matrix(tmp_path / "m.csv", 2)
+
+
+def test_a_matrix_with_a_row_too_few_or_a_column_of_ids_is_not_shifted(tmp_path):
+    wide = pd.DataFrame(
+        np.random.default_rng(0).random((3, 12)), [7, 2, 90], 2000.0 + np.arange(12)
+    )
+    wide.to_csv(tmp_path / "m.csv", index_label="SampleID")
+    np.testing.assert_allclose(read_matrix(tmp_path / "m.csv", 3)[0], wide, rtol=1e-6)
+    wide.to_csv(tmp_path / "m.csv", index=False)
+    with pytest.raises(SamefoldError, match="labels have 4"):
+        read_matrix(tmp_path / "m.csv", 4)
 
 
 def test_a_network_too_large_for_the_width_is_named_with_what_drives_it():

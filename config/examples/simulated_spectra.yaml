@@ -1,4 +1,4 @@
-# SIMULATED MALDI-TOF spectra, offline, in about two minutes on two cores.
+# SIMULATED MALDI-TOF spectra, offline, in a few minutes on two cores.
 # For your own, give data.path (the labels) and spectra.root (the files) in place of `simulate`.
 name: simulated_spectra
 

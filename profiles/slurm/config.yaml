@@ -13,6 +13,7 @@ jobs: 100                   # in the queue at once
 retries: 2                  # each with twice the memory and time; a search goes on where it stopped
 
 executor: slurm
+groups: [tune_model=unit, train_model=unit]  # a search and its final fit are one job
 keep-going: true
 latency-wait: 60
 max-jobs-per-timespan: 5/1s

@@ -58,6 +58,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     predict.add_argument("--target", help="its name in the config; needed if there are several")
     predict.add_argument("--model", help="default: the best by validation score")
     predict.add_argument("--output", type=Path, required=True, help="a .csv or .xlsx file")
+    predict.add_argument("--sheet", help="of a workbook with several tables")
     predict.set_defaults(command=_predict)
 
     profile = commands.add_parser("profile", help="copy the SLURM profile, to edit it")
@@ -121,8 +122,13 @@ def _figures(results: Path, config: Path | None) -> None:
 
 
 def _predict(
-    results: Path, data: Path, target: str | None, model: str | None, output: Path
+    results: Path,
+    data: Path,
+    target: str | None,
+    model: str | None,
+    output: Path,
+    sheet: str | None,
 ) -> None:
     from samefold.prediction import predict
 
-    predict(results, data, target, model, output)
+    predict(results, data, target, model, output, sheet)

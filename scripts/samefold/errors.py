@@ -31,6 +31,8 @@ def quoted(items: Iterable[object], limit: int = 8) -> str:
 def suggestion(word: object, known: Iterable[object]) -> str:
     """A sentence naming the nearest known word, or all of them if none is near."""
     options = {str(option).casefold(): option for option in known}
-    if near := get_close_matches(str(word).casefold(), options, n=1):
+    typed = str(word).casefold()
+    longer = [option for option in options if len(typed) > 3 and option.startswith(typed)]
+    if near := get_close_matches(typed, options, n=1) or longer:
         return f"Did you mean {quoted([options[near[0]]])}?"
     return f"Choose from {quoted(options.values(), limit=20)}."

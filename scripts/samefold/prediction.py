@@ -20,7 +20,7 @@ from samefold.reading.reader import load_table
 from samefold.report.spreadsheet import write_workbook
 from samefold.settings import FINAL, Block, Preparation, Reading, Spectra, Tuning, Unit, Validation
 from samefold.spectra.collection import with_spectra
-from samefold.spectra.files import spectrum_files
+from samefold.spectra.files import Locator, spectrum_files
 from samefold.spectra.matrix import count_spectra
 from samefold.tuning.all_rows import Order, fit_on_all_rows
 from samefold.workflow.device import settle_device
@@ -30,7 +30,12 @@ log = logging.getLogger(__name__)
 
 
 def predict(
-    folder: Path, data: Path, target: str | None, model: str | None, output: Path
+    folder: Path,
+    data: Path,
+    target: str | None,
+    model: str | None,
+    output: Path,
+    sheet: str | None = None,
 ) -> pd.DataFrame:
     results = Results(folder)
     target = target or (results.targets[0] if len(results.targets) == 1 else "")
@@ -50,7 +55,7 @@ def predict(
     table, names = (
         _new_spectra(results, data)
         if results.config["spectra"]
-        else _new_rows(results, target, data)
+        else _new_rows(results, target, data, sheet)
     )
     for finding in table.findings:
         log.info("%s", finding.message)
@@ -65,13 +70,15 @@ def predict(
         | {f"p_{label}": proba[:, c] for c, label in enumerate(fitted.classes)}
         | {"flagged": [bool(flag) for flag in flags], "flag_reason": flags}
     )
+    if table.spectra is not None:
+        predictions = predictions[table.spectra.usable]
     if output.suffix.lower() == ".xlsx":
         write_workbook(output, {"predictions": predictions})
     else:
         write_csv(output, predictions)
     log.info(
         "%s predicted %s for %d rows, into %s. %d are flagged as unlike the training rows.%s",
-        *(model, target, len(table), output, predictions["flagged"].sum()),
+        *(model, target, len(predictions), output, predictions["flagged"].sum()),
         " The model was trained on simulated data." if results.provenance["simulated"] else "",
     )
     return predictions
@@ -107,6 +114,7 @@ def _final_model(results: Results, target: str, model: str) -> FittedModel:
     order = Order(
         table=folder / "work" / ("spectra.pickle" if config["spectra"] else "table.pickle"),
         task=folder / "work" / "targets" / target / "task.pickle",
+        code=entry["code"],
         unit=unit,
         tuning=Tuning(**entry["tuning"]),
         validation=Validation(**config["validation"]),
@@ -127,19 +135,22 @@ def _final_model(results: Results, target: str, model: str) -> FittedModel:
     return fitted
 
 
-def _new_rows(results: Results, target: str, path: Path) -> tuple[Table, dict[str, Any]]:
+def _new_rows(
+    results: Results, target: str, path: Path, sheet: str | None
+) -> tuple[Table, dict[str, Any]]:
     """Read with the study's own words for gaps, and with each feature as the kind it was there."""
-    kinds, own = (
-        results.provenance["targets"][target]["feature_columns"],
-        Reading(**results.config["reading"]),
+    kinds = results.provenance["targets"][target]["feature_columns"]
+    reading = replace(
+        Reading(**results.config["reading"]).for_other_files(), sheet=sheet, types=kinds
     )
-    plain = load_table(path, Reading())
-    columns = find_columns(list(kinds), list(plain.values), plain.source)
-    reading = own.for_other_files(list(kinds))
-    table = load_table(
-        path, replace(reading, types={columns[name]: kind for name, kind in kinds.items()})
+    if not isinstance(reading.missing, list):
+        reading = replace(
+            reading, missing=results.provenance["gaps_among_text"] | (reading.missing or {})
+        )
+    table = load_table(path, reading, strict=False)
+    table.require_readable(
+        list(find_columns(list(kinds), list(table.values), table.source).values())
     )
-    table.require_readable(list(columns.values()))
     return replace(table, findings=[f for f in table.findings if f.kind != "unreadable"]), {}
 
 
@@ -148,17 +159,22 @@ def _new_spectra(results: Results, path: Path) -> tuple[Table, dict[str, Any]]:
     source, how = Spectra(**results.config["spectra"]), Preparation(**results.config["preparation"])
     if source.matrix:
         rows = [str(row) for row in range(count_spectra(path))]
-        return with_spectra(_listing(path, rows), Spectra(matrix=str(path)), how), {}
+        return with_spectra(_listing(path, rows), replace(source, matrix=str(path)), how), {}
     if path.is_dir():
-        files = (file for file in spectrum_files(path) if not file.name.startswith("acqu"))
+        files = list(spectrum_files(path))
+        bruker = {file.parent for file in files if file.name == "fid"}
+        files = [f for f in files if f.name == "fid" or bruker.isdisjoint(f.parents)]
         root, names = path, [str(file.relative_to(path)) for file in files]
     else:
         root, names = path.parent, _named_in(path, str(source.column)) or [path.name]
+        try:  # beside the table, or else where the study's are
+            Locator(root).find(names[0])
+        except SamefoldError:
+            root = Path(source.root)
     if not names:
         raise SamefoldError(f"There is no spectrum under {path}.")
-    return with_spectra(_listing(path, names), Spectra(root=str(root), column="spectrum"), how), {
-        "spectrum": names
-    }
+    source = replace(source, root=str(root), column="spectrum")
+    return with_spectra(_listing(path, names), source, how), {"spectrum": names}
 
 
 def _named_in(path: Path, column: str) -> list[str]:

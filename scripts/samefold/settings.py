@@ -1,10 +1,9 @@
 """The sections of a study's config, with every default. config/README.md explains them."""
 
+import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
-
-from samefold.data.names import folded
 
 Label = str | int | float | bool
 """A cell's value as YAML hands it over."""
@@ -40,12 +39,10 @@ class Reading:
     replace: dict[str, Label | None] = field(default_factory=dict)
     stray_text: Literal["refuse", "missing", "number"] = "refuse"
 
-    def for_other_files(self, columns: Iterable[str]) -> "Reading":
-        """What holds for any file with these columns: the meaning of cells, not the layout."""
-        wanted, missing = set(map(folded, columns)), self.missing
-        if isinstance(missing, dict):
-            missing = {name: words for name, words in missing.items() if folded(name) in wanted}
-        return Reading(missing=missing, replace=self.replace, stray_text=self.stray_text)
+    def for_other_files(self) -> "Reading":
+        """What holds for any file of the study: the meaning of cells, not the layout."""
+        layout = ("sheet", "encoding", "separator", "header_line", "first_line", "last_line")
+        return dataclasses.replace(self, **dict.fromkeys(layout))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, kw_only=True)

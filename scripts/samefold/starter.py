@@ -34,6 +34,8 @@ SMALL_NETWORK = {
     "max_epochs": 150,
 }
 ROUNDS = 4
+FEW_CELLS = 0.05
+"""Up to this share of a column may be stray text or blank groups, and be dealt with unasked."""
 
 
 def initialise(
@@ -62,7 +64,7 @@ def initialise(
     applied: list[Finding] = []
     for _ in range(ROUNDS):
         table, tasks, findings = _audited(config)
-        if not (due := [f for f in findings if _is_plain(f) and f not in applied]):
+        if not (due := [f for f in findings if _is_plain(f, len(table)) and f not in applied]):
             break
         for finding in due:
             ((key, value),) = yaml.safe_load(str(finding.remedy)).items()
@@ -98,12 +100,14 @@ def _audited(config: dict[str, Any]) -> tuple[Table, list[Task], list[Finding]]:
     return table, tasks, audit(table, tasks, protocols, study.validation, study.seed, {})
 
 
-def _is_plain(finding: Finding) -> bool:
+def _is_plain(finding: Finding, rows: int) -> bool:
     """Whether to apply a remedy unasked. One that changes the question is only suggested."""
     remedy = finding.remedy or ""
     if remedy.startswith("data.ignore"):
         return finding.kind in ("leak", "identifier", "constant")
-    return finding.kind != "reading" and remedy.startswith(("data.group.", "data.stray_text"))
+    if remedy.startswith(("data.stray_text", "data.group.blank")):
+        return finding.kind != "reading" and len(finding.rows) <= FEW_CELLS * rows
+    return remedy.startswith("data.group.merge")
 
 
 def _column_kinds(table: Table) -> str:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
@@ -15,6 +16,7 @@ from builders import ROOT, snakemake
 from samefold import SamefoldError
 from samefold.data.simulate import simulate_scaffolds
 from samefold.prediction import predict
+from samefold.storage import read_cache
 
 pytestmark = pytest.mark.xdist_group("tutorial")
 
@@ -89,6 +91,8 @@ def test_another_sites_table_is_tested_importance_is_measured_and_a_network_is_k
     home, away = simulate_scaffolds(150, 15), simulate_scaffolds(40, 4, seed=1)
     for rows in (home, away):
         rows["y"] = (rows["CaCl2 (mM)"] > 80).map({True: "Yes", False: "No"})
+    home["Region"], away["Region"] = ["EU", "NA", "APAC"] * 50, "EU"
+    away["Nozzle (µm)"] = -999
     home.to_csv(tmp_path / "home.csv", index=False)
     away.assign(y=away["y"].str.upper()).drop(columns=["Study", "Printability"]).to_excel(
         tmp_path / "away.xlsx", index=False
@@ -96,6 +100,7 @@ def test_another_sites_table_is_tested_importance_is_measured_and_a_network_is_k
     config = {
         "name": "s",
         "data": {"path": "home.csv", "group": "Study", "ignore": ["Printability"]},
+        "data.missing": {"Nozzle (µm)": [-999], "Study": []},
         "targets": {"t": {"column": "y"}},
         "protocols": {"away": {"kind": "external", "path": "away.xlsx"}},
         "models": ["random_forest", "MLP"],
@@ -115,5 +120,15 @@ def test_another_sites_table_is_tested_importance_is_measured_and_a_network_is_k
 
     final = tmp_path / "results/s/final/t/MLP.zip"
     written = final.stat().st_mtime_ns
-    predict(tmp_path / "results/s", tmp_path / "away.xlsx", "t", "MLP", tmp_path / "out.xlsx")
+    away.assign(Region="NA").to_csv(tmp_path / "new.csv", index=False)
+    predicted = predict(
+        tmp_path / "results/s", tmp_path / "new.csv", "t", "MLP", tmp_path / "out.xlsx"
+    )
+    as_read = away.assign(Region="NA", **{"Nozzle (µm)": None})
+    np.testing.assert_allclose(
+        predicted.filter(regex="^p_"), samefold.load_model(final).predict_proba(as_read), atol=1e-6
+    )
+    assert (
+        read_cache(tmp_path / "results/s/work/given/away.pickle").values["Nozzle (µm)"].isna().all()
+    )
     assert (final.stat().st_mtime_ns, len(samefold.load_model(final).members)) == (written, 5)

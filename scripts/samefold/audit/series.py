@@ -20,13 +20,18 @@ def dragged_series(table: Table, task: Task) -> Iterator[Finding]:
     sizes = Counter(groups)
     parts = {group: _split(group) for group in sizes}
     stems = Counter(stem for stem, _ in parts.values())
-    for rows in _runs(groups, parts, sizes):
+    runs = [rows for rows in _runs(groups, parts, sizes) if len(rows) >= SHORTEST]
+    counting = {groups[row] for rows in runs for row in rows}
+    # Where a group is usually one row, counting up is how the table names them.
+    usual = [size > 1 for group, size in sizes.items() if group not in counting]
+    for rows in runs:
         names = [groups[row] for row in rows]
         stem, _ = parts[names[0]]
         exclusive = stems[stem] == len(names)
         # Where groups are numbered anyway, neighbours count up by design; DOIs do not.
-        numbered = not exclusive and not group_key(names[0]).startswith("10.")
-        if len(names) < SHORTEST or numbered or stem == "*" or len(names) == len(sizes):
+        numbered = not exclusive or stem == "*" or 2 * sum(usual) <= len(usual)
+        is_doi = group_key(names[0]).startswith("10.") and "/" in stem
+        if (numbered and not is_doi) or len(names) == len(sizes):
             continue
         message = (
             f"{task.group_column!r} counts up from {names[0]!r} to {names[-1]!r} on "

@@ -15,7 +15,7 @@ def find_column(name: object, columns: Sequence[str], *, key: str, source: str) 
     """The header that `name` means. `key` and `source` go into the error if there is none."""
     if name in columns:
         return str(name)
-    matches = _same_but_for_spaces(name, columns)
+    matches = matching_columns(name, columns)
     if len(matches) > 1:
         raise SamefoldError(
             f"{key}: {name!r} could be any of the columns {quoted(matches)} of {source}. "
@@ -29,9 +29,9 @@ def find_column(name: object, columns: Sequence[str], *, key: str, source: str) 
 def find_columns(features: Sequence[str], columns: Sequence[str], source: str) -> dict[str, str]:
     """The header of each of a model's features in another table. The error names all it lacks."""
     if missing := [
-        name for name in features if name not in columns and not _same_but_for_spaces(name, columns)
+        name for name in features if name not in columns and not matching_columns(name, columns)
     ]:
-        spare = [column for column in columns if not _same_but_for_spaces(column, features)]
+        spare = [column for column in columns if not matching_columns(column, features)]
         hint = f" Its other columns are {quoted(spare)}." if spare else ""
         raise SamefoldError(
             f"{source} has no column {quoted(missing, 50)}, which the model needs. Add or rename "
@@ -40,6 +40,6 @@ def find_columns(features: Sequence[str], columns: Sequence[str], source: str) -
     return {name: find_column(name, columns, key="features", source=source) for name in features}
 
 
-def _same_but_for_spaces(name: object, columns: Iterable[str]) -> list[str]:
+def matching_columns(name: object, columns: Iterable[str]) -> list[str]:
     wanted = folded(name).replace(" ", "")
     return [column for column in columns if folded(column).replace(" ", "") == wanted]

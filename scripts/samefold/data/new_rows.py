@@ -8,7 +8,7 @@ import pandas as pd
 
 from samefold.data.groups import group_key, read_groups
 from samefold.data.labels import label_key, names_label
-from samefold.data.names import find_column, find_columns
+from samefold.data.names import find_columns, matching_columns
 from samefold.data.table import Table
 from samefold.data.task import Task
 from samefold.errors import SamefoldError, quoted
@@ -53,11 +53,7 @@ def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
 
 def _groups(task: Task, other: Table, key: str) -> np.ndarray | None:
     """Its groups if it has that column; they serve the intervals."""
-    if task.group is None:
-        return None
-    try:
-        find_column(task.group.column, list(other.values), key=key, source=other.source)
-    except SamefoldError:
+    if task.group is None or not matching_columns(task.group.column, list(other.values)):
         return None
     return read_groups(other, replace(task.group, merge=[]), key)[0]
 

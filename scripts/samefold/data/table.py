@@ -10,6 +10,7 @@ import pandas as pd
 from samefold.data.names import find_column
 from samefold.errors import SamefoldError, listed
 from samefold.findings import Finding
+from samefold.reading.gaps import AMONG_WORDS
 from samefold.spectra.binned import BinnedSpectra
 
 
@@ -39,6 +40,16 @@ class Table:
         return {"i": "number", "f": "number", "M": "date"}.get(
             self.values[column].dtype.kind, "text"
         )
+
+    def gaps_among_text(self) -> dict[str, list[str]]:
+        """For each text column that holds `NA`, whether as a category or not: what is a gap there.
+
+        The reader settles that from the column's other cells, and new rows must be read alike.
+        """
+        about_na = (f for f in self.findings if f.kind == "reading" and "'NA'" in f.message)
+        columns = [name for f in about_na for name in f.columns if self.kind(name) == "text"]
+        kept = {name: (self.text[name] == "NA").any() for name in columns}
+        return {name: sorted(AMONG_WORDS - {"NA"} if kept[name] else AMONG_WORDS) for name in kept}
 
     def locate(self, rows: Iterable[int]) -> str:
         """Rows in words that a person can find in the file."""

@@ -46,11 +46,11 @@ class Column:
         self, name: str, cells: list[Cell], lines: Sequence[int], source: str, options: Options
     ) -> None:
         self.name, self.lines, self.source, self.options = name, lines, source, options
-        if options.replace:
-            cells = [options.replace.get(as_text(cell), cell) for cell in cells]
-        self.gaps = set(options.missing or ())
-        if self.gaps:
-            cells = ["" if as_text(cell) in self.gaps else cell for cell in cells]
+        changes = {**options.replace, **dict.fromkeys(options.missing or (), "")}
+        if changes:  # -999 in the config is also -999.0 in the file
+            by_value = {_value(old): new for old, new in changes.items()}
+            found = {cell: by_value.get(_value(as_text(cell)), cell) for cell in set(cells)}
+            cells = [found[cell] for cell in cells]
         self.cells = cells
         self.counts = Counter(cell for cell in cells if cell != "")
         self.words = [cell for cell in self.counts if isinstance(cell, str)]
@@ -70,6 +70,7 @@ class Column:
         if self._plain is not None:
             meaning, gaps = self._plain, set()
         elif self._kind == "text":
+            self._report_numbers_among_text()
             gaps = self._text_gaps()
             meaning = {cell: as_text(cell) for cell in self.counts if cell not in gaps}
         else:
@@ -175,6 +176,17 @@ class Column:
         almost = sum(counts[word] for word in others if almost_a_number(word))
         return "number" if exact + almost >= LEAST_NUMBERS * total else "text"
 
+    def _report_numbers_among_text(self) -> None:
+        if (
+            self.options.kind is None
+            and len(self._numbers) >= 10
+            and not _CODE.search("\n".join(self.words))
+        ):
+            others = [word for word in self.words if word not in self._numbers]
+            if len(others) < len(self._numbers):
+                message = f"{self.name!r} has many numbers, but is text for its {quoted(others)}."
+                self._note(message, "types", {self.name: "number"})
+
     def _text_gaps(self) -> set[str]:
         if self.options.missing is not None:
             return set()
@@ -219,6 +231,7 @@ class Column:
             return "."
         # 1.234 is a decimal unless the file has commas for that, or may have: it uses semicolons,
         # and the column's other numbers are whole.
+        mark = "," if marks == {","} else "."
         commas = any("," in word for word in unsure)
         mixed = len(self.decimal_marks) > 1 or (not marks and self.options.semicolons)
         if len(marks) != 1 and (commas or (mixed and len(unsure) < len(self._numbers))):
@@ -227,8 +240,7 @@ class Column:
                 'thousands mark. Say whether decimals follow a "." or a ",".'
             )
             self._note(message, "decimal", ".", set(unsure), kind="unreadable")
-        mark = "," if marks == {","} else "."
-        if len(marks) == 1 and (commas or mark == ","):
+        elif mixed or commas or mark == ",":
             message = f"{self.name!r} was read with {mark!r} before decimals, as in {unsure[0]!r}."
             self._note(message, "decimal", mark)
         return mark
@@ -273,7 +285,10 @@ class Column:
             f"{about} Correct them, or let data.stray_text read them as `missing` or as the one "
             f"`number` they hold; if they are categories, add `{as_words}`."
         )
-        self._note(message, "stray_text", "missing", set(strays), kind="unreadable")
+        censored = all(re.fullmatch(r"[<>≤≥]=?\s*[\d.,]+", as_text(cell)) for cell in strays)
+        self._note(
+            message, "stray_text", "number" if censored else "missing", set(strays), "unreadable"
+        )
 
     def _cells(self, which: set[Any], limit: int = CELLS_NAMED) -> str:
         found = [
@@ -294,3 +309,7 @@ class Column:
         self.findings.append(
             Finding(kind, [self.name], message, rows, config_line(f"data.{key}", value))
         )
+
+
+def _value(text: str) -> str | float:
+    return next((number for number in readings(text) if number is not None), text)

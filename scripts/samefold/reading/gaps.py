@@ -12,7 +12,7 @@ _AMONG_NUMBERS = frozenset(
     | {"?", ".", "-", "--", "---", "–", "—"}
 )
 # Exact spellings: `null` is a genotype, `Na` is sodium, `None` and `-` are answers.
-_AMONG_WORDS = frozenset({"N/A", "n/a", "NaN", "nan", "NULL", "NA"})
+AMONG_WORDS = frozenset({"N/A", "n/a", "NaN", "nan", "NULL", "NA"})
 
 
 def gap_among_numbers(word: str) -> bool:
@@ -21,7 +21,7 @@ def gap_among_numbers(word: str) -> bool:
 
 def gaps_among_words(words: Collection[str], has_blanks: bool) -> set[str]:
     """`NA` is a category among other short codes, or where blanks already mark the gaps."""
-    gaps = {word for word in words if word in _AMONG_WORDS or _ERROR.fullmatch(word)}
+    gaps = {word for word in words if word in AMONG_WORDS or _ERROR.fullmatch(word)}
     others = [word for word in words if word not in gaps]
     codes = sum(bool(re.fullmatch("[A-Z][A-Z0-9]{1,4}", word)) for word in others)
     if has_blanks or 2 * codes >= len(others) > 0:

@@ -19,10 +19,10 @@ HEADER_ROWS, SAMPLE_ROWS, SAMPLE_COLUMNS = 40, 200, 200
 """How far down a header may be, and how much is looked at to find it."""
 FOOTER_ROWS = 20
 
-_SUMMARY = re.compile(
-    r"(grand |sub)?(totals?|sum|summe|mean|average|median|sd|std|stdev|min|max|count|n)[ .:]*",
-    re.IGNORECASE,
-)
+_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|summe|mean|average|median)[ .:]*", re.IGNORECASE)
+_AFTER_SUMMARY = re.compile(r"[^\d]{1,12}")
+"""SD, SEM, max, n and the like. Alone, such a word may as well be data."""
+_REMARK = re.compile(r"[*†#(].*|.*:\s.*|(\S+\s+){3,}\S+", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -121,26 +121,32 @@ def _header(grid: Grid, reading: Reading) -> tuple[int, bool]:
     # Numbers that only rise or only fall can be names: years, wavelengths, masses.
     steps = {(a < b) - (a > b) for a, b in pairwise(numbers)}
     axis = steps in ({1}, {-1}) and (len(numbers) > 5 or names(top) > 0)
-    return top, 2 * len(numbers) <= filled(rows[top]) or axis
+    return top, 2 * len(numbers) <= filled(rows[top]) or axis or names(top) > 1
 
 
 def _is_units(rows: list[list[Cell]]) -> bool:
     """Whether the first row has words, and no number, over columns of numbers."""
     if len(rows) < 3 or any(_number(cell) is not None for cell in rows[0]):
         return False
-    over_numbers: list[tuple[str, list[Cell]]] = []
-    elsewhere: list[tuple[str, list[Cell]]] = []
+    over_numbers: list[str] = []
+    elsewhere: list[str] = []
+    nameless = False
     for place, cell in enumerate(map(as_text, rows[0])):
         below = [row[place] for row in rows[1:] if place < len(row) and row[place] != ""]
         numeric = 2 * sum(_number(value) is not None for value in below) > len(below)
         if cell:
-            (over_numbers if numeric else elsewhere).append((cell, below))
-    if not over_numbers or any(almost_a_number(cell) for cell, _ in over_numbers):
+            (over_numbers if numeric else elsewhere).append(cell)
+        elif below and not numeric:
+            nameless = True
+    if not over_numbers or any(map(almost_a_number, over_numbers)):
         return False
-    if any(cell in below for cell, below in elsewhere):
+    # A row of data has a name or a label of its own.
+    if not all(
+        gap_among_numbers(cell) or cell[0] in "([" or cell.casefold().startswith("unit")
+        for cell in elsewhere
+    ):
         return False
-    words = [cell for cell, _ in over_numbers if not gap_among_numbers(cell)]
-    return len(words) > 1 or all(gap_among_numbers(cell) for cell, _ in elsewhere)
+    return any(not gap_among_numbers(cell) for cell in over_numbers) or (nameless and not elsewhere)
 
 
 def _footer_length(grid: Grid, kept: list[int]) -> int:
@@ -148,7 +154,7 @@ def _footer_length(grid: Grid, kept: list[int]) -> int:
     if len(kept) < 3:
         return 0
     usual = median(filled(grid.rows[i]) for i in kept[:SAMPLE_ROWS])
-    length = 0
+    length, only_sparse = 0, True
     for back in range(1, min(FOOTER_ROWS, len(kept) // 2) + 1):
         row = grid.rows[kept[-back]]
         place, label = next((p, as_text(cell)) for p, cell in enumerate(row) if cell != "")
@@ -156,11 +162,19 @@ def _footer_length(grid: Grid, kept: list[int]) -> int:
             as_text(grid.rows[i][place]) for i in kept[:-back][-1000:] if place < len(grid.rows[i])
         }
         summary = _SUMMARY.fullmatch(label) and label not in above
-        remark = filled(row) == 1 and usual > 1 and " " in label and label not in above
-        if not (summary or remark or 2 * filled(row) < usual):
+        remark = filled(row) == 1 and usual > 1 and _REMARK.fullmatch(label) and label not in above
+        sparse = 2 * filled(row) < usual
+        if not (
+            summary or remark or sparse or (_AFTER_SUMMARY.fullmatch(label) and label not in above)
+        ):
             break
         set_off = grid.lines[kept[-back]] - grid.lines[kept[-back] - 1] > 1
-        if summary or set_off or (remark and length == back - 1):
+        only_sparse = only_sparse and bool(sparse or remark or summary)
+        if (
+            (summary and back - length <= 6)
+            or (set_off and only_sparse)
+            or (remark and length == back - 1)
+        ):
             length = back
     return length
 

@@ -19,6 +19,7 @@ _POINT, _COMMA = _form(".", ","), _form(",", ".")
 _EMBEDDED = re.compile(r"(?:(?<![\w.,])-)?[.,]?\d+(?:[.,]\d+)*(?:[eE][+-]?\d+)?")
 _ALMOST = re.compile(
     r"(?:[<>≤≥~≈=±(]+|(?:ca|approx|about|over|under|up to)\.?)\s*[-+]?[\d.,]*\d.*"
+    r"|[<>≤≥]\s*[a-z]+|(?:below )?(?:b?lo[dq]|bdl|bl[dq]|[lu]loq)"
     r"|[-+]?[\d.,]*\d\s*(?:[*?†%]+|\(.*\)|[±–-]\s*[\d.,]+|\s\S+)",
     re.IGNORECASE,
 )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from samefold.data.names import find_column
+from samefold.data.names import find_column, matching_columns
 from samefold.data.table import Table
 from samefold.reading.columns import Column, Options
 from samefold.reading.delimited import delimited_grid
@@ -31,11 +31,14 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
     return table.values
 
 
-def load_table(path: Path, reading: Reading) -> Table:
-    """As `read_table`, but an unreadable column is only a finding: a study may not use it."""
+def load_table(path: Path, reading: Reading, strict: bool = True) -> Table:
+    """As `read_table`, but an unreadable column is only a finding: a study may not use it.
+
+    Unless `strict`, options for columns that the file lacks are passed over.
+    """
     grid = read_grid(path, reading)
     body = find_body(grid, reading)
-    options = _options(list(body.columns), reading, grid)
+    options = _options(list(body.columns), reading, grid, strict)
     columns = [
         Column(name, cells, body.lines, grid.source, options[name])
         for name, cells in body.columns.items()
@@ -68,8 +71,11 @@ def read_grid(path: Path, reading: Reading) -> Grid:
     return delimited_grid(content, path.name, reading)
 
 
-def _options(names: Sequence[str], reading: Reading, grid: Grid) -> dict[str, Options]:
+def _options(
+    names: Sequence[str], reading: Reading, grid: Grid, strict: bool
+) -> dict[str, Options]:
     def by_column(given: Mapping[str, Any], key: str) -> dict[str, Any]:
+        given = {n: v for n, v in given.items() if strict or matching_columns(n, names)}
         return {find_column(n, names, key=key, source=grid.source): v for n, v in given.items()}
 
     common = Options(

@@ -35,9 +35,22 @@ def read_matrix(path: Path, rows: int) -> tuple[np.ndarray, np.ndarray | None]:
             f"spectra.matrix: {path.name} has the shape {matrix.shape}, but the labels have {rows} "
             "rows. It needs a row for each, in the same order."
         )
-    if rows > 2 and (np.diff(matrix[:, 0]) == 1).all():  # row numbers
+    if _starts_with_ids(matrix[:, 0], header):
         matrix, header = np.ascontiguousarray(matrix[:, 1:]), header[1:]
     return matrix, _axis(header)
+
+
+def _starts_with_ids(first: np.ndarray, header: list[str]) -> bool:
+    if header and _axis(header) is None and _axis(header[1:]) is not None:
+        return True
+    if (first % 1).any():
+        return False
+    named = header and re.fullmatch(
+        r"|column 1|.*(id|index|row|sample|no\.?)", header[0].strip(), re.I
+    )
+    steps = np.diff(first)
+    counts_up = (len(steps) > 1 and (steps == 1).all()) or (len(steps) > 8 and (steps > 0).all())
+    return bool(named or counts_up)
 
 
 def count_spectra(path: Path) -> int:
@@ -60,6 +73,8 @@ def _plain(content: bytes, rows: int) -> tuple[np.ndarray, list[str]] | None:
         matrix = np.loadtxt(lines[-rows:], np.float32, delimiter=separator, comments=None, ndmin=2)
     except ValueError:
         return None
+    if len(lines) == rows and matrix.shape[1] > 8 and (np.diff(matrix[0]) > 0).all():
+        return matrix[1:], []  # no spectrum only rises: that is a header, and a row is missing
     header = (
         lines[0].decode("latin-1").replace('"', "").split(separator) if len(lines) > rows else []
     )

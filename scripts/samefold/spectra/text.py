@@ -14,8 +14,9 @@ from samefold.spectra.raw import RawSpectrum
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _FIRST_PAIR = re.compile(rf"^[ \t]*{_NUMBER}(?:[ \t]*([,;])[ \t]*|[ \t]+){_NUMBER}[ \t]*\r?$", re.M)
 _MZ = re.compile(r"m\W?z|mass", re.IGNORECASE)
-_INTENSITY = re.compile(r"int|abund|count|height|signal", re.IGNORECASE)
-_REVERSED = re.compile(rf"(?:{_INTENSITY.pattern}).*(?:{_MZ.pattern})[^\n]*\s*\Z", re.IGNORECASE)
+_INTENSITY = re.compile(r"intens|(?<![a-z])int(?![a-z])|abund|count|height|signal", re.IGNORECASE)
+_REVERSED = re.compile(rf"^\W*(?:{_INTENSITY.pattern}).*(?:{_MZ.pattern}).*\s*\Z", re.I | re.M)
+_COMMAS_AND_SPACES = re.compile(r"^ *\d+,\d+ +\d+(?:,\d+)? *\r?$", re.M)
 PREAMBLE = 20_000
 """Characters of comments and headers that may come before the numbers."""
 
@@ -28,6 +29,8 @@ def read_text(path: Path, content: bytes) -> RawSpectrum:
 def _plain_pairs(content: bytes) -> np.ndarray | None:
     """The usual export, read quickly: any preamble, then only pairs of plain numbers."""
     text = content.removeprefix(b"\xef\xbb\xbf").decode("latin-1")
+    if _COMMAS_AND_SPACES.search(text, 0, PREAMBLE):
+        text = text.replace(",", ".")
     first = _FIRST_PAIR.search(text, 0, PREAMBLE)
     if first is None:
         return None

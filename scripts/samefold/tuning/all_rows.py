@@ -32,6 +32,8 @@ class Order:
 
     table: Path
     task: Path
+    code: str
+    """The fingerprint of the model's code when the study last ran."""
     unit: Unit
     tuning: Tuning
     validation: Validation
@@ -41,7 +43,7 @@ class Order:
         """A digest that a saved model carries, to tell whether the study has changed since."""
         unit = replace(self.unit, device="", threads=0)
         settings: list[Any] = [unit, self.tuning, self.validation, *self.rules]
-        described = [checksum(self.table), checksum(self.task), *map(asdict, settings)]
+        described = [self.code, checksum(self.table), checksum(self.task), *map(asdict, settings)]
         return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()
 
 

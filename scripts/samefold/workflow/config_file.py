@@ -1,13 +1,16 @@
 """Faults of a config file that are lost, or poorly told, once it has been loaded."""
 
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from samefold.errors import SamefoldError
+from samefold.workflow.dotted import combined
 
 
-def check_config_file(path: Path) -> None:
+def check_config_file(path: Path) -> dict[str, Any]:
+    """Returns the dotted keys that the file has more than once, each with all its values."""
     try:
         text = path.read_text(encoding="utf-8-sig")
         root = yaml.compose(text, Loader=yaml.SafeLoader)
@@ -24,7 +27,16 @@ def check_config_file(path: Path) -> None:
         ) from None
     if not isinstance(root, yaml.MappingNode):
         raise SamefoldError(f"The config {path} has no keys. It needs name, data and targets.")
+    dotted = [(key, value) for key, value in root.value if "." in str(key.value)]
+    root.value = [pair for pair in root.value if pair not in dotted]
     _refuse_repeats(root, path)
+    values: dict[str, Any] = {}
+    for key, node in dotted:
+        values[key.value] = combined(
+            values.get(key.value), yaml.SafeLoader("").construct_object(node, True)
+        )
+    names = [key.value for key, _ in dotted]
+    return {name: value for name, value in values.items() if names.count(name) > 1}
 
 
 def _refuse_repeats(node: yaml.Node, path: Path) -> None:

@@ -30,13 +30,14 @@ def merge(config: dict[str, Any], key: str, value: Any) -> None:
             node[step] = {}
         if not isinstance(node := node[step], dict):
             raise SamefoldError(f"{key}: {step} takes no keys here.")
-    old = node.get(path[-1])
-    if isinstance(value, list) and old is not None:
+    node[path[-1]] = combined(node.get(path[-1]), value)
+
+
+def combined(old: Any, new: Any) -> Any:
+    if isinstance(new, list) and old is not None:
         old = old if isinstance(old, list) else [old]
-        value = [*old, *(item for item in value if item not in old)]
-    elif isinstance(old, dict) and isinstance(value, dict):
-        value = old | value
-    node[path[-1]] = value
+        return [*old, *(item for item in new if item not in old)]
+    return old | new if isinstance(old, dict) and isinstance(new, dict) else new
 
 
 def _composed(value: Any) -> Any:

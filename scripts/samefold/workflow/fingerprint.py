@@ -14,7 +14,8 @@ from samefold.workflow.location import LIBRARY
 
 SCRIPTS = LIBRARY.parent
 
-# These cannot change a result. The values of the settings are parameters of the rules.
+# Left out, so that rewording an error or changing a figure's default retrains nothing. The values
+# of the settings reach each rule as its parameters.
 _INERT = {"samefold.errors", "samefold.settings", "samefold.workflow.job"}
 
 

@@ -88,7 +88,7 @@ class Plan:
     def fold_reading(self, protocol: str) -> Reading:
         """Folds that are a column of the data file are read as the data are."""
         if self.study.protocols[protocol].kind == "external":
-            return self.study.reading.for_other_files(t.column for t in self.study.targets.values())
+            return self.study.reading.for_other_files()
         return self.study.reading if self.fold_files(protocol) == [self.data_file] else Reading()
 
     def external_spectra(self, protocol: str) -> Spectra | None:
@@ -147,6 +147,9 @@ class Plan:
         own = self.study.models[model].model
         return fingerprint(script, FAMILIES[own.family], own.module)
 
+    def final_code(self, model: str) -> str:
+        return self.model_code("samefold.tuning.all_rows", model)
+
     def unit(self, target: str, protocol: str, fold: str | int, model: str) -> Unit:
         entry = self.study.models[model]
         return Unit(
@@ -185,7 +188,8 @@ class Plan:
         """The launcher's part of provenance.json."""
         config = asdict(self.study)
         del config["style"], config["jobs_per_gpu"]
-        for entry in config["models"].values():
+        for name, entry in config["models"].items():
+            entry["code"] = self.final_code(name)
             del entry["model"]["footprint"]
         return {
             "name": self.study.name,

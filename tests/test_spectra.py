@@ -77,6 +77,7 @@ def test_every_usual_form_gives_the_same_spectrum(read, content):
     ("content", "message"),
     [
         ("", "s.txt is empty"),
+        (FRAME.to_csv(index=False).replace("2000.25", "about 2000"), "'about 2000' on line 2"),
         (FORMS["spaces"].replace(" 12.0", " oops", 1), "'oops' on line 3 of s.txt"),
         (
             FRAME.assign(intensity=np.where(MZ[4] == MZ, np.nan, COUNTS)).to_csv(index=False),
@@ -89,7 +90,7 @@ def test_every_usual_form_gives_the_same_spectrum(read, content):
             "Numpress",
         ),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_broken_spectrum_names_its_fault(read, content, message):
     with pytest.raises(SamefoldError, match=message):

@@ -146,7 +146,12 @@ def _is_units(rows: list[list[Cell]]) -> bool:
         for cell in elsewhere
     ):
         return False
-    return any(not gap_among_numbers(cell) for cell in over_numbers) or (nameless and not elsewhere)
+    dashes = set(over_numbers) == {"-"}
+    return (
+        any(not gap_among_numbers(cell) for cell in over_numbers)
+        or dashes
+        or (nameless and not elsewhere)
+    )
 
 
 def _footer_length(grid: Grid, kept: list[int]) -> int:

@@ -11,7 +11,7 @@ _PLAIN = str.maketrans(
 
 
 def _form(decimal: str, thousands: str) -> re.Pattern[str]:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands} ]\d{{3}})+)"
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}([{thousands} ])\d{{3}}(?:\1\d{{3}})*)"
     return re.compile(rf"[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?")
 
 

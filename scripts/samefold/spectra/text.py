@@ -17,6 +17,7 @@ _MZ = re.compile(r"m\W?z|mass", re.IGNORECASE)
 _INTENSITY = re.compile(r"intens|(?<![a-z])int(?![a-z])|abund|count|height|signal", re.IGNORECASE)
 _REVERSED = re.compile(rf"^\W*(?:{_INTENSITY.pattern}).*(?:{_MZ.pattern}).*\s*\Z", re.I | re.M)
 _COMMAS_AND_SPACES = re.compile(r"^ *\d+,\d+ +\d+(?:,\d+)? *\r?$", re.M)
+_LIKE_DATA = re.compile(rf'^[ \t"]*[\d.+-]|^(?!# ).*[,;\s]{_NUMBER}\s*\Z', re.M)
 PREAMBLE = 20_000
 """Characters of comments and headers that may come before the numbers."""
 
@@ -36,7 +37,7 @@ def _plain_pairs(content: bytes) -> np.ndarray | None:
         return None
     preamble = text[: first.start()]
     # Data that the pattern passed over, or columns the other way round, need the full reader.
-    if re.search(r'^[ \t"]*[\d.+-]', preamble, re.M) or _REVERSED.search(preamble):
+    if _LIKE_DATA.search(preamble) or _REVERSED.search(preamble):
         return None
     try:
         lines = text[first.start() :].splitlines()

@@ -13,11 +13,11 @@ run: .venv/.installed
 	$(BIN)/snakemake --cores $(CORES) --configfile "$(CONFIG)" --quiet rules
 
 test: setup
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -m "not platform"
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
-# Real SLURM and conda. Each test skips, with its reason, where that is not to be had.
+# Against a real SLURM and a real conda. These tests skip under `make test`, and may not here.
 test-platform: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m platform
+	SAMEFOLD_PLATFORM=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup -m platform
 
 conda: setup
 	test -d .venv/conda || $(BIN)/python .ci/install_conda.py "$(CURDIR)/.venv/conda"

@@ -61,9 +61,7 @@ def test_the_page_leads_with_the_answer_and_needs_no_other_file(folder):
 @pytest.mark.parametrize("width", [1200, 375])
 def test_in_a_browser_users_text_is_text_and_the_page_fits(folder, tmp_path, width):
     if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
-        (pytest.fail if os.environ.get("SAMEFOLD_REQUIRE_PLATFORM") else pytest.skip)(
-            "needs Chromium"
-        )
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium")
     probe = """<iframe src="report.html" width=%d onload="const d = this.contentDocument;
     document.title = JSON.stringify([d.documentElement.scrollWidth <= d.documentElement.clientWidth,
     [...d.images].every(i => i.naturalWidth > 0), d.querySelectorAll('b, script').length,

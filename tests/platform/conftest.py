@@ -12,6 +12,8 @@ import pytest
 
 from builders import ROOT
 
+ASKED_FOR = bool(os.environ.get("SAMEFOLD_PLATFORM"))
+
 SLURM_CONF = """\
 ClusterName=test
 SlurmctldHost={host}(127.0.0.1)
@@ -55,13 +57,18 @@ slurmctld -D & slurmd -D & wait
 
 
 def unavailable(reason):
-    (pytest.fail if os.environ.get("SAMEFOLD_REQUIRE_PLATFORM") else pytest.skip)(reason)
+    """Under `make test-platform` nothing may skip."""
+    (pytest.fail if ASKED_FOR else pytest.skip)(f"{reason}; run by `make conda test-platform`")
 
 
 @pytest.fixture(scope="session")
 def cluster(tmp_path_factory):
     """The words that, put before a command, run it in the cluster's network."""
-    if not all(map(shutil.which, ("slurmctld", "munged", "ip"))) or os.geteuid() != 0:
+    if (
+        not ASKED_FOR
+        or not all(map(shutil.which, ("slurmctld", "munged", "ip")))
+        or os.geteuid() != 0
+    ):
         unavailable("needs root, and Debian's slurm-wlm, munge and iproute2")
     folder, host = tmp_path_factory.mktemp("slurm"), socket.gethostname().split(".")[0]
     (folder / "slurm.conf").write_text(SLURM_CONF.format(dir=folder, host=host))
@@ -96,6 +103,6 @@ def cluster(tmp_path_factory):
 def conda_env():
     """This process's environment, with the conda that `make conda` installs on its PATH."""
     folder = Path(os.environ.get("SAMEFOLD_CONDA", ROOT / ".venv/conda")) / "condabin"
-    if not (folder / "conda").exists():
-        unavailable("needs conda and 5 GB for its environments: run `make conda`")
+    if not ASKED_FOR or not (folder / "conda").exists():
+        unavailable("needs conda and 5 GB for its environments")
     return os.environ | {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}

@@ -13,8 +13,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
-from builders import ROOT, shipped, snakemake, table_of
+from builders import ROOT, TINY, shipped, snakemake, table_of
 from samefold import SamefoldError
 from samefold.data.download import download
 from samefold.data.simulate import simulate_scaffolds
@@ -161,3 +162,15 @@ def test_the_scaffold_example_repairs_the_real_tables_groups(shared):
     splits = make_splits(table, task, study.protocols["by_study"], study.validation, study.seed)
     assert not splits.findings
     assert preprocess_fold(table, task, splits, 0, study.preprocess)[0].whole.X.shape[1] == 86
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+def test_a_listed_gpu_is_leased_and_a_job_that_cannot_use_it_fails_rather_than_fall_back(tmp_path):
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: Fake'\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    env = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "TMPDIR": str(tmp_path)}
+    env.pop("CUDA_VISIBLE_DEVICES", None)
+    output = snakemake(tmp_path, TINY | {"models": ["MLP"]}, "tables", env=env, ok=False)
+    assert "networks train on cuda" in output
+    assert "Error: device: CUDA was asked for" in output
+    assert [lock.name for lock in tmp_path.glob("samefold-gpus-*/*")] == ["0.0.lock"]

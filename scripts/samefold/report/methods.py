@@ -75,7 +75,7 @@ def _data(results: Results) -> Iterator[str]:
         yield f"Groups matching {_joined(selection['group']['merge'])} were merged."
     targets = {own["column"] for own in results.config["targets"].values()}
     if ignored := [name for name in selection["ignore"] if name not in targets]:
-        yield f"The columns {_joined(ignored)} were not used as features."
+        yield f"The features did not include {_joined(ignored)}."
 
 
 def _protocol(protocol: Protocol) -> str:

@@ -27,7 +27,10 @@ def printed_tables(results: Results, target: str) -> list[Printed]:
     name = results.metric_label
     captions = {
         "leaderboard": (_leaderboard, "Test scores, pooled over folds"),
-        "comparisons": (_comparisons, f"Difference in {name} from the reference model"),
+        "comparisons": (
+            _comparisons,
+            f"Difference in {name} from {results.label(results.config['statistics']['reference'])}",
+        ),
         "gaps": (
             _gaps,
             f"{capitalised(name)} on training, validation and test rows, and the budget",

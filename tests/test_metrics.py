@@ -74,7 +74,12 @@ def scored(y, predicted, folds, groups, models=("m",), draws=2000):
     rows = pd.DataFrame(
         {"protocol": "p", "fold": folds, "group": groups, "y_true": np.array(y, str)}
     )
-    outcome = Outcome(name="t", classes=sorted(set(rows["y_true"])), ordinal=False, positive=1)
+    outcome = Outcome(
+        name="t",
+        classes=sorted(set(rows["y_true"])),
+        ordinal=False,
+        positive=1 if len(set(y)) == 2 else None,
+    )
     for label in outcome.classes:
         rows[f"p_{label}"] = (np.array(predicted).astype(str) == label).astype(float)
     predictions = pd.concat(rows.assign(model=model) for model in models)
@@ -117,3 +122,11 @@ def test_a_draw_takes_as_many_groups_as_there_are():
     assert weights.shape == (50, 4)
     assert (weights[:, 0] == weights[:, 1]).all()
     assert (weights[:, 1:].sum(axis=1) == 3).all()
+
+
+def test_many_classes_of_few_groups_still_get_intervals():
+    y = np.arange(200) // 10
+    predicted = np.where(np.arange(200) % 7 == 0, (y + 1) % 20, y)
+    pooled, _ = scored(y, predicted, np.arange(200) % 2, np.arange(200) // 5, draws=200)
+    row = pooled.loc["m", "balanced_accuracy"]
+    assert row["ci_low"] < row["value"] < row["ci_high"]

@@ -38,13 +38,19 @@ class Outcome:
         return float(METRICS[metric](self.predictions(rows))[0])
 
     def resampled(self, rows: pd.DataFrame, draws: int, seed: int) -> Iterator[Predictions]:
-        """One model's rows of one protocol, in chunks of draws. All models meet the same draws."""
+        """One model's rows of one protocol, in chunks of draws. All models meet the same draws.
+
+        A draw that misses a class is averaged over the others: with many classes of few groups,
+        most draws would otherwise have no balanced accuracy or AUROC.
+        """
         rng = np.random.default_rng(
             derive_seed(seed, "bootstrap", self.name, rows["protocol"].iloc[0])
         )
         y, proba = self.truth(rows), self.proba(rows)
         for weights in resampled_weights(clusters(rows), draws, rng):
-            yield Predictions(y=y, proba=proba, weights=weights, positive=self.positive)
+            yield Predictions(
+                y=y, proba=proba, weights=weights, positive=self.positive, lenient=True
+            )
 
 
 def with_groups(predictions: pd.DataFrame, splits: pd.DataFrame, target: str) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from samefold.evaluation.metrics import METRICS, panel
 from samefold.evaluation.outcome import Outcome, clusters
 from samefold.settings import Statistics
 
-LEAST_DEFINED_DRAWS = 0.9
+LEAST_DEFINED_DRAWS = 0.5
 FEW_GROUPS = 20
 
 
@@ -35,6 +35,8 @@ def score_target(
         for metric, (value, note) in scores.items():
             spread, about_folds = _spread({fold: own[metric][0] for fold, own in folds.items()})
             ends, about_draws = interval(np.array(draws[metric]), groups, statistics.confidence)
+            if np.isnan(value):
+                ends = dict.fromkeys(ends, np.nan)
             note = note or f"{about_folds} {about_draws}".strip()
             pooled.append(
                 place | {"metric": metric, "value": value} | spread | ends | {"note": note}

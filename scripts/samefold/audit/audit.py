@@ -96,9 +96,11 @@ def summary(table: Table, tasks: Sequence[Task], findings: Sequence[Finding]) ->
         groups = (
             "" if task.groups is None else f", {len(set(task.groups[task.rows]) - {''})} groups"
         )
+        width = f"{len(task.features)} feature columns"
+        if table.spectra is not None:
+            width = f"{table.spectra.matrix.shape[1]} bins"
         lines.append(
-            f"{task.name}: {len(task.rows)} rows{groups}, {len(task.classes)} classes, "
-            f"{len(task.features)} feature columns."
+            f"{task.name}: {len(task.rows)} rows{groups}, {len(task.classes)} classes, {width}."
         )
     lines.append("")
     for finding in findings:

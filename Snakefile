@@ -56,6 +56,7 @@ rule figures:
 
 onstart:
     share_local_gpus()
+    lift_local_rate_limit()
     announce_start()
 
 

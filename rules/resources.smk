@@ -51,3 +51,10 @@ def share_local_gpus():
         os.environ.update({SLOTS_VARIABLE: str(STUDY.jobs_per_gpu)})
         if "gpu" not in workflow.global_resources and (gpus := visible_gpus()):
             workflow.register_resource("gpu", len(gpus) * STUDY.jobs_per_gpu)
+
+
+def lift_local_rate_limit():
+    """Under a rate limit, every finished job leaves Snakemake a timer that wakes its scheduler each
+    second for good. After 200 jobs that takes a third of a core, and local jobs need no limit."""
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None

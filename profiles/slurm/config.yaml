@@ -16,7 +16,7 @@ executor: slurm
 groups: [tune_model=unit, train_model=unit]  # a search and its final fit are one job
 keep-going: true
 latency-wait: 60
-max-jobs-per-timespan: 5/1s
+max-jobs-per-timespan: 50/10s
 local-cores: 2              # for the short jobs, which run where Snakemake does
 # On a cluster without accounting (sacct fails), add:
 # slurm-status-command: squeue

@@ -47,5 +47,5 @@ setup: .venv/.installed-all
 	@touch $@
 
 .venv/.installed-all: pyproject.toml .venv/.torch
-	$(PIP) --editable '.[dev,xgboost,catboost]'
+	$(PIP) --editable '.[dev,xgboost,catboost,tabicl]'
 	@touch $@ .venv/.installed

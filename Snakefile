@@ -16,6 +16,7 @@ include: "rules/data.smk"
 include: "rules/spectra.smk"
 include: "rules/folds.smk"
 include: "rules/models.smk"
+include: "rules/ensemble.smk"
 include: "rules/check.smk"
 include: "rules/tables.smk"
 include: "rules/figures.smk"
@@ -56,6 +57,7 @@ rule figures:
 
 onstart:
     share_local_gpus()
+    preload_libraries()
     lift_local_rate_limit()
     announce_start()
 

@@ -143,6 +143,12 @@ properties:
         grouped: {type: boolean}
         matrix: *text
 
+  preset: {enum: [quick, standard, thorough]}
+
+  preload: {type: boolean}
+
+  precision: {enum: [auto, float32, bfloat16]}
+
   models: &models {type: array, minItems: 1, uniqueItems: true, items: *text}
 
   final_models: *models
@@ -169,8 +175,18 @@ properties:
       inner_folds: *positive
       validation_fraction: *fraction
       patience: *positive
-      pruning: {type: boolean}
+      pruning: {type: [boolean, string], enum: [true, false, halving, median]}
       start_from_defaults: {type: boolean}
+      fewer_inner_folds: {type: boolean}
+      time_limit: {type: number, exclusiveMinimum: 0}
+
+  decision:
+    type: object
+    additionalProperties: false
+    properties:
+      temperature: {type: boolean}
+      prior_correction: {type: boolean}
+      coverage: *fraction
 
   search:
     type: object

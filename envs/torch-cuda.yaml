@@ -11,3 +11,6 @@ dependencies:
   - threadpoolctl=3.7.*
   - optuna=4.8.*
   - pytorch-gpu=2.13.*
+  # TabM's authors publish it on PyPI alone.
+  - pip
+  - pip: [tabm==0.0.3, rtdl_num_embeddings==0.0.12]

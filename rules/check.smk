@@ -25,7 +25,7 @@ rule probe_model:
 # Its output is temporary, so that every `check` probes again.
 rule estimate_time:
     input:
-        probes=expand(rules.probe_model.output.probe, model=STUDY.models),
+        probes=expand(rules.probe_model.output.probe, model=PLAN.trained),
         composition=rules.collect_splits.output.composition,
     output:
         text=temp(f"{WORK}/estimate.txt"),
@@ -40,7 +40,7 @@ rule estimate_time:
         runtime=10,
         gpu=0,
     params:
-        settings=fixed(fits={model: PLAN.fits(model) for model in STUDY.models}),
+        settings=fixed(fits={model: PLAN.fits(model) for model in PLAN.trained}),
     shell:
         "run_script estimate_time --probes {input.probes:q} --composition {input.composition:q}"
         " --output {output.text:q} --settings {params.settings:q} --log {log:q}"

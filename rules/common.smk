@@ -12,6 +12,7 @@ from samefold.errors import SamefoldError
 from samefold.figures.catalogue import DRAWN_BY, figures_of
 from samefold.settings import FINAL, Block
 from samefold.storage import read_json
+from samefold.workflow import preload
 from samefold.workflow.config_file import check_config_file
 from samefold.workflow.device import settle_device
 from samefold.workflow.fingerprint import fingerprint
@@ -50,6 +51,9 @@ TASK = f"{WORK}/targets/{{target}}/task.pickle"
 PROTOCOL = f"{WORK}/targets/{{target}}/protocols/{{protocol}}"
 FOLD = f"{PROTOCOL}/fold_{{fold}}"
 UNIT = f"{FOLD}/models/{{model}}"
+MODEL = f"{RESULTS}/models/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}.zip"
+FINAL_MODEL = f"{RESULTS}/final/{{target}}/{{model}}.zip"
+TRAINED = "|".join(map(re.escape, PLAN.trained))
 SEARCHES = f"{RESULTS}/searches/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}"
 FIGURE_NAMES = figures_of(PLAN.description()["config"], STUDY.style)
 TASKS = expand(TASK, target=STUDY.targets)
@@ -57,7 +61,13 @@ TASKS = expand(TASK, target=STUDY.targets)
 # Rules call `run_script NAME`. Unlike `script:`, that keeps the launcher's packages out of a conda
 # environment; and since no path is in a rule's own text, moving the checkout reruns nothing.
 PYTHON = "python -s" if USES_CONDA else shlex.quote(sys.executable)
-RUN_SCRIPT = f'run_script() {{ {PYTHON} {shlex.quote(str(SCRIPTS))}/"$1".py "${{@:2}}"; }};'
+SCRIPT = f'{shlex.quote(str(SCRIPTS))}/"$1".py "${{@:2}}"'
+# Forking without a new start is safe on Linux alone.
+PRELOADS = STUDY.preload and sys.platform == "linux" and not USES_CONDA
+if PRELOADS:
+    SERVER = f'"${{{preload.FOLDER_VARIABLE}:-/dev/null}}/${{NEEDS:-tables}}"'
+    PYTHON += f" -P {shlex.quote(str(preload.CLIENT))} {SERVER}"
+RUN_SCRIPT = f"run_script() {{ {PYTHON} {SCRIPT}; }};"
 shell.prefix("set -euo pipefail; {RUN_SCRIPT} ")
 
 
@@ -90,9 +100,9 @@ def first_fold():
     return {"target": target, "protocol": protocol, "fold": fold_numbers(target, protocol)[0]}
 
 
-def unit_files(name, targets, models):
+def unit_files(pattern, targets, models):
     return [
-        f"{UNIT}/{name}".format(target=target, protocol=protocol, model=model, fold=fold)
+        pattern.format(target=target, protocol=protocol, model=model, fold=fold)
         for target in targets
         for protocol in STUDY.protocols
         for model in models
@@ -100,10 +110,15 @@ def unit_files(name, targets, models):
     ]
 
 
+def unit_models(wildcards):
+    """In the order of `unit_records`."""
+    return unit_files(MODEL, [wildcards.target], STUDY.models)
+
+
 def unit_records(wildcards):
     """The records of the wildcards' target, or of all targets."""
     targets = [wildcards.target] if "target" in wildcards.keys() else STUDY.targets
-    return unit_files("unit.json", targets, STUDY.models)
+    return unit_files(f"{UNIT}/unit.json", targets, STUDY.models)
 
 
 def unit_settings(wildcards):
@@ -124,7 +139,8 @@ def tested_table(wildcards):
 
 
 def importance_files(wildcards):
-    return unit_files("importance.csv", STUDY.targets, STUDY.importance.models or STUDY.models)
+    models = STUDY.importance.models or STUDY.models
+    return unit_files(f"{UNIT}/importance.csv", STUDY.targets, models)
 
 
 def figure_settings(wildcards):

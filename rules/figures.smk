@@ -27,7 +27,7 @@ rule draw_figure:
         settings=figure_settings,
         code=figure_code,
     shell:
-        "run_script draw_figure --provenance {input.provenance:q}"
+        "NEEDS=figures run_script draw_figure --provenance {input.provenance:q}"
         " --settings {params.settings:q} --log {log:q}"
 
 
@@ -55,7 +55,7 @@ rule write_report:
         settings=fixed(style=STUDY.style),
         code=fingerprint("write_report"),
     shell:
-        "run_script write_report --provenance {input.provenance:q}"
+        "NEEDS=figures run_script write_report --provenance {input.provenance:q}"
         " --settings {params.settings:q} --log {log:q}"
 
 

@@ -7,7 +7,7 @@ from samefold.storage import write_json
 def announce_start():
     """Say what is about to run, and leave `samefold status` the same."""
     jobs = list(workflow.dag.needrun_jobs())
-    units = [job.wildcards for job in jobs if job.rule.name == "train_model"]
+    units = [job.wildcards for job in jobs if job.rule.name in ("train_model", "build_ensemble")]
     unknown = any(job.is_checkpoint for job in jobs)
     record = {
         "started": time.time(),
@@ -20,10 +20,10 @@ def announce_start():
 
     data = "simulated data" if PLAN.simulated else PLAN.data_file
     where = f"; networks train on {PLAN.device}" if PLAN.networks else ""
-    fits = sum(PLAN.fits(unit.model) for unit in units)
+    fits = sum(PLAN.fits(unit.model) for unit in units if unit.model in PLAN.trained)
     size = f"{len(jobs)} jobs, with up to {fits} fits." if fits else f"{len(jobs)} jobs."
     if unknown:
-        size = f"Each fold takes up to {sum(map(PLAN.fits, STUDY.models))} fits."
+        size = f"Each fold takes up to {sum(map(PLAN.fits, PLAN.trained))} fits."
     hint = " The stage `check` estimates the time; `samefold status` follows the run."
     print(f"Study {STUDY.name}, on {data}{where}.", file=sys.stderr)
     print(size + (hint if units or unknown else ""), file=sys.stderr)

@@ -30,6 +30,7 @@ rule tune_model:
         search=f"{UNIT}/search.json",
     log:
         f"{LOGS}/tune_model/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}.log",
+    priority: longest_first
     conda:
         model_environment
     threads: STUDY.threads
@@ -43,8 +44,10 @@ rule tune_model:
         settings=unit_settings,
         store=lambda wildcards: SEARCHES.format(**wildcards),
         code=lambda wildcards: PLAN.model_code("tune_model", wildcards.model),
+        needs=model_needs,
     shell:
-        "run_script tune_model --matrices {input.matrices:q} --output {output.search:q}"
+        "NEEDS={params.needs} run_script tune_model"
+        " --matrices {input.matrices:q} --output {output.search:q}"
         " --store {params.store:q} --code {params.code}"
         " --settings {params.settings:q} --log {log:q}"
 
@@ -58,10 +61,13 @@ rule train_model:
         preprocessors=rules.preprocess_fold.output.preprocessors,
         search=rules.tune_model.output.search,
     output:
-        model=f"{RESULTS}/models/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}.zip",
+        model=MODEL,
         record=f"{UNIT}/unit.json",
     log:
         f"{LOGS}/train_model/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}.log",
+    wildcard_constraints:
+        model=TRAINED,
+    priority: before_any_search
     conda:
         model_environment
     threads: STUDY.threads
@@ -72,10 +78,12 @@ rule train_model:
         gpu_model=model_gpu_type,
         slurm_partition=model_partition,
     params:
-        settings=unit_settings,
+        settings=lambda wildcards: PLAN.unit_settings(**wildcards, deciding=STUDY.deciding),
         code=lambda wildcards: PLAN.model_code("train_model", wildcards.model),
+        needs=model_needs,
     shell:
-        "run_script train_model --tested {input.tested:q} --task {input.task:q}"
+        "NEEDS={params.needs} run_script train_model"
+        " --tested {input.tested:q} --task {input.task:q}"
         " --splits {input.splits:q} --matrices {input.matrices:q}"
         " --preprocessors {input.preprocessors:q} --search {input.search:q}"
         " --model {output.model:q} --record {output.record:q}"
@@ -87,7 +95,7 @@ rule measure_importance:
         tested=tested_table,
         task=TASK,
         splits=f"{PROTOCOL}/splits.pickle",
-        model=rules.train_model.output.model,
+        model=MODEL,
     output:
         table=f"{UNIT}/importance.csv",
     log:
@@ -106,8 +114,10 @@ rule measure_importance:
             importance=dataclasses.replace(STUDY.importance, models=None),
         ),
         code=fingerprint("measure_importance"),
+        needs=model_needs,
     shell:
-        "run_script measure_importance --tested {input.tested:q} --task {input.task:q}"
+        "NEEDS={params.needs} run_script measure_importance"
+        " --tested {input.tested:q} --task {input.task:q}"
         " --splits {input.splits:q} --model {input.model:q} --output {output.table:q}"
         " --settings {params.settings:q} --log {log:q}"
 
@@ -118,9 +128,12 @@ rule fit_final_model:
         task=TASK,
         checked=[ancient(MODELS_CHECKED), ancient(f"{RESULTS}/tables/splits.csv")],
     output:
-        model=f"{RESULTS}/final/{{target}}/{{model}}.zip",
+        model=FINAL_MODEL,
     log:
         f"{LOGS}/fit_final_model/{{target}}/{{model}}.log",
+    wildcard_constraints:
+        model=TRAINED,
+    priority: longest_first
     conda:
         model_environment
     threads: STUDY.threads
@@ -134,10 +147,12 @@ rule fit_final_model:
         settings=lambda wildcards: PLAN.final_settings(**wildcards),
         store=lambda wildcards: f"{RESULTS}/searches/{wildcards.target}/{FINAL}/{wildcards.model}",
         code=lambda wildcards: PLAN.final_code(wildcards.model),
+        needs=model_needs,
     shell:
-        "run_script fit_final_model --table {input.table:q} --task {input.task:q}"
+        "NEEDS={params.needs} run_script fit_final_model"
+        " --table {input.table:q} --task {input.task:q}"
         " --output {output.model:q} --store {params.store:q} --code {params.code}"
         " --settings {params.settings:q} --log {log:q}"
 
 
-FINAL_MODELS = expand(rules.fit_final_model.output, target=STUDY.targets, model=STUDY.final_models)
+FINAL_MODELS = expand(FINAL_MODEL, target=STUDY.targets, model=STUDY.final_models)

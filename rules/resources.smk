@@ -1,4 +1,7 @@
 # Where a model's jobs run, and what they ask for.
+import atexit
+from contextlib import ExitStack
+
 from samefold.workflow.device import SLOTS_VARIABLE, visible_gpus
 
 
@@ -34,6 +37,15 @@ def search_runtime(wildcards, input, attempt):
     return min(wanted, SITE.max_runtime - fit_runtime(wildcards, input, attempt))
 
 
+def longest_first(wildcards):
+    return round(PLAN.effort(wildcards.model))
+
+
+def before_any_search(wildcards):
+    """It is short, and frees the disk of the members that its search left."""
+    return 1 + round(max(map(PLAN.effort, PLAN.trained)))
+
+
 def model_partition(wildcards):
     return (PLAN.uses_gpu(wildcards.model) and SITE.gpu_partition) or SITE.slurm_partition
 
@@ -51,6 +63,20 @@ def share_local_gpus():
         os.environ.update({SLOTS_VARIABLE: str(STUDY.jobs_per_gpu)})
         if "gpu" not in workflow.global_resources and (gpus := visible_gpus()):
             workflow.register_resource("gpu", len(gpus) * STUDY.jobs_per_gpu)
+
+
+def model_needs(wildcards):
+    """Which preloaded libraries a job starts from. A job on a GPU starts from nothing."""
+    if PLAN.uses_gpu(wildcards.model):
+        return "nothing"
+    return "torch" if wildcards.model in PLAN.networks else "tables"
+
+
+def preload_libraries():
+    if PRELOADS and workflow.local_exec:
+        stack = ExitStack()
+        os.environ.update({preload.FOLDER_VARIABLE: stack.enter_context(preload.servers())})
+        atexit.register(stack.close)
 
 
 def lift_local_rate_limit():

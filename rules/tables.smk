@@ -1,8 +1,10 @@
 rule collect_predictions:
     input:
         units=unit_records,
+        models=unit_models,
     output:
         predictions=f"{RESULTS}/tables/predictions_{{target}}.csv",
+        inner=f"{RESULTS}/tables/inner_predictions_{{target}}.csv",
     log:
         f"{LOGS}/collect_predictions/{{target}}.log",
     localrule: True
@@ -16,8 +18,8 @@ rule collect_predictions:
     params:
         code=fingerprint("collect_predictions"),
     shell:
-        "run_script collect_predictions --units {input.units:q}"
-        " --output {output.predictions:q} --log {log:q}"
+        "run_script collect_predictions --units {input.units:q} --models {input.models:q}"
+        " --output {output.predictions:q} --inner {output.inner:q} --log {log:q}"
 
 
 rule collect_training:
@@ -27,6 +29,7 @@ rule collect_training:
         trials=f"{RESULTS}/tables/trials.csv",
         history=f"{RESULTS}/tables/history.csv",
         units=f"{RESULTS}/tables/units.csv",
+        weights=f"{RESULTS}/tables/ensemble_weights.csv",
     log:
         f"{LOGS}/collect_training.log",
     localrule: True
@@ -41,7 +44,8 @@ rule collect_training:
         code=fingerprint("collect_training"),
     shell:
         "run_script collect_training --units {input.units:q} --trials {output.trials:q}"
-        " --history {output.history:q} --summary {output.units:q} --log {log:q}"
+        " --history {output.history:q} --summary {output.units:q} --weights {output.weights:q}"
+        " --log {log:q}"
 
 
 rule score_models:
@@ -86,7 +90,7 @@ rule compare_models:
     output:
         expand(
             f"{RESULTS}/tables/{{table}}.csv",
-            table=["comparisons", "per_class", "per_group", "gaps", "selection", "compute"],
+            table=["comparisons", "per_class", "per_group", "gaps", "selection", "coverage", "compute"],
         ),
     log:
         f"{LOGS}/compare_models.log",
@@ -165,7 +169,7 @@ rule record_provenance:
 TABLES = [
     *rules.audit_data.output,
     *rules.collect_splits.output,
-    *rules.score_models.input.predictions,
+    *expand(rules.collect_predictions.output, target=STUDY.targets),
     *rules.collect_training.output,
     *rules.score_models.output,
     *rules.compare_models.output,

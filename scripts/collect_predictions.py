@@ -1,14 +1,17 @@
-"""Gather one target's test predictions."""
+"""Gather one target's test predictions, and the inner ones that its models were saved with."""
 
 from pathlib import Path
 
-from samefold.evaluation.tables import predictions_table, write_csv
+from samefold.estimators.model_file import read_evidence
+from samefold.evaluation.tables import inner_predictions_table, predictions_table, write_csv
 from samefold.storage import read_json
 from samefold.workflow.job import run
 
 
-def main(*, units: list[Path], output: Path) -> None:
-    write_csv(output, predictions_table([read_json(path) for path in units]))
+def main(*, units: list[Path], models: list[Path], output: Path, inner: Path) -> None:
+    records = [read_json(path) for path in units]
+    write_csv(output, predictions_table(records))
+    write_csv(inner, inner_predictions_table(records, [read_evidence(path) for path in models]))
 
 
 if __name__ == "__main__":

@@ -37,6 +37,7 @@ def main(
             "per_group": breakdowns.by_group(rows, outcome),
             "gaps": breakdowns.gaps(rows, own, outcome, metric, random),
             "selection": breakdowns.selection(rows, own, outcome, metric),
+            "coverage": breakdowns.coverage(rows, outcome),
             "compute": breakdowns.compute(own),
         }
         tables.append(

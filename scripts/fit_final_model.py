@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from samefold.settings import Block, Tuning, Unit, Validation
+from samefold.settings import Block, Deciding, Tuning, Unit, Validation
 from samefold.tuning.all_rows import Order, fit_on_all_rows
 from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
@@ -18,6 +18,7 @@ def main(
     unit: Unit,
     tuning: Tuning,
     validation: Validation,
+    deciding: Deciding,
     rules: list[Block],
 ) -> None:
     order = Order(
@@ -27,6 +28,7 @@ def main(
         unit=unit,
         tuning=tuning,
         validation=validation,
+        deciding=deciding,
         rules=rules,
     )
     with leased_gpu(unit.device):

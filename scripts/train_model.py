@@ -1,11 +1,12 @@
-"""Fit one model on one fold with its best settings, save it, and predict the test rows."""
+"""Make one fold's model from its best trial, save it, and predict the test rows."""
 
 from pathlib import Path
 
 from samefold.evaluation.software import software
-from samefold.settings import Tuning, Unit
+from samefold.settings import Deciding, Tuning, Unit
 from samefold.storage import read_cache, read_json, write_json
 from samefold.tuning.final import final_fit
+from samefold.tuning.store import TrialStore
 from samefold.tuning.unit import Fitter
 from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
@@ -23,13 +24,17 @@ def main(
     record: Path,
     unit: Unit,
     tuning: Tuning,
+    deciding: Deciding,
 ) -> None:
-    folds, searched = read_cache(splits), read_json(search)
-    labels = folds.external or read_cache(task)
+    folds, searched, defined = read_cache(splits), read_json(search), read_cache(task)
+    labels = folds.external or defined
     fitter = Fitter(unit, tuning, read_cache(matrices))
+    TrialStore(Path(searched["store"])).take_over(fitter)
     rows = folds.fold(unit.fold).test
     with leased_gpu(unit.device):
-        fitted, account = final_fit(fitter, searched, read_cache(preprocessors), labels.classes)
+        fitted, account = final_fit(
+            fitter, searched, read_cache(preprocessors), defined, folds, deciding
+        )
         proba = fitted.predict_proba(read_cache(tested).inputs(rows), unit.device)
     fitted.save(model)
 

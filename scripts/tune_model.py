@@ -16,9 +16,11 @@ def main(
     *, matrices: Path, output: Path, store: Path, code: str, unit: Unit, tuning: Tuning
 ) -> None:
     fitter = Fitter(unit, tuning, read_cache(matrices))
+    trials = TrialStore.of(store, fitter, code)
     with leased_gpu(unit.device):
-        result = search(fitter, TrialStore.of(store, fitter, code))
-    write_json(output, result | {"software": software()})
+        result = search(fitter, trials)
+    trials.hand_over(fitter)
+    write_json(output, result | {"store": str(trials.folder), "software": software()})
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 # docs/mlate.md lists where it departs from the manuscript's method, and why.
 name: mlate_v3
 seed: 42
+precision: float32
 
 data:
   # The checksum is not known. The first download prints it: add it here as sha256.
@@ -82,10 +83,12 @@ tuning:
   inner_folds: 1
   validation_fraction: 0.15
   patience: 25
+  pruning: median
   start_from_defaults: false
 
 # The published space: one range of rates for all four optimisers, and a tuned cap on epochs.
 search:
+  lightgbm: {extra_trees: false}
   MLP: &published {lr: [0.0001, 0.01], max_epochs: [100, 400]}
   ResNet: *published
   1D_CNN: *published

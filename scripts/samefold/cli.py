@@ -56,7 +56,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     predict.add_argument("results", type=Path, help="a study's results folder")
     predict.add_argument("data", type=Path, help="a table; or spectra, in a file or a folder")
     predict.add_argument("--target", help="its name in the config; needed if there are several")
-    predict.add_argument("--model", help="default: the best by validation score")
+    predict.add_argument("--model", help="default: the ensemble, or else the best by validation")
     predict.add_argument("--output", type=Path, required=True, help="a .csv or .xlsx file")
     predict.add_argument("--sheet", help="of a workbook with several tables")
     predict.set_defaults(command=_predict)

@@ -82,13 +82,17 @@ def train(
     patience: int = 25,
     report: Callable[[int, float], None] | None = None,
     seed: int = SEED,
+    *,
+    precision: str | None = None,
 ) -> tuple[torch.nn.Module, dict[str, Any]]:
     """Train until validation macro F1 has not improved for `patience` epochs.
 
     Labels are class indices. `report(epoch, score)` may raise to prune the fit. Returns the
     network at its best epoch and a record: `diverged`, `best_epoch`, `best_val_macro_f1`,
-    `epochs_run`, `history` and `seed`. After divergence the network is still at its best epoch;
-    if there was none it is untrained, and the two `best_` entries are None.
+    `epochs_run`, `history`, `seed` and `precision`. After divergence the network is still at its
+    best epoch; if there was none it is untrained, and the two `best_` entries are None.
+
+    `precision`, here or in `params`, is "auto" (the default), "float32" or "bfloat16".
     """
     from samefold.training import loop
     from samefold.training.inference import torch_device
@@ -97,7 +101,9 @@ def train(
     ytr, yva = (_array(y, np.int64) for y in (ytr, yva))
     fit = loop.train(
         partial(build, name, Xtr.shape[1], n_classes, params),
-        Recipe.from_params(params, patience=patience),
+        Recipe.from_params(
+            params, patience=patience, precision=precision or params.get("precision", "auto")
+        ),
         (Xtr, ytr),
         (Xva, yva),
         n_classes=n_classes,
@@ -113,6 +119,7 @@ def train(
         "epochs_run": len(fit.history),
         "history": fit.history,
         "seed": seed,
+        "precision": fit.precision,
     }
 
 

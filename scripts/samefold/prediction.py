@@ -10,15 +10,28 @@ import pandas as pd
 
 from samefold.data.names import find_columns
 from samefold.data.table import Table
+from samefold.decisions.ensemble import basis_of, build_ensemble
 from samefold.errors import SamefoldError, suggestion
-from samefold.estimators.fitted import FittedModel, load_model, read_manifest
+from samefold.estimators.fitted import load_model
 from samefold.estimators.member import FAMILIES
+from samefold.estimators.model_file import read_manifest
 from samefold.evaluation.metrics import LOWER_IS_BETTER
 from samefold.evaluation.results import Results
-from samefold.evaluation.tables import write_csv
+from samefold.evaluation.tables import decision_columns, write_csv
+from samefold.models.registry import configured
 from samefold.reading.reader import load_table
 from samefold.report.spreadsheet import write_workbook
-from samefold.settings import FINAL, Block, Preparation, Reading, Spectra, Tuning, Unit, Validation
+from samefold.settings import (
+    FINAL,
+    Block,
+    Deciding,
+    Preparation,
+    Reading,
+    Spectra,
+    Tuning,
+    Unit,
+    Validation,
+)
 from samefold.spectra.collection import with_spectra
 from samefold.spectra.files import Locator, spectrum_files
 from samefold.spectra.matrix import count_spectra
@@ -43,7 +56,7 @@ def predict(
         raise SamefoldError(
             f"--target: {folder} has no target {target!r}. {suggestion(target, results.targets)}"
         )
-    model = model or _best_by_validation(results, target)
+    model = model or _default_model(results, target)
     if model not in results.models:
         raise SamefoldError(
             f"--model: {folder} has no model {model!r}. {suggestion(model, results.models)}"
@@ -59,15 +72,12 @@ def predict(
     )
     for finding in table.findings:
         log.info("%s", finding.message)
-    fitted, inputs = _final_model(results, target, model), table.inputs(np.arange(len(table)))
+    final = _final_ensemble if model == "ensemble" else _final_model
+    fitted, inputs = load_model(final(results, target, model)), table.inputs(np.arange(len(table)))
     proba, flags = fitted.predict_proba(inputs), fitted.unfamiliar(inputs)
     predictions = pd.DataFrame(
-        {
-            "row": range(len(table)),
-            **names,
-            "y_pred": np.array(fitted.classes)[proba.argmax(axis=1)],
-        }
-        | {f"p_{label}": proba[:, c] for c, label in enumerate(fitted.classes)}
+        {"row": range(len(table)), **names}
+        | decision_columns(np.array(fitted.classes), proba, fitted.rule)
         | {"flagged": [bool(flag) for flag in flags], "flag_reason": flags}
     )
     if table.spectra is not None:
@@ -84,7 +94,9 @@ def predict(
     return predictions
 
 
-def _best_by_validation(results: Results, target: str) -> str:
+def _default_model(results: Results, target: str) -> str:
+    if "ensemble" in results.models:
+        return "ensemble"
     gaps = results.table("gaps", target)
     scores = gaps[gaps["protocol"] == results.headline].set_index("model")["validation"]
     model = scores.idxmin() if results.metric in LOWER_IS_BETTER else scores.idxmax()
@@ -94,10 +106,23 @@ def _best_by_validation(results: Results, target: str) -> str:
     return model
 
 
-def _final_model(results: Results, target: str, model: str) -> FittedModel:
+def _final_ensemble(results: Results, target: str, model: str) -> Path:
+    config, path = results.config, results.folder / "final" / target / f"{model}.zip"
+    if path.is_file() and not (results.folder / "work").is_dir():
+        return path
+    names = results.table("ensemble_weights")["member"].unique()
+    members = {name: _final_model(results, target, name) for name in names}
+    if not path.is_file() or read_manifest(path)["basis"] != basis_of(members):
+        deciding = Deciding(**config["deciding"])
+        build_ensemble(members, path, deciding, results.metric, config["seed"])
+    return path
+
+
+def _final_model(results: Results, target: str, model: str) -> Path:
     """The saved one, unless there is none or the study has changed since."""
     config, folder, entry = results.config, results.folder, results.config["models"][model]
     path, family = folder / "final" / target / f"{model}.zip", entry["model"]["family"]
+    takes_gpu = configured(model, entry["search"], entry["custom"]).takes_gpu
     unit = Unit(
         target=target,
         protocol=FINAL,
@@ -106,9 +131,8 @@ def _final_model(results: Results, target: str, model: str) -> FittedModel:
         seed=config["seed"],
         search=entry["search"],
         custom=entry["custom"],
-        device=settle_device("auto")
-        if family == "network" and config["device"] != "cpu"
-        else "cpu",
+        device=settle_device("auto") if takes_gpu and config["device"] != "cpu" else "cpu",
+        precision=config["precision"] if family == "network" else Unit.precision,
         threads=config["threads"],
     )
     order = Order(
@@ -118,11 +142,12 @@ def _final_model(results: Results, target: str, model: str) -> FittedModel:
         unit=unit,
         tuning=Tuning(**entry["tuning"]),
         validation=Validation(**config["validation"]),
+        deciding=Deciding(**config["deciding"]),
         rules=[Block(**rule) for rule in config["preprocess"]],
     )
     has_data = order.table.is_file() and order.task.is_file()
     if path.is_file() and (not has_data or read_manifest(path)["basis"] == order.basis()):
-        return load_model(path)
+        return path
     if not has_data:
         raise SamefoldError(
             f"{path} does not exist, and {folder}/work has no data to fit it on. Where the study "
@@ -130,9 +155,8 @@ def _final_model(results: Results, target: str, model: str) -> FittedModel:
         )
     log.info("Tuning and fitting %s on all rows. It will be kept as %s.", model, path)
     code = fingerprint("samefold.tuning.all_rows", FAMILIES[family], entry["model"]["module"] or "")
-    fitted = fit_on_all_rows(order, folder / "searches" / target / FINAL / model, code)
-    fitted.save(path)
-    return fitted
+    fit_on_all_rows(order, folder / "searches" / target / FINAL / model, code).save(path)
+    return path
 
 
 def _new_rows(

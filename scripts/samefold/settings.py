@@ -130,6 +130,8 @@ class Validation:
 
     inner_folds: int = 1
     validation_fraction: float = 0.15
+    fewer_inner_folds: bool = False
+    """With too few groups for `inner_folds`, make as many as there are."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,8 +142,19 @@ class Tuning:
     metric: str = "macro_f1"
     stopping_metric: str | None = None
     patience: int = 25
-    pruning: bool = True
+    pruning: bool | Literal["halving", "median"] = True
     start_from_defaults: bool = True
+    time_limit: float | None = None
+    """Seconds per search."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deciding:
+    """What is fitted on a model's inner predictions."""
+
+    temperature: bool = False
+    prior_correction: bool = False
+    coverage: float = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -205,6 +218,7 @@ class Unit:
     custom: dict[str, Any] | None = None
     device: str = "cpu"
     threads: int = 1
+    precision: str = "auto"
 
     @property
     def place(self) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """`samefold init`: from a user's file to a config to start from."""
 
-import copy
 import os
 import re
 import textwrap
@@ -19,20 +18,14 @@ from samefold.errors import SamefoldError, listed
 from samefold.findings import Finding
 from samefold.reading.reader import load_table
 from samefold.settings import Protocol, Reading
-from samefold.workflow.device import settle_device
+from samefold.text import duration
 from samefold.workflow.dotted import merge
-from samefold.workflow.study import DEFAULT_MODELS, load_study
+from samefold.workflow.study import load_study
 
-MINUTES = 20
-"""The running time that the budget aims at."""
-SECONDS_PER_TRIAL = 4.0
-"""One trial of each default model, in the small spaces below, on 1,000 rows and one core."""
-SMALL_NETWORK = {
-    "n_layers": [1, 4],
-    "hidden_dim": [64, 256],
-    "batch_size": [64, 128],
-    "max_epochs": 150,
-}
+MINUTES = 30
+"""The longest that a first run should take."""
+SECONDS_PER_FOLD = {"standard": 150, "quick": 30}
+"""For each preset, on 1,000 rows and one core."""
 ROUNDS = 4
 FEW_CELLS = 0.05
 """Up to this share of a column may be stray text or blank groups, and be dealt with unasked."""
@@ -127,11 +120,13 @@ def _budget(config: dict[str, Any], tasks: Sequence[Task]) -> str:
     )
     folds = sum(protocol["folds"] for protocol in config["protocols"].values())
     size = sum(max(len(task.rows), 300) / 1000 * max(1, len(task.features) / 100) for task in tasks)
-    trials = int(MINUTES * 60 * cores / (folds * size * SECONDS_PER_TRIAL))
-    budget: dict[str, Any] = {"tuning": {"trials": min(50, max(3, trials))}}
-    if settle_device("auto") == "cpu":
-        budget["search"] = {name: copy.deepcopy(SMALL_NETWORK) for name in ("MLP", "ResNet")}
-    return _block(f"Aimed at roughly {MINUTES} minutes or less on {cores} cores.", **budget)
+    minutes = {name: folds * size * s / cores / 60 for name, s in SECONDS_PER_FOLD.items()}
+    preset = "standard" if minutes["standard"] <= MINUTES else "quick"
+    return _block(
+        "The models and their budget: quick, standard or thorough. This one should take roughly "
+        f"{duration(60 * minutes[preset])} on {cores} cores.",
+        preset=preset,
+    )
 
 
 def _about(task: Task) -> str:
@@ -156,7 +151,6 @@ def _config_text(
         _block("\n".join(about_data), data=config["data"]),
         _block("\n".join(map(_about, tasks)), targets=config["targets"]),
         _block("", protocols=config["protocols"]),
-        _block("", models=DEFAULT_MODELS),
         _budget(config, tasks),
     ]
     if undecided := _one_per_remedy([f for f in left if f.kind != "reading"]):

@@ -43,6 +43,8 @@ class ConventionalMember(Member):
 def fit(
     model: Model, params: dict[str, Any], data: Matrices, context: Context
 ) -> ConventionalMember:
+    if model.takes_gpu:
+        params = params | {"device": context.device}
     if model.import_path is None:
         classifier = builder(model)(params, context.seed, context.threads)
     else:

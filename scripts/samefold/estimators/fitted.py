@@ -1,34 +1,30 @@
-"""A fitted model with its preprocessing, and the file that holds it."""
+"""A fitted model with its preprocessing and its decision rule, or an ensemble of such."""
 
-import json
+import io
 import pickle
-import zipfile
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from samefold.errors import SamefoldError
+from samefold.decisions.evidence import Evidence
+from samefold.decisions.rule import Rule
 from samefold.estimators.member import Member
+from samefold.estimators.model_file import read_manifest, read_part, write_model
 from samefold.preprocessing.matrices import Transformer
-from samefold.storage import atomic
-
-MODEL_FORMAT = 1
 
 
 @dataclass(frozen=True, kw_only=True)
-class FittedModel:
-    """Predicts from a table's own columns, or from binned spectra, by averaging its members."""
+class Predictor:
+    """Predicts from a table's own columns, or from binned spectra."""
 
     name: str
     target: str
     classes: list[str]
-    members: list[tuple[Transformer, Member]]
+    rule: Rule
     whole: Transformer
     """Fitted on all the rows that any member saw."""
-    basis: str | None = None
-    """For a final model, a digest of the data and the settings that it was made from."""
 
     @property
     def columns(self) -> list[str]:
@@ -40,48 +36,72 @@ class FittedModel:
 
     def predict_proba(self, rows: Any, device: str = "cpu") -> np.ndarray:
         """A column for each of `classes`."""
-        each = [member.predict_proba(pre.transform(rows), device) for pre, member in self.members]
-        return np.mean(each, axis=0)
+        raise NotImplementedError
 
     def predict(self, rows: Any, device: str = "cpu") -> np.ndarray:
         """Labels as the study's table spelled them."""
-        return np.array(self.classes)[self.predict_proba(rows, device).argmax(axis=1)]
+        return np.array(self.classes)[self.rule.decide(self.predict_proba(rows, device))]
+
+    def predict_set(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        """For each row and each of `classes`, whether it is in the conformal set."""
+        return self.rule.sets(self.predict_proba(rows, device))
+
+
+@dataclass(frozen=True, kw_only=True)
+class FittedModel(Predictor):
+    """The mean of its members, one per inner split."""
+
+    positive: int | None
+    members: list[tuple[Transformer, Member]]
+    evidence: Evidence
+    basis: str | None = None
+    """For a final model, a digest of the data and the settings that it was made from."""
+
+    def predict_proba(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        each = [member.predict_proba(pre.transform(rows), device) for pre, member in self.members]
+        return self.rule.calibrated(np.mean(each, axis=0))
 
     def save(self, path: Path) -> None:
-        """Write a zip archive of `manifest.json` and `model.pickle`."""
         manifest = {
-            "format_version": MODEL_FORMAT,
             "model": self.name,
             "target": self.target,
             "classes": self.classes,
+            "positive": self.positive,
+            "rule": asdict(self.rule),
             "basis": self.basis,
             "features": [pre.feature_names for pre, _ in self.members],
         }
-        contents = {
-            "manifest.json": json.dumps(manifest, indent=1, ensure_ascii=False).encode(),
-            "model.pickle": pickle.dumps(self, protocol=5),
-        }
-        with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-            for name, content in contents.items():
-                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+        write_model(path, manifest, self.evidence, pickled=pickle.dumps(self, protocol=5))
 
 
-def read_manifest(path: str | Path) -> dict[str, Any]:
-    """What a saved model is. Reading this runs no code."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            manifest = json.loads(archive.read("manifest.json"))
-    except (OSError, KeyError, zipfile.BadZipFile) as error:
-        raise SamefoldError(f"{path} is not a saved samefold model: {error}") from None
-    if (version := manifest["format_version"]) > MODEL_FORMAT:
-        raise SamefoldError(
-            f"{path} has format {version}; this samefold reads up to {MODEL_FORMAT}."
-        )
-    return manifest
+@dataclass(frozen=True, kw_only=True)
+class Ensemble(Predictor):
+    models: dict[str, FittedModel]
+    weights: dict[str, float]
+
+    def predict_proba(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        each = (self.weights[n] * m.predict_proba(rows, device) for n, m in self.models.items())
+        return np.sum(list(each), axis=0)
 
 
-def load_model(path: str | Path) -> FittedModel:
+def load_model(path: str | Path) -> Predictor:
     """Open a model from a study's `models` or `final` folder. This unpickles it: trust the file."""
-    read_manifest(path)
-    with zipfile.ZipFile(path) as archive:
-        return pickle.loads(archive.read("model.pickle"))
+    manifest = read_manifest(path)
+    if "weights" not in manifest:
+        return pickle.loads(read_part(path, "model.pickle"))
+    models = {
+        name: pickle.loads(
+            read_part(io.BytesIO(read_part(path, f"members/{name}.zip")), "model.pickle")
+        )
+        for name, weight in manifest["weights"].items()
+        if weight
+    }
+    return Ensemble(
+        name=manifest["model"],
+        target=manifest["target"],
+        classes=manifest["classes"],
+        rule=Rule(**manifest["rule"]),
+        whole=next(iter(models.values())).whole,
+        models=models,
+        weights=manifest["weights"],
+    )

@@ -28,6 +28,7 @@ class Context:
     threads: int
     patience: int
     stopping_metric: str
+    precision: str = "auto"
     report: Callable[[int, float], None] | None = None
 
 
@@ -36,6 +37,7 @@ class Member:
     history: list[dict[str, float]] = field(default_factory=list)
     best_epoch: int | None = None
     diverged: bool = False
+    precision: str | None = None
 
     def predict_proba(self, X: np.ndarray, device: str = "cpu") -> np.ndarray:
         """A float64 column for every class of the task, also those that training lacked."""

@@ -35,6 +35,7 @@ def fit(model: Model, params: dict[str, Any], data: Matrices, context: Context) 
         patience=context.patience,
         stopping_metric=context.stopping_metric,
         positive=context.positive,
+        precision=context.precision,
     )
     try:
         result = loop.train(
@@ -63,4 +64,5 @@ def fit(model: Model, params: dict[str, Any], data: Matrices, context: Context) 
         history=result.history,
         best_epoch=result.best_epoch,
         diverged=result.diverged,
+        precision=result.precision,
     )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from samefold.evaluation.metrics import LOWER_IS_BETTER, per_class
-from samefold.evaluation.outcome import Outcome
+from samefold.evaluation.outcome import Outcome, clusters
 
 MODEL = ["protocol", "model"]
 
@@ -86,6 +86,24 @@ def selection(
     return pd.DataFrame(records)
 
 
+def coverage(predictions: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
+    """How often a test row's set holds its class: over rows, and as the mean over groups."""
+    sets = predictions[[f"in_set_{label}" for label in outcome.classes]].to_numpy()
+    rows = predictions.assign(
+        covered=sets[np.arange(len(sets)), outcome.truth(predictions)], size=sets.sum(axis=1)
+    )
+    records = [
+        dict(zip(MODEL, key, strict=True))
+        | {
+            "coverage": own["covered"].mean(),
+            "group_coverage": own["covered"].groupby(clusters(own)).mean().mean(),
+            "set_size": own["size"].mean(),
+        }
+        for key, own in rows.groupby(MODEL, sort=False)
+    ]
+    return pd.DataFrame(records)
+
+
 def compute(units: pd.DataFrame) -> pd.DataFrame:
-    spent = ["trials", "pruned", "failed", "tuning_seconds", "fit_seconds"]
+    spent = ["trials", "pruned", "failed", "tuning_seconds", "fit_seconds", "members_seconds"]
     return units.groupby(MODEL, sort=False, as_index=False)[spent].sum()

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from samefold.data.table import Table
-from samefold.estimators.fitted import FittedModel
+from samefold.estimators.fitted import Predictor
 from samefold.evaluation.metrics import LOWER_IS_BETTER, validation_score
 from samefold.settings import Importance
 
 
 def permutation_importance(
-    model: FittedModel,
+    model: Predictor,
     table: Table,
     rows: np.ndarray,
     y: np.ndarray,
@@ -26,18 +26,22 @@ def permutation_importance(
     """How much worse the metric gets when one column, or one region of m/z, is shuffled."""
     rng, inputs = np.random.default_rng(seed), table.inputs(rows)
     sign, records = -1 if metric in LOWER_IS_BETTER else 1, []
-    baseline = validation_score(metric, y, model.predict_proba(inputs, device), positive)
+
+    def score(proba: np.ndarray) -> float:
+        return validation_score(metric, y, proba, positive, model.rule.decide(proba))
+
+    baseline = score(model.predict_proba(inputs, device))
     same = np.tile(np.arange(len(rows)), importance.repeats)
     shuffled = np.concatenate([rng.permutation(len(rows)) for _ in range(importance.repeats)])
     for name, changed in _changed(model, table, inputs, same, shuffled, importance.regions):
         repeats = np.split(model.predict_proba(changed, device), importance.repeats)
-        drops = [sign * (baseline - validation_score(metric, y, p, positive)) for p in repeats]
+        drops = [sign * (baseline - score(proba)) for proba in repeats]
         records.append({"feature": name, "importance": np.mean(drops), "sd": np.std(drops)})
     return records
 
 
 def _changed(
-    model: FittedModel,
+    model: Predictor,
     table: Table,
     inputs: Any,
     same: np.ndarray,

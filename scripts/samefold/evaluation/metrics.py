@@ -29,10 +29,12 @@ class Predictions:
     """The positive class of a two-class task."""
     lenient: bool = False
     """Average over the classes where a metric is defined, instead of giving NaN."""
+    decided: np.ndarray | None = None
+    """(rows,) the predicted classes, where they need not be the most probable."""
 
     @cached_property
     def predicted(self) -> np.ndarray:
-        return self.proba.argmax(axis=1)
+        return self.proba.argmax(axis=1) if self.decided is None else self.decided
 
     @cached_property
     def confusion(self) -> np.ndarray:
@@ -153,7 +155,7 @@ def _brier(p: Predictions) -> np.ndarray:
 def _calibration_error(p: Predictions) -> np.ndarray:
     confidence = p.proba.max(axis=1)
     bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
-    gaps = p.totals(bins, CALIBRATION_BINS, (p.predicted == p.y) - confidence)
+    gaps = p.totals(bins, CALIBRATION_BINS, (p.proba.argmax(axis=1) == p.y) - confidence)
     return np.abs(gaps).sum(axis=1) / p.size
 
 
@@ -179,6 +181,8 @@ METRICS: dict[str, Callable[[Predictions], np.ndarray]] = {
 }
 
 LOWER_IS_BETTER = frozenset({"log_loss", "brier", "calibration_error"})
+OF_PROBABILITIES = LOWER_IS_BETTER | {"roc_auc", "average_precision"}
+"""The metrics that do not look at the predicted class."""
 
 
 def metric_label(metric: str) -> str:
@@ -200,7 +204,11 @@ def panel(*, ordinal: bool, binary: bool) -> list[str]:
 
 
 def validation_score(
-    metric: str, y: np.ndarray, proba: np.ndarray, positive: int | None = None
+    metric: str,
+    y: np.ndarray,
+    proba: np.ndarray,
+    positive: int | None = None,
+    decided: np.ndarray | None = None,
 ) -> float:
     """A metric for choosing among epochs or trials.
 
@@ -208,5 +216,7 @@ def validation_score(
     then be undefined is averaged over the classes that are there.
     """
     weights = np.ones((1, len(y)))
-    predictions = Predictions(y=y, proba=proba, weights=weights, positive=positive, lenient=True)
+    predictions = Predictions(
+        y=y, proba=proba, weights=weights, positive=positive, lenient=True, decided=decided
+    )
     return float(METRICS[metric](predictions)[0])

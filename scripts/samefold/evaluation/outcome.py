@@ -1,16 +1,14 @@
 """A target's classes, and its rows of a predictions table as something to score."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from samefold.evaluation.metrics import METRICS, Predictions
+from samefold.evaluation.resampling import resampled_weights
 from samefold.seeds import derive_seed
-
-VALUES_PER_CHUNK = 2**18
-"""Draws × rows computed at once: small enough to stay in the processor's cache."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,9 +27,12 @@ class Outcome:
         return rows[[f"p_{label}" for label in self.classes]].to_numpy(dtype=float)
 
     def predictions(self, rows: pd.DataFrame) -> Predictions:
-        weights = np.ones((1, len(rows)))
         return Predictions(
-            y=self.truth(rows), proba=self.proba(rows), weights=weights, positive=self.positive
+            y=self.truth(rows),
+            proba=self.proba(rows),
+            decided=pd.Index(self.classes).get_indexer(rows["y_pred"]),
+            weights=np.ones((1, len(rows))),
+            positive=self.positive,
         )
 
     def score(self, rows: pd.DataFrame, metric: str) -> float:
@@ -46,11 +47,9 @@ class Outcome:
         rng = np.random.default_rng(
             derive_seed(seed, "bootstrap", self.name, rows["protocol"].iloc[0])
         )
-        y, proba = self.truth(rows), self.proba(rows)
+        predictions = self.predictions(rows)
         for weights in resampled_weights(clusters(rows), draws, rng):
-            yield Predictions(
-                y=y, proba=proba, weights=weights, positive=self.positive, lenient=True
-            )
+            yield replace(predictions, weights=weights, lenient=True)
 
 
 def with_groups(predictions: pd.DataFrame, splits: pd.DataFrame, target: str) -> pd.DataFrame:
@@ -65,15 +64,3 @@ def clusters(rows: pd.DataFrame) -> np.ndarray:
     """A number per row, equal within a group. A row with no group is alone."""
     codes = pd.factorize(rows["group"])[0]
     return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
-
-
-def resampled_weights(
-    groups: np.ndarray, draws: int, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
-    """Chunks of (draws, rows): how often each row's group is drawn, with replacement."""
-    distinct, member = np.unique(groups, return_inverse=True)
-    n = len(distinct)
-    step = max(1, VALUES_PER_CHUNK // len(groups))
-    for start in range(0, draws, step):
-        picks = rng.integers(n, size=(min(step, draws - start), n))
-        yield np.stack([np.bincount(draw, minlength=n)[member] for draw in picks]).astype(float)

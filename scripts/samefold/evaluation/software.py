@@ -7,7 +7,7 @@ import sys
 PACKAGES = {
     "sklearn": "scikit-learn",
     **{name: name for name in ("samefold", "numpy", "scipy", "pandas", "optuna", "torch")},
-    **{name: name for name in ("lightgbm", "xgboost", "catboost")},
+    **{name: name for name in ("lightgbm", "xgboost", "catboost", "tabm", "tabicl")},
 }
 
 

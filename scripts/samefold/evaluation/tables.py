@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from samefold.decisions.evidence import Evidence
+from samefold.decisions.rule import Rule
 from samefold.storage import atomic
 
 Records = Sequence[Mapping[str, Any]]
@@ -16,7 +18,7 @@ UNIT = ["target", "protocol", "model", "fold"]
 TRIALS = ["trial", "state", "value", "params", "seconds", "seed", "note"]
 HISTORY = ["epoch", "train_loss", "val_loss", "val_macro_f1", "selected", "inner"]
 _TEXT = ["target", "protocol", "model", "metric", "y_true", "y_pred", "class", "held_out", "note"]
-_TEXT += ["group", "feature", "versus", "best_model", "selected_models"]
+_TEXT += ["group", "feature", "versus", "best_model", "selected_models", "member"]
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
@@ -34,15 +36,40 @@ def predictions_table(units: Records) -> pd.DataFrame:
     parts = []
     for unit in units:
         test, classes = unit["test"], np.array(unit["classes"], dtype=object)
-        proba = np.array(test["proba"])
-        columns = {key: unit[key] for key in UNIT[1:]} | {
-            "row": test["rows"],
-            "y_true": classes[test["y"]],
-            "y_pred": classes[proba.argmax(axis=1)],
-            **{f"p_{label}": proba[:, c] for c, label in enumerate(classes)},
-        }
-        parts.append(pd.DataFrame(columns))
+        place = {key: unit[key] for key in UNIT[1:]}
+        truth = {"row": test["rows"], "y_true": classes[test["y"]]}
+        decided = decision_columns(classes, np.array(test["proba"]), Rule(**unit["rule"]))
+        parts.append(pd.DataFrame(place | truth | decided))
     return pd.concat(parts, ignore_index=True)
+
+
+def inner_predictions_table(units: Records, evidence: Sequence[Evidence]) -> pd.DataFrame:
+    parts = []
+    for unit, own in zip(units, evidence, strict=True):
+        classes = np.array(unit["classes"], dtype=object)
+        place = {key: unit[key] for key in UNIT[1:]}
+        truth = {"inner": own.inner, "row": own.rows, "y_true": classes[own.y]}
+        proba = {f"p_{label}": own.proba[:, c].round(6) for c, label in enumerate(classes)}
+        parts.append(pd.DataFrame(place | truth | proba))
+    return pd.concat(parts, ignore_index=True)
+
+
+def decision_columns(classes: np.ndarray, proba: np.ndarray, rule: Rule) -> dict[str, np.ndarray]:
+    sets = rule.sets(proba)
+    return {
+        "y_pred": classes[rule.decide(proba)],
+        **{f"p_{label}": proba[:, c] for c, label in enumerate(classes)},
+        **{f"in_set_{label}": sets[:, c].astype(int) for c, label in enumerate(classes)},
+    }
+
+
+def weights_table(units: Records) -> pd.DataFrame:
+    records = [
+        {key: unit[key] for key in UNIT} | {"member": member, "weight": weight}
+        for unit in units
+        for member, weight in unit.get("weights", {}).items()
+    ]
+    return pd.DataFrame(records, columns=[*UNIT, "member", "weight"])
 
 
 def trials_table(units: Records) -> pd.DataFrame:
@@ -74,8 +101,10 @@ def units_table(units: Records) -> pd.DataFrame:
             "failed": states.count("FAIL"),
             "tuning_seconds": round(sum(trial["seconds"] for trial in unit["trials"]), 3),
             "fit_seconds": unit["seconds"],
+            "members_seconds": unit.get("members_seconds", 0.0),
         }
-        records.append({key: unit[key] for key in UNIT + own} | cost)
+        rule = {key: value for key, value in unit["rule"].items() if key != "shares"}
+        records.append({key: unit[key] for key in UNIT + own} | cost | rule)
     return pd.DataFrame(records).astype({"best_trial": "Int64"})
 
 

@@ -52,7 +52,7 @@ def random_vs_grouped(results: Results, target: str) -> Drawing:
 def score_vs_compute(results: Results, target: str) -> Drawing:
     scores, cost = results.scores(target), results.table("compute", target)
     data = scores[["protocol", "model", "value"]].merge(cost)
-    data["seconds"] = data["tuning_seconds"] + data["fit_seconds"]
+    data["seconds"] = data.filter(like="_seconds").sum(axis=1)
     looks = looks_of(results.protocols)
     # Rows in order of cost, not a scatter, where the names of many models would collide.
     models = data.groupby("model")["seconds"].mean().sort_values(kind="stable").index.tolist()
@@ -70,6 +70,8 @@ def score_vs_compute(results: Results, target: str) -> Drawing:
     caption = (
         f"Test {results.metric_label} on {target} (left) and the time spent tuning and fitting, "
         "summed over folds (right). Models are in order of time."
+        + " The ensemble's includes that of all its candidates."
+        * ("ensemble" in models)
     )
     return Drawing(figure, data, caption)
 

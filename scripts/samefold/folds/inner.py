@@ -17,10 +17,13 @@ def inner_splits(
     `y` and `groups` cover the whole table.
     """
     own = None if groups is None else groups[rows]
-    if len(rows if own is None else np.unique(own)) < max(2, validation.inner_folds):
+    available, folds = len(rows if own is None else np.unique(own)), validation.inner_folds
+    if validation.fewer_inner_folds:
+        folds = min(folds, available)
+    if available < max(2, folds):
         return None
-    fraction = validation.validation_fraction if validation.inner_folds == 1 else None
-    masks = held_out_sets(y[rows], own, folds=validation.inner_folds, fraction=fraction, seed=seed)
+    fraction = validation.validation_fraction if folds == 1 else None
+    masks = held_out_sets(y[rows], own, folds=folds, fraction=fraction, seed=seed)
     return [Inner(rows[~held], rows[held]) for held in masks]
 
 

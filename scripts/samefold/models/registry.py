@@ -43,7 +43,7 @@ def configured(
 ) -> Model:
     """A model as a study uses it: built in or defined by `custom`, then narrowed by `search`."""
     if custom is None:
-        model = builtin_models()[name]
+        model = spec.ENSEMBLE if name == spec.ENSEMBLE.name else builtin_models()[name]
     else:
         defaults = {key: parsed(value) for key, value in custom.get("params", {}).items()}
         model = Model(name=name, family="conventional", import_path=custom["class"])
@@ -74,7 +74,15 @@ def _narrow(model: Model, settings: Mapping[str, Any], section: str) -> Model:
             space[name] = dimension
             if name in defaults:
                 defaults[name] = dimension.nearest(defaults[name])
-    return replace(model, defaults=defaults, space=space)
+    starts = tuple(
+        {
+            name: value if name not in settings else space[name].nearest(value)  # type: ignore[union-attr]
+            for name, value in start.items()
+            if name in space
+        }
+        for start in model.starts
+    )
+    return replace(model, defaults=defaults, space=space, starts=tuple(filter(None, starts)))
 
 
 def require_installed(model: Model) -> None:

@@ -11,6 +11,7 @@ __all__ = [
     "CLASS_WEIGHT",
     "NETWORK_DEFAULTS",
     "NETWORK_SPACE",
+    "NETWORK_STARTS",
     "Choice",
     "Depends",
     "Model",
@@ -28,16 +29,20 @@ class Model:
     """
 
     name: str
-    family: Literal["network", "conventional"]
+    family: Literal["network", "conventional", "ensemble"]
     defaults: Mapping[str, Any] = field(default_factory=dict)
     space: Mapping[str, Dimension] = field(default_factory=dict)
+    starts: tuple[Mapping[str, Any], ...] = ()
+    """Changes to the defaults that have proved useful. A search tries them first, in this order."""
+    learns: bool = True
+    """False for a floor to compare with, which is left uncalibrated and out of the ensemble."""
     footprint: Callable[[Mapping[str, Any], int], float] | None = field(default=None, compare=False)
     """Roughly how many numbers a training step keeps per row, given the params and the number of
     features. Only for a network whose activations grow with that number."""
     fit_seconds: float = 20
     """A generous guess at one fit to 1,000 rows of 100 features on a core, for time limits."""
     environment: str = "base"
-    """The file in envs/ that a conventional model runs in. A network's follows the device."""
+    """The file in envs/ that a conventional model runs in; with `{device}`, if it can use a GPU."""
     extra: str | None = None
     """The optional package it needs, which is also the name of samefold's extra."""
     module: str = ""
@@ -45,6 +50,12 @@ class Model:
     import_path: str | None = None
     """For a model defined in the config, its class."""
 
+    @property
+    def takes_gpu(self) -> bool:
+        return self.family == "network" or "{device}" in self.environment
+
+
+ENSEMBLE = Model(name="ensemble", family="ensemble")
 
 ACTIVATION = Choice(("relu", "tanh", "GELU", "SELU", "ELU", "SiLU"))
 CLASS_WEIGHT = Choice((None, "balanced"))
@@ -74,8 +85,13 @@ NETWORK_SPACE: dict[str, Dimension] = {
     "class_weight": CLASS_WEIGHT,
 }
 
+NETWORK_STARTS = (
+    {"class_weight": "balanced"},
+    {"n_layers": 3, "dropout": 0.25, "batch_size": 128, "lr": 5e-3},
+)
+
 TRAINING_OPTIONS: dict[str, Dimension] = {
-    "schedule": Choice(("constant", "cosine")),
+    "schedule": Choice(("constant", "cosine", "cycles")),
     "loss": Choice(("cross_entropy", "focal")),
     **dict.fromkeys(("use_amp", "use_sam"), Choice((False, True))),
     **dict.fromkeys(("warmup_epochs", "swa_start_epoch"), Range(0, 100)),

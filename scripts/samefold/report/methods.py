@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from samefold.evaluation.metrics import metric_label
+from samefold.evaluation.metrics import OF_PROBABILITIES, metric_label
 from samefold.evaluation.results import Results
 from samefold.report.markup import markdown, markdown_table
 from samefold.settings import Block, Protocol
@@ -22,6 +22,7 @@ def methods(results: Results) -> str:
         _splits(results),
         _features(results),
         _models(results),
+        _decisions(results),
         _statistics(results),
     ]
     return "\n".join(
@@ -109,7 +110,7 @@ def _splits(results: Results) -> Iterator[str]:
         "Each training set was "
         f"{inner}{f', keeping groups apart under {_joined(apart)}' if apart else ''}."
     )
-    yield "Test rows had no part in preprocessing, tuning or stopping."
+    yield "Test rows had no part in preprocessing, tuning, stopping, calibration or weighting."
 
 
 def _features(results: Results) -> Iterator[str]:
@@ -168,7 +169,9 @@ def _models(results: Results) -> Iterator[str]:
             Counter(trials["state"]),
             sorted(set(trials.groupby("model")["trial"].max() + 1)),
         )
-        pruning = " and median pruning" if tuning["pruning"] else ""
+        ways = {"median": "median pruning", "halving": "successive halving"}
+        used = sorted({ways[unit["pruning"]] for unit in units if unit.get("pruning")})
+        pruning = f" with {' or '.join(used)}" if used else ""
         yield (
             f"On each fold, a model's settings were tuned for validation {results.metric_label} in "
             f"{' to '.join(map(str, sorted({budgets[0], budgets[-1]})))} trials of Optuna's TPE "
@@ -176,7 +179,10 @@ def _models(results: Results) -> Iterator[str]:
             f"({len(trials):,} trials in all, of which {states['PRUNED']:,} were pruned and "
             f"{states['FAIL']:,} failed)."
         )
-        yield "The model tested was the best trial, as fitted on its inner training rows."
+        if tuning["time_limit"]:
+            yield f"A search ended early once it had taken {duration(tuning['time_limit'])}."
+        averaged = ", averaged over inner folds" * (results.config["validation"]["inner_folds"] > 1)
+        yield f"We tested the best trial, as fitted on its inner training rows{averaged}."
     if whole := dict.fromkeys(u["model"] for u in units if u["fitted_on"] == "all training rows"):
         yield f"Not tuned, and fitted on all training rows: {_joined(map(results.label, whole))}."
     if results.networks:
@@ -186,8 +192,32 @@ def _models(results: Results) -> Iterator[str]:
             f"{stopping}, "
             "and kept their best epoch, or their averaged weights where the settings below say so."
         )
+        if any(unit.get("params", {}).get("schedule") == "cycles" for unit in units):
+            yield "Those with the schedule cycles ran all their epochs before the best was chosen."
+    if reduced := dict.fromkeys(u["model"] for u in units if "16" in (u.get("precision") or "")):
+        yield f"Mixed precision was used for {_joined(map(results.label, reduced))}."
     if diverged := sum(unit["diverged"] for unit in units):
         yield f"{diverged} final fits diverged and kept an earlier epoch."
+
+
+def _decisions(results: Results) -> Iterator[str]:
+    deciding = results.config["deciding"]
+    if deciding["temperature"]:
+        yield "Probabilities were scaled by a temperature fitted on each model's inner predictions."
+    if "ensemble" in results.models:
+        yield (
+            "The ensemble was a weighted mean of the other models' probabilities. In each fold its "
+            "weights came from greedy selection (Caruana et al., 2004) on the class-weighted Brier "
+            "score of inner predictions, averaged over resamples of groups or rows."
+        )
+    if deciding["prior_correction"] and results.metric not in OF_PROBABILITIES:
+        yield (
+            "The predicted class had the highest probability after division by a power of its "
+            f"share in training; the power, between 0 and 1, was fitted for "
+            f"{results.metric_label} on inner predictions."
+        )
+    else:
+        yield "The predicted class was the most probable one."
 
 
 def _statistics(results: Results) -> Iterator[str]:
@@ -230,7 +260,7 @@ def _dimension(own: dict[str, Any]) -> str:
 
 
 def _spaces(results: Results) -> Iterator[tuple[str, int, str, str]]:
-    for name in results.models:
+    for name in (name for name in results.models if name != "ensemble"):
         entry = results.config["models"][name]
         space = entry["model"]["space"] if entry["tuning"]["trials"] else {}
         fixed = (f"{k} {v}" for k, v in entry["model"]["defaults"].items() if k not in space)
@@ -285,8 +315,7 @@ def _evidence(results: Results) -> list[tuple[str, str, str]]:
         (
             "Class imbalance, thresholds, recalibration",
             "Optimization",
-            "Class weights where listed above; the most probable class is predicted; no "
-            "recalibration",
+            "Class weights where listed above; the fifth paragraph above; tables/units.csv",
         ),
         (
             "Baselines on the same folds",

@@ -36,6 +36,11 @@ def printed_tables(results: Results, target: str) -> list[Printed]:
             f"{capitalised(name)} on training, validation and test rows, and the budget",
         ),
         "per_class": (_per_class, "Test scores by class"),
+        "ensemble_weights": (_weights, "The ensemble's weights over folds"),
+        "coverage": (
+            _coverage,
+            f"Test coverage of prediction sets made for {results.config['deciding']['coverage']:g}",
+        ),
     }
     printed = []
     for kind, (make, caption) in captions.items():
@@ -111,13 +116,24 @@ def _comparisons(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
 
 def _gaps(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.merge(results.table("compute"), on=["target", "protocol", "model"])
-    rows["seconds"] = (rows["tuning_seconds"] + rows["fit_seconds"]).round().astype(int)
+    rows["seconds"] = rows.filter(like="_seconds").sum(axis=1).round().astype(int)
     columns = ["model", "training", "validation", "test", "below_random", "trials", "seconds"]
     return _headed(rows[columns].dropna(axis=1, how="all"))
 
 
 def _per_class(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
     return _headed(rows[["model", "class", "rows", "precision", "recall", "f1"]])
+
+
+def _weights(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    weights = rows.groupby("member")["weight"].agg(mean="mean", least="min", greatest="max")
+    ranked = weights.sort_values("mean", ascending=False, kind="stable")
+    return _headed(ranked.reset_index(names="model"))
+
+
+def _coverage(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    names = {"coverage": "of_rows", "group_coverage": "mean_over_groups", "set_size": "set_size"}
+    return _headed(rows[["model", *names]].rename(columns=names))
 
 
 def _headed(table: pd.DataFrame) -> pd.DataFrame:

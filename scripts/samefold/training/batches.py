@@ -30,7 +30,7 @@ class Batches:
         if len(order) % self.recipe.batch_size == 1:  # batch norm cannot learn from a lone row
             order = order[:-1]
         for batch in order.split(self.recipe.batch_size):
-            X, target = self.X[batch], self.y[batch]
+            X, target = self.X.index_select(0, batch), self.y.index_select(0, batch)
             if self.recipe.augment:
                 X = self.scale(torch.as_tensor(self.recipe.augment(X)).to(X))
             yield self._mixed(X, target) if self.mixers else (X, target)

@@ -13,6 +13,7 @@ from samefold.errors import SamefoldError
 from samefold.evaluation.metrics import validation_score
 from samefold.training.averaging import Average
 from samefold.training.batches import Batches, Scale
+from samefold.training.host import tuned_host
 from samefold.training.inference import logits_of
 from samefold.training.loss import Criterion
 from samefold.training.recipe import Recipe
@@ -40,6 +41,8 @@ class Fit:
     diverged: bool
     weights_source: str
     """`best_val` for the best epoch's weights, or the average that replaced them: `ema`, `swa`."""
+    precision: str
+    """The type that training multiplied in."""
 
 
 def train(
@@ -63,14 +66,17 @@ def train(
     history: list[dict[str, float]] = []
     diverged = False
 
-    with _seeded(seed, device), torch.enable_grad():
+    with _seeded(seed, device), torch.enable_grad(), tuned_host():
         network = build().to(device)
         _require_enough_rows(network, recipe, len(training[1]), len(y_val))
+        # A new network may take its scaling and first weights from the data; a fitted one has them.
+        if network.training and (adapt := getattr(network, "adapt", None)):
+            adapt(scale(batches.X) if recipe.augment else batches.X)
         step = Step(network, criterion, recipe, measure=observe is not None)
         best, average = BestEpoch(network, recipe), Average(network, recipe)
 
         for epoch in range(recipe.max_epochs):
-            step.start_epoch(recipe.rate(epoch))
+            step.start_epoch(epoch)
             total, rows = torch.zeros((), device=device), 0
             for X, target in batches:
                 total.add_(step(X, target), alpha=len(X))
@@ -97,8 +103,9 @@ def train(
 
         best.restore()
         source = None if diverged else average.apply(batches.unmixed())
-    network.zero_grad()
-    return Fit(network.eval(), history, best.epoch, diverged, source or "best_val")
+    step.optimizer.release()
+    precision = str(step.dtype or torch.float32).removeprefix("torch.")
+    return Fit(network.eval(), history, best.epoch, diverged, source or "best_val", precision)
 
 
 def _scores(logits: Tensor, y: np.ndarray, loss: float, recipe: Recipe) -> tuple[float, float]:
@@ -108,7 +115,8 @@ def _scores(logits: Tensor, y: np.ndarray, loss: float, recipe: Recipe) -> tuple
     known = {"macro_f1": f1, "val_loss": loss}
     if recipe.stopping_metric in known:
         return f1, known[recipe.stopping_metric]
-    return f1, validation_score(recipe.stopping_metric, y, proba, recipe.positive)
+    score = validation_score(recipe.stopping_metric, y, proba, recipe.positive)
+    return f1, -loss if math.isnan(score) else score  # as AUROC is on rows of one class
 
 
 def _require_enough_rows(

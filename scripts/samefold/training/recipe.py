@@ -13,7 +13,8 @@ FINAL_RATE = 1e-6
 
 _CHOICES: dict[str, tuple[Any, ...]] = {
     "optimizer": OPTIMIZERS,
-    "schedule": ("constant", "cosine"),
+    "schedule": ("constant", "cosine", "cycles"),
+    "precision": ("auto", "float32", "bfloat16"),
     "loss": ("cross_entropy", "focal"),
     "class_weight": (None, "balanced"),
     "stopping_metric": (*METRICS, "val_loss"),
@@ -27,7 +28,7 @@ _BOUNDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     ),
     **dict.fromkeys(("mixup_alpha", "cutmix_alpha"), (lambda v: v >= 0, "0 or more")),
     "label_smoothing": (lambda v: 0 <= v < 1, "0 or more and under 1"),
-    "ema_decay": (lambda v: 0 < v < 1, "between 0 and 1"),
+    **dict.fromkeys(("ema_decay", "beta2"), (lambda v: 0 < v < 1, "between 0 and 1")),
 }
 
 
@@ -55,9 +56,14 @@ class Recipe:
     label_smoothing: float = 0.0
 
     schedule: str = "constant"
+    """`cycles` is RealMLP's: four waves of the learning rate, each twice as long as the last."""
     warmup_epochs: int = 0
+    beta2: float = 0.999
     grad_clip_norm: float | None = None
+    precision: str = "float32"
+    """`auto` takes bfloat16 where the device has it and the network is large enough to gain."""
     use_amp: bool = False
+    """16 bits whatever the network's size, where the device has them."""
     use_sam: bool = False
     sam_rho: float = 0.05
 
@@ -89,5 +95,13 @@ class Recipe:
             return self.lr * (epoch + 1) / self.warmup_epochs
         if self.schedule == "constant":
             return self.lr
+        if self.schedule == "cycles":
+            waves = math.log2(1 + 15 * (epoch + 0.5) / self.max_epochs)
+            return self.lr * math.sin(math.pi * waves) ** 2
         progress = (epoch - self.warmup_epochs) / max(1, self.max_epochs - self.warmup_epochs)
         return FINAL_RATE + (self.lr - FINAL_RATE) * (1 + math.cos(math.pi * progress)) / 2
+
+    def fading(self, epoch: int) -> float:
+        """The share of dropout and weight decay that `cycles` keeps: all for half the epochs."""
+        late = max(0.0, 2 * (epoch + 0.5) / self.max_epochs - 1)
+        return (1 + math.cos(math.pi * late)) / 2

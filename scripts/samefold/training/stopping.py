@@ -17,7 +17,8 @@ class BestEpoch:
     def __init__(self, network: nn.Module, recipe: Recipe) -> None:
         self.live = list(network.state_dict().values())
         self.kept = [tensor.clone() for tensor in self.live]
-        self.patience = recipe.patience
+        # Each wave of the learning rate makes the score worse before it makes it better.
+        self.patience = math.inf if recipe.schedule == "cycles" else recipe.patience
         on_loss = recipe.stopping_metric == "val_loss"
         self.sign = -1 if on_loss or recipe.stopping_metric in LOWER_IS_BETTER else 1
         self.margin = LEAST_DROP if on_loss else 0.0

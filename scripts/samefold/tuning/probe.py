@@ -8,7 +8,7 @@ import optuna
 
 from samefold.errors import FitError
 from samefold.preprocessing.matrices import Matrices
-from samefold.tuning.search import draw
+from samefold.tuning.drawing import draw
 from samefold.tuning.unit import Fitter
 
 POINTS = 4

@@ -6,13 +6,15 @@ NFS. The folder is no output of any rule, since Snakemake deletes those before i
 
 import hashlib
 import json
+import pickle
 import shutil
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, Self
 
-from samefold.storage import read_json, write_json
+from samefold.storage import read_cache, read_json, write_cache, write_json
 from samefold.tuning.unit import Fitter
 
 SEARCH_FORMAT = 1
@@ -27,9 +29,9 @@ class TrialStore:
     def of(cls, root: Path, fitter: Fitter, code: str) -> Self:
         """The store under `root` for exactly these rows, settings, code and library versions.
 
-        The number of trials is left out of the key, so that a larger budget extends the search.
+        The budget is left out of the key, so that a larger one extends the search.
         """
-        settings = [asdict(fitter.unit), asdict(replace(fitter.tuning, trials=0))]
+        settings = [asdict(fitter.unit), asdict(replace(fitter.tuning, trials=0, time_limit=None))]
         about = [SEARCH_FORMAT, code, settings, fitter.data.n_classes, fitter.data.positive]
         digest = hashlib.sha256(json.dumps([*about, *map(_version, _DISTRIBUTIONS)]).encode())
         for split in fitter.data.inner:
@@ -50,6 +52,18 @@ class TrialStore:
 
     def put(self, number: int, record: dict[str, Any]) -> None:
         write_json(self._path(number), record | {"format_version": SEARCH_FORMAT})
+
+    def hand_over(self, fitter: Fitter) -> None:
+        """Leave the best trial's members for the job that makes the final model."""
+        if fitter.fitted:
+            write_cache(self.folder / "members.pickle", fitter.fitted)
+
+    def take_over(self, fitter: Fitter) -> None:
+        """If they are gone or damaged, the final fit trains the same members again."""
+        path = self.folder / "members.pickle"
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            fitter.fitted.update(read_cache(path))
+        path.unlink(missing_ok=True)
 
     def clear(self) -> None:
         shutil.rmtree(self.folder)

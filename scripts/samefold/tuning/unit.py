@@ -1,13 +1,12 @@
 """What a unit's search and its final fit share: the model, the seeds and the score."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from samefold.errors import SamefoldError
 from samefold.estimators.member import Context, Member, fit_member
 from samefold.evaluation.metrics import validation_score
 from samefold.models.registry import configured
@@ -22,6 +21,8 @@ class Fitter:
     unit: Unit
     tuning: Tuning
     data: FoldData
+    fitted: dict[int, list[Member]] = field(default_factory=dict, init=False)
+    """The members of the best trial, by its number, which spare the final fit its training."""
 
     @cached_property
     def model(self) -> Model:
@@ -50,17 +51,12 @@ class Fitter:
             threads=self.unit.threads,
             patience=self.tuning.patience,
             stopping_metric=self.tuning.stopping_metric or self.tuning.metric,
+            precision=self.unit.precision,
             report=report,
         )
         return fit_member(self.model, params, split, context)
 
     def score(self, member: Member, X: np.ndarray, y: np.ndarray) -> float:
-        """The study's metric on some rows."""
+        """The study's metric on some rows; NaN if they lack a class that it needs."""
         proba = member.predict_proba(X, self.unit.device)
-        score = validation_score(self.tuning.metric, y, proba, self.data.positive)
-        if np.isnan(score):
-            raise SamefoldError(
-                f"tuning.metric: {self.tuning.metric} is undefined on these validation rows, which "
-                "lack a class. Raise tuning.validation_fraction, or tune on macro_f1 or log_loss."
-            )
-        return score
+        return validation_score(self.tuning.metric, y, proba, self.data.positive)

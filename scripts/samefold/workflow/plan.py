@@ -13,6 +13,7 @@ from samefold.data.download import require_checksum
 from samefold.errors import SamefoldError, suggestion
 from samefold.estimators.member import FAMILIES
 from samefold.models.registry import require_installed
+from samefold.models.weights import weights_file
 from samefold.settings import FINAL, Reading, Spectra, Tuning, Unit
 from samefold.spectra.files import spectrum_files
 from samefold.storage import checksum
@@ -33,9 +34,17 @@ class Plan:
 
     @cached_property
     def networks(self) -> list[str]:
-        return [
-            name for name, entry in self.study.models.items() if entry.model.family == "network"
-        ]
+        """With pretrained ones: all that can use a GPU."""
+        return [name for name, entry in self.study.models.items() if entry.model.takes_gpu]
+
+    @cached_property
+    def trained(self) -> list[str]:
+        """Every model but the ensemble."""
+        return [name for name, e in self.study.models.items() if e.model.family != "ensemble"]
+
+    @cached_property
+    def ensembled(self) -> list[str]:
+        return sorted(name for name, entry in self.study.models.items() if entry.joins_ensemble)
 
     @property
     def folder(self) -> str:
@@ -111,11 +120,21 @@ class Plan:
                 files[f"protocols.{name}.matrix"] = str(Path(protocol.matrix).expanduser())
         return {file: checksum(_existing(Path(file), key)) for key, file in files.items()}
 
+    @cached_property
+    def weights(self) -> dict[str, str]:
+        """For each pretrained model with weights on disk, their checksum."""
+        given = {name: entry.model.defaults for name, entry in self.study.models.items()}
+        return {
+            name: checksum(weights_file(name, own["weights"], own["checkpoint"]))[:16]
+            for name, own in given.items()
+            if name in self.networks and own.get("weights")
+        }
+
     def check(self, *, conda: bool) -> None:
         """Refuse, before any job starts, what the config alone cannot show to be wrong."""
         if found := self.checksums.get(self.data_file):
             require_checksum(self.data_file, found, self.study.source.sha256)
-        _ = self.spectra_digest
+        _ = self.spectra_digest, self.weights
         if not conda:
             for entry in self.study.models.values():
                 require_installed(entry.model)
@@ -133,19 +152,24 @@ class Plan:
 
     def fits(self, model: str) -> int:
         """Per unit, if no trial is pruned."""
-        return (self.trials(model) + 1) * self.study.validation.inner_folds
+        return max(1, self.trials(model)) * self.study.validation.inner_folds
+
+    def effort(self, model: str) -> float:
+        """A guess at a unit's seconds, by which the longest jobs start first."""
+        return self.fits(model) * self.study.models[model].model.fit_seconds
 
     def uses_gpu(self, model: str) -> bool:
         return model in self.networks and self.device == "cuda"
 
     def environment(self, model: str) -> str:
-        if model in self.networks:
-            return f"torch-{self.device}"
-        return self.study.models[model].model.environment
+        own = self.study.models[model].model
+        of_family = {"network": f"torch-{self.device}", "ensemble": "all-models"}
+        return of_family.get(own.family, own.environment.format(device=self.device))
 
     def model_code(self, script: str, model: str) -> str:
         own = self.study.models[model].model
-        return fingerprint(script, FAMILIES[own.family], own.module)
+        code = fingerprint(script, FAMILIES.get(own.family, ""), own.module)
+        return code + self.weights.get(model, "")
 
     def final_code(self, model: str) -> str:
         return self.model_code("samefold.tuning.all_rows", model)
@@ -162,23 +186,30 @@ class Plan:
             custom=entry.custom,
             device="cuda" if self.uses_gpu(model) else "cpu",
             threads=self.study.threads,
+            precision=self.study.precision if entry.model.family == "network" else Unit.precision,
         )
 
     def final_settings(self, target: str, model: str) -> str:
         unit, study = self.unit(target, FINAL, 0, model), self.study
         tuning = study.models[model].tuning
         return settings(
-            unit=unit, tuning=tuning, validation=study.validation, rules=study.preprocess
+            unit=unit,
+            tuning=tuning,
+            validation=study.validation,
+            deciding=study.deciding,
+            rules=study.preprocess,
         )
 
-    def unit_settings(self, target: str, protocol: str, fold: str | int, model: str) -> str:
+    def unit_settings(
+        self, target: str, protocol: str, fold: str | int, model: str, **more: Any
+    ) -> str:
         # A setting that cannot reach this model must not rerun it.
         unit, tuning = self.unit(target, protocol, fold, model), self.study.models[model].tuning
-        if model not in self.networks:
+        if self.study.models[model].model.family != "network":
             tuning = replace(tuning, patience=Tuning.patience, stopping_metric=None)
             if self.trials(model) == 0:
-                tuning = Tuning(trials=0)
-        return settings(unit=unit, tuning=tuning)
+                tuning = Tuning(trials=0, metric=tuning.metric)
+        return settings(unit=unit, tuning=tuning, **more)
 
     @property
     def random_protocol(self) -> str | None:
@@ -187,7 +218,7 @@ class Plan:
     def description(self) -> dict[str, Any]:
         """The launcher's part of provenance.json."""
         config = asdict(self.study)
-        del config["style"], config["jobs_per_gpu"]
+        del config["style"], config["jobs_per_gpu"], config["preload"]
         for name, entry in config["models"].items():
             entry["code"] = self.final_code(name)
             del entry["model"]["footprint"]

@@ -14,8 +14,8 @@ from samefold.storage import read_json
 from samefold.text import aligned, duration
 from samefold.workflow.liveness import is_alive
 
-JOB_SECONDS = 4
-"""Starting Python and importing a model's libraries."""
+JOB_SECONDS = 1
+"""Starting a job and saving its results."""
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 from samefold.errors import SamefoldError, listed, suggestion
 from samefold.figures.catalogue import DRAWN_BY
 from samefold.models.registry import builtin_models, configured
-from samefold.models.spec import Model
+from samefold.models.spec import ENSEMBLE, Model
 from samefold.reading.limits import LIMITS
 from samefold.settings import (
     Block,
+    Deciding,
     Group,
     Importance,
     Preparation,
@@ -26,13 +27,13 @@ from samefold.settings import (
     Tuning,
     Validation,
 )
+from samefold.workflow.presets import with_preset
 from samefold.workflow.schema import validated
 
 T = TypeVar("T")
 
 DEFAULT_SEED = 42
 DEFAULT_MEMORY_MB = 16_000
-DEFAULT_MODELS = ["majority", "logistic_regression", "random_forest", "lightgbm", "MLP", "ResNet"]
 
 # For each kind of protocol: the keys it needs, and those it may also have.
 _PROTOCOL_KEYS = {
@@ -53,6 +54,10 @@ class Entry:
     custom: dict[str, Any] | None
     tuning: Tuning
 
+    @property
+    def joins_ensemble(self) -> bool:
+        return self.model.learns and self.model.family != "ensemble"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
@@ -67,6 +72,7 @@ class Study:
     protocols: dict[str, Protocol]
     validation: Validation
     tuning: Tuning
+    deciding: Deciding
     models: dict[str, Entry]
     preprocess: list[Block]
     statistics: Statistics
@@ -74,21 +80,25 @@ class Study:
     final_models: list[str]
     style: Style
     device: str
+    precision: str
     threads: int
+    preload: bool
     memory_mb: int
     jobs_per_gpu: int
 
 
 def load_study(config: Mapping[str, Any]) -> Study:
     """Check a config and fill in its defaults. No file is opened."""
-    config = validated(config)
+    config = with_preset(validated(config))
     data, tuning = config["data"], _section(Tuning, config.get("tuning", {}))
     group = data.get("group")
     group = Group(**group) if isinstance(group, dict) else group and Group(column=group)
     protocols = config.get("protocols") or {
         kind: {"kind": kind} for kind in (("random", "grouped") if group else ("random",))
     }
-    models = _models(config, tuning)
+    models, validation = _models(config, tuning), _section(Validation, config.get("tuning", {}))
+    # One small validation split is too little to fit a decision rule on.
+    fitted = dict.fromkeys(("temperature", "prior_correction"), validation.inner_folds > 1)
     _check_names(config, list(models))
     study = Study(
         name=config["name"],
@@ -100,8 +110,9 @@ def load_study(config: Mapping[str, Any]) -> Study:
         selection=replace(_section(Selection, data), group=group, ignore=_not_features(config)),
         targets={name: Target(name=name, **own) for name, own in config["targets"].items()},
         protocols={name: _protocol(name, own, group) for name, own in protocols.items()},
-        validation=_section(Validation, config.get("tuning", {})),
+        validation=validation,
         tuning=tuning,
+        deciding=Deciding(**fitted | config.get("decision", {})),
         models=models,
         preprocess=[Block(**rule) for rule in config.get("preprocess", [])],
         statistics=Statistics(**{"reference": _reference(models)} | config.get("statistics", {})),
@@ -109,7 +120,9 @@ def load_study(config: Mapping[str, Any]) -> Study:
         final_models=config.get("final_models", []),
         style=Style(**config.get("figures", {})),
         device=config.get("device", "auto"),
+        precision=config.get("precision", "auto"),
         threads=config.get("threads", 1),
+        preload=config.get("preload", True),
         jobs_per_gpu=config.get("jobs_per_gpu", 1),
         memory_mb=config.get("memory_mb", DEFAULT_MEMORY_MB),
     )
@@ -131,7 +144,8 @@ def load_study(config: Mapping[str, Any]) -> Study:
 def _reference(models: Mapping[str, Entry]) -> str:
     """The random forest; failing that, the first conventional model that learns anything."""
     return min(
-        models, key=lambda m: (m != "random_forest", m == "majority", models[m].model.family)
+        models,
+        key=lambda m: (m != "random_forest", not models[m].joins_ensemble, models[m].model.family),
     )
 
 
@@ -151,8 +165,8 @@ def _check_names(config: Mapping[str, Any], models: list[str]) -> None:
             importance.get("models", []) if isinstance(importance, dict) else [],
             models,
         ),
-        "figures.model_order": (figures.get("model_order", []), [*models, *builtin_models()]),
-        "figures.model_names": (figures.get("model_names", {}), [*models, *builtin_models()]),
+        "figures.model_order": (figures.get("model_order", []), [*models, *_built_in()]),
+        "figures.model_names": (figures.get("model_names", {}), [*models, *_built_in()]),
         "figures.names": (figures.get("names", {}), list(DRAWN_BY)),
     }
     for key, (names, known) in named.items():
@@ -228,12 +242,11 @@ def _protocol(name: str, given: Mapping[str, Any], group: Group | None) -> Proto
 
 def _models(config: Mapping[str, Any], tuning: Tuning) -> dict[str, Entry]:
     custom, searches = config.get("custom_models", {}), config.get("search", {})
-    for name in custom.keys() & builtin_models().keys():
+    for name in custom.keys() & _built_in():
         raise SamefoldError(
             f"custom_models.{name}: a built-in model has this name. Choose another."
         )
-    known = [*builtin_models(), *custom]
-    chosen = config.get("models", [*DEFAULT_MODELS, *custom])
+    known, chosen = [*_built_in(), *custom], config["models"]
     entries = {}
     for section, names in (("models", chosen), ("search", searches)):
         for name in names:
@@ -243,4 +256,10 @@ def _models(config: Mapping[str, Any], tuning: Tuning) -> dict[str, Entry]:
             own = replace(tuning, trials=search.pop("trials", tuning.trials))
             model = configured(name, search, custom.get(name))
             entries[name] = Entry(model=model, search=search, custom=custom.get(name), tuning=own)
+    if ENSEMBLE.name in chosen and not any(entries[name].joins_ensemble for name in chosen):
+        raise SamefoldError("models: an ensemble needs other models, such as extra_trees and MLP.")
     return {name: entries[name] for name in chosen}
+
+
+def _built_in() -> list[str]:
+    return [*builtin_models(), ENSEMBLE.name]

@@ -24,6 +24,7 @@ MODEL = Model(
         "min_samples_leaf": Range(1, 10, log=True),
         "class_weight": CLASS_WEIGHT,
     },
+    starts=({"max_features": 0.6}, {"min_samples_leaf": 3, "class_weight": "balanced"}),
 )
 
 

@@ -27,6 +27,7 @@ MODEL = Model(
         "random_strength": Range(0.1, 10.0, log=True),
         "class_weight": CLASS_WEIGHT,
     },
+    starts=({"depth": 4}, {"depth": 7, "class_weight": "balanced"}),
 )
 
 

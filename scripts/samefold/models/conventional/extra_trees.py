@@ -23,6 +23,11 @@ MODEL = Model(
         "criterion": Choice(("gini", "entropy")),
         "class_weight": CLASS_WEIGHT,
     },
+    starts=(
+        {"min_samples_leaf": 2, "max_features": 0.3},
+        {"min_samples_leaf": 3, "criterion": "entropy"},
+        {"class_weight": "balanced", "min_samples_leaf": 2},
+    ),
 )
 
 

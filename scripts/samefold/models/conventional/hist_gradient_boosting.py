@@ -27,6 +27,7 @@ MODEL = Model(
         "l2_regularization": Range(1e-3, 10.0, log=True),
         "class_weight": CLASS_WEIGHT,
     },
+    starts=({"max_leaf_nodes": 12, "min_samples_leaf": 8, "max_features": 0.3},),
 )
 
 

@@ -15,6 +15,7 @@ MODEL = Model(
         "weights": Choice(("uniform", "distance")),
         "p": Choice((1, 2)),
     },
+    starts=({"n_neighbors": 10, "weights": "distance", "p": 1}, {"n_neighbors": 1}),
 )
 
 

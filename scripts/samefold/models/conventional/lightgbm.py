@@ -4,20 +4,22 @@ from typing import Any
 
 from lightgbm import LGBMClassifier
 
-from samefold.models.spec import CLASS_WEIGHT, Model, Range
+from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range
 
 MODEL = Model(
     name="lightgbm",
     family="conventional",
     environment="boosting",
     defaults={
-        "n_estimators": 100,
-        "learning_rate": 0.1,
-        "num_leaves": 31,
-        "min_child_samples": 20,
+        "n_estimators": 150,
+        "learning_rate": 0.08,
+        "num_leaves": 16,
+        "min_child_samples": 4,
         "subsample": 1.0,
-        "colsample_bytree": 1.0,
-        "reg_lambda": 1e-3,
+        "colsample_bytree": 0.4,
+        "reg_lambda": 1.0,
+        "extra_trees": True,
+        "max_bin": 255,
         "class_weight": None,
     },
     space={
@@ -28,8 +30,14 @@ MODEL = Model(
         "subsample": Range(0.6, 1.0),
         "colsample_bytree": Range(0.3, 1.0),
         "reg_lambda": Range(1e-3, 10.0, log=True),
+        "extra_trees": Choice((True, False)),
         "class_weight": CLASS_WEIGHT,
     },
+    starts=(
+        {"extra_trees": False, "num_leaves": 31, "min_child_samples": 20, "colsample_bytree": 0.8},
+        {"extra_trees": False, "num_leaves": 12, "n_estimators": 100, "subsample": 0.8},
+        {"class_weight": "balanced"},
+    ),
 )
 
 

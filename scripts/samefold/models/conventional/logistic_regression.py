@@ -11,6 +11,7 @@ MODEL = Model(
     family="conventional",
     defaults={"C": 1.0, "class_weight": None, "max_iter": 2000},
     space={"C": Range(1e-3, 1e3, log=True), "class_weight": CLASS_WEIGHT},
+    starts=({"C": 0.1}, {"C": 10.0}, {"C": 0.3, "class_weight": "balanced"}),
 )
 
 

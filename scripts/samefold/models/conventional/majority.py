@@ -9,6 +9,7 @@ from samefold.models.spec import Model
 MODEL = Model(
     name="majority",
     family="conventional",
+    learns=False,
 )
 
 

@@ -19,6 +19,7 @@ MODEL = Model(
         "gamma": Range(1e-4, 1e1, log=True),
         "class_weight": CLASS_WEIGHT,
     },
+    starts=({"C": 5.0}, {"C": 50.0}, {"C": 5.0, "class_weight": "balanced"}),
 )
 
 

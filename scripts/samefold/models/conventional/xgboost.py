@@ -32,6 +32,7 @@ MODEL = Model(
         "reg_lambda": Range(1e-3, 10.0, log=True),
         "class_weight": CLASS_WEIGHT,
     },
+    starts=({"learning_rate": 0.08, "subsample": 0.8, "colsample_bytree": 0.4},),
 )
 
 

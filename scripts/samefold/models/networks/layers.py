@@ -4,6 +4,7 @@ Every network names and orders its parameters as the published implementation do
 dict of either loads into the other.
 """
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -19,19 +20,30 @@ ACTIVATIONS: dict[str, type[nn.Module]] = {
 }
 
 
-class Dropout(nn.Dropout):
-    """Dropout that, on a CPU, cuts four draws from each random word where torch uses a word each.
+_BITS = np.random.SFC64(0)
 
-    The rate is thereby rounded to a multiple of 1/65,536.
+
+class Dropout(nn.Dropout):
+    """Dropout that, on a CPU, spends one random byte on a value where torch spends eight.
+
+    The bytes come from a faster generator, started each time from torch's. A byte allows only
+    rates of n/256, so each call rounds up or down at random, and the mean rate is exact.
     """
 
     def forward(self, values: Tensor) -> Tensor:
-        if not (self.training and values.is_cpu and 0 < self.p < 0.999):
+        if not (self.training and values.is_cpu and 0 < self.p < 0.99):
             return super().forward(values)
-        words = torch.empty((values.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
-        draws = words.view(torch.int16)[: values.numel()]
-        kept = (draws >= round(self.p * 2**16) - 2**15).view(torch.uint8)
-        return values * kept.to(values.dtype).mul_(1 / (1 - self.p)).view(values.shape)
+        start = torch.randint(2**62, (4,)).numpy()
+        _BITS.state = {  # type: ignore[typeddict-item]
+            "bit_generator": "SFC64",
+            "state": {"state": start.view(np.uint64)},
+            "has_uint32": 0,
+            "uinteger": 0,
+        }
+        draws = _BITS.random_raw(values.numel() // 8 + 1).view(np.uint8)[: values.numel()]
+        kept = (draws >= int(256 * self.p + start.item(0) / 2**62)).view(np.uint8)
+        mask = torch.from_numpy(kept.reshape(values.shape)).to(values.dtype)
+        return values * mask.mul_(1 / (1 - self.p))
 
 
 def activation_layer(name: str) -> nn.Module:

@@ -12,13 +12,14 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from samefold.models.networks.layers import Dropout
-from samefold.models.spec import NETWORK_DEFAULTS, NETWORK_SPACE, Model
+from samefold.models.spec import NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model
 
 MODEL = Model(
     name="NODE_Lite",
     family="network",
     defaults=NETWORK_DEFAULTS | {"lr": 1e-2},
     space=NETWORK_SPACE,
+    starts=NETWORK_STARTS,
 )
 
 

@@ -11,13 +11,14 @@ from typing import Any
 from torch import Tensor, nn
 
 from samefold.models.networks.layers import stage
-from samefold.models.spec import ACTIVATION, NETWORK_DEFAULTS, NETWORK_SPACE, Model
+from samefold.models.spec import ACTIVATION, NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model
 
 MODEL = Model(
     name="ResNet",
     family="network",
     defaults=NETWORK_DEFAULTS | {"activation": "relu"},
     space=NETWORK_SPACE | {"activation": ACTIVATION},
+    starts=NETWORK_STARTS,
 )
 
 

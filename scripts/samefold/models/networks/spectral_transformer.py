@@ -6,7 +6,7 @@ MaldiDeepKit 0.2 feeds both branches the block's input, so equal weights give ot
 
 import inspect
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
@@ -133,15 +133,27 @@ class TransformerBlock(nn.Module):
         )
 
     def forward(self, x: Tensor, key_padding_mask: Tensor | None = None) -> Tensor:
-        x = self._added(x, self.attn(self.norm1(x), key_padding_mask), self.gamma_1)
-        return self._added(x, self.mlp(self.norm2(x)), self.gamma_2)
+        def attended(kept: Tensor | slice) -> Tensor:
+            mask = None if key_padding_mask is None else key_padding_mask[kept]
+            return self.attn(self.norm1(x[kept]), mask)
 
-    def _added(self, x: Tensor, branch: Tensor, scale: Tensor | None) -> Tensor:
+        mixed = self._added(x, attended, self.gamma_1)
+        return self._added(mixed, lambda kept: self.mlp(self.norm2(mixed[kept])), self.gamma_2)
+
+    def _added(
+        self, x: Tensor, branch: Callable[[Tensor | slice], Tensor], scale: Tensor | None
+    ) -> Tensor:
+        """`branch` is computed for the spectra that it is given."""
+        scale = x.new_ones(()) if scale is None else scale
         if self.training and self.drop_path:
-            keep = 1 - self.drop_path
-            survives = x.new_empty(len(x), 1, 1).bernoulli_(keep) / keep  # per spectrum
-            scale = survives if scale is None else survives * scale
-        return x + branch if scale is None else torch.addcmul(x, branch, scale)
+            survives = x.new_empty(len(x)).bernoulli_(1 - self.drop_path)
+            scale = scale / (1 - self.drop_path)
+            # A skipped branch need not be computed, but a GPU would wait to learn which those are.
+            if x.is_cpu and survives.any():
+                kept = survives.nonzero()[:, 0]
+                return x.index_add(0, kept, (branch(kept) * scale).to(x.dtype))
+            scale = survives[:, None, None] * scale
+        return torch.addcmul(x, branch(slice(None)), scale)
 
 
 class SpectralTransformer1D(nn.Module):
@@ -174,6 +186,7 @@ class SpectralTransformer1D(nn.Module):
             raise SamefoldError("input_dim, patch_size and depth must each be 1 or more.")
         self.input_dim, self.patch_size = input_dim, patch_size
         n_tokens = math.ceil(input_dim / patch_size) + (pool == "cls")
+        self.positions = n_tokens
         scores = num_heads * n_tokens if attention_dropout else 0
         self.values_per_row = n_tokens * max(embed_dim * max(3, mlp_ratio), scores)
         self.patch_embed = nn.Conv1d(1, embed_dim, patch_size, stride=patch_size)

@@ -12,13 +12,14 @@ import torch
 from torch import Tensor, nn
 
 from samefold.models.networks.layers import stage
-from samefold.models.spec import ACTIVATION, NETWORK_DEFAULTS, NETWORK_SPACE, Model
+from samefold.models.spec import ACTIVATION, NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model
 
 MODEL = Model(
     name="TabNet_Lite",
     family="network",
     defaults=NETWORK_DEFAULTS | {"activation": "relu"},
     space=NETWORK_SPACE | {"activation": ACTIVATION},
+    starts=NETWORK_STARTS,
 )
 
 

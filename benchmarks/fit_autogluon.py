@@ -1,0 +1,47 @@
+"""AutoGluon on one fold and one core. It needs an older pandas, and so an environment of its own.
+
+It runs the portfolio of its best-quality preset until the time is up, bagged over the given inner
+folds, so that it too validates on unseen groups. Stacking is off: in minutes it would only take
+time from the first layer.
+"""
+
+import json
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+import pandas as pd
+from autogluon.tabular import TabularPredictor
+
+
+def main(data: str, output: str, seconds: str) -> None:
+    rows = pd.read_csv(data)
+    training, test = rows[rows["inner"] >= 0], rows[rows["inner"] < 0]
+    started = time.process_time()
+    with tempfile.TemporaryDirectory() as folder:
+        predictor = TabularPredictor(
+            "label", eval_metric="f1_macro", groups="inner", path=f"{folder}/fit", verbosity=0
+        ).fit(
+            training,
+            presets="best_quality",
+            time_limit=float(seconds),
+            dynamic_stacking=False,
+            num_stack_levels=0,
+            num_cpus=1,
+            num_gpus=0,
+            ag_args_ensemble={"fold_fitting_strategy": "sequential_local"},
+        )
+        record = {
+            "predicted": predictor.predict(test.drop(columns="label")).tolist(),
+            "models": predictor.model_names(),
+            "seconds": time.process_time() - started,
+        }
+    Path(output).write_text(json.dumps(record))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,20 @@
+# TabICL, on the CPU.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - numpy=2.5.*
+  - scipy=1.18.*
+  - pandas=3.0.*
+  - pyarrow=25.*
+  - scikit-learn=1.9.*
+  - threadpoolctl=3.7.*
+  - optuna=4.8.*
+  - pytorch-cpu=2.13.*
+  - einops
+  - huggingface_hub
+  - psutil
+  - tqdm
+  # Its makers publish it on PyPI alone.
+  - pip
+  - pip: [tabicl==2.2.0]

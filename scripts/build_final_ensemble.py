@@ -1,0 +1,15 @@
+"""Weigh the models that were fitted on all of a target's rows."""
+
+from pathlib import Path
+
+from samefold.decisions.ensemble import build_ensemble
+from samefold.settings import Deciding
+from samefold.workflow.job import run
+
+
+def main(*, members: list[Path], model: Path, deciding: Deciding, metric: str, seed: int) -> None:
+    build_ensemble({path.stem: path for path in members}, model, deciding, metric, seed)
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,36 @@
+"""A model's predictions for its own training rows. They hold no test row."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    rows: np.ndarray
+    """The validation rows of every inner split, one split after another."""
+    inner: np.ndarray
+    """The split that held each row out."""
+    groups: np.ndarray
+    """A number per row, equal for rows that the protocol keeps together."""
+    y: np.ndarray
+    proba: np.ndarray
+    """From the member that did not train on the row."""
+    training_y: np.ndarray
+    """The classes of all training rows."""
+    training_proba: np.ndarray
+    """The mean over the members that trained on the row; NaN if none did."""
+
+    def mapped(self, change: Callable[[np.ndarray], np.ndarray]) -> Self:
+        return replace(self, proba=change(self.proba), training_proba=change(self.training_proba))
+
+
+def blended(each: Sequence[Evidence], weights: Sequence[float]) -> Evidence:
+    """Of a weighted mean of models that had the same splits."""
+    return replace(
+        each[0],
+        proba=np.tensordot(weights, [own.proba for own in each], axes=1),
+        training_proba=np.tensordot(weights, [own.training_proba for own in each], axes=1),
+    )

@@ -1,0 +1,58 @@
+"""TabICL (Qu, Holzmüller, Varoquaux and Le Morvan, 2025), from its makers' package.
+
+It is pretrained and learns nothing here: it reads the training rows each time it predicts. A saved
+model therefore holds those rows and the place of the weights, not the weights.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from huggingface_hub import hf_hub_download
+from tabicl import TabICLClassifier
+
+from samefold.errors import SamefoldError
+from samefold.models.spec import Model
+from samefold.models.weights import weights_file
+
+MODEL = Model(
+    name="TabICL",
+    family="conventional",
+    environment="tabicl-{device}",
+    extra="tabicl",
+    defaults={
+        "n_estimators": 8,
+        "checkpoint": "tabicl-classifier-v2-20260212.ckpt",
+        "weights": None,
+    },
+    fit_seconds=300,
+)
+
+REPOSITORY = "jingang/TabICL"
+
+
+def build(params: dict[str, Any], seed: int, threads: int) -> TabICLClassifier:
+    torch.set_num_threads(threads)
+    return TabICLClassifier(
+        n_estimators=params["n_estimators"],
+        checkpoint_version=params["checkpoint"],
+        model_path=_weights(params),
+        allow_auto_download=params["weights"] is None,
+        device=params["device"],
+        random_state=seed,
+    )
+
+
+def _weights(params: dict[str, Any]) -> Path | None:
+    """None for those of the model hub, once they are in its cache."""
+    if params["weights"] is not None:
+        return weights_file(MODEL.name, params["weights"], params["checkpoint"])
+    try:
+        hf_hub_download(REPOSITORY, params["checkpoint"])
+    except Exception as error:  # the hub's errors and its HTTP library's have no common class
+        raise SamefoldError(
+            f"models: TabICL's weights could not be downloaded ({type(error).__name__}). Fetch "
+            f"{params['checkpoint']} from https://huggingface.co/{REPOSITORY} on another machine, "
+            "and name its folder in search.TabICL.weights."
+        ) from error
+    return None

@@ -1,0 +1,95 @@
+"""TabM (Gorishniy, Kotelnikov and Babenko, 2025), from its authors' package.
+
+One network holds several MLPs that share most weights. Each trains on its own loss, and their
+probabilities are averaged. The defaults are smaller than the paper's 32 members of width 512, to
+suit a CPU. Embeddings are piecewise linear, over even bins of the scaled value; a table wider than
+`WIDEST_EMBEDDED` gets none.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import tabm
+import torch
+from rtdl_num_embeddings import PiecewiseLinearEmbeddings
+from torch import Tensor, nn
+
+from samefold.models.networks.layers import Dropout
+from samefold.models.networks.scalers import scaler
+from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range
+
+MODEL = Model(
+    name="TabM",
+    family="network",
+    defaults={
+        "members": 8,
+        "n_layers": 2,
+        "hidden_dim": 128,
+        "dropout": 0.1,
+        "scaling": "quantile",
+        "embedding_dim": 4,
+        "bins": 16,
+        "optimizer": "AdamW",
+        "lr": 4e-3,
+        "weight_decay": 3e-4,
+        "grad_clip_norm": 1.0,
+        "batch_size": 128,
+        "class_weight": None,
+        "max_epochs": 400,
+    },
+    space={
+        "n_layers": Range(1, 3),
+        "hidden_dim": Range(64, 384, step=32),
+        "dropout": Range(0.0, 0.4),
+        "scaling": Choice(("quantile", "robust")),
+        "embedding_dim": Range(4, 12, step=4),
+        "bins": Range(4, 48, log=True),
+        "lr": Range(5e-4, 1e-2, log=True),
+        "weight_decay": Range(1e-4, 1e-1, log=True),
+        "class_weight": CLASS_WEIGHT,
+    },
+    fit_seconds=60,
+    starts=({"scaling": "robust"}, {"class_weight": "balanced", "dropout": 0.25}),
+)
+
+WIDEST_EMBEDDED = 256
+
+
+class TabM(nn.Module):
+    def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:
+        super().__init__()
+        size = params["embedding_dim"] if n_features <= WIDEST_EMBEDDED else 0
+        edges = [torch.linspace(-3, 3, params["bins"] + 1)] * n_features
+        self.positions = params["members"]
+        self.values_per_row = self.positions * max(n_features * max(1, size), params["hidden_dim"])
+        self.scaler = scaler(params["scaling"], n_features)
+        self.members = tabm.TabM.make(
+            n_num_features=n_features,
+            d_out=n_classes,
+            num_embeddings=(
+                PiecewiseLinearEmbeddings(edges, size, activation=False, version="B")
+                if size
+                else None
+            ),
+            k=params["members"],
+            n_blocks=params["n_layers"],
+            d_block=params["hidden_dim"],
+            dropout=params["dropout"],
+        )
+        for name, layer in list(self.members.named_modules()):
+            if isinstance(layer, nn.Dropout):
+                self.members.set_submodule(name, Dropout(layer.p))
+
+    def adapt(self, X: Tensor) -> None:
+        self.scaler.adapt(X)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        """(rows, members, classes) in training; else the log of the members' mean probability."""
+        logits = self.members(self.scaler(rows))
+        if self.training:
+            return logits
+        return logits.log_softmax(dim=2).logsumexp(dim=1) - math.log(self.positions)
+
+
+build = TabM

@@ -1,0 +1,77 @@
+"""The four optimisers, on all of a network's parameters as one vector.
+
+The updates are torch's own. Its optimiser classes spend as long on bookkeeping for each tensor as
+these small networks spend on arithmetic, and import its compiler, which takes seconds a job.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.optim.rmsprop import rmsprop
+
+from samefold.training.recipe import Recipe
+
+EPSILON = 1e-8
+
+
+class FlatOptimizer:
+    """Until `release`, the network's parameters are views of `weights`.
+
+    A network with a method `parameter_groups` gives (parameters, factor on the learning rate,
+    factor on the weight decay) for each of its parts.
+    """
+
+    def __init__(self, network: nn.Module, recipe: Recipe) -> None:
+        own = getattr(network, "parameter_groups", None)
+        groups = own() if own else [(list(network.parameters()), 1.0, 1.0)]
+        self.recipe, self.rate, self.decay = recipe, recipe.lr, recipe.weight_decay
+        self.parameters = [parameter for members, *_ in groups for parameter in members]
+        self.weights = nn.utils.parameters_to_vector(self.parameters).detach()
+        nn.utils.vector_to_parameters(self.weights, self.parameters)
+        self.gradient, mean, square = (torch.zeros_like(self.weights) for _ in range(3))
+        self.steps = self.weights.new_zeros(())
+        sizes = [sum(map(torch.numel, members)) for members, *_ in groups]
+        vectors = (vector.split(sizes) for vector in (self.weights, self.gradient, mean, square))
+        self.parts = list(zip(*vectors, (factors for _, *factors in groups), strict=True))
+        # As much of an optimiser's interface as torch's loss scaling needs.
+        self.weights.grad, self.param_groups = self.gradient, [{"params": [self.weights]}]
+
+    def differentiate(self, loss: Tensor) -> None:
+        """Set `gradient`."""
+        slopes = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+        torch.cat([slope.reshape(-1) for slope in slopes], out=self.gradient)
+
+    def step(self) -> None:
+        name = self.recipe.optimizer
+        if name.startswith("Adam"):
+            self.steps += 1
+        for weights, gradient, mean, square, (of_rate, of_decay) in self.parts:
+            lr, decay = self.rate * of_rate, self.decay * of_decay
+            if name == "SGD":
+                weights.mul_(1 - lr * decay).sub_(gradient, alpha=lr)
+            elif name == "RMSprop":
+                rmsprop(
+                    *([weights], [gradient], [square], [], [], [torch.zeros(())]),
+                    foreach=False,
+                    lr=lr,
+                    alpha=0.99,
+                    eps=EPSILON,
+                    weight_decay=decay,
+                    momentum=0,
+                    centered=False,
+                )
+            else:
+                (torch._fused_adam_ if name == "Adam" else torch._fused_adamw_)(
+                    *([weights], [gradient], [mean], [square], [], [self.steps]),
+                    lr=lr,
+                    beta1=0.9,
+                    beta2=self.recipe.beta2,
+                    weight_decay=decay,
+                    eps=EPSILON,
+                    amsgrad=False,
+                    maximize=False,
+                )
+
+    def release(self) -> None:
+        """Give each parameter its own memory again; a pickled view would hold the whole vector."""
+        for parameter in self.parameters:
+            parameter.data = parameter.data.clone()

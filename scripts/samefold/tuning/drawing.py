@@ -1,0 +1,56 @@
+"""Between a model's space and Optuna's suggestions."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import optuna
+
+from samefold.models.space import Choice, Depends, Dimension, Range
+
+
+def draw(
+    trial: optuna.Trial, defaults: Mapping[str, Any], space: Mapping[str, Dimension]
+) -> dict[str, Any]:
+    """All of a model's parameters: those of the space from `trial`, the rest at their defaults."""
+    params = dict(defaults)
+    for name, dimension in space.items():
+        label, dimension = _resolved(name, dimension, params)
+        if isinstance(dimension, Choice):
+            # As JSON, since Optuna cannot hold a choice that is a list.
+            texts = [json.dumps(value) for value in dimension.values]
+            params[name] = dimension.values[texts.index(trial.suggest_categorical(label, texts))]
+        elif dimension.whole:
+            low, high, step = int(dimension.low), int(dimension.high), int(dimension.step or 1)
+            params[name] = trial.suggest_int(label, low, high, step=step, log=dimension.log)
+        else:
+            params[name] = trial.suggest_float(
+                label, dimension.low, dimension.high, step=dimension.step, log=dimension.log
+            )
+    return params
+
+
+def as_optuna(params: Mapping[str, Any], space: Mapping[str, Dimension]) -> dict[str, Any]:
+    """The point of the space that is nearest to `params`, in the terms that `draw` uses."""
+    point: dict[str, Any] = {}
+    for name, dimension in space.items():
+        label, dimension = _resolved(name, dimension, params)
+        value = params.get(name)
+        if isinstance(dimension, Choice):
+            if name in params:
+                point[label] = json.dumps(dimension.nearest(value))
+        elif name in params:
+            point[label] = dimension.nearest(value)
+    return point
+
+
+def _resolved(
+    name: str, dimension: Dimension, params: Mapping[str, Any]
+) -> tuple[str, Range | Choice]:
+    """Each case of a dependent range is a parameter of its own to Optuna."""
+    if not isinstance(dimension, Depends):
+        return name, dimension
+    case = params[dimension.on]
+    if case in dimension.cases:
+        return f"{name}[{case}]", dimension.cases[case]
+    return name, dimension.otherwise

@@ -1,0 +1,50 @@
+"""The three ready-made budgets, as configs that a user's own keys override."""
+
+from collections.abc import Mapping
+from typing import Any
+
+_TUNING = {"inner_folds": 5, "fewer_inner_folds": True, "stopping_metric": "log_loss"}
+_CHEAP = ["majority", "logistic_regression", "svm", "random_forest", "extra_trees", "lightgbm"]
+# The members of the inner folds are averaged, so a forest ends up with several times this.
+_FORESTS = {name: {"n_estimators": 100} for name in ("random_forest", "extra_trees")}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "quick": {
+        "models": [*_CHEAP, "MLP"],
+        "tuning": _TUNING | {"inner_folds": 3, "trials": 1, "patience": 10},
+        "search": _FORESTS | {"MLP": {"max_epochs": 60}},
+    },
+    "standard": {
+        "models": [*_CHEAP, "MLP", "RealMLP"],
+        "tuning": _TUNING | {"trials": 5, "patience": 15},
+        "search": _FORESTS
+        | {
+            "logistic_regression": {"trials": 10},
+            "svm": {"trials": 10},
+            "MLP": {"trials": 3, "max_epochs": 60},
+            "RealMLP": {"trials": 1, "hidden_dim": 128, "batch_size": 128, "max_epochs": 48},
+        },
+    },
+    "thorough": {
+        "models": [*_CHEAP, "knn", "hist_gradient_boosting", "MLP", "ResNet", "RealMLP", "TabM"],
+        "tuning": _TUNING | {"trials": 30},
+        "search": {"RealMLP": {"trials": 10}, "TabM": {"trials": 10}},
+    },
+}
+
+
+def with_preset(config: Mapping[str, Any]) -> dict[str, Any]:
+    """A config that names models and no preset is left as it is."""
+    if (name := config.get("preset", None if "models" in config else "standard")) is None:
+        return dict(config)
+    preset, tuning, own = PRESETS[name], config.get("tuning", {}), config.get("search", {})
+    search = {
+        model: {key: v for key, v in narrowed.items() if key != "trials" or key not in tuning}
+        for model, narrowed in preset["search"].items()
+    }
+    return {
+        "models": [*preset["models"], *config.get("custom_models", {}), "ensemble"],
+        **config,
+        "tuning": preset["tuning"] | tuning,
+        "search": search | {model: search.get(model, {}) | (own[model] or {}) for model in own},
+    }

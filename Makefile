@@ -7,7 +7,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 TORCH := torch==2.13.0
 
-.PHONY: run test test-platform conda lint setup
+.PHONY: run test test-platform conda lint bench setup
 
 run: .venv/.installed
 	$(BIN)/snakemake --cores $(CORES) --configfile "$(CONFIG)" --quiet rules
@@ -28,6 +28,11 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile rules workflow
 	$(BIN)/snakemake --lint
+
+# See docs/performance.md. Its options go in BENCH, as in BENCH='--parts epochs'.
+bench: .venv/.installed
+	$(PIP) --editable '.[bench]'
+	$(BIN)/python benchmarks/speed.py $(BENCH)
 
 setup: .venv/.installed-all
 

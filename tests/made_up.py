@@ -15,6 +15,9 @@ import record_provenance
 import score_models
 from builders import table_of
 from samefold.data.task import define_task
+from samefold.decisions.evidence import Evidence
+from samefold.decisions.rule import Rule
+from samefold.estimators.model_file import write_model
 from samefold.evaluation.results import Results
 from samefold.evaluation.tables import write_csv
 from samefold.folds.protocols import make_splits
@@ -72,6 +75,7 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
                 write_json(
                     units[-1], place | _invented_fit(task, fold, skill, model in networks(), rng)
                 )
+                write_model(units[-1].with_suffix(".zip"), {}, _evidence(task, fold))
                 importance += [
                     place | {"feature": f"{feature} {i}", "importance": rng.random() / 9}
                     for i in range(25)
@@ -106,9 +110,18 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         rows=at["splits"],
         composition=csv["fold_composition"],
     )
-    collect_predictions.main(units=units, output=at["predictions_t"])
+    collect_predictions.main(
+        units=units,
+        models=[unit.with_suffix(".zip") for unit in units],
+        output=at["predictions_t"],
+        inner=folder / "tables/inner_predictions_t.csv",
+    )
     collect_training.main(
-        units=units, trials=csv["trials"], history=csv["history"], summary=at["units"]
+        units=units,
+        trials=csv["trials"],
+        history=csv["history"],
+        summary=at["units"],
+        weights=folder / "tables/ensemble_weights.csv",
     )
     score_models.main(
         **common,
@@ -117,7 +130,7 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         ranking=folder / "ranking",
         simulated=True,
     )
-    names = ("comparisons", "per_class", "per_group", "gaps", "selection", "compute")
+    names = ("comparisons", "per_class", "per_group", "gaps", "selection", "compute", "coverage")
     plan = Plan(study, "cpu")
     compare_models.main(
         **common,
@@ -139,6 +152,14 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
 
 def restyled(results, **style):
     return Results(results.folder, dataclasses.replace(results.style, **style))
+
+
+def _evidence(task, fold):
+    rows, k = fold.inner[0].validation, len(task.classes)
+    y, proba = task.y[rows], np.full((len(rows), k), 1 / k)
+    return Evidence(
+        rows=rows, inner=0 * rows, groups=rows, y=y, proba=proba, training_y=y, training_proba=proba
+    )
 
 
 def _invented_fit(task, fold, skill, is_network, rng):
@@ -169,6 +190,7 @@ def _invented_fit(task, fold, skill, is_network, rng):
     return {
         "classes": task.classes,
         "test": {"rows": fold.test.tolist(), "y": y.tolist(), "proba": proba.tolist()},
+        "rule": dataclasses.asdict(Rule(set_threshold=0.1)),
         "history": history,
         "trials": trials,
         "training_score": 0.9,

@@ -24,6 +24,7 @@ def sections():
         (top["protocols"]["additionalProperties"], [settings.Protocol], set()),
         (top["spectra"], [settings.Spectra, settings.Preparation], set()),
         (top["tuning"], [settings.Tuning, settings.Validation], set()),
+        (top["decision"], [settings.Deciding], set()),
         (top["preprocess"]["items"], [settings.Block], set()),
         (top["statistics"], [settings.Statistics], set()),
         (top["importance"], [settings.Importance], set()),
@@ -53,7 +54,7 @@ def test_three_keys_are_enough_and_a_group_adds_a_grouped_protocol():
     assert list(load_study(LEAST).protocols) == ["random"]
     study = load_study(LEAST | {"data": {"path": "d.csv", "group": "DOI"}, "tuning": None})
     assert [(p.kind, p.folds) for p in study.protocols.values()] == [("random", 5), ("grouped", 5)]
-    assert study.tuning.trials == 30
+    assert study.tuning.trials == 5
 
 
 def test_values_that_yaml_or_the_command_line_mistyped_are_mended():

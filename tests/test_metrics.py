@@ -8,7 +8,8 @@ from scipy import stats
 from sklearn import metrics as sk
 
 from samefold.evaluation.metrics import METRICS, Predictions, panel, validation_score
-from samefold.evaluation.outcome import Outcome, resampled_weights
+from samefold.evaluation.outcome import Outcome
+from samefold.evaluation.resampling import resampled_weights
 from samefold.evaluation.scores import score_target
 from samefold.settings import Statistics
 

@@ -12,7 +12,7 @@ from samefold import SamefoldError, load_model
 from samefold.data.simulate import simulate_scaffolds
 from samefold.folds.protocols import make_splits
 from samefold.preprocessing.fold import preprocess_fold
-from samefold.settings import Protocol, Tuning, Unit, Validation
+from samefold.settings import Deciding, Protocol, Tuning, Unit, Validation
 from samefold.tuning import search as searching
 from samefold.tuning.final import final_fit
 from samefold.tuning.unit import Fitter
@@ -22,7 +22,7 @@ TEST = ROWS["Study"] > "simulated study 15"
 TINY = {"MLP": {"n_layers": 1, "hidden_dim": 16, "max_epochs": 25, "batch_size": 128}}
 
 
-def run(model, rows=ROWS, inner_folds=1, search=None, **tuning):
+def run(model, rows=ROWS, inner_folds=1, search=None, deciding=None, **tuning):
     """One unit, from the table to the fitted model, with the last five studies for testing."""
     table = table_of(rows)
     task = task_of(table, "Study", ["Cell Response"], column="Printability")
@@ -36,7 +36,7 @@ def run(model, rows=ROWS, inner_folds=1, search=None, **tuning):
     result = searching.search(fitter)
     for trial in result["trials"]:
         del trial["seconds"]
-    fitted, record = final_fit(fitter, result, preprocessors, task.classes)
+    fitted, record = final_fit(fitter, result, preprocessors, task, splits, deciding or Deciding())
     return result["trials"], fitted, record, splits.folds[0]
 
 

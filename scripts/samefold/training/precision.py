@@ -7,7 +7,7 @@ from torch import nn
 
 from samefold.training.recipe import Recipe
 
-LEAST_PRODUCT = 2**24
+LEAST_PRODUCT = 2**23
 """Multiplications in a step's largest product, under which converting costs what 16 bits save."""
 
 

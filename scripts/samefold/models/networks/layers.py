@@ -4,6 +4,8 @@ Every network names and orders its parameters as the published implementation do
 dict of either loads into the other.
 """
 
+from functools import lru_cache
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -21,6 +23,7 @@ ACTIVATIONS: dict[str, type[nn.Module]] = {
 
 
 _BITS = np.random.SFC64(0)
+_WORDS = {torch.float32: np.int32, torch.bfloat16: np.int16}
 
 
 class Dropout(nn.Dropout):
@@ -31,19 +34,29 @@ class Dropout(nn.Dropout):
     """
 
     def forward(self, values: Tensor) -> Tensor:
-        if not (self.training and values.is_cpu and 0 < self.p < 0.99):
-            return super().forward(values)
-        start = torch.randint(2**62, (4,)).numpy()
+        if self.training and values.is_cpu and values.dtype in _WORDS and 0 < self.p < 0.99:
+            return values * self.mask(values)
+        return super().forward(values)
+
+    def mask(self, like: Tensor) -> Tensor:
+        start, size = torch.randint(2**62, (4,)).numpy(), like.numel()
         _BITS.state = {  # type: ignore[typeddict-item]
             "bit_generator": "SFC64",
             "state": {"state": start.view(np.uint64)},
             "has_uint32": 0,
             "uinteger": 0,
         }
-        draws = _BITS.random_raw(values.numel() // 8 + 1).view(np.uint8)[: values.numel()]
-        kept = (draws >= int(256 * self.p + start.item(0) / 2**62)).view(np.uint8)
-        mask = torch.from_numpy(kept.reshape(values.shape)).to(values.dtype)
-        return values * mask.mul_(1 / (1 - self.p))
+        draws = _BITS.random_raw(size // 8 + 1).view(np.uint8)[:size]
+        kept = draws >= int(256 * self.p + start.item(0) / 2**62)
+        # As bit patterns, since torch converts bytes to floats one at a time.
+        words = kept.view(np.uint8).astype(_WORDS[like.dtype])
+        words *= _bits_of(1 / (1 - self.p), like.dtype)
+        return torch.from_numpy(words.reshape(like.shape)).view(like.dtype)
+
+
+@lru_cache
+def _bits_of(value: float, dtype: torch.dtype) -> np.ndarray:
+    return torch.tensor([value], dtype=dtype).view(torch.uint8).numpy().view(_WORDS[dtype])
 
 
 def activation_layer(name: str) -> nn.Module:

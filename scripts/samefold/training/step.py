@@ -9,6 +9,7 @@ from samefold.training.loss import Criterion
 from samefold.training.optimizer import FlatOptimizer
 from samefold.training.precision import reduced_type
 from samefold.training.recipe import Recipe
+from samefold.training.replay import Replay
 
 
 class Step:
@@ -29,6 +30,10 @@ class Step:
         self.dtype = reduced_type(network, recipe, device)
         self.autocast = torch.autocast(device.type, self.dtype) if self.dtype else nullcontext()
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.dtype == torch.float16)
+        # A network whose operations never depend on its input's values says it is `replayable`.
+        # `cycles` changes the rate of dropout, which a recording would hold fixed.
+        replays = getattr(network, "replayable", False) and recipe.schedule != "cycles"
+        self.replay = Replay() if replays and device.type == "cpu" else None
 
     def start_epoch(self, epoch: int) -> None:
         self.network.train()
@@ -64,6 +69,11 @@ class Step:
         }
 
     def _gradient(self, X: Tensor, target: Tensor) -> Tensor:
+        if self.replay:
+            return self.replay(self._differentiate, X, target)
+        return self._differentiate(X, target)
+
+    def _differentiate(self, X: Tensor, target: Tensor) -> Tensor:
         with self.autocast:
             logits = self.network(X)
         loss = self.criterion(logits, target)

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from samefold.models.networks.layers import Dropout
+from samefold.models.networks.dropout import Dropout
 from samefold.models.spec import NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model
 
 MODEL = Model(

@@ -18,6 +18,8 @@ MODEL = Model(
 
 
 class MLP(nn.Module):
+    replayable = True
+
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:
         super().__init__()
         width = params["hidden_dim"]

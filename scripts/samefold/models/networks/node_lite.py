@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from samefold.models.networks.layers import Dropout
+from samefold.models.networks.dropout import Dropout
 from samefold.models.spec import NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model
 
 MODEL = Model(
@@ -24,6 +24,8 @@ MODEL = Model(
 
 
 class NodeLite(nn.Module):
+    replayable = True
+
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:
         super().__init__()
         n_trees, n_leaves = max(1, params["hidden_dim"] // 16), 2 ** (params["n_layers"] + 1)

@@ -13,7 +13,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from samefold.models.networks.layers import Dropout, activation_layer
+from samefold.models.networks.dropout import Dropout
+from samefold.models.networks.layers import activation_layer
 from samefold.models.networks.scalers import scaler
 from samefold.models.spec import Choice, Model, Range
 

@@ -23,6 +23,8 @@ MODEL = Model(
 
 
 class ResNet(nn.Module):
+    replayable = True
+
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:
         super().__init__()
         width, activation = params["hidden_dim"], params["activation"]

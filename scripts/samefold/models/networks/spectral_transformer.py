@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from samefold.errors import SamefoldError
-from samefold.models.networks.layers import Dropout
+from samefold.models.networks.dropout import Dropout
 from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range
 
 # The workflow's recipe, for a few hundred spectra on a CPU. Wide patches make few tokens. With the

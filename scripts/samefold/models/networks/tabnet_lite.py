@@ -24,6 +24,8 @@ MODEL = Model(
 
 
 class TabNetLite(nn.Module):
+    replayable = True
+
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:
         super().__init__()
         width, steps = params["hidden_dim"], range(params["n_layers"])

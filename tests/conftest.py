@@ -53,3 +53,19 @@ def blobs():
     y = rng.choice(3, 200, p=[0.55, 0.3, 0.15])
     X = (rng.normal(0, 0.6, (200, 6)) + 1.5 * (y[:, None] - 1)).astype("float32")
     return X[:140], y[:140], X[140:], y[140:]
+
+
+@pytest.fixture(scope="session")
+def tabicl_weights(tmp_path_factory):
+    """A small checkpoint of random weights, in the layout of the published one."""
+    import torch
+    from tabicl._model.tabicl import TabICL
+
+    config = {"embed_dim": 16, "col_num_inds": 8, "row_num_cls": 2}
+    for part in ("col", "row", "icl"):
+        config |= {f"{part}_num_blocks": 1, f"{part}_nhead": 2}
+    torch.manual_seed(0)
+    state = {k: v + 0.1 * torch.randn_like(v) for k, v in TabICL(**config).state_dict().items()}
+    path = tmp_path_factory.mktemp("weights") / "random.ckpt"
+    torch.save({"config": config, "state_dict": state}, path)
+    return path

@@ -9,6 +9,7 @@ from samefold.evaluation.metrics import METRICS
 from samefold.models.registry import builtin_models
 from samefold.workflow.config_file import check_config_file
 from samefold.workflow.device import settle_device
+from samefold.workflow.presets import PRESETS
 from samefold.workflow.schema import schema
 from samefold.workflow.study import load_study
 
@@ -54,7 +55,25 @@ def test_three_keys_are_enough_and_a_group_adds_a_grouped_protocol():
     assert list(load_study(LEAST).protocols) == ["random"]
     study = load_study(LEAST | {"data": {"path": "d.csv", "group": "DOI"}, "tuning": None})
     assert [(p.kind, p.folds) for p in study.protocols.values()] == [("random", 5), ("grouped", 5)]
-    assert study.tuning.trials == 5
+
+
+def test_no_models_means_the_standard_preset_and_a_users_keys_win():
+    standard = load_study(LEAST)
+    assert standard == load_study(LEAST | {"preset": "standard"})
+    assert {"ensemble", "RealMLP"} < set(standard.models)
+    assert (standard.validation.inner_folds, standard.deciding.prior_correction) == (5, True)
+
+    own = load_study(LEAST | {"tuning": {"trials": 7}, "search": {"MLP": {"dropout": 0.3}}})
+    assert {entry.tuning.trials for entry in own.models.values()} == {7}
+    assert own.models["MLP"].search == standard.models["MLP"].search | {"dropout": 0.3}
+    budgets = [load_study(LEAST | {"preset": name}).tuning.trials for name in PRESETS]
+    assert budgets == sorted(set(budgets))
+
+
+def test_named_models_get_the_published_budget_and_no_decision_rule():
+    study = load_study(LEAST | {"models": ["MLP"]})
+    assert (study.tuning.trials, study.validation.inner_folds) == (30, 1)
+    assert study.deciding == settings.Deciding(temperature=False, prior_correction=False)
 
 
 def test_values_that_yaml_or_the_command_line_mistyped_are_mended():
@@ -84,6 +103,8 @@ def test_values_that_yaml_or_the_command_line_mistyped_are_mended():
         ({"data": {"path": "d", "group": {"column": "g", "pattern": "("}}}, "not a regular expr"),
         ({"models": ["resnet"]}, "models: unknown model 'resnet'. Did you mean 'ResNet'?"),
         ({"models": ["MLP", "MLP"]}, "models: MLP is listed twice"),
+        ({"models": ["majority", "ensemble"]}, "an ensemble needs other models"),
+        ({"preset": "fast"}, "preset: unknown value 'fast'"),
         ({"search": {"MPL": {}}}, "search: unknown model 'MPL'"),
         ({"search": {"MLP": {"layers": 1}}}, "unknown setting 'layers'. Did you mean 'n_layers'?"),
         ({"search": {"MLP": {"n_layers": [3, 1]}}}, "search.MLP.n_layers: a range is two numbers"),

@@ -81,7 +81,10 @@ def test_the_documented_examples_run(make):
     ],
     ids=lambda option: next(iter(option)),
 )
-def test_each_option_reaches_both_classifiers_and_survives_saving(make, option, tmp_path):
+def test_each_option_reaches_both_classifiers_and_survives_saving(
+    make, option, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("samefold.training.precision.has_bfloat16", lambda device: True)
     fitted = make(**option).fit(X, Y)
     proba = fitted.predict_proba(X)
     assert np.abs(proba - make().fit(X, Y).predict_proba(X)).max() > 1e-5

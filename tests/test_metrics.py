@@ -83,6 +83,7 @@ def scored(y, predicted, folds, groups, models=("m",), draws=2000):
     )
     for label in outcome.classes:
         rows[f"p_{label}"] = (np.array(predicted).astype(str) == label).astype(float)
+    rows["y_pred"] = np.array(predicted, str)
     predictions = pd.concat(rows.assign(model=model) for model in models)
     pooled, by_fold = score_target(predictions, outcome, Statistics(draws=draws), seed=0)
     return pooled.set_index(["model", "metric"]), by_fold.set_index(["fold", "metric"])

@@ -21,8 +21,11 @@ every_model = pytest.mark.parametrize(
 )
 
 
-def small(model, params):
-    return params | {key: value for key, value in SMALL.items() if key in model.defaults}
+@pytest.fixture
+def small(model, request):
+    if model.name == "TabICL":
+        return {"n_estimators": 2, "weights": request.getfixturevalue("tabicl_weights")}
+    return {key: value for key, value in SMALL.items() if key in model.defaults}
 
 
 @every_model
@@ -33,29 +36,30 @@ def test_the_declaration_read_without_importing_is_the_files_own(model):
 
 @every_model
 @pytest.mark.parametrize("classes", [[0, 1, 3], [3, 1, 1]], ids=["three", "two"])
-def test_fits_its_space_when_training_lacks_a_class(model, classes, blobs):
+def test_fits_its_space_when_training_lacks_a_class(model, small, classes, blobs):
     X, y, X_val, y_val = blobs
     data = Matrices(X, np.array(classes)[y], X_val, np.array(classes)[y_val])
     study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
     drawn = [draw(study.ask(), model.defaults, model.space) for _ in range(3)]
     for params in [*drawn, dict(model.defaults)]:
-        proba = fit_member(model, small(model, params), data, CONTEXT).predict_proba(X_val)
+        proba = fit_member(model, params | small, data, CONTEXT).predict_proba(X_val)
         assert proba.shape == (60, 4)
         np.testing.assert_allclose(proba.sum(axis=1), 1)
     if model.family == "conventional":
         assert not proba[:, 2].any()
+    if model.family == "conventional" and "weights" not in small:  # random weights know nothing
         accuracy = (proba.argmax(axis=1) == data.y_val).mean()
         assert accuracy > (0.4 if model.name == "majority" else 0.85)
 
 
 @every_model
-def test_a_seed_repeats_the_fit_and_class_weights_act(model):
+def test_a_seed_repeats_the_fit_and_class_weights_act(model, small):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(260, 4)).astype("float32"), (rng.random(260) < 0.15).astype(int)
     data = Matrices(X[:200], y[:200], X[200:], y[200:])
 
     def rare_class(**params):
-        member = fit_member(model, small(model, model.defaults | params), data, CONTEXT)
+        member = fit_member(model, model.defaults | params | small, data, CONTEXT)
         return member.predict_proba(X[200:])[:, 1]
 
     np.testing.assert_array_equal(rare_class(), rare_class())

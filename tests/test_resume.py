@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 
@@ -76,6 +77,23 @@ def test_a_larger_budget_runs_only_the_difference_and_a_smaller_one_nothing(fitt
     for trials, total in ((3, 3), (5, 5), (2, 5)):
         assert len(trials_of(replace(fitter, tuning=Tuning(trials=trials)), tmp_path)) == trials
         assert len(fits) == total
+
+
+def test_the_best_trials_members_are_handed_over_once_and_damage_loses_nothing(fitter, tmp_path):
+    searcher, trainer, late = (replace(fitter, tuning=Tuning(trials=2)) for _ in range(3))
+    store, (split,) = TrialStore.of(tmp_path, searcher, "c"), fitter.data.inner
+    result = search(searcher, store)
+    store.hand_over(searcher)
+    store.take_over(trainer)
+    (handed,) = trainer.fitted[result["best_trial"]]
+    again = late.fit(result["params"], split, late.fit_seed(result["best_trial"], 0))
+    np.testing.assert_array_equal(handed.predict_proba(split.X), again.predict_proba(split.X))
+
+    store.hand_over(searcher)
+    (path,) = store.folder.glob("*.pickle")
+    path.write_bytes(path.read_bytes()[:100])
+    store.take_over(late)
+    assert (late.fitted, path.exists()) == ({}, False)
 
 
 def test_no_change_of_input_reuses_a_store(fitter, tmp_path):

@@ -11,7 +11,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from samefold import SpectrumAugment
-from samefold.training import loop
+from samefold.training import loop, precision
 from samefold.training.batches import Batches
 from samefold.training.loss import Criterion
 from samefold.training.recipe import Recipe
@@ -80,7 +80,8 @@ def test_sam_steps_with_the_gradient_from_uphill():
     torch.testing.assert_close(fit(use_sam=True, sam_rho=0.3)[1][0], expected)
 
 
-def test_mixed_precision_changes_the_last_digits_only():
+def test_mixed_precision_changes_the_last_digits_only(monkeypatch):
+    monkeypatch.setattr(precision, "has_bfloat16", lambda device: True)
     exact, reduced = fit()[1], fit(use_amp=True)[1]
     assert 0 < (exact - reduced).abs().max() < 0.01
 

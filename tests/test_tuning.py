@@ -47,12 +47,14 @@ def test_scrambled_test_rows_leave_the_search_and_the_model_unchanged(model, tri
     scrambled.loc[TEST, numbers] = scrambled.loc[TEST, numbers] * 50 + 1
     scrambled.loc[TEST, "CaCl2 (mM)"] = np.nan
     scrambled.loc[TEST, ["Cell Line", "Printability"]] = ["brand new", 0]
-    (trials_a, a, *_), (trials_b, b, *_) = (run(model, r, trials=trials) for r in (ROWS, scrambled))
+    options = {"trials": trials, "deciding": Deciding(temperature=True, prior_correction=True)}
+    (trials_a, a, *_), (trials_b, b, *_) = (run(model, r, **options) for r in (ROWS, scrambled))
+    assert a.rule == b.rule
     assert trials_a == trials_b
     np.testing.assert_array_equal(a.predict_proba(ROWS), b.predict_proba(ROWS))
 
     scrambled.loc[~TEST, "CaCl2 (mM)"] += 30  # whereas training rows do matter
-    changed = run(model, scrambled, trials=trials)[1]
+    changed = run(model, scrambled, **options)[1]
     assert not np.array_equal(a.predict_proba(ROWS), changed.predict_proba(ROWS))
 
 
@@ -66,7 +68,7 @@ def test_the_tested_model_is_the_best_trial_as_fitted_on_inner_training_rows(mod
         rows = ROWS.iloc[inner.validation]
         predicted = replace(fitted, members=[member]).predict(rows).astype(int)
         scores.append(f1_score(rows["Printability"], predicted, average="macro", labels=range(4)))
-    assert np.mean(scores) == pytest.approx(max(trial["value"] for trial in trials))
+    assert np.mean(scores) == pytest.approx(max(t["value"] or 0 for t in trials))
 
 
 def test_only_an_untuned_model_without_a_need_for_validation_takes_all_training_rows():
@@ -80,8 +82,26 @@ def test_only_an_untuned_model_without_a_need_for_validation_takes_all_training_
 def test_a_search_starts_from_the_defaults_and_minimises_a_loss():
     trials, _, record, _ = run("logistic_regression", trials=6, metric="log_loss")
     assert trials[0]["params"]["C"] == 1
-    assert record["validation_score"] == min(trial["value"] for trial in trials)
+    assert record["validation_score"] == min(trial["value"] or np.inf for trial in trials)
     assert run("logistic_regression", start_from_defaults=False)[0][0]["params"]["C"] != 1
+
+
+def test_inner_predictions_come_from_the_member_that_did_not_train_on_the_row():
+    _, fitted, _, fold = run("knn", inner_folds=3, deciding=Deciding(temperature=True))
+    assert sorted(fitted.evidence.rows) == sorted(fold.train)
+    for number, (member, inner) in enumerate(zip(fitted.members, fold.inner, strict=True)):
+        expected = replace(fitted, members=[member]).predict_proba(ROWS.iloc[inner.validation])
+        np.testing.assert_allclose(fitted.evidence.proba[fitted.evidence.inner == number], expected)
+
+
+def test_proven_settings_follow_the_defaults():
+    trials = run("logistic_regression", trials=3)[0]
+    assert [trial["params"]["C"] for trial in trials] == [1, 0.1, 10]
+
+
+def test_a_time_limit_ends_a_search_but_not_its_first_trial():
+    assert [t["state"] for t in run("MLP", trials=50, time_limit=1e-6)[0]] == ["COMPLETE"]
+    assert len(run("knn", trials=4, time_limit=1e6)[0]) == 4
 
 
 def test_a_larger_budget_extends_the_same_trials():
@@ -94,10 +114,13 @@ def test_a_larger_budget_extends_the_same_trials():
     ("model", "inner_folds", "step"), [("MLP", 1, "epoch"), ("svm", 3, "inner fold")]
 )
 def test_weak_trials_are_pruned(model, inner_folds, step):
-    trials = run(model, inner_folds=inner_folds, trials=12)[0]
-    pruned = [trial for trial in trials if trial["state"] == "PRUNED"]
-    assert pruned
-    assert all(t["trial"] >= 5 and t["value"] is None and step in t["note"] for t in pruned)
+    for pruning, spared in (("median", 5), ("halving", 1)):
+        trials = run(model, inner_folds=inner_folds, trials=12, pruning=pruning)[0]
+        pruned = [trial for trial in trials if trial["state"] == "PRUNED"]
+        assert pruned
+        assert all(
+            t["trial"] >= spared and t["value"] is None and step in t["note"] for t in pruned
+        )
     unpruned = run(model, inner_folds=inner_folds, trials=12, pruning=False)[0]
     assert {trial["state"] for trial in unpruned} == {"COMPLETE"}
 

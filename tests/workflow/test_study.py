@@ -114,10 +114,17 @@ def test_provenance_has_versions_seeds_devices_and_checksums(finished):
     assert {unit["device"] for unit in record["units"]} == {"cpu"}
 
 
-def test_one_core_in_another_order_gives_the_same_bytes(finished, tmp_path):
+def test_one_core_in_another_order_without_preloading_gives_the_same_bytes(finished, tmp_path):
     shutil.copy(finished[0] / "my data.csv", tmp_path)
     figure = "results/mini/figures/figure_S10_quality.pdf"
-    snakemake(tmp_path, MINIATURE, figure, "--prioritize", "collect_training", cores=1)
+    snakemake(
+        tmp_path,
+        MINIATURE | {"preload": False},
+        figure,
+        "--prioritize",
+        "collect_training",
+        cores=1,
+    )
     first, second = (folder / "results/mini" for folder in (finished[0], tmp_path))
     for path in [*first.glob("figures/figure_S10*"), *first.glob("tables/*")]:
         if path.stem not in ("trials", "units", "compute"):  # these hold timings

@@ -59,7 +59,7 @@ def _tidied(value: Any, node: Any) -> Any:
         }
     if isinstance(value, list):
         return [_tidied(item, node.get("items")) for item in value]
-    if isinstance(value, str) and "string" not in types:
+    if isinstance(value, str) and ("string" not in types or {*types} == {"boolean", "string"}):
         value = parsed(value)
     if isinstance(value, float) and value.is_integer() and types == ["integer"]:
         return int(value)

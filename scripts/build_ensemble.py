@@ -39,9 +39,11 @@ def main(
         "device": unit.device,
         "device_name": device_name(unit.device),
         "software": software(),
+        "best_trial": None,
+        "diverged": False,
+        **dict.fromkeys(("trials", "history", "features"), ()),
     }
-    unused = {"trials": [], "history": [], "features": [], "best_trial": None, "diverged": False}
-    write_json(record, unit.place | account | results | unused)
+    write_json(record, unit.place | account | results)
 
 
 if __name__ == "__main__":

@@ -51,6 +51,7 @@ def test_the_tutorial_ends_in_a_report_and_predictions(folder):
         "Printability",
         "Quality",
     ]
+    assert (folder / "results/scaffolds/final/printability/ensemble.zip").is_file()
     assert "has the best macro F1" in (folder / "results/scaffolds/report.html").read_text()
     assert (
         " ".join(pd.read_csv(folder / "predictions.csv"))

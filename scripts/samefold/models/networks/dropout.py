@@ -24,7 +24,7 @@ def _mask(shape: list[int], rate: float, dtype: torch.dtype) -> Tensor:
     A byte allows only rates of n/256, so each call rounds at random, and the mean rate is exact.
     """
     start, size = torch.randint(2**62, (4,)).numpy(), prod(shape)
-    _BITS.state = {  # type: ignore[typeddict-item]
+    _BITS.state = {
         "bit_generator": "SFC64",
         "state": {"state": start.view(np.uint64)},
         "has_uint32": 0,

@@ -61,7 +61,7 @@ class EncoderLayer(nn.Module):
         those three are projected in place of every row's token.
         """
         centred = lines - lines.mean(dim=2, keepdim=True)
-        with torch.autocast(values.device.type, enabled=False):
+        with torch.autocast("cuda" if values.is_cuda else "cpu", enabled=False):
             squares = ((values @ (centred @ centred.mT)) * values).sum(dim=2, keepdim=True)
         spread = (squares.clamp(min=0) / lines.size(2) + self.norm1.eps).sqrt()
         mixes = F.pad(values / spread, (0, 1), value=1.0)

@@ -92,7 +92,7 @@ class Dense(nn.Module):
         outputs = F.linear(X, self.weight) / X.size(1) ** 0.5
         spread = outputs.std(dim=0)
         spread = torch.where(spread > 1e-6, spread, 1)
-        self.weight /= spread[:, None]
+        self.weight.div_(spread[:, None])
         chosen = outputs.gather(0, torch.randint(len(X), (5, len(spread)), device=X.device))
         shares = F.normalize(torch.empty_like(chosen).exponential_(), p=1, dim=0)
         self.bias.copy_(-(shares * chosen).sum(dim=0) / spread)

@@ -1,0 +1,114 @@
+"""How a study's stages grow with rows, and Snakemake's planning with jobs. All data are simulated."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import yaml
+from side_by_side import Run, isolated
+
+from samefold import deep
+from samefold.audit.audit import audit
+from samefold.data.simulate import simulate_scaffolds
+from samefold.data.task import define_task
+from samefold.decisions.evidence import Evidence
+from samefold.decisions.rule import fit_rule
+from samefold.decisions.selection import select_weights
+from samefold.evaluation.scores import score_target
+from samefold.evaluation.tables import decision_columns
+from samefold.folds.protocols import make_splits
+from samefold.models.registry import networks
+from samefold.preprocessing.fold import preprocess_fold
+from samefold.reading.reader import load_table
+from samefold.workflow.study import load_study
+
+STUDY = {
+    "name": "scaling",
+    "data": {"simulate": {}, "group": "Study", "ignore": ["Cell Response"]},
+    "targets": {"t": {"column": "Printability"}},
+    "protocols": {"p": {"kind": "grouped"}},
+}
+
+
+def stages(folder: Path, rows: int) -> dict[str, Callable[[], Any]]:
+    study, path = load_study(STUDY), folder / f"{rows}.csv"
+    simulate_scaffolds(rows, rows // 20).to_csv(path, index=False)
+    table, protocol = load_table(path, study.reading), study.protocols["p"]
+    task = define_task(table, study.targets["t"], study.selection)
+    splits = make_splits(table, task, protocol, study.validation, 0)
+    split = preprocess_fold(table, task, splits, 0, [])[0].inner[0]
+    matrices = split.X, split.y, split.X_val, split.y_val
+    params = networks()["MLP"].defaults | {"max_epochs": 1}
+    network = deep.train("MLP", params, *matrices, 4, "cpu")[0]
+    proba, groups = np.random.default_rng(0).dirichlet([1] * 4, rows), task.group_codes()
+    own = {"y": task.y, "proba": proba, "training_y": task.y, "training_proba": proba}
+    evidence = Evidence(rows=task.rows, inner=groups % 5, groups=groups, **own)
+    classes, rule = np.array(task.classes), fit_rule(evidence, study.deciding, "macro_f1", None, 0)
+    predictions = pd.DataFrame(
+        {"protocol": "p", "model": "m", "fold": groups % 5, "group": groups}
+        | {"y_true": classes[task.y], **decision_columns(classes, proba, rule)}
+    )
+    return {
+        "reading": lambda: load_table(path, study.reading),
+        "audit": lambda: audit(table, [task], [protocol], study.validation, 0, {}),
+        "folds": lambda: make_splits(table, task, protocol, study.validation, 0),
+        "preprocessing": lambda: preprocess_fold(table, task, splits, 0, []),
+        "an epoch of MLP": lambda: deep.train("MLP", params, *matrices, 4, "cpu"),
+        "prediction": lambda: deep.predict_proba(network, split.X, "cpu"),
+        "decision rule": lambda: fit_rule(evidence, study.deciding, "macro_f1", None, 0),
+        "ensemble weights": lambda: select_weights([evidence] * 7, 0),
+        "metrics, intervals": lambda: score_target(predictions, task, study.statistics, 0),
+    }
+
+
+def timed(_: int) -> tuple[float, float]:
+    started = time.perf_counter()
+    STAGE()
+    return time.perf_counter() - started, np.nan
+
+
+def fastest(stage: Callable[[], Any]) -> Run:
+    global STAGE  # a forked process inherits it; a lambda could not be sent there
+    STAGE = stage
+    return min((isolated(timed, number) for number in range(3)), key=lambda run: run.seconds)
+
+
+def rows(folder: Path) -> None:
+    few, many = stages(folder, 5_000), stages(folder, 50_000)
+    print("From 5,000 rows to 50,000, the fastest of three runs:")
+    for name in few:
+        a, b = fastest(few[name]), fastest(many[name])
+        print(
+            f"{name:20}{b.seconds / a.seconds:5.1f}× {a.seconds:7.3f} s to {b.seconds:7.3f} s"
+            f"{a.megabytes:6.0f} MB to {b.megabytes:4.0f} MB",
+            flush=True,
+        )
+
+
+def jobs(folder: Path) -> None:
+    """10 models on 100 folds, with a job to tune and a job to train for each."""
+    models = {f"m{n}": {"class": "sklearn.dummy.DummyClassifier"} for n in range(10)}
+    config = STUDY | {"models": list(models), "custom_models": models}
+    config["protocols"] = {f"p{n}": {"kind": "random", "folds": 10} for n in range(10)}
+    config["statistics"] = {"draws": 0}
+    (folder / "study.yaml").write_text(yaml.safe_dump(config))
+    for run in ("The study", *["A rerun with nothing to do"] * 3):
+        started = time.perf_counter()
+        command = [sys.executable, "-m", "samefold", "run", "study.yaml", "tables"]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        done = len(list(folder.rglob("logs/**/*.log")))
+        print(f"{run}, {done} jobs: {time.perf_counter() - started:.1f} s", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=("rows", "jobs"))
+    with tempfile.TemporaryDirectory() as name:
+        {"rows": rows, "jobs": jobs}[parser.parse_args().part](Path(name))

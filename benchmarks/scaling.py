@@ -1,4 +1,4 @@
-"""How a study's stages grow with rows, and Snakemake's planning with jobs. All data are simulated."""
+"""How stages grow with rows, and Snakemake's planning with jobs. All data are simulated."""
 
 import argparse
 import subprocess

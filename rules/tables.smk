@@ -90,7 +90,15 @@ rule compare_models:
     output:
         expand(
             f"{RESULTS}/tables/{{table}}.csv",
-            table=["comparisons", "per_class", "per_group", "gaps", "selection", "coverage", "compute"],
+            table=[
+                "comparisons",
+                "per_class",
+                "per_group",
+                "gaps",
+                "selection",
+                "coverage",
+                "compute",
+            ],
         ),
     log:
         f"{LOGS}/compare_models.log",

@@ -121,6 +121,13 @@ def unit_records(wildcards):
     return unit_files(f"{UNIT}/unit.json", targets, STUDY.models)
 
 
+def of_members(pattern):
+    """The same file of each model that the ensemble weighs."""
+    return lambda wildcards: [
+        pattern.format(**{**wildcards, "model": model}) for model in PLAN.ensembled
+    ]
+
+
 def unit_settings(wildcards):
     return PLAN.unit_settings(**wildcards)
 

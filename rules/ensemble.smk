@@ -1,9 +1,3 @@
-def of_members(pattern):
-    return lambda wildcards: [
-        pattern.format(**{**wildcards, "model": model}) for model in PLAN.ensembled
-    ]
-
-
 rule build_ensemble:
     input:
         members=of_members(MODEL),

@@ -9,6 +9,7 @@ from samefold.evaluation.resampling import resampled_weights
 
 STEPS = 25
 DRAWS = 100
+LEAST_CANDIDATES = 4
 LEAST_WEIGHT = 0.02
 """A model with less is dropped, which spares saving and running it."""
 
@@ -16,21 +17,23 @@ LEAST_WEIGHT = 0.02
 def select_weights(each: Sequence[Evidence], seed: int) -> np.ndarray:
     """Weights that sum to 1, for models that had the same splits.
 
-    Two things keep a few groups from deciding. The loss is the Brier score, which is smooth and
-    bounded, where a score of predicted classes jumps with single rows. And selection is repeated
-    on resampled groups and averaged. Rare classes count more, by the root of their rarity.
+    Four things keep a few groups from deciding. The loss is the Brier score, which is smooth and
+    bounded, where a score of predicted classes jumps with single rows. A group counts by the root
+    of its size. Selection is repeated on resampled groups, and averaged. And each repeat may pick
+    from only half of the models.
     """
-    y, groups = each[0].y, each[0].groups
+    y, groups, rng = each[0].y, each[0].groups, np.random.default_rng(seed)
+    _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     errors = np.array([own.proba for own in each]) - np.eye(each[0].proba.shape[1])[y]
-    errors *= np.bincount(y)[y, None] ** -0.25
-    products = np.einsum("ark,brk->rab", errors, errors)  # (rows, models, models)
-    draws = resampled_weights(groups, DRAWS, np.random.default_rng(seed))
-    weights = _greedy(np.concatenate([np.tensordot(own, products, axes=1) for own in draws]))
+    products = np.einsum("ark,brk,r->rab", errors, errors, sizes[member] ** -0.5)
+    draws = [np.tensordot(own, products, axes=1) for own in resampled_weights(groups, DRAWS, rng)]
+    places = rng.permuted(np.tile(np.arange(len(each)), (DRAWS, 1)), axis=1)
+    weights = _greedy(np.concatenate(draws), places < max(LEAST_CANDIDATES, len(each) / 2))
     weights[weights < min(LEAST_WEIGHT, weights.max())] = 0
     return weights / weights.sum()
 
 
-def _greedy(products: np.ndarray) -> np.ndarray:
+def _greedy(products: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """For (draws, models, models) sums of products of errors, the mean share of picks.
 
     With n picks of each model, the loss is proportional to n·Pn. A further pick of model m adds
@@ -39,5 +42,5 @@ def _greedy(products: np.ndarray) -> np.ndarray:
     picks, own = np.zeros(products.shape[:2]), np.einsum("dmm->dm", products)
     for _ in range(STEPS):
         added = 2 * np.einsum("dab,db->da", products, picks) + own
-        picks[np.arange(len(picks)), added.argmin(axis=1)] += 1
+        picks[np.arange(len(picks)), np.where(allowed, added, np.inf).argmin(axis=1)] += 1
     return picks.mean(axis=0) / STEPS

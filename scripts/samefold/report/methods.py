@@ -207,8 +207,8 @@ def _decisions(results: Results) -> Iterator[str]:
     if "ensemble" in results.models:
         yield (
             "The ensemble was a weighted mean of the other models' probabilities. In each fold its "
-            "weights came from greedy selection (Caruana et al., 2004) on the class-weighted Brier "
-            "score of inner predictions, averaged over resamples of groups or rows."
+            "weights came from greedy selection (Caruana et al., 2004) on the Brier score of "
+            "inner predictions, averaged over resamples of the groups or rows and of the models."
         )
     if deciding["prior_correction"] and results.metric not in OF_PROBABILITIES:
         yield (

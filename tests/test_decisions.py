@@ -148,8 +148,9 @@ def test_one_large_group_cannot_hand_a_model_the_ensemble():
     assert by_groups < 0.25 < 0.75 < by_rows
 
 
-def test_among_many_models_the_best_cannot_take_all_the_weight():
+def test_among_many_models_only_a_clear_winner_takes_all_the_weight():
     y, logits = calibrated(np.random.default_rng(0), 500)
     each = [evidence(y, softmax(logits + skill * np.eye(3)[y], axis=1)) for skill in range(8)]
-    assert select_weights(each[4:], 0).tolist() == [0, 0, 0, 1]
-    assert select_weights(each, 0)[-1] == pytest.approx(0.5, abs=0.15)
+    assert select_weights(each, 0)[-1] == 1
+    erratic = evidence(y, np.eye(3)[np.where(np.arange(500) < 2, (y + 1) % 3, y)])
+    assert select_weights([*each[:5], *each[:2], erratic], 0)[-1] < 0.6

@@ -11,6 +11,7 @@ from samefold import SamefoldError
 from samefold.data.simulate import simulate_scaffolds
 from samefold.folds.allocation import held_out_sets
 from samefold.folds.checks import check_splits
+from samefold.folds.inner import inner_splits
 from samefold.folds.protocols import make_splits
 from samefold.folds.splits import Inner
 from samefold.settings import Protocol, Validation
@@ -43,6 +44,14 @@ def test_grouped_folds_test_each_row_once_and_keep_groups_apart(seed, folds, inn
             assert sorted(np.concatenate(roles)) == list(range(300))
             assert sum(columns["g"][rows].nunique() for rows in roles) == 30
             assert columns["y"][inner.train].nunique() == 4
+
+
+def test_fewer_inner_folds_fit_the_groups_and_never_train_on_one_class():
+    y, groups = np.array([1, 1, 0, 0, 0, 0, 0, 0]), np.arange(8) // 2
+    assert inner_splits(np.arange(8), y, groups, Validation(inner_folds=5), 0) is None
+    fewer = Validation(inner_folds=5, fewer_inner_folds=True)
+    held = [own.validation.tolist() for own in inner_splits(np.arange(8), y, groups, fewer, 0)]
+    assert sorted(held) == [[2, 3], [4, 5], [6, 7]]
 
 
 def faults(y, held_sets):

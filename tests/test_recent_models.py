@@ -66,7 +66,7 @@ def test_tabicl_is_its_makers_classifier_and_is_saved_without_its_weights(tabicl
     params = model.defaults | {"weights": str(tabicl_weights.parent), "device": "cpu"}
     ours = registry.builder(model)(params, 3, 1).fit(X, y)
     theirs = TabICLClassifier(model_path=tabicl_weights, random_state=3, device="cpu").fit(X, y)
-    saved = pickle.dumps(ours)
+    saved = pickle.dumps(ours.set_params(device="cuda"))
     np.testing.assert_array_equal(pickle.loads(saved).predict_proba(new), theirs.predict_proba(new))
     assert len(saved) < len(pickle.dumps(theirs.model_))
 

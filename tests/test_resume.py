@@ -119,6 +119,15 @@ def test_running_out_of_memory_fails_the_trial_and_is_not_remembered_if_it_fails
     assert [trial["state"] for trial in trials_of(fitter, tmp_path)] == ["FAIL", "COMPLETE"]
 
 
+def test_a_strong_trial_that_fails_late_cannot_prune_all_the_others(fitter, fits):
+    (split,) = fitter.data.inner
+    fitter = replace(fitter, data=replace(fitter.data, inner=[split] * 2), tuning=Tuning(trials=2))
+    fits.planned, scores = {2: torch.OutOfMemoryError()}, iter([0.9, 0.5, 0.5])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Fitter, "score", lambda *_: next(scores))
+        assert [trial["state"] for trial in trials_of(fitter)] == ["FAIL", "COMPLETE"]
+
+
 def test_a_full_disk_is_named_and_leaves_the_old_file_whole(tmp_path, monkeypatch):
     write_text(tmp_path / "table.csv", "old")
     job = f"""

@@ -84,6 +84,7 @@ def test_mixed_precision_changes_the_last_digits_only(monkeypatch):
     monkeypatch.setattr(precision, "has_bfloat16", lambda device: True)
     exact, reduced = fit()[1], fit(use_amp=True)[1]
     assert 0 < (exact - reduced).abs().max() < 0.01
+    assert torch.equal(fit(use_amp=True, precision="float32")[1], exact)
 
 
 def test_swa_is_the_mean_of_late_epochs_and_says_if_it_never_started():

@@ -40,13 +40,9 @@ models:
   - TabNet_Lite
   - NODE_Lite
 
-tuning: {trials: 12}
+tuning: {trials: 30}
 
-# The full spaces take days on two cores; 1D_CNN and FT_Transformer are cut hardest.
+# The other networks search their full spaces. For these two, that takes days on two cores.
 search:
-  MLP: &dense {n_layers: [1, 4], hidden_dim: [64, 256], batch_size: [64, 128], max_epochs: 150}
-  ResNet: *dense
-  TabNet_Lite: *dense
-  NODE_Lite: *dense
-  1D_CNN: {n_layers: [1, 2], hidden_dim: 32, batch_size: 64, max_epochs: 60}
-  FT_Transformer: {n_layers: 1, hidden_dim: 32, batch_size: 64, max_epochs: 60}
+  1D_CNN: {n_layers: [1, 2], hidden_dim: [32, 64], max_epochs: 80}
+  FT_Transformer: {n_layers: 1, hidden_dim: [32, 128], max_epochs: 80}

@@ -108,8 +108,8 @@ def _default_model(results: Results, target: str) -> str:
 
 def _final_ensemble(results: Results, target: str, model: str) -> Path:
     config, path = results.config, results.folder / "final" / target / f"{model}.zip"
-    if path.is_file() and not (results.folder / "work").is_dir():
-        return path
+    if not (results.folder / "work").is_dir():
+        return _as_saved(path)
     names = results.table("ensemble_weights")["member"].unique()
     members = {name: _final_model(results, target, name) for name in names}
     if not path.is_file() or read_manifest(path)["basis"] != basis_of(members):
@@ -145,17 +145,22 @@ def _final_model(results: Results, target: str, model: str) -> Path:
         deciding=Deciding(**config["deciding"]),
         rules=[Block(**rule) for rule in config["preprocess"]],
     )
-    has_data = order.table.is_file() and order.task.is_file()
-    if path.is_file() and (not has_data or read_manifest(path)["basis"] == order.basis()):
+    if not (order.table.is_file() and order.task.is_file()):
+        return _as_saved(path)
+    if path.is_file() and read_manifest(path)["basis"] == order.basis():
         return path
-    if not has_data:
-        raise SamefoldError(
-            f"{path} does not exist, and {folder}/work has no data to fit it on. Where the study "
-            f"ran, add `final_models: [{model}]` to its config and run it again."
-        )
     log.info("Tuning and fitting %s on all rows. It will be kept as %s.", model, path)
     code = fingerprint("samefold.tuning.all_rows", FAMILIES[family], entry["model"]["module"] or "")
     fit_on_all_rows(order, folder / "searches" / target / FINAL / model, code).save(path)
+    return path
+
+
+def _as_saved(path: Path) -> Path:
+    if not path.is_file():
+        raise SamefoldError(
+            f"{path} does not exist, and {path.parents[2]}/work has no data to fit it on. Where "
+            f"the study ran, add `final_models: [{path.stem}]` to its config and run it again."
+        )
     return path
 
 

@@ -131,7 +131,7 @@ class Validation:
     inner_folds: int = 1
     validation_fraction: float = 0.15
     fewer_inner_folds: bool = False
-    """With too few groups for `inner_folds`, make as many as there are."""
+    """Make as many of `inner_folds` as the groups allow, and none that trains on one class."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,11 +6,15 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from samefold.decisions.evidence import blended
 from samefold.decisions.rule import fit_rule, scores
 from samefold.decisions.selection import select_weights
+from samefold.errors import SamefoldError, listed
 from samefold.estimators.model_file import read_evidence, read_manifest, write_model
 from samefold.settings import Deciding
+from samefold.workflow.fingerprint import fingerprint
 
 
 def build_ensemble(
@@ -19,6 +23,11 @@ def build_ensemble(
     """Save the ensemble, with copies of the members that have weight, and return its record."""
     started, names = time.perf_counter(), sorted(members)
     each, manifest = [read_evidence(members[n]) for n in names], read_manifest(members[names[0]])
+    if not all(np.array_equal(own.rows, each[0].rows) for own in each):
+        raise SamefoldError(
+            f"The models for {output} had different splits. Delete them, and run again: "
+            f"{listed(map(str, members.values()))}."
+        )
     weights = dict(zip(names, select_weights(each, seed).tolist(), strict=True))
     evidence = blended(each, list(weights.values()))
     # The members have their temperatures; the weights were chosen for their mean as it is.
@@ -37,5 +46,6 @@ def build_ensemble(
 
 
 def basis_of(members: Mapping[str, Path]) -> dict[str, Any]:
-    """What a saved ensemble carries, to tell whether its members have changed since."""
-    return {name: read_manifest(path)["basis"] for name, path in members.items()}
+    """What a saved ensemble carries, to tell whether its members or this code have changed."""
+    bases = {name: read_manifest(path)["basis"] for name, path in members.items()}
+    return bases | {"ensemble": fingerprint(__name__)}

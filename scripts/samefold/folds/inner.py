@@ -24,6 +24,8 @@ def inner_splits(
         return None
     fraction = validation.validation_fraction if folds == 1 else None
     masks = held_out_sets(y[rows], own, folds=folds, fraction=fraction, seed=seed)
+    if validation.fewer_inner_folds:
+        masks = [held for held in masks if len(np.unique(y[rows[~held]])) > 1] or masks
     return [Inner(rows[~held], rows[held]) for held in masks]
 
 

@@ -100,7 +100,8 @@ def _splits(results: Results) -> Iterator[str]:
         "All models were evaluated on the same splits: "
         f"{_joined(f'{n} ({_protocol(p)})' for n, p in protocols.items())}."
     )
-    inner = f"divided into {own['inner_folds']} inner folds"
+    made = results.table("splits").groupby(["target", "protocol", "fold"])["inner"].nunique()
+    inner = f"divided into {' to '.join(map(str, sorted({made.min(), made.max()})))} inner folds"
     if own["inner_folds"] == 1:
         inner = (
             f"divided again, with about {own['validation_fraction']:.0%} set aside for validation"

@@ -14,8 +14,8 @@ LEAST_PRODUCT = 2**23
 def reduced_type(network: nn.Module, recipe: Recipe, device: torch.device) -> torch.dtype | None:
     """None for float32 throughout."""
     on_gpu = device.type == "cuda"
-    if recipe.precision == "bfloat16":
-        return torch.bfloat16
+    if recipe.precision in ("float32", "bfloat16"):
+        return torch.bfloat16 if recipe.precision == "bfloat16" else None
     if recipe.use_amp and on_gpu and recipe.use_sam:
         message = "use_sam trains in full precision on a GPU; use_amp is ignored."
         warnings.warn(message, stacklevel=2)

@@ -14,7 +14,7 @@ FINAL_RATE = 1e-6
 _CHOICES: dict[str, tuple[Any, ...]] = {
     "optimizer": OPTIMIZERS,
     "schedule": ("constant", "cosine", "cycles"),
-    "precision": ("auto", "float32", "bfloat16"),
+    "precision": (None, "auto", "float32", "bfloat16"),
     "loss": ("cross_entropy", "focal"),
     "class_weight": (None, "balanced"),
     "stopping_metric": (*METRICS, "val_loss"),
@@ -60,8 +60,9 @@ class Recipe:
     warmup_epochs: int = 0
     beta2: float = 0.999
     grad_clip_norm: float | None = None
-    precision: str = "float32"
-    """`auto` takes bfloat16 where the device has it and the network is large enough to gain."""
+    precision: str | None = None
+    """`auto` takes bfloat16 where the device has it and the network is large enough to gain.
+    `float32` and `bfloat16` overrule `use_amp`; None leaves it to decide."""
     use_amp: bool = False
     """16 bits whatever the network's size, where the device has them."""
     use_sam: bool = False

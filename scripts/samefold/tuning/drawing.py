@@ -30,9 +30,12 @@ def draw(
     return params
 
 
-def as_optuna(params: Mapping[str, Any], space: Mapping[str, Dimension]) -> dict[str, Any]:
+def as_optuna(
+    params: Mapping[str, Any], space: Mapping[str, Dimension], n_features: int
+) -> dict[str, Any]:
     """The point of the space that is nearest to `params`, in the terms that `draw` uses."""
     point: dict[str, Any] = {}
+    numbers = {"sqrt": n_features**-0.5, "scale": 1 / n_features}  # scikit-learn's words
     for name, dimension in space.items():
         label, dimension = _resolved(name, dimension, params)
         value = params.get(name)
@@ -40,7 +43,7 @@ def as_optuna(params: Mapping[str, Any], space: Mapping[str, Dimension]) -> dict
             if name in params:
                 point[label] = json.dumps(dimension.nearest(value))
         elif name in params:
-            point[label] = dimension.nearest(value)
+            point[label] = dimension.nearest(numbers.get(str(value), value))
     return point
 
 

@@ -34,9 +34,8 @@ def seconds_per_fit(fitter: Fitter) -> float:
             split, X=split.X[rows], y=split.y[rows], X_val=split.X_val[:16], y_val=split.y_val[:16]
         )
 
-    _seconds(
-        fitter, points[0], split
-    )  # imports and warm-up; if the defaults fail, so does the check
+    # Imports and warm-up. If the defaults fail, so does the check.
+    _seconds(fitter, points[0], split)
     costs, started = [], time.monotonic()
     for params in points[::-1]:
         try:
@@ -51,9 +50,11 @@ def seconds_per_fit(fitter: Fitter) -> float:
 def _seconds(fitter: Fitter, params: dict, split: Matrices) -> float:
     scale = 1.0
     if fitter.model.family == "network":
-        epochs = min(params["max_epochs"], EPOCHS_PER_PATIENCE * fitter.tuning.patience)
+        epochs = params["max_epochs"]
+        if params.get("schedule") != "cycles":  # which never stops early
+            epochs = min(epochs, EPOCHS_PER_PATIENCE * fitter.tuning.patience)
         scale = epochs * len(fitter.data.inner[0].y) / len(split.y)
         params = params | {"max_epochs": 1, "swa_start_epoch": None}
     started = time.perf_counter()
-    fitter.fit(params, split, seed=0)
+    fitter.fit(params, split, seed=0).predict_proba(split.X_val, fitter.unit.device)
     return scale * (time.perf_counter() - started)

@@ -54,6 +54,8 @@ class Judge:
         self.trial, self.tuning, self.deadline = trial, fitter.tuning, deadline
         self.by_epoch, self.halving = len(fitter.data.inner) == 1, method(fitter) == "halving"
         self.best = -math.inf
+        # Halving also compares with trials that failed later, which could leave none complete.
+        self.has_rival = bool(trial.study.get_trials(False, [optuna.trial.TrialState.COMPLETE]))
 
     def epoch(self, epoch: int, score: float) -> None:
         score = signed(score, self.tuning.stopping_metric or self.tuning.metric)
@@ -70,7 +72,7 @@ class Judge:
 
     def _report(self, step: int, score: float, when: str) -> None:
         self.trial.report(score, step)
-        if self.trial.should_prune():
+        if self.trial.should_prune() and self.has_rival:
             raise optuna.TrialPruned(f"Pruned after {when}.")
 
     def _check_time(self) -> None:

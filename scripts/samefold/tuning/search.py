@@ -90,7 +90,7 @@ def _run_trial(
     start = {}
     if (number := len(study.get_trials(deepcopy=False))) < len(starts):
         start = {**model.defaults, **starts[number]}
-        study.enqueue_trial(as_optuna(start, model.space))
+        study.enqueue_trial(as_optuna(start, model.space, fitter.data.inner[0].X.shape[1]))
     trial = study.ask()
     params = draw(trial, model.defaults, model.space)
     # A start may have a word, such as "sqrt", where Optuna can only be told a number.

@@ -31,9 +31,15 @@ MODEL = Model(
 REPOSITORY = "jingang/TabICL"
 
 
-def build(params: dict[str, Any], seed: int, threads: int) -> TabICLClassifier:
+class Classifier(TabICLClassifier):
+    def __getstate__(self) -> dict[str, Any]:
+        """A saved model opens on the CPU, wherever it was fitted."""
+        return super().__getstate__() | {"device": "cpu"}
+
+
+def build(params: dict[str, Any], seed: int, threads: int) -> Classifier:
     torch.set_num_threads(threads)
-    return TabICLClassifier(
+    return Classifier(
         n_estimators=params["n_estimators"],
         checkpoint_version=params["checkpoint"],
         model_path=_weights(params),

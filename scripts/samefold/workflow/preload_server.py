@@ -5,6 +5,7 @@ job reads its own code afresh. This file runs as a script, with the descriptor o
 and the libraries as arguments, until its standard input closes.
 """
 
+import gc
 import json
 import multiprocessing
 import os
@@ -32,6 +33,7 @@ def serve(listener: socket.socket, libraries: list[str]) -> None:
         if listener in ready:
             for library in libraries:  # only now, so that a run with no job for us pays nothing
                 import_module(library)
+            gc.freeze()  # or each job's collector would walk, and so copy, all that they hold
             client, _ = listener.accept()
             with suppress(OSError, ValueError):  # the client was killed as it asked
                 running[client] = _start(client, [listener, client, *running])

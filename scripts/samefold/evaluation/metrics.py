@@ -7,7 +7,7 @@ is 0 where it would be 0/0. A metric that has no such convention is NaN where it
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +31,8 @@ class Predictions:
     """Average over the classes where a metric is defined, instead of giving NaN."""
     decided: np.ndarray | None = None
     """(rows,) the predicted classes, where they need not be the most probable."""
+    sortings: dict[int, tuple[np.ndarray, ...]] = field(default_factory=dict, repr=False)
+    """A cache that copies with other `weights` share, so that many draws need one sort."""
 
     @cached_property
     def predicted(self) -> np.ndarray:
@@ -122,22 +124,29 @@ def _kappa(p: Predictions, power: int) -> np.ndarray:
     return 1 - _ratio((p.confusion * penalty).sum(axis=(1, 2)), by_chance)
 
 
-def _ranking(p: Predictions, c: int) -> tuple[np.ndarray, np.ndarray]:
+def _sorting(p: Predictions, c: int) -> tuple[np.ndarray, ...]:
     order = np.argsort(-p.proba[:, c], kind="stable")
-    scores, members = p.proba[order, c], p.y[order] == c
+    scores, members = -p.proba[order, c], p.y[order] == c
     # Both curves move only at the members' scores. Tied rows share one threshold.
-    ahead = np.searchsorted(-scores, -scores[members], side="left")
-    reached = np.searchsorted(-scores, -scores[members], side="right")
-    weights = p.weights[:, order]
-    own = weights[:, members]
+    ahead, reached = (np.searchsorted(scores, scores[members], side) for side in ("left", "right"))
+    members_before = np.concatenate([[0], members.cumsum()])
+    return order, members.nonzero()[0], ahead, reached, members_before
+
+
+def _ranking(p: Predictions, c: int) -> tuple[np.ndarray, np.ndarray]:
+    if c not in p.sortings:
+        p.sortings[c] = _sorting(p, c)
+    order, members, ahead, reached, members_before = p.sortings[c]
+    weights = p.weights.take(order, axis=1)
+    own = weights.take(members, axis=1)
     counted = np.pad(weights.cumsum(axis=1), ((0, 0), (1, 0)))
     found = np.pad(own.cumsum(axis=1), ((0, 0), (1, 0)))
-    members_before = np.concatenate([[0], members.cumsum()])
-    found_ahead, found_reached = found[:, members_before[ahead]], found[:, members_before[reached]]
-    outranked_by = (counted[:, ahead] - found_ahead + counted[:, reached] - found_reached) / 2
+    found_ahead, found_reached = (found.take(members_before[at], axis=1) for at in (ahead, reached))
+    all_ahead, all_reached = (counted.take(at, axis=1) for at in (ahead, reached))
+    outranked_by = (all_ahead - found_ahead + all_reached - found_reached) / 2
     positives = found[:, -1]
     auroc = 1 - _ratio((own * outranked_by).sum(axis=1), positives * (p.size - positives))
-    precision = _ratio(found_reached, counted[:, reached], 0.0)
+    precision = _ratio(found_reached, all_reached, 0.0)
     return auroc, _ratio((own * precision).sum(axis=1), positives)
 
 

@@ -74,7 +74,7 @@ def test_replayed_steps_give_the_same_bits(name, options, blobs, monkeypatch):
     monkeypatch.setattr(replay._Call, "run", lambda call: replayed.append(1) or run(call))
     fast, fast_record = deep.train(name, PARAMS | options, *blobs, 3, "cpu")
     calls = len(replayed)
-    monkeypatch.setattr(type(fast), "replayable", False)
+    monkeypatch.setattr(replay.Replay, "__call__", lambda _, work, *inputs: work(*inputs))
     plain, plain_record = deep.train(name, PARAMS | options, *blobs, 3, "cpu")
     assert len(replayed) == calls > 0
     assert fast_record == plain_record

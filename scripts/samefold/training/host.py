@@ -1,4 +1,4 @@
-"""Two settings of the process that speed up a fit on a CPU, held for as long as it lasts."""
+"""Settings of the process that speed up a fit on a CPU, and are put back after it."""
 
 import ctypes
 import platform
@@ -31,3 +31,13 @@ def tuned_host() -> Iterator[None]:
         torch.set_flush_denormal(was_flushing)
         if _GLIBC:
             _GLIBC.mallopt(_TRIM_THRESHOLD, _USUAL_TRIM)
+
+
+@contextmanager
+def without_onednn() -> Iterator[None]:
+    """In a small dense float32 network, oneDNN serves only GELU, and slower than torch would."""
+    was_enabled, torch.backends.mkldnn.enabled = torch.backends.mkldnn.enabled, False
+    try:
+        yield
+    finally:
+        torch.backends.mkldnn.enabled = was_enabled

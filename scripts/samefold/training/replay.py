@@ -77,7 +77,7 @@ class _Recorder(TorchDispatchMode):
         self, operation: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         result = operation(*args, **(kwargs or {}))
-        if operation.is_view:
+        if operation.is_view or (isinstance(result, Tensor) and not result.numel()):
             return result
         call = _Call(operation, list(args), dict(kwargs or {}))
         given = {*self._link(call, call.arguments), *self._link(call, call.options)}

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 import torch
 from torch import Tensor, nn
 
+from samefold.training.host import without_onednn
 from samefold.training.loss import Criterion
 from samefold.training.optimizer import FlatOptimizer
 from samefold.training.precision import reduced_type
@@ -69,9 +70,10 @@ class Step:
         }
 
     def _gradient(self, X: Tensor, target: Tensor) -> Tensor:
-        if self.replay:
+        if not self.replay:
+            return self._differentiate(X, target)
+        with nullcontext() if self.dtype else without_onednn():
             return self.replay(self._differentiate, X, target)
-        return self._differentiate(X, target)
 
     def _differentiate(self, X: Tensor, target: Tensor) -> Tensor:
         with self.autocast:

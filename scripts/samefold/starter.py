@@ -24,7 +24,7 @@ from samefold.workflow.study import load_study
 
 MINUTES = 30
 """The longest that a first run should take."""
-SECONDS_PER_FOLD = {"standard": 150, "quick": 30}
+SECONDS_PER_FOLD = {"standard": 35, "quick": 10}
 """For each preset, on 1,000 rows and one core."""
 ROUNDS = 4
 FEW_CELLS = 0.05

@@ -9,13 +9,14 @@ import optuna
 from samefold.errors import FitError
 from samefold.preprocessing.matrices import Matrices
 from samefold.tuning.drawing import draw
+from samefold.tuning.pruning import method
 from samefold.tuning.unit import Fitter
 
 POINTS = 4
 PROBE_SECONDS = 10
 PROBE_ROWS = 128
 EPOCHS_PER_PATIENCE = 2
-"""A fit, pruned or stopped, lasts on average about this many times the patience."""
+"""A fit that is not pruned lasts on average about this many times the patience."""
 
 
 def seconds_per_fit(fitter: Fitter) -> float:
@@ -44,7 +45,11 @@ def seconds_per_fit(fitter: Fitter) -> float:
             continue
         if time.monotonic() - started > PROBE_SECONDS:
             break
-    return float(np.mean(costs))
+    # Under halving, n trials cost about as much as √n whole ones.
+    prunes = method(fitter) == "halving" and (
+        model.family == "network" or len(fitter.data.inner) > 1
+    )
+    return float(np.mean(costs)) / (max(1, fitter.tuning.trials) ** 0.5 if prunes else 1)
 
 
 def _seconds(fitter: Fitter, params: dict, split: Matrices) -> float:

@@ -1,5 +1,5 @@
 # MLATE V2: 1,171 bioprinted scaffolds, compiled and labelled by Rafieyan, Ansari and
-# Vasheghani-Farahani (2024), doi 10.1088/1758-5090/ad6374. Sized for an hour on two cores.
+# Vasheghani-Farahani (2024), doi 10.1088/1758-5090/ad6374. Sized for half an hour on two cores.
 #
 # To use a copy on disk in place of the download:
 #   snakemake --configfile config/examples/mlate_v2.yaml --config 'data={path: df.xlsx}'

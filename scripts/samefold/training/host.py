@@ -4,6 +4,7 @@ import ctypes
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 
@@ -36,8 +37,9 @@ def tuned_host() -> Iterator[None]:
 @contextmanager
 def without_onednn() -> Iterator[None]:
     """In a small dense float32 network, oneDNN serves only GELU, and slower than torch would."""
-    was_enabled, torch.backends.mkldnn.enabled = torch.backends.mkldnn.enabled, False
+    onednn: Any = torch.backends.mkldnn
+    was_enabled, onednn.enabled = onednn.enabled, False
     try:
         yield
     finally:
-        torch.backends.mkldnn.enabled = was_enabled
+        onednn.enabled = was_enabled

@@ -1,4 +1,4 @@
-# The default study: offline, on SIMULATED scaffolds, in about five minutes on two cores.
+# The default study: offline, on SIMULATED scaffolds, in about a minute on two cores.
 # It shows the workflow, and says nothing about which model is best. README.md explains the keys.
 name: simulated_scaffolds
 seed: 42

@@ -16,13 +16,13 @@ import yaml
 from datasets import CONFIGS, config_of, tasks_of
 from sklearn.ensemble import ExtraTreesClassifier
 
+from samefold.core.csv_files import read_csv
 from samefold.data.table import Table
-from samefold.data.task import Task
-from samefold.evaluation.metrics import METRICS, Predictions
-from samefold.evaluation.resampling import resampled_weights
-from samefold.evaluation.tables import read_csv
 from samefold.folds.splits import Fold, Splits
+from samefold.metrics.panel import METRICS, Predictions
+from samefold.metrics.resampling import resampled_weights
 from samefold.preprocessing.fold import preprocess_fold
+from samefold.targets.task import Task
 
 DRAWS = 2000
 

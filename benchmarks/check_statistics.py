@@ -12,11 +12,11 @@ import pandas as pd
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
-from samefold.evaluation.comparisons import corrected_t_test
-from samefold.evaluation.metrics import METRICS, validation_score
-from samefold.evaluation.outcome import Outcome
-from samefold.evaluation.scores import interval
 from samefold.folds.allocation import held_out_sets
+from samefold.metrics.panel import METRICS, validation_score
+from samefold.results.comparisons import corrected_t_test
+from samefold.results.scores import interval
+from samefold.targets.outcome import Outcome
 
 ROWS, FOLDS, FEATURES, DRAWS, METRIC = 480, 5, 8, 500, "macro_f1"
 HALVES = np.split(np.arange(FEATURES), 2)

@@ -8,14 +8,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from samefold.config.study import load_study
 from samefold.data.table import Table
-from samefold.data.task import Task, define_task
 from samefold.folds.protocols import make_splits
 from samefold.folds.splits import Splits
-from samefold.reading.reader import load_table
+from samefold.reading.spectra.collection import with_spectra
+from samefold.reading.tables.table_file import load_table
 from samefold.settings import Reading
-from samefold.spectra.collection import with_spectra
-from samefold.workflow.study import load_study
+from samefold.targets.task import Task, define_task
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("SAMEFOLD_SHARED", ROOT.parent / "shared")).resolve()

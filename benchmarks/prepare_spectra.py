@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from samefold.reading.reader import load_table
+from samefold.core.storage import write_cache
+from samefold.data.simulate_spectra import simulate_spectra
+from samefold.reading.tables.table_file import load_table
 from samefold.settings import Reading
-from samefold.spectra.simulate import simulate_spectra
-from samefold.storage import write_cache
 
 SCRIPT = Path(__file__).parents[1] / "scripts" / "prepare_spectra.py"
 DISTINCT, POINTS = 50, 20_000

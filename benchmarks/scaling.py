@@ -16,18 +16,18 @@ from side_by_side import Run, isolated
 
 from samefold import deep
 from samefold.audit.audit import audit
+from samefold.config.study import load_study
 from samefold.data.simulate import simulate_scaffolds
-from samefold.data.task import define_task
-from samefold.decisions.evidence import Evidence
-from samefold.decisions.rule import fit_rule
-from samefold.decisions.selection import select_weights
-from samefold.evaluation.scores import score_target
-from samefold.evaluation.tables import decision_columns
+from samefold.fitting.ensemble_weights import select_weights
 from samefold.folds.protocols import make_splits
 from samefold.models.registry import networks
 from samefold.preprocessing.fold import preprocess_fold
-from samefold.reading.reader import load_table
-from samefold.workflow.study import load_study
+from samefold.reading.tables.table_file import load_table
+from samefold.results.gathering import decision_columns
+from samefold.results.scores import score_target
+from samefold.targets.decision import fit_rule
+from samefold.targets.evidence import Evidence
+from samefold.targets.task import define_task
 
 STUDY = {
     "name": "scaling",

@@ -8,18 +8,18 @@ from pathlib import Path
 SCRIPTS = Path(str(workflow.current_basedir)).resolve().parent / "scripts"
 sys.path.insert(0, str(SCRIPTS))
 
-from samefold.errors import SamefoldError
+from samefold.core.errors import SamefoldError
 from samefold.figures.catalogue import DRAWN_BY, figures_of
 from samefold.settings import FINAL, Block
-from samefold.storage import read_json
+from samefold.core.storage import read_json
 from samefold.workflow import preload
-from samefold.workflow.config_file import check_config_file
+from samefold.config.config_file import check_config_file
 from samefold.workflow.device import settle_device
 from samefold.workflow.fingerprint import fingerprint
 from samefold.workflow.liveness import claim
 from samefold.workflow.plan import Plan, settings
 from samefold.workflow.resources import Site
-from samefold.workflow.study import load_study
+from samefold.config.study import load_study
 
 USES_CONDA = any(m.name == "CONDA" for m in workflow.deployment_settings.deployment_method)
 

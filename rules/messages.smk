@@ -1,7 +1,7 @@
 # What a run says as it starts and as it ends.
 import time
 
-from samefold.storage import write_json
+from samefold.core.storage import write_json
 
 
 def announce_start():

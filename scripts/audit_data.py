@@ -4,8 +4,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from samefold.audit.audit import audit, summary
+from samefold.core.storage import read_cache, write_json, write_text
 from samefold.settings import Protocol, Validation
-from samefold.storage import read_cache, write_json, write_text
 from samefold.workflow.job import log, run
 
 

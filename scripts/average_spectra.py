@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from samefold.evaluation.tables import write_csv
-from samefold.storage import read_cache
+from samefold.core.csv_files import write_csv
+from samefold.core.storage import read_cache
 from samefold.workflow.job import run
 
 

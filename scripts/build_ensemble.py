@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from samefold.decisions.ensemble import build_ensemble
-from samefold.evaluation.software import device_name, software
-from samefold.seeds import derive_seed
+from samefold.core.seeds import derive_seed
+from samefold.core.software import device_name, software
+from samefold.core.storage import read_json, write_json
+from samefold.fitting.ensemble import build_ensemble
 from samefold.settings import Deciding, Unit
-from samefold.storage import read_json, write_json
 from samefold.workflow.job import run
 
 

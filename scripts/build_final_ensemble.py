@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from samefold.decisions.ensemble import build_ensemble
+from samefold.fitting.ensemble import build_ensemble
 from samefold.settings import Deciding
 from samefold.workflow.job import run
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from samefold.core.storage import read_cache, write_json
+from samefold.models.memory import check_memory
 from samefold.models.registry import configured
-from samefold.storage import read_cache, write_json
 from samefold.workflow.job import run
-from samefold.workflow.memory import check_memory
 
 
 def main(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from samefold.evaluation.tables import read_csv, write_csv
+from samefold.core.csv_files import read_csv, write_csv
 from samefold.workflow.job import run
 
 

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from samefold.estimators.model_file import read_evidence
-from samefold.evaluation.tables import inner_predictions_table, predictions_table, write_csv
-from samefold.storage import read_json
+from samefold.core.csv_files import write_csv
+from samefold.core.storage import read_json
+from samefold.fitting.model_file import read_evidence
+from samefold.results.gathering import inner_predictions_table, predictions_table
 from samefold.workflow.job import run
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from samefold.evaluation.tables import write_csv
-from samefold.folds.tables import composition_table, rows_table
-from samefold.storage import read_cache
+from samefold.core.csv_files import write_csv
+from samefold.core.storage import read_cache
+from samefold.folds.listing import composition_table, rows_table
 from samefold.workflow.job import run
 
 

@@ -2,14 +2,9 @@
 
 from pathlib import Path
 
-from samefold.evaluation.tables import (
-    history_table,
-    trials_table,
-    units_table,
-    weights_table,
-    write_csv,
-)
-from samefold.storage import read_json
+from samefold.core.csv_files import write_csv
+from samefold.core.storage import read_json
+from samefold.results.gathering import history_table, trials_table, units_table, weights_table
 from samefold.workflow.job import run
 
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from samefold.evaluation import breakdowns
-from samefold.evaluation.comparisons import compare_models
-from samefold.evaluation.outcome import with_groups
-from samefold.evaluation.tables import read_csv, write_csv
+from samefold.core.csv_files import read_csv, write_csv
+from samefold.core.storage import read_cache
+from samefold.results import breakdowns
+from samefold.results.comparisons import compare_models
 from samefold.settings import Statistics
-from samefold.storage import read_cache
+from samefold.targets.outcome import with_groups
 from samefold.workflow.job import run
 
 

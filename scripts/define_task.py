@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from samefold.data.task import define_task
+from samefold.core.storage import read_cache, write_cache
 from samefold.settings import Selection, Target
-from samefold.storage import read_cache, write_cache
+from samefold.targets.task import define_task
 from samefold.workflow.job import run
 
 

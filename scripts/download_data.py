@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from samefold.data.download import download
+from samefold.reading.download import download
 from samefold.workflow.job import run
 
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from samefold.evaluation.results import Results
-from samefold.figures.drawing import draw
+from samefold.figures.output import draw
+from samefold.results.finished import Results
 from samefold.settings import Style
 from samefold.workflow.job import run
 

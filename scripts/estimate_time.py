@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from samefold.evaluation.tables import read_csv
-from samefold.storage import read_json, write_text
-from samefold.text import aligned, duration
+from samefold.commands.status import JOB_SECONDS
+from samefold.core.csv_files import read_csv
+from samefold.core.phrases import aligned, duration
+from samefold.core.storage import read_json, write_text
 from samefold.workflow.job import log, run
-from samefold.workflow.status import JOB_SECONDS
 
 
 def main(*, probes: list[Path], composition: Path, output: Path, fits: dict[str, int]) -> None:

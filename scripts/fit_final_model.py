@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from samefold.settings import Block, Deciding, Tuning, Unit, Validation
-from samefold.tuning.all_rows import Order, fit_on_all_rows
+from samefold.tuning.final_model import Order, fit_on_all_rows
 from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from samefold.evaluation.tables import read_csv
-from samefold.storage import write_json
+from samefold.core.csv_files import read_csv
+from samefold.core.storage import write_json
 from samefold.workflow.job import run
 
 

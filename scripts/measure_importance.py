@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from samefold.estimators.fitted import load_model
-from samefold.evaluation.importance import permutation_importance
-from samefold.evaluation.tables import write_csv
-from samefold.seeds import derive_seed
+from samefold.core.csv_files import write_csv
+from samefold.core.seeds import derive_seed
+from samefold.core.storage import read_cache
+from samefold.fitting.fitted import load_model
+from samefold.results.importance import permutation_importance
 from samefold.settings import Importance, Unit
-from samefold.storage import read_cache
 from samefold.workflow.job import run
 
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from samefold.core.storage import read_cache, write_cache
+from samefold.reading.spectra.collection import with_spectra
 from samefold.settings import Preparation, Spectra
-from samefold.spectra.collection import with_spectra
-from samefold.storage import read_cache, write_cache
 from samefold.workflow.job import run
 
 

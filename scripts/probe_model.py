@@ -3,11 +3,11 @@
 import platform
 from pathlib import Path
 
-from samefold.evaluation.software import device_name
+from samefold.core.software import device_name
+from samefold.core.storage import read_cache, write_json
+from samefold.fitting.fitter import Fitter
 from samefold.settings import Tuning, Unit
-from samefold.storage import read_cache, write_json
 from samefold.tuning.probe import seconds_per_fit
-from samefold.tuning.unit import Fitter
 from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
 

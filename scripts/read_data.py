@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from samefold.reading.reader import load_table
+from samefold.core.storage import write_cache
+from samefold.reading.tables.table_file import load_table
 from samefold.settings import Reading
-from samefold.storage import write_cache
 from samefold.workflow.job import run
 
 

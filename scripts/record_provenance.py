@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from samefold.evaluation.provenance import provenance
-from samefold.storage import read_cache, read_json, write_json
+from samefold.core.storage import read_cache, read_json, write_json
+from samefold.results.provenance import provenance
 from samefold.workflow.job import run
 
 

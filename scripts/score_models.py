@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from samefold.evaluation.leaderboard import leaderboard
-from samefold.evaluation.outcome import with_groups
-from samefold.evaluation.scores import score_target
-from samefold.evaluation.tables import read_csv, write_csv
+from samefold.core.csv_files import read_csv, write_csv
+from samefold.core.storage import read_cache, write_text
+from samefold.results.leaderboard import leaderboard
+from samefold.results.scores import score_target
 from samefold.settings import Statistics
-from samefold.storage import read_cache, write_text
+from samefold.targets.outcome import with_groups
 from samefold.workflow.job import run
 
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from samefold.core.storage import write_text
 from samefold.data.simulate import simulate_scaffolds
-from samefold.storage import write_text
 from samefold.workflow.job import run
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from samefold.evaluation.tables import write_csv
-from samefold.spectra.simulate import simulate_spectra
-from samefold.storage import write_text
+from samefold.core.csv_files import write_csv
+from samefold.core.storage import write_text
+from samefold.data.simulate_spectra import simulate_spectra
 from samefold.workflow.job import run
 
 

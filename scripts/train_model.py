@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from samefold.evaluation.software import software
+from samefold.core.software import software
+from samefold.core.storage import read_cache, read_json, write_json
+from samefold.fitting.fitter import Fitter
+from samefold.fitting.unit import final_fit
 from samefold.settings import Deciding, Tuning, Unit
-from samefold.storage import read_cache, read_json, write_json
-from samefold.tuning.final import final_fit
 from samefold.tuning.store import TrialStore
-from samefold.tuning.unit import Fitter
 from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from samefold.evaluation.software import software
+from samefold.core.software import software
+from samefold.core.storage import read_cache, write_json
+from samefold.fitting.fitter import Fitter
 from samefold.settings import Tuning, Unit
-from samefold.storage import read_cache, write_json
 from samefold.tuning.search import search
 from samefold.tuning.store import TrialStore
-from samefold.tuning.unit import Fitter
 from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from samefold.evaluation.results import Results
 from samefold.report.page import publish
+from samefold.results.finished import Results
 from samefold.settings import Style
 from samefold.workflow.job import run
 

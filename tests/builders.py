@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from samefold.data.task import define_task
-from samefold.reading.reader import load_table
+from samefold.reading.tables.table_file import load_table
 from samefold.settings import Group, Reading, Selection, Target
+from samefold.targets.task import define_task
 
 ROOT = Path(__file__).resolve().parents[1]
 

@@ -14,17 +14,17 @@ import compare_models
 import record_provenance
 import score_models
 from builders import table_of
-from samefold.data.task import define_task
-from samefold.decisions.evidence import Evidence
-from samefold.decisions.rule import Rule
-from samefold.estimators.model_file import write_model
-from samefold.evaluation.results import Results
-from samefold.evaluation.tables import write_csv
+from samefold.config.study import load_study
+from samefold.core.csv_files import write_csv
+from samefold.core.storage import write_cache, write_json
+from samefold.fitting.model_file import write_model
 from samefold.folds.protocols import make_splits
 from samefold.models.registry import builtin_models, networks
-from samefold.storage import write_cache, write_json
+from samefold.results.finished import Results
+from samefold.targets.decision import Rule
+from samefold.targets.evidence import Evidence
+from samefold.targets.task import define_task
 from samefold.workflow.plan import Plan
-from samefold.workflow.study import load_study
 
 
 def made_up_results(folder, n_models, classes, feature="x", **config):

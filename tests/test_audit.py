@@ -8,11 +8,11 @@ from sklearn import datasets
 
 from samefold import SamefoldError
 from samefold.audit.audit import audit
+from samefold.commands.init import initialise
+from samefold.config.study import load_study
 from samefold.data.simulate import simulate_scaffolds
-from samefold.data.task import define_task
-from samefold.reading.reader import load_table
-from samefold.starter import initialise
-from samefold.workflow.study import load_study
+from samefold.reading.tables.table_file import load_table
+from samefold.targets.task import define_task
 
 ROWS = (
     simulate_scaffolds(300, 30).rename(columns={"Printability": "y"}).drop(columns="Cell Response")

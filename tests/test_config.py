@@ -5,13 +5,13 @@ import pytest
 
 from builders import ROOT, shipped
 from samefold import SamefoldError, settings
-from samefold.evaluation.metrics import METRICS
+from samefold.config.config_file import check_config_file
+from samefold.config.presets import PRESETS
+from samefold.config.schema import schema
+from samefold.config.study import load_study
+from samefold.metrics.panel import METRICS
 from samefold.models.registry import builtin_models
-from samefold.workflow.config_file import check_config_file
 from samefold.workflow.device import settle_device
-from samefold.workflow.presets import PRESETS
-from samefold.workflow.schema import schema
-from samefold.workflow.study import load_study
 
 LEAST = {"name": "s", "data": {"path": "d.csv"}, "targets": {"t": {"column": "y"}}}
 

@@ -8,10 +8,10 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import softmax
 from sklearn.metrics import f1_score, log_loss
 
-from samefold.decisions.evidence import Evidence, blended
-from samefold.decisions.rule import Rule, best_temperature, fit_rule
-from samefold.decisions.selection import select_weights
+from samefold.fitting.ensemble_weights import select_weights
 from samefold.settings import Deciding
+from samefold.targets.decision import Rule, best_temperature, fit_rule
+from samefold.targets.evidence import Evidence, blended
 
 BOTH = Deciding(temperature=True, prior_correction=True)
 

@@ -10,7 +10,7 @@ from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_s
 from made_up import made_up_results, restyled
 from samefold import SamefoldError
 from samefold.figures.catalogue import DRAWN_BY, figures_of
-from samefold.figures.drawing import draw
+from samefold.figures.output import draw
 from samefold.figures.style import styled
 from samefold.models.registry import builtin_models
 

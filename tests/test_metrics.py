@@ -7,11 +7,11 @@ from hypothesis import given, strategies as st
 from scipy import stats
 from sklearn import metrics as sk
 
-from samefold.evaluation.metrics import METRICS, Predictions, panel, validation_score
-from samefold.evaluation.outcome import Outcome
-from samefold.evaluation.resampling import resampled_weights
-from samefold.evaluation.scores import score_target
+from samefold.metrics.panel import METRICS, Predictions, panel, validation_score
+from samefold.metrics.resampling import resampled_weights
+from samefold.results.scores import score_target
 from samefold.settings import Statistics
+from samefold.targets.outcome import Outcome
 
 
 def oracle(y, proba, positive):

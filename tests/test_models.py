@@ -6,11 +6,11 @@ import optuna
 import pytest
 
 from samefold import SamefoldError
-from samefold.estimators.member import Context, fit_member
+from samefold.fitting.member import Context, fit_member
 from samefold.models import registry
 from samefold.models.space import Choice, Range
 from samefold.preprocessing.matrices import Matrices
-from samefold.tuning.drawing import draw
+from samefold.tuning.suggestions import draw
 
 CONTEXT = Context(
     n_classes=4, positive=None, seed=0, device="cpu", threads=1, patience=5, stopping_metric="mcc"

@@ -11,8 +11,8 @@ from sklearn.preprocessing import robust_scale
 
 from samefold import SamefoldError, deep
 from samefold.models import registry
+from samefold.models.checkpoints import weights_file
 from samefold.models.networks.scalers import scaler
-from samefold.models.weights import weights_file
 from samefold.training.recipe import Recipe
 
 SKEWED = torch.randn(129, 3, generator=torch.Generator().manual_seed(0)).exp()

@@ -11,14 +11,14 @@ import pytest
 import torch
 
 from samefold import SamefoldError
+from samefold.core.storage import write_text
+from samefold.fitting.fitter import Fitter
 from samefold.models.registry import configured
 from samefold.preprocessing.matrices import FoldData, Matrices
 from samefold.settings import Tuning, Unit
-from samefold.storage import write_text
 from samefold.training import loop
 from samefold.tuning.search import search
 from samefold.tuning.store import TrialStore
-from samefold.tuning.unit import Fitter
 from samefold.workflow.resources import Site
 
 
@@ -131,10 +131,10 @@ def test_a_strong_trial_that_fails_late_cannot_prune_all_the_others(fitter, fits
 def test_a_full_disk_is_named_and_leaves_the_old_file_whole(tmp_path, monkeypatch):
     write_text(tmp_path / "table.csv", "old")
     job = f"""
-import os, pathlib, samefold.storage, samefold.workflow.job
+import os, pathlib, samefold.core.storage, samefold.workflow.job
 def full(_): raise OSError({errno.ENOSPC}, "No space left on device")
 os.fsync = full
-def main(): samefold.storage.write_text(pathlib.Path("table.csv"), "new")
+def main(): samefold.core.storage.write_text(pathlib.Path("table.csv"), "new")
 samefold.workflow.job.run(main)
 """
     done = subprocess.run(

@@ -10,11 +10,11 @@ from hypothesis import given, settings, strategies as st
 
 from builders import table_of, task_of
 from samefold import SamefoldError, prepare_spectrum, read_spectrum
+from samefold.models.memory import check_memory
 from samefold.models.registry import configured
+from samefold.reading.spectra.collection import with_spectra
+from samefold.reading.spectra.matrix import read_matrix
 from samefold.settings import Preparation, Spectra
-from samefold.spectra.collection import with_spectra
-from samefold.spectra.matrix import read_matrix
-from samefold.workflow.memory import check_memory
 
 MZ, COUNTS = 2000.25 + 1.5 * np.arange(30), 10.0 + np.arange(30) % 7
 FRAME = pd.DataFrame({"mass": MZ, "intensity": COUNTS})

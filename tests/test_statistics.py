@@ -5,7 +5,7 @@ from scipy import stats
 from sklearn.metrics import accuracy_score, f1_score, precision_recall_fscore_support
 
 from made_up import made_up_results
-from samefold.evaluation.comparisons import holm
+from samefold.results.comparisons import holm
 
 pytestmark = pytest.mark.xdist_group("statistics")
 

@@ -10,12 +10,12 @@ from sklearn.metrics import f1_score
 from builders import table_of, task_of
 from samefold import SamefoldError, load_model
 from samefold.data.simulate import simulate_scaffolds
+from samefold.fitting.fitter import Fitter
+from samefold.fitting.unit import final_fit
 from samefold.folds.protocols import make_splits
 from samefold.preprocessing.fold import preprocess_fold
 from samefold.settings import Deciding, Protocol, Tuning, Unit, Validation
 from samefold.tuning import search as searching
-from samefold.tuning.final import final_fit
-from samefold.tuning.unit import Fitter
 
 ROWS = simulate_scaffolds(200, 20)
 TEST = ROWS["Study"] > "simulated study 15"

@@ -3,39 +3,44 @@
 Public names load on first use, so `import samefold` imports neither torch nor pandas.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from samefold.core.renamed import OldNames
+
 if TYPE_CHECKING:
     from samefold import deep as deep
-    from samefold.errors import SamefoldError as SamefoldError
-    from samefold.estimators.fitted import load_model as load_model
-    from samefold.estimators.maldi import MaldiTransformerClassifier as MaldiTransformerClassifier
-    from samefold.estimators.tabular import TabularNetClassifier as TabularNetClassifier
+    from samefold.classifiers.maldi import MaldiTransformerClassifier as MaldiTransformerClassifier
+    from samefold.classifiers.tabular import TabularNetClassifier as TabularNetClassifier
+    from samefold.core.errors import SamefoldError as SamefoldError
+    from samefold.fitting.fitted import load_model as load_model
     from samefold.models.networks.spectral_transformer import (
         MultiHeadSelfAttention as MultiHeadSelfAttention,
         SpectralTransformer1D as SpectralTransformer1D,
         TransformerBlock as TransformerBlock,
     )
-    from samefold.reading.reader import read_table as read_table
-    from samefold.spectra.prepare import prepare_spectrum as prepare_spectrum
-    from samefold.spectra.reader import read_spectrum as read_spectrum
+    from samefold.reading.spectra.prepare import prepare_spectrum as prepare_spectrum
+    from samefold.reading.spectra.spectrum_file import read_spectrum as read_spectrum
+    from samefold.reading.tables.table_file import read_table as read_table
     from samefold.training.augment import SpectrumAugment as SpectrumAugment
 
 __version__ = "0.1.0"
 
+sys.meta_path.append(OldNames())
+
 _HOMES = {
-    "MaldiTransformerClassifier": "estimators.maldi",
+    "MaldiTransformerClassifier": "classifiers.maldi",
     "MultiHeadSelfAttention": "models.networks.spectral_transformer",
-    "SamefoldError": "errors",
+    "SamefoldError": "core.errors",
     "SpectralTransformer1D": "models.networks.spectral_transformer",
     "SpectrumAugment": "training.augment",
-    "TabularNetClassifier": "estimators.tabular",
+    "TabularNetClassifier": "classifiers.tabular",
     "TransformerBlock": "models.networks.spectral_transformer",
-    "load_model": "estimators.fitted",
-    "prepare_spectrum": "spectra.prepare",
-    "read_spectrum": "spectra.reader",
-    "read_table": "reading.reader",
+    "load_model": "fitting.fitted",
+    "prepare_spectrum": "reading.spectra.prepare",
+    "read_spectrum": "reading.spectra.spectrum_file",
+    "read_table": "reading.tables.table_file",
 }
 __all__ = ["deep", *_HOMES]
 

@@ -1,3 +1,3 @@
-from samefold.cli import main
+from samefold.commands.cli import main
 
 main()

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from samefold.errors import suggestion
+from samefold.core.errors import suggestion
 from samefold.models.registry import builder, networks
 from samefold.models.spec import ACTIVATION, CLASS_WEIGHT
 from samefold.training.recipe import OPTIMIZERS, Recipe

@@ -4,7 +4,7 @@ import pandas as pd
 
 import samefold
 from builders import shipped, snakemake
-from samefold.prediction import predict
+from samefold.commands.predict import predict
 
 
 def test_a_study_of_spectra_runs_from_raw_files_to_figures(tmp_path):

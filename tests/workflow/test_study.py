@@ -15,7 +15,7 @@ from sklearn.metrics import f1_score
 
 import samefold
 from builders import MINIATURE, snakemake
-from samefold.storage import checksum
+from samefold.core.storage import checksum
 
 pytestmark = pytest.mark.xdist_group("miniature")
 

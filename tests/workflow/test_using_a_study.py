@@ -14,9 +14,9 @@ import yaml
 import samefold
 from builders import ROOT, snakemake
 from samefold import SamefoldError
+from samefold.commands.predict import predict
+from samefold.core.storage import read_cache
 from samefold.data.simulate import simulate_scaffolds
-from samefold.prediction import predict
-from samefold.storage import read_cache
 
 pytestmark = pytest.mark.xdist_group("tutorial")
 

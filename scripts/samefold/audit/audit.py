@@ -4,17 +4,17 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from samefold.audit.classes import class_findings
-from samefold.audit.columns import empty_columns, identifiers
+from samefold.audit.class_sizes import class_findings
 from samefold.audit.duplicates import duplicates
+from samefold.audit.features import empty_columns, identifiers
 from samefold.audit.leaks import leaks
 from samefold.audit.series import dragged_series
+from samefold.core.errors import SamefoldError
+from samefold.core.findings import Finding, config_line
 from samefold.data.table import Table
-from samefold.data.task import Task
-from samefold.errors import SamefoldError
-from samefold.findings import Finding, config_line
 from samefold.folds.protocols import make_splits
 from samefold.settings import Protocol, Validation
+from samefold.targets.task import Task
 
 KINDS = (
     "unreadable",

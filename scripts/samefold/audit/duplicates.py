@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from samefold.audit.association import counts_of
-from samefold.data.task import Task
-from samefold.findings import Finding, config_line
+from samefold.core.findings import Finding, config_line
 from samefold.folds.splits import Splits
+from samefold.targets.task import Task
 
 
 def duplicates(twins: np.ndarray, task: Task, protocols: Sequence[Splits]) -> Iterator[Finding]:

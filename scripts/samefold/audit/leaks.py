@@ -7,9 +7,9 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from samefold.audit.association import codes_of, counts_of, lookup_hits, purity, threshold_hits
+from samefold.core.findings import Finding, config_line
 from samefold.data.table import Table
-from samefold.data.task import Task
-from samefold.findings import Finding, config_line
+from samefold.targets.task import Task
 
 # Shares of the majority guess's errors that one column alone must remove. A measurement may be
 # that good by nature (petal length removes 0.93 for the irises), so thresholds must do better.

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from samefold.core.findings import Finding, config_line
 from samefold.data.groups import group_key
 from samefold.data.table import Table
-from samefold.data.task import Task
-from samefold.findings import Finding, config_line
+from samefold.targets.task import Task
 
 SHORTEST = 3
 _LAST_NUMBER = re.compile(r"(.*?)(\d{1,15})(\D*)", re.DOTALL)

@@ -1,1 +1,1 @@
-"""From a user's file to the rows, labels and groups of each target."""
+"""A table and its spectra as they were read, and simulated ones."""

@@ -7,10 +7,10 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from samefold.core.errors import SamefoldError, listed, quoted, suggestion
+from samefold.core.findings import Finding
 from samefold.data.names import folded
 from samefold.data.table import Table
-from samefold.errors import SamefoldError, listed, quoted, suggestion
-from samefold.findings import Finding
 from samefold.settings import Group
 
 _DOI_PREFIX = re.compile(r"^(?:(?:https?://)?(?:dx\.|www\.)?doi\.org/|doi:?)(?=10\.)")

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal, InvalidOperation
 
+from samefold.core.errors import SamefoldError, suggestion
 from samefold.data.names import folded
-from samefold.errors import SamefoldError, suggestion
 from samefold.settings import Label
 
 Key = Decimal | str

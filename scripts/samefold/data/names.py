@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from samefold.errors import SamefoldError, quoted, suggestion
+from samefold.core.errors import SamefoldError, quoted, suggestion
 
 
 def folded(text: object) -> str:

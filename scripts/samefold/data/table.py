@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from samefold.core.errors import SamefoldError, listed
+from samefold.core.findings import Finding
+from samefold.data.binned import BinnedSpectra
 from samefold.data.names import find_column
-from samefold.errors import SamefoldError, listed
-from samefold.findings import Finding
-from samefold.reading.gaps import AMONG_WORDS
-from samefold.spectra.binned import BinnedSpectra
+from samefold.reading.tables.gaps import AMONG_WORDS
 
 
 @dataclass(frozen=True)

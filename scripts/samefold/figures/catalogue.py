@@ -7,17 +7,17 @@ from samefold.settings import Style
 
 DRAWN_BY = {
     "figure_S10": "samefold.figures.loss_curves:loss_curves",
-    "leaderboard": "samefold.figures.scores:leaderboard",
-    "random_vs_grouped": "samefold.figures.scores:random_vs_grouped",
-    "confusion": "samefold.figures.matrices:confusion",
+    "leaderboard": "samefold.figures.rankings:leaderboard",
+    "random_vs_grouped": "samefold.figures.rankings:random_vs_grouped",
+    "confusion": "samefold.figures.heatmaps:confusion",
     "roc": "samefold.figures.curves:roc",
     "precision_recall": "samefold.figures.curves:precision_recall",
     "calibration": "samefold.figures.curves:calibration",
     "search_progress": "samefold.figures.curves:search_progress",
-    "score_vs_compute": "samefold.figures.scores:score_vs_compute",
-    "fold_composition": "samefold.figures.data:fold_composition",
-    "importance": "samefold.figures.matrices:importance",
-    "mean_spectra": "samefold.figures.data:mean_spectra",
+    "score_vs_compute": "samefold.figures.rankings:score_vs_compute",
+    "fold_composition": "samefold.figures.composition:fold_composition",
+    "importance": "samefold.figures.heatmaps:importance",
+    "mean_spectra": "samefold.figures.composition:mean_spectra",
 }
 
 

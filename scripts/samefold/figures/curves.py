@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from samefold.evaluation.metrics import CALIBRATION_BINS, LOWER_IS_BETTER
-from samefold.evaluation.outcome import Outcome
-from samefold.evaluation.results import Results
 from samefold.figures.layout import Drawing, looks_of, panels, protocol_handles
+from samefold.metrics.panel import CALIBRATION_BINS, LOWER_IS_BETTER
+from samefold.results.finished import Results
+from samefold.targets.outcome import Outcome
 
 PANEL_MM = (35, 34)
 GRID = np.linspace(0, 1, 201)

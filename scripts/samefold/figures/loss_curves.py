@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from samefold.evaluation.results import Results
 from samefold.figures.layout import Drawing, Looks, looks_of, panels, protocol_handles
+from samefold.results.finished import Results
 
 PANEL_MM = (55, 45)
 DASHED = (0, (3, 1.5))

@@ -10,9 +10,9 @@ import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
-from samefold.errors import SamefoldError, suggestion
+from samefold.core.errors import SamefoldError, suggestion
+from samefold.core.storage import atomic
 from samefold.settings import Style
-from samefold.storage import atomic
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

@@ -4,10 +4,10 @@ from itertools import combinations
 
 import numpy as np
 
-from samefold.data.task import Task
-from samefold.errors import SamefoldError, listed, quoted
-from samefold.findings import Finding
+from samefold.core.errors import SamefoldError, listed, quoted
+from samefold.core.findings import Finding
 from samefold.folds.splits import Splits
+from samefold.targets.task import Task
 
 
 def check_splits(splits: Splits, task: Task) -> list[Finding]:

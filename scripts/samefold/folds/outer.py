@@ -4,15 +4,15 @@ from collections import Counter
 
 import numpy as np
 
+from samefold.core.errors import SamefoldError, listed
+from samefold.core.findings import Finding
 from samefold.data.labels import label_key, spellings
 from samefold.data.names import folded
 from samefold.data.table import Table
-from samefold.data.task import Task
-from samefold.errors import SamefoldError, listed
-from samefold.findings import Finding
 from samefold.folds.allocation import held_out_sets
 from samefold.folds.splits import Fold
 from samefold.settings import Protocol
+from samefold.targets.task import Task
 
 
 def drawn_folds(table: Table, task: Task, protocol: Protocol, seed: int) -> list[Fold]:

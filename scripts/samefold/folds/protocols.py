@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from samefold.core.errors import SamefoldError
+from samefold.core.findings import Finding
+from samefold.core.seeds import derive_seed
 from samefold.data.groups import read_groups
-from samefold.data.new_rows import external_task
 from samefold.data.table import Table
-from samefold.data.task import Task
-from samefold.errors import SamefoldError
-from samefold.findings import Finding
 from samefold.folds.checks import check_splits, check_trainable, class_sizes
 from samefold.folds.inner import inner_splits, inner_splits_by_value, leaves_enough_to_train
 from samefold.folds.outer import drawn_folds, given_folds, leave_one_out_folds
 from samefold.folds.splits import Fold, Inner, Splits
-from samefold.seeds import derive_seed
 from samefold.settings import Group, Protocol, Validation
+from samefold.targets.external import external_task
+from samefold.targets.task import Task
 
 
 def make_splits(

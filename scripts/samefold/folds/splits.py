@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from samefold.data.task import Task
-from samefold.findings import Finding
+from samefold.core.findings import Finding
+from samefold.targets.task import Task
 
 
 @dataclass(frozen=True)

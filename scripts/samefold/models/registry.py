@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from samefold.errors import SamefoldError, suggestion
+from samefold.core.errors import SamefoldError, suggestion
 from samefold.models import spec
 from samefold.models.space import Choice, Dimension, narrowed, parsed
 from samefold.models.spec import Model

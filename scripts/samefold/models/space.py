@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from math import gcd
 from typing import Any
 
-from samefold.errors import SamefoldError, suggestion
+from samefold.core.errors import SamefoldError, suggestion
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from samefold.core.errors import SamefoldError, quoted
 from samefold.data.table import Table
-from samefold.errors import SamefoldError, quoted
 from samefold.settings import Block
 
 _NUMERIC_OPTIONS = ("impute", "transform", "scale")

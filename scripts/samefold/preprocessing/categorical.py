@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from samefold.core.errors import SamefoldError
 from samefold.data.labels import label_key
-from samefold.errors import SamefoldError
 from samefold.preprocessing.blocks import ColumnPlan
 
 

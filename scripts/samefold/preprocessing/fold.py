@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from samefold.core.errors import SamefoldError
 from samefold.data.table import Table
-from samefold.data.task import Task
-from samefold.errors import SamefoldError
 from samefold.folds.splits import Inner, Splits
 from samefold.preprocessing.blocks import plan_columns
 from samefold.preprocessing.matrices import FoldData, Matrices, Transformer
 from samefold.preprocessing.preprocessor import Preprocessor
-from samefold.preprocessing.spectra import SpectrumScaler
+from samefold.preprocessing.spectrum_scaler import SpectrumScaler
 from samefold.settings import Block
+from samefold.targets.task import Task
 
 
 def preprocess_fold(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype
 
-from samefold.errors import SamefoldError
+from samefold.core.errors import SamefoldError
 from samefold.preprocessing.blocks import ColumnPlan
 from samefold.preprocessing.categorical import category_keys
 

@@ -1,1 +1,1 @@
-"""Reading a table as people really save it. Every guess goes on record."""
+"""From users' files to a table. Every guess goes on record."""

@@ -1,6 +1,6 @@
 """Limits far above real use, to refuse a wrong or expanding file before it fills memory."""
 
-from samefold.errors import SamefoldError
+from samefold.core.errors import SamefoldError
 
 LIMITS = {"rows": 1_000_000, "columns": 100_000, "cells": 100_000_000, "bytes": 2**30}
 MARGIN_ROWS = 100

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from samefold.errors import listed
-from samefold.evaluation.results import Results
+from samefold.core.errors import listed
 from samefold.report.markup import shown
+from samefold.results.finished import Results
 
 
 def answer(results: Results, target: str) -> list[str]:

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from samefold.evaluation.metrics import OF_PROBABILITIES, metric_label
-from samefold.evaluation.results import Results
+from samefold.core.phrases import duration
+from samefold.metrics.panel import OF_PROBABILITIES, metric_label
 from samefold.report.markup import markdown, markdown_table
+from samefold.results.finished import Results
 from samefold.settings import Block, Protocol
-from samefold.text import duration
 
 BLANK = "[for the author to supply]"
 

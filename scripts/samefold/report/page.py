@@ -8,14 +8,14 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from samefold.evaluation.results import Results
+from samefold.core.storage import write_json, write_text
 from samefold.figures.catalogue import figures_of
-from samefold.figures.drawing import caption_file, preview_file
+from samefold.figures.output import caption_file, preview_file
 from samefold.report.answer import answer
+from samefold.report.manuscript import printed_tables, write_tables
 from samefold.report.markup import shown
 from samefold.report.methods import methods
-from samefold.report.tables import printed_tables, write_tables
-from samefold.storage import write_json, write_text
+from samefold.results.finished import Results
 
 GRAVE = ("unreadable", "leak", "identifier", "group_spelling", "confounded")
 

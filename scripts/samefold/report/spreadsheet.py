@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from xlsxwriter import Workbook
 
-from samefold.storage import atomic
+from samefold.core.storage import atomic
 
 
 def write_workbook(path: Path, sheets: Mapping[str, pd.DataFrame]) -> None:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from samefold.errors import SamefoldError
+from samefold.core.errors import SamefoldError
 
 INNER_KNOTS = 10
 

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from samefold.errors import DivergedError, SamefoldError
+from samefold.core.errors import DivergedError, SamefoldError
 
 MAX_ROWS = 4096
 MAX_VALUES = 2**24

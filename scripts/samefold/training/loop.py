@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from samefold.errors import SamefoldError
-from samefold.evaluation.metrics import validation_score
+from samefold.core.errors import SamefoldError
+from samefold.metrics.panel import validation_score
 from samefold.training.averaging import Average
 from samefold.training.batches import Batches, Scale
 from samefold.training.host import tuned_host

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
-from samefold.errors import SamefoldError, suggestion
-from samefold.evaluation.metrics import METRICS
+from samefold.core.errors import SamefoldError, suggestion
+from samefold.metrics.panel import METRICS
 
 OPTIMIZERS = ("Adam", "AdamW", "RMSprop", "SGD")
 FINAL_RATE = 1e-6

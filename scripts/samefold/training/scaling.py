@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from torch import Tensor
 
-from samefold.errors import SamefoldError, suggestion
+from samefold.core.errors import SamefoldError, suggestion
 
 TRANSFORMS = ("none", "standardize", "log1p", "log1p+standardize", "robust")
 

@@ -4,7 +4,7 @@ import math
 
 from torch import nn
 
-from samefold.evaluation.metrics import LOWER_IS_BETTER
+from samefold.metrics.panel import LOWER_IS_BETTER
 from samefold.training.recipe import Recipe
 
 LEAST_DROP = 1e-6

@@ -1,1 +1,1 @@
-"""The search for a model's settings, and its final fit."""
+"""The search for a model's settings, and the model that is fitted on all rows."""

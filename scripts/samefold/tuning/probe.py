@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import optuna
 
-from samefold.errors import FitError
+from samefold.core.errors import FitError
+from samefold.fitting.fitter import Fitter
 from samefold.preprocessing.matrices import Matrices
-from samefold.tuning.drawing import draw
 from samefold.tuning.pruning import method
-from samefold.tuning.unit import Fitter
+from samefold.tuning.suggestions import draw
 
 POINTS = 4
 PROBE_SECONDS = 10

@@ -5,8 +5,8 @@ import time
 
 import optuna
 
-from samefold.evaluation.metrics import LOWER_IS_BETTER
-from samefold.tuning.unit import Fitter
+from samefold.fitting.fitter import Fitter
+from samefold.metrics.panel import LOWER_IS_BETTER
 
 STARTUP_TRIALS, WARMUP_EPOCHS = 5, 15
 """The manuscript's median pruning."""

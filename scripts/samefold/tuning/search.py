@@ -9,14 +9,14 @@ import numpy as np
 import optuna
 from optuna.trial import TrialState
 
-from samefold.decisions.rule import mean_of_splits
-from samefold.errors import DivergedError, FitError, SamefoldError
-from samefold.estimators.member import Member
-from samefold.seeds import derive_seed
-from samefold.tuning.drawing import as_optuna, draw
+from samefold.core.errors import DivergedError, FitError, SamefoldError
+from samefold.core.seeds import derive_seed
+from samefold.fitting.fitter import Fitter
+from samefold.fitting.member import Member
+from samefold.targets.decision import mean_of_splits
 from samefold.tuning.pruning import Judge, OutOfTime, method, pruner, signed
 from samefold.tuning.store import TrialStore
-from samefold.tuning.unit import Fitter
+from samefold.tuning.suggestions import as_optuna, draw
 
 log = logging.getLogger(__name__)
 

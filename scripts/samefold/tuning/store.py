@@ -14,8 +14,8 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, Self
 
-from samefold.storage import read_cache, read_json, write_cache, write_json
-from samefold.tuning.unit import Fitter
+from samefold.core.storage import read_cache, read_json, write_cache, write_json
+from samefold.fitting.fitter import Fitter
 
 SEARCH_FORMAT = 1
 _DISTRIBUTIONS = ("numpy", "scikit-learn", "optuna", "torch", "lightgbm", "catboost")

@@ -1,1 +1,1 @@
-"""What the Snakefile and the rule scripts need: the config, the plan and the job runner."""
+"""What the rules need: the plan, what to rerun, resources and the job runner."""

@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from samefold.workflow.location import LIBRARY
+from samefold.core.location import LIBRARY
 
 SCRIPTS = LIBRARY.parent
 
 # Left out, so that rewording an error or changing a figure's default retrains nothing. The values
 # of the settings reach each rule as its parameters.
-_INERT = {"samefold.errors", "samefold.settings", "samefold.workflow.job"}
+_INERT = {"samefold.core.errors", "samefold.settings", "samefold.workflow.job"}
 
 
 @cache

@@ -15,7 +15,7 @@ from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
-from samefold.errors import SamefoldError
+from samefold.core.errors import SamefoldError
 
 log = logging.getLogger("samefold")
 

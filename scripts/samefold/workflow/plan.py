@@ -9,16 +9,16 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from samefold.data.download import require_checksum
-from samefold.errors import SamefoldError, suggestion
-from samefold.estimators.member import FAMILIES
+from samefold.config.study import Study
+from samefold.core.errors import SamefoldError, suggestion
+from samefold.core.storage import checksum
+from samefold.fitting.member import FAMILIES
+from samefold.models.checkpoints import weights_file
 from samefold.models.registry import require_installed
-from samefold.models.weights import weights_file
+from samefold.reading.download import require_checksum
+from samefold.reading.spectra.locator import spectrum_files
 from samefold.settings import FINAL, Reading, Spectra, Tuning, Unit
-from samefold.spectra.files import spectrum_files
-from samefold.storage import checksum
 from samefold.workflow.fingerprint import fingerprint
-from samefold.workflow.study import Study
 
 
 def settings(**values: Any) -> str:
@@ -172,7 +172,7 @@ class Plan:
         return code + self.weights.get(model, "")
 
     def final_code(self, model: str) -> str:
-        return self.model_code("samefold.tuning.all_rows", model)
+        return self.model_code("samefold.tuning.final_model", model)
 
     def unit(self, target: str, protocol: str, fold: str | int, model: str) -> Unit:
         entry = self.study.models[model]

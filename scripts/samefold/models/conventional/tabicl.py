@@ -11,9 +11,9 @@ import torch
 from huggingface_hub import hf_hub_download
 from tabicl import TabICLClassifier
 
-from samefold.errors import SamefoldError
+from samefold.core.errors import SamefoldError
+from samefold.models.checkpoints import weights_file
 from samefold.models.spec import Model
-from samefold.models.weights import weights_file
 
 MODEL = Model(
     name="TabICL",

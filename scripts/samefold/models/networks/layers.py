@@ -6,7 +6,7 @@ dict of either loads into the other.
 
 from torch import nn
 
-from samefold.errors import SamefoldError, suggestion
+from samefold.core.errors import SamefoldError, suggestion
 from samefold.models.networks.dropout import Dropout
 
 ACTIVATIONS: dict[str, type[nn.Module]] = {

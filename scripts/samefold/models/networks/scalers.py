@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from samefold.errors import SamefoldError, suggestion
+from samefold.core.errors import SamefoldError, suggestion
 
 QUANTILES = 65
 

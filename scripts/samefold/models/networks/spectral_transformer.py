@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from samefold.errors import SamefoldError
+from samefold.core.errors import SamefoldError
 from samefold.models.networks.dropout import Dropout
 from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range
 

@@ -1,0 +1,63 @@
+"""Classes with too few rows, or tied to a few groups or one batch."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from pandas.api.types import is_datetime64_any_dtype
+
+from samefold.core.errors import listed
+from samefold.core.findings import Finding, config_line
+from samefold.data.table import Table
+from samefold.targets.task import Task
+
+RARE_ROWS = 10
+FEW_GROUPS = 5
+_BATCH_NAME = re.compile(
+    r"(?:^|[\W_])(?:batch|site|cent(?:re|er)|hospital|lab|plate|run|instrument|operator)(?:$|[\W_])",
+    re.IGNORECASE,
+)
+
+
+def class_findings(table: Table, task: Task, held_out: list[str]) -> Iterator[Finding]:
+    """`held_out` names the columns of the leave-one-out protocols, which count as batches."""
+    rows = {label: np.flatnonzero(task.y == c) for c, label in enumerate(task.classes)}
+
+    def finding(kind: str, columns: list[str], message: str, labels: list[str]) -> Finding:
+        remedy = config_line(f"targets.{task.name}.drop_classes", labels)
+        affected = sorted(row for label in labels for row in rows[label].tolist())
+        droppable = len(rows) - len(labels) >= 2
+        return Finding(kind, columns, message, affected, remedy if droppable else None)
+
+    if rare := [label for label in rows if len(rows[label]) < RARE_ROWS]:
+        sizes = listed(f"{label!r} ({len(rows[label])})" for label in rare)
+        message = f"Too few rows to score reliably, in classes of {task.column!r}: {sizes}."
+        yield finding("rare_class", [task.column], message, rare)
+
+    if task.groups is not None and task.group_column is not None:
+        counts = {label: len(set(task.groups[own])) for label, own in rows.items()}
+        limit = min(FEW_GROUPS, len(set(task.groups[task.rows])))
+        if few := [label for label in rows if counts[label] < limit]:
+            message = (
+                f"Classes of {task.column!r} in under {limit} groups of {task.group_column!r}: "
+                f"{listed(f'{label!r} ({counts[label]})' for label in few)}. A model may learn "
+                "the groups in place of the class."
+            )
+            yield finding("confounded", [task.column, task.group_column], message, few)
+
+    for name, values in table.values.items():
+        is_batch = name in held_out or _BATCH_NAME.search(name) or is_datetime64_any_dtype(values)
+        if not is_batch or name in (task.column, task.group_column):
+            continue
+        cells = table.text[name].to_numpy()
+        confined = {}
+        for label, own in rows.items():
+            batch = cells[own[0]]
+            # The chance that so many rows would all fall in a batch of this size must be slight.
+            share = (cells[task.rows] == batch).mean()
+            if batch and (cells[own] == batch).all() and share ** (len(own) - 1) < 0.001:
+                confined[label] = batch
+        if confined:
+            pairs = listed(f"{label!r} only in {batch!r}" for label, batch in confined.items())
+            message = f"{task.column!r} is confounded with {name!r}: {pairs}."
+            yield finding("confounded", [task.column, name], message, list(confined))

@@ -1,0 +1,134 @@
+"""The `samefold` command."""
+
+import argparse
+import logging
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import samefold
+from samefold.config.config_file import check_config_file
+from samefold.core.errors import SamefoldError
+from samefold.core.location import WORKFLOW
+
+DESCRIPTION = "Compare neural networks and conventional models on the same folds."
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="samefold", description=DESCRIPTION)
+    parser.add_argument("--version", action="version", version=samefold.__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser("run", help="run a study; results go to results/<name>/")
+    run.add_argument("config", type=Path, help="the study's YAML file")
+    run.add_argument(
+        "options",
+        nargs=argparse.REMAINDER,
+        help="passed on to Snakemake, such as --cores 4, --dry-run, or a stage to stop at",
+    )
+    run.set_defaults(command=_run)
+
+    init = commands.add_parser("init", help="read and audit a table, and write a config for it")
+    init.add_argument("data", type=Path, help="a CSV, TSV, xlsx, xls, ods or Parquet file")
+    init.add_argument(
+        "--target", action="append", required=True, metavar="COLUMN", help="to predict; repeatable"
+    )
+    init.add_argument("--group", metavar="COLUMN", help="the study, patient or strain of a row")
+    init.add_argument("--sheet", help="of a workbook with several tables")
+    init.add_argument("--output", type=Path, default="study.yaml", help="default: %(default)s")
+    init.set_defaults(command=_init)
+
+    status = commands.add_parser("status", help="show how far a study has got")
+    status.add_argument("results", type=Path, nargs="*", help="default: every study in results/")
+    status.set_defaults(command=_status)
+
+    figures = commands.add_parser("figures", help="redraw figures and report from the tables alone")
+    figures.add_argument("results", type=Path, help="a study's results folder")
+    figures.add_argument("--config", type=Path, help="take the `figures` section from this file")
+    figures.set_defaults(command=_figures)
+
+    predict = commands.add_parser("predict", help="apply a study's final model to new data")
+    predict.add_argument("results", type=Path, help="a study's results folder")
+    predict.add_argument("data", type=Path, help="a table; or spectra, in a file or a folder")
+    predict.add_argument("--target", help="its name in the config; needed if there are several")
+    predict.add_argument("--model", help="default: the ensemble, or else the best by validation")
+    predict.add_argument("--output", type=Path, required=True, help="a .csv or .xlsx file")
+    predict.add_argument("--sheet", help="of a workbook with several tables")
+    predict.set_defaults(command=_predict)
+
+    profile = commands.add_parser("profile", help="copy the SLURM profile, to edit it")
+    profile.add_argument("folder", type=Path, nargs="?", default="profiles/slurm")
+    profile.set_defaults(command=_profile)
+
+    arguments = vars(parser.parse_args(argv))
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("samefold").setLevel(logging.INFO)
+    try:
+        arguments.pop("command")(**arguments)
+    except (SamefoldError, OSError) as error:
+        sys.exit(f"Error: {error}")
+
+
+def _run(config: Path, options: list[str]) -> NoReturn:
+    check_config_file(config)
+    # --snakefile comes between, or --configfile would take a stage's name for a second file.
+    command = ["--configfile", str(config.resolve()), "--snakefile", str(WORKFLOW / "Snakefile")]
+    if "--profile" in options[:-1]:
+        at = options.index("--profile") + 1
+        if options[at] in ("slurm", "profiles/slurm") and not Path(options[at]).is_dir():
+            own = Path("profiles/slurm")
+            options[at] = str(own if own.is_dir() else WORKFLOW / own)
+    elif not any(re.match(r"-[cje]|--(cores|jobs|executor|profile)", word) for word in options):
+        command += ["--cores", "all"] * ("SNAKEMAKE_PROFILE" not in os.environ)
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *command, *options])
+
+
+def _init(
+    data: Path, target: list[str], group: str | None, sheet: str | None, output: Path
+) -> None:
+    from samefold.commands.init import initialise
+
+    print(initialise(data, target, group, sheet, output))
+    print(f"Wrote {output}. Read it, then: samefold run {shlex.quote(str(output))}")
+
+
+def _status(results: list[Path]) -> None:
+    from samefold.commands.status import status
+
+    folders = results or [run.parents[1] for run in sorted(Path("results").glob("*/work/run.json"))]
+    if not folders:
+        raise SamefoldError(f"no study has run in {Path.cwd()}. Name its results folder.")
+    print("\n\n".join(map(status, folders)))
+
+
+def _profile(folder: Path) -> None:
+    if (copy := folder / "config.yaml").exists():
+        raise SamefoldError(f"{copy} exists, and is left as it is.")
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(WORKFLOW / "profiles/slurm/config.yaml", copy)
+    print(f"Put your account and partitions in {copy}, then add: --profile {folder}")
+
+
+def _figures(results: Path, config: Path | None) -> None:
+    from samefold.commands.redraw import redraw
+
+    redraw(results, config)
+    print(f"Redrew the figures, tables and report in {results}")
+
+
+def _predict(
+    results: Path,
+    data: Path,
+    target: str | None,
+    model: str | None,
+    output: Path,
+    sheet: str | None,
+) -> None:
+    from samefold.commands.predict import predict
+
+    predict(results, data, target, model, output, sheet)

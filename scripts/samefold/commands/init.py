@@ -1,0 +1,181 @@
+"""`samefold init`: from a user's file to a config to start from."""
+
+import os
+import re
+import textwrap
+from collections.abc import Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from samefold.audit.audit import audit, summary
+from samefold.config.dotted import merge
+from samefold.config.study import load_study
+from samefold.core.errors import SamefoldError, listed
+from samefold.core.findings import Finding
+from samefold.core.phrases import duration
+from samefold.data.labels import label_key
+from samefold.data.table import Table
+from samefold.reading.tables.table_file import load_table
+from samefold.settings import Protocol, Reading
+from samefold.targets.task import Task, define_task
+
+MINUTES = 30
+"""The longest that a first run should take."""
+SECONDS_PER_FOLD = {"standard": 35, "quick": 10}
+"""For each preset, on 1,000 rows and one core."""
+ROUNDS = 4
+FEW_CELLS = 0.05
+"""Up to this share of a column may be stray text or blank groups, and be dealt with unasked."""
+
+
+def initialise(
+    data: Path, targets: Sequence[str], group: str | None, sheet: str | None, output: Path
+) -> str:
+    """Write a config with the audit's remedies in it, and return what was understood."""
+    if output.exists():
+        raise SamefoldError(f"{output} exists, and is left as it is. Name another with --output.")
+    table = load_table(data, Reading(sheet=sheet))
+    columns = list(dict.fromkeys(table.column(name, "--target") for name in targets))
+    config: dict[str, Any] = {
+        "name": _slug(data.name.split(".")[0], "study"),
+        "data": {"path": str(data)}
+        | ({"sheet": sheet} if sheet else {})
+        | ({"group": table.column(group, "--group")} if group else {})
+        | {"ignore": list(columns)},
+        "targets": {},
+    }
+    for number, column in enumerate(columns, start=1):
+        name = _slug(column, "target")
+        config["targets"][f"{name}_{number}" if name in config["targets"] else name] = {
+            "column": column
+        }
+
+    # A remedy changes what the audit sees, so go on until it asks for nothing more.
+    applied: list[Finding] = []
+    for _ in range(ROUNDS):
+        table, tasks, findings = _audited(config)
+        if not (due := [f for f in findings if _is_plain(f, len(table)) and f not in applied]):
+            break
+        for finding in due:
+            ((key, value),) = yaml.safe_load(str(finding.remedy)).items()
+            merge(config, key, value)
+        applied += due
+
+    with output.open("x", encoding="utf-8") as file:
+        file.write(_config_text(config, tasks, applied, findings))
+    parts = [_column_kinds(table), summary(table, tasks, findings)]
+    if applied:
+        lines = dict.fromkeys(f"  {finding.kind}: {finding.remedy}\n" for finding in applied)
+        parts.append(f"Already resolved in the config; check each:\n{''.join(lines)}")
+    return "\n".join(parts)
+
+
+def _slug(text: str, otherwise: str) -> str:
+    return re.sub(r"\W+", "_", text.casefold()).strip("_")[:60] or otherwise
+
+
+def _audited(config: dict[str, Any]) -> tuple[Table, list[Task], list[Finding]]:
+    """Audit the config, first giving it protocols with as many folds as its groups allow."""
+    study = load_study(config)
+    table = load_table(Path(config["data"]["path"]), study.reading)
+    tasks = [define_task(table, t, study.selection) for t in study.targets.values()]
+    config["protocols"] = {"random": {"kind": "random", "folds": Protocol.folds}}
+    if study.selection.group:
+        fewest = min(len(set(task.group_codes()[task.rows])) for task in tasks)
+        config["protocols"]["grouped"] = {
+            "kind": "grouped",
+            "folds": max(2, min(Protocol.folds, fewest)),
+        }
+    protocols = list(load_study(config).protocols.values())
+    return table, tasks, audit(table, tasks, protocols, study.validation, study.seed, {})
+
+
+def _is_plain(finding: Finding, rows: int) -> bool:
+    """Whether to apply a remedy unasked. One that changes the question is only suggested."""
+    remedy = finding.remedy or ""
+    if remedy.startswith("data.ignore"):
+        return finding.kind in ("leak", "identifier", "constant")
+    if remedy.startswith(("data.stray_text", "data.group.blank")):
+        return finding.kind != "reading" and len(finding.rows) <= FEW_CELLS * rows
+    return remedy.startswith("data.group.merge")
+
+
+def _column_kinds(table: Table) -> str:
+    kinds: dict[str, list[str]] = {}
+    for name in table.values:
+        kinds.setdefault(table.kind(name), []).append(name)
+    lines = (
+        f"{kind.capitalize()} columns ({len(names)}): {listed(map(repr, names), 6)}"
+        for kind, names in kinds.items()
+    )
+    return "".join(textwrap.fill(line, 100, subsequent_indent="    ") + "\n" for line in lines)
+
+
+def _budget(config: dict[str, Any], tasks: Sequence[Task]) -> str:
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    folds = sum(protocol["folds"] for protocol in config["protocols"].values())
+    size = sum(max(len(task.rows), 300) / 1000 * max(1, len(task.features) / 100) for task in tasks)
+    minutes = {name: folds * size * s / cores / 60 for name, s in SECONDS_PER_FOLD.items()}
+    preset = "standard" if minutes["standard"] <= MINUTES else "quick"
+    return _block(
+        "The models and their budget: quick, standard or thorough. This one should take roughly "
+        f"{duration(60 * minutes[preset])} on {cores} cores.",
+        preset=preset,
+    )
+
+
+def _about(task: Task) -> str:
+    text = f"{task.name} has the classes {listed(task.classes, 12)}."
+    if len(task.classes) == 2:
+        return f"{text} {task.classes[1]} is the positive one, unless `positive` names the other."
+    numeric = all(isinstance(label_key(label), Decimal) for label in task.classes)
+    return f"{text} If they are ordered, add `ordinal: true`." if numeric else text
+
+
+def _config_text(
+    config: dict[str, Any],
+    tasks: Sequence[Task],
+    applied: Sequence[Finding],
+    left: Sequence[Finding],
+) -> str:
+    about_data = [f"{f.kind}: {f.message}" for f in _one_per_remedy(applied)]
+    if "group" not in config["data"]:
+        about_data.append("If rows share a study or a patient, add `group` and a grouped protocol.")
+    blocks = [
+        _block("Written by samefold init. Results go to results/<name>/.", name=config["name"]),
+        _block("\n".join(about_data), data=config["data"]),
+        _block("\n".join(map(_about, tasks)), targets=config["targets"]),
+        _block("", protocols=config["protocols"]),
+        _budget(config, tasks),
+    ]
+    if undecided := _one_per_remedy([f for f in left if f.kind != "reading"]):
+        blocks.append(_comment("For you to decide. To apply a remedy, remove the # before it."))
+        blocks += [f"{_comment(f'{f.kind}: {f.message}')}# {f.remedy}\n" for f in undecided]
+    return "\n".join(blocks)
+
+
+def _one_per_remedy(findings: Sequence[Finding]) -> list[Finding]:
+    first: dict[str | None, Finding] = {}
+    for finding in findings:
+        first.setdefault(finding.remedy, finding)
+    return [finding for remedy, finding in first.items() if remedy]
+
+
+def _block(comment: str, **keys: Any) -> str:
+    def dumped(key: str, value: Any) -> str:
+        flow = False if isinstance(value, str) else None  # None: innermost collections on one line
+        return yaml.safe_dump(
+            {key: value}, sort_keys=False, allow_unicode=True, default_flow_style=flow, width=100
+        )
+
+    return _comment(comment) + "".join(dumped(key, value) for key, value in keys.items())
+
+
+def _comment(text: str) -> str:
+    wrapped = (textwrap.wrap(part, 98, break_on_hyphens=False) for part in text.splitlines())
+    return "".join(f"# {line}\n" for lines in wrapped for line in lines)

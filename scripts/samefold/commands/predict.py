@@ -1,0 +1,222 @@
+"""`samefold predict`: a study's final model, applied to new rows or new spectra."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from samefold.core.csv_files import write_csv
+from samefold.core.errors import SamefoldError, suggestion
+from samefold.data.names import find_columns
+from samefold.data.table import Table
+from samefold.fitting.ensemble import basis_of, build_ensemble
+from samefold.fitting.fitted import load_model
+from samefold.fitting.member import FAMILIES
+from samefold.fitting.model_file import read_manifest
+from samefold.metrics.panel import LOWER_IS_BETTER
+from samefold.models.registry import configured
+from samefold.reading.spectra.collection import with_spectra
+from samefold.reading.spectra.locator import Locator, spectrum_files
+from samefold.reading.spectra.matrix import count_spectra
+from samefold.reading.tables.table_file import load_table
+from samefold.report.spreadsheet import write_workbook
+from samefold.results.finished import Results
+from samefold.results.gathering import decision_columns
+from samefold.settings import (
+    FINAL,
+    Block,
+    Deciding,
+    Preparation,
+    Reading,
+    Spectra,
+    Tuning,
+    Unit,
+    Validation,
+)
+from samefold.tuning.final_model import Order, fit_on_all_rows
+from samefold.workflow.device import settle_device
+from samefold.workflow.fingerprint import fingerprint
+
+log = logging.getLogger(__name__)
+
+
+def predict(
+    folder: Path,
+    data: Path,
+    target: str | None,
+    model: str | None,
+    output: Path,
+    sheet: str | None = None,
+) -> pd.DataFrame:
+    results = Results(folder)
+    target = target or (results.targets[0] if len(results.targets) == 1 else "")
+    if target not in results.targets:
+        raise SamefoldError(
+            f"--target: {folder} has no target {target!r}. {suggestion(target, results.targets)}"
+        )
+    model = model or _default_model(results, target)
+    if model not in results.models:
+        raise SamefoldError(
+            f"--model: {folder} has no model {model!r}. {suggestion(model, results.models)}"
+        )
+    if output.resolve() == data.resolve():
+        raise SamefoldError(f"--output: {output} is the new data, and is left as it is.")
+
+    # First, so that a fault in the file shows before a long fit.
+    table, names = (
+        _new_spectra(results, data)
+        if results.config["spectra"]
+        else _new_rows(results, target, data, sheet)
+    )
+    for finding in table.findings:
+        log.info("%s", finding.message)
+    final = _final_ensemble if model == "ensemble" else _final_model
+    fitted, inputs = load_model(final(results, target, model)), table.inputs(np.arange(len(table)))
+    proba, flags = fitted.predict_proba(inputs), fitted.unfamiliar(inputs)
+    predictions = pd.DataFrame(
+        {"row": range(len(table)), **names}
+        | decision_columns(np.array(fitted.classes), proba, fitted.rule)
+        | {"flagged": [bool(flag) for flag in flags], "flag_reason": flags}
+    )
+    if table.spectra is not None:
+        predictions = predictions[table.spectra.usable]
+    if output.suffix.lower() == ".xlsx":
+        write_workbook(output, {"predictions": predictions})
+    else:
+        write_csv(output, predictions)
+    log.info(
+        "%s predicted %s for %d rows, into %s. %d are flagged as unlike the training rows.%s",
+        *(model, target, len(predictions), output, predictions["flagged"].sum()),
+        " The model was trained on simulated data." if results.provenance["simulated"] else "",
+    )
+    return predictions
+
+
+def _default_model(results: Results, target: str) -> str:
+    if "ensemble" in results.models:
+        return "ensemble"
+    gaps = results.table("gaps", target)
+    scores = gaps[gaps["protocol"] == results.headline].set_index("model")["validation"]
+    model = scores.idxmin() if results.metric in LOWER_IS_BETTER else scores.idxmax()
+    log.info(
+        "%s has the best validation %s under %s.", model, results.metric_label, results.headline
+    )
+    return model
+
+
+def _final_ensemble(results: Results, target: str, model: str) -> Path:
+    config, path = results.config, results.folder / "final" / target / f"{model}.zip"
+    if not (results.folder / "work").is_dir():
+        return _as_saved(path)
+    names = results.table("ensemble_weights")["member"].unique()
+    members = {name: _final_model(results, target, name) for name in names}
+    if not path.is_file() or read_manifest(path)["basis"] != basis_of(members):
+        deciding = Deciding(**config["deciding"])
+        build_ensemble(members, path, deciding, results.metric, config["seed"])
+    return path
+
+
+def _final_model(results: Results, target: str, model: str) -> Path:
+    """The saved one, unless there is none or the study has changed since."""
+    config, folder, entry = results.config, results.folder, results.config["models"][model]
+    path, family = folder / "final" / target / f"{model}.zip", entry["model"]["family"]
+    takes_gpu = configured(model, entry["search"], entry["custom"]).takes_gpu
+    unit = Unit(
+        target=target,
+        protocol=FINAL,
+        fold=0,
+        model=model,
+        seed=config["seed"],
+        search=entry["search"],
+        custom=entry["custom"],
+        device=settle_device("auto") if takes_gpu and config["device"] != "cpu" else "cpu",
+        precision=config["precision"] if family == "network" else Unit.precision,
+        threads=config["threads"],
+    )
+    order = Order(
+        table=folder / "work" / ("spectra.pickle" if config["spectra"] else "table.pickle"),
+        task=folder / "work" / "targets" / target / "task.pickle",
+        code=entry["code"],
+        unit=unit,
+        tuning=Tuning(**entry["tuning"]),
+        validation=Validation(**config["validation"]),
+        deciding=Deciding(**config["deciding"]),
+        rules=[Block(**rule) for rule in config["preprocess"]],
+    )
+    if not (order.table.is_file() and order.task.is_file()):
+        return _as_saved(path)
+    if path.is_file() and read_manifest(path)["basis"] == order.basis():
+        return path
+    log.info("Tuning and fitting %s on all rows. It will be kept as %s.", model, path)
+    code = fingerprint(
+        "samefold.tuning.final_model", FAMILIES[family], entry["model"]["module"] or ""
+    )
+    fit_on_all_rows(order, folder / "searches" / target / FINAL / model, code).save(path)
+    return path
+
+
+def _as_saved(path: Path) -> Path:
+    if not path.is_file():
+        raise SamefoldError(
+            f"{path} does not exist, and {path.parents[2]}/work has no data to fit it on. Where "
+            f"the study ran, add `final_models: [{path.stem}]` to its config and run it again."
+        )
+    return path
+
+
+def _new_rows(
+    results: Results, target: str, path: Path, sheet: str | None
+) -> tuple[Table, dict[str, Any]]:
+    """Read with the study's own words for gaps, and with each feature as the kind it was there."""
+    kinds = results.provenance["targets"][target]["feature_columns"]
+    reading = replace(
+        Reading(**results.config["reading"]).for_other_files(), sheet=sheet, types=kinds
+    )
+    if not isinstance(reading.missing, list):
+        reading = replace(
+            reading, missing=results.provenance["gaps_among_text"] | (reading.missing or {})
+        )
+    table = load_table(path, reading, strict=False)
+    table.require_readable(
+        list(find_columns(list(kinds), list(table.values), table.source).values())
+    )
+    return replace(table, findings=[f for f in table.findings if f.kind != "unreadable"]), {}
+
+
+def _new_spectra(results: Results, path: Path) -> tuple[Table, dict[str, Any]]:
+    """From a matrix if the study had one; else a folder, a table that names files, or one file."""
+    source, how = Spectra(**results.config["spectra"]), Preparation(**results.config["preparation"])
+    if source.matrix:
+        rows = [str(row) for row in range(count_spectra(path))]
+        return with_spectra(_listing(path, rows), replace(source, matrix=str(path)), how), {}
+    if path.is_dir():
+        files = list(spectrum_files(path))
+        bruker = {file.parent for file in files if file.name == "fid"}
+        files = [f for f in files if f.name == "fid" or bruker.isdisjoint(f.parents)]
+        root, names = path, [str(file.relative_to(path)) for file in files]
+    else:
+        root, names = path.parent, _named_in(path, str(source.column)) or [path.name]
+        try:  # beside the table, or else where the study's are
+            Locator(root).find(names[0])
+        except SamefoldError:
+            root = Path(source.root)
+    if not names:
+        raise SamefoldError(f"There is no spectrum under {path}.")
+    source = replace(source, root=str(root), column="spectrum")
+    return with_spectra(_listing(path, names), source, how), {"spectrum": names}
+
+
+def _named_in(path: Path, column: str) -> list[str]:
+    try:
+        table = load_table(path, Reading())
+        return table.text[table.column(column, "spectra.column")].tolist()
+    except SamefoldError:
+        return []
+
+
+def _listing(path: Path, names: list[str]) -> Table:
+    cells = pd.DataFrame({"spectrum": names})
+    return Table(f"the list of {path.name}", cells, cells, np.arange(len(names)) + 1)

@@ -1,0 +1,95 @@
+"""How far a study has got, from what its jobs have left on disk."""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from samefold.core.csv_files import read_csv
+from samefold.core.errors import SamefoldError
+from samefold.core.phrases import aligned, duration
+from samefold.core.storage import read_json
+from samefold.metrics.panel import LOWER_IS_BETTER
+from samefold.workflow.liveness import is_alive
+
+JOB_SECONDS = 1
+"""Starting a job and saving its results."""
+
+
+@dataclass(frozen=True)
+class _Progress:
+    done: bool
+    trials: list[dict[str, Any]]
+
+
+def status(folder: Path) -> str:
+    if not (folder / "work" / "run.json").is_file():
+        raise SamefoldError(f"No run has started in {folder}. Name a folder under results/.")
+    run, composition = (
+        read_json(folder / "work" / "run.json"),
+        folder / "tables/fold_composition.csv",
+    )
+    folds = []
+    if composition.is_file():
+        folds = read_csv(composition)[["target", "protocol", "fold"]].drop_duplicates().to_numpy()
+    best = min if run["metric"] in LOWER_IS_BETTER else max
+    lines = [["model", "units", "trials", f"mean best validation {run['metric']}"]]
+    done = total = 0
+    pending: dict[str, int] = {}
+    seconds: dict[str, list[float]] = defaultdict(list)
+    for model, budget in run["trials"].items():
+        units = [_progress(folder, run, model, *fold) for fold in folds]
+        trials = [trial for unit in units for trial in unit.trials[:budget]]
+        values = ([t["value"] for t in unit.trials if t["value"] is not None] for unit in units)
+        scores = [best(own) for own in values if own]
+        finished = sum(unit.done for unit in units)
+        done, total = done + finished, total + len(units)
+        seconds[model] = [trial["seconds"] for trial in trials]
+        pending[model] = sum(max(0, budget - len(u.trials)) + 1 for u in units if not u.done)
+        score = f"{mean(scores):.3f}" if scores else "-"
+        lines.append(
+            [model, f"{finished}/{len(units)}", f"{len(trials)}/{budget * len(units)}", score]
+        )
+
+    alive = is_alive(folder.resolve())
+    state = "running" if alive else "finished" if done == total > 0 else "not running"
+    parts = [f"{folder.name}: {state}; {done} of {total} units done.", aligned(lines)]
+    if done < total and (timed := [mean(own) for own in seconds.values() if own]):
+        work = sum(
+            n * (mean(seconds[m]) if seconds[m] else mean(timed)) for m, n in pending.items()
+        )
+        left = (work + 2 * JOB_SECONDS * (total - done)) / min(run["parallel"], total - done)
+        parts.append(f"Time left: roughly {duration(left)}, with {run['parallel']} jobs at a time.")
+    return "\n".join([*parts, *_failures(folder, run["started"])])
+
+
+def _progress(
+    folder: Path, run: dict[str, Any], model: str, target: str, protocol: str, fold: int
+) -> _Progress:
+    place = f"targets/{target}/protocols/{protocol}/fold_{fold}/models/{model}"
+    record = folder / "work" / place / "unit.json"
+    # What this run set out to redo does not count until it has.
+    outdated = run["pending"] is None or place in run["pending"]
+    since = run["started"] if outdated else 0
+    with suppress(OSError):
+        if record.stat().st_mtime >= since:
+            return _Progress(True, read_json(record)["trials"])
+    trials = []
+    stores = (folder / "searches" / target / protocol / model / f"fold_{fold}").glob("*")
+    if current := max(stores, key=lambda store: store.stat().st_mtime, default=None):
+        for path in sorted(current.glob("trial_*.json")):
+            with suppress(OSError, ValueError):
+                trials.append(read_json(path))
+    return _Progress(False, trials)
+
+
+def _failures(folder: Path, since: float) -> list[str]:
+    failures = []
+    for log in sorted((folder / "logs").rglob("*.log")):
+        if log.stat().st_mtime >= since:
+            lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
+            if error := next((line for line in lines if line.startswith("Error: ")), None):
+                failures.append(f"Failed, see {log}\n  {error}")
+    return failures

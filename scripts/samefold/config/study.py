@@ -1,0 +1,265 @@
+"""A checked config, as typed settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from samefold.config.presets import with_preset
+from samefold.config.schema import validated
+from samefold.core.errors import SamefoldError, listed, suggestion
+from samefold.figures.catalogue import DRAWN_BY
+from samefold.models.registry import builtin_models, configured
+from samefold.models.spec import ENSEMBLE, Model
+from samefold.reading.limits import LIMITS
+from samefold.settings import (
+    Block,
+    Deciding,
+    Group,
+    Importance,
+    Preparation,
+    Protocol,
+    Reading,
+    Selection,
+    Source,
+    Spectra,
+    Statistics,
+    Style,
+    Target,
+    Tuning,
+    Validation,
+)
+
+T = TypeVar("T")
+
+DEFAULT_SEED = 42
+DEFAULT_MEMORY_MB = 16_000
+
+# For each kind of protocol: the keys it needs, and those it may also have.
+_PROTOCOL_KEYS = {
+    "random": ((), ("folds", "test_fraction", "stratify")),
+    "grouped": ((), ("folds", "test_fraction", "stratify")),
+    "leave_one_out": (("column",), ("min_test_rows",)),
+    "given": (("path", "column"), ("grouped",)),
+    "external": (("path",), ("matrix",)),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """A model as this study runs it."""
+
+    model: Model
+    search: dict[str, Any]
+    custom: dict[str, Any] | None
+    tuning: Tuning
+
+    @property
+    def joins_ensemble(self) -> bool:
+        return self.model.learns and self.model.family != "ensemble"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    name: str
+    seed: int
+    source: Source
+    reading: Reading
+    spectra: Spectra | None
+    preparation: Preparation
+    selection: Selection
+    targets: dict[str, Target]
+    protocols: dict[str, Protocol]
+    validation: Validation
+    tuning: Tuning
+    deciding: Deciding
+    models: dict[str, Entry]
+    preprocess: list[Block]
+    statistics: Statistics
+    importance: Importance | None
+    final_models: list[str]
+    style: Style
+    device: str
+    precision: str
+    threads: int
+    preload: bool
+    memory_mb: int
+    jobs_per_gpu: int
+
+
+def load_study(config: Mapping[str, Any]) -> Study:
+    """Check a config and fill in its defaults. No file is opened."""
+    config = with_preset(validated(config))
+    data, tuning = config["data"], _section(Tuning, config.get("tuning", {}))
+    group = data.get("group")
+    group = Group(**group) if isinstance(group, dict) else group and Group(column=group)
+    protocols = config.get("protocols") or {
+        kind: {"kind": kind} for kind in (("random", "grouped") if group else ("random",))
+    }
+    models, validation = _models(config, tuning), _section(Validation, config.get("tuning", {}))
+    # One small validation split is too little to fit a decision rule on.
+    fitted = dict.fromkeys(("temperature", "prior_correction"), validation.inner_folds > 1)
+    _check_names(config, list(models))
+    study = Study(
+        name=config["name"],
+        seed=config.get("seed", DEFAULT_SEED),
+        source=_source(data),
+        reading=_section(Reading, data),
+        spectra=_spectra(config),
+        preparation=_section(Preparation, config.get("spectra", {})),
+        selection=replace(_section(Selection, data), group=group, ignore=_not_features(config)),
+        targets={name: Target(name=name, **own) for name, own in config["targets"].items()},
+        protocols={name: _protocol(name, own, group) for name, own in protocols.items()},
+        validation=validation,
+        tuning=tuning,
+        deciding=Deciding(**fitted | config.get("decision", {})),
+        models=models,
+        preprocess=[Block(**rule) for rule in config.get("preprocess", [])],
+        statistics=Statistics(**{"reference": _reference(models)} | config.get("statistics", {})),
+        importance=_importance(config.get("importance", False)),
+        final_models=config.get("final_models", []),
+        style=Style(**config.get("figures", {})),
+        device=config.get("device", "auto"),
+        precision=config.get("precision", "auto"),
+        threads=config.get("threads", 1),
+        preload=config.get("preload", True),
+        jobs_per_gpu=config.get("jobs_per_gpu", 1),
+        memory_mb=config.get("memory_mb", DEFAULT_MEMORY_MB),
+    )
+    for protocol in (p for p in study.protocols.values() if p.kind == "external"):
+        if bool(protocol.matrix) != bool(study.spectra and study.spectra.matrix):
+            raise SamefoldError(
+                f"protocols.{protocol.name}.matrix: give this key if, and only if, there is a "
+                "spectra.matrix."
+            )
+    if "quadratic_kappa" in (tuning.metric, tuning.stopping_metric):
+        for target in (target for target in study.targets.values() if not target.ordinal):
+            raise SamefoldError(
+                f"tuning.metric: quadratic_kappa needs ordered classes. Set "
+                f"targets.{target.name}.ordinal, or choose another metric."
+            )
+    return study
+
+
+def _reference(models: Mapping[str, Entry]) -> str:
+    """The random forest; failing that, the first conventional model that learns anything."""
+    return min(
+        models,
+        key=lambda m: (m != "random_forest", not models[m].joins_ensemble, models[m].model.family),
+    )
+
+
+def _importance(given: bool | Mapping[str, Any]) -> Importance | None:
+    if isinstance(given, bool):
+        return Importance() if given else None
+    return Importance(**given)
+
+
+def _check_names(config: Mapping[str, Any], models: list[str]) -> None:
+    figures, importance = config.get("figures", {}), config.get("importance")
+    reference = config.get("statistics", {}).get("reference")
+    named = {
+        "statistics.reference": ([reference] if reference else [], models),
+        "final_models": (config.get("final_models", []), models),
+        "importance.models": (
+            importance.get("models", []) if isinstance(importance, dict) else [],
+            models,
+        ),
+        "figures.model_order": (figures.get("model_order", []), [*models, *_built_in()]),
+        "figures.model_names": (figures.get("model_names", {}), [*models, *_built_in()]),
+        "figures.names": (figures.get("names", {}), list(DRAWN_BY)),
+    }
+    for key, (names, known) in named.items():
+        for name in (name for name in names if name not in known):
+            raise SamefoldError(f"{key}: the study has no {name!r}. {suggestion(name, known)}")
+    if len({figures.get("names", {}).get(key, key) for key in DRAWN_BY}) < len(DRAWN_BY):
+        raise SamefoldError("figures.names: two figures would have the same name.")
+
+
+def _section(kind: type[T], values: Mapping[str, Any]) -> T:
+    names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{key: value for key, value in values.items() if key in names})
+
+
+def _not_features(config: Mapping[str, Any]) -> list[str]:
+    """Sorted, so that making a target of an ignored column changes nothing for the others."""
+    data, targets = config["data"], config["targets"]
+    folds_in_data = {
+        protocol["column"].replace("{target}", target)
+        for protocol in config.get("protocols", {}).values()
+        for target in targets
+        if "column" in protocol and Path(protocol.get("path", "")) == Path(data.get("path", "-"))
+    }
+    return sorted(
+        {*data.get("ignore", []), *(t["column"] for t in targets.values()), *folds_in_data}
+    )
+
+
+def _source(data: Mapping[str, Any]) -> Source:
+    source = _section(Source, data)
+    if (source.simulate is not None) == bool(source.path or source.url):
+        raise SamefoldError("data: give a `path` or a `url`, or else `simulate`, and not both.")
+    return source
+
+
+def _spectra(config: Mapping[str, Any]) -> Spectra | None:
+    if (given := config.get("spectra")) is None:
+        return None
+    if ("column" in given) == ("matrix" in given):
+        raise SamefoldError(
+            "spectra: give `column`, which names each row's file under `root`, or else `matrix`."
+        )
+    only_for_files = {"root", "smoothing_da", "baseline_da", "min_mz", "max_mz", "bin_width"}
+    if "matrix" in given and (stray := sorted(only_for_files & given.keys())):
+        raise SamefoldError(f"spectra.{stray[0]}: a matrix is already binned. Remove this key.")
+    if "preprocess" in config:
+        raise SamefoldError("preprocess: these rules are for columns; with spectra, remove them.")
+    how = _section(Preparation, given)
+    if not 1 <= (bins := (how.max_mz - how.min_mz) / how.bin_width) <= LIMITS["columns"]:
+        raise SamefoldError(
+            f"spectra.bin_width: min_mz to max_mz makes {bins:.0f} bins; it must be 1 to "
+            f"{LIMITS['columns']:,}."
+        )
+    return _section(Spectra, given)
+
+
+def _protocol(name: str, given: Mapping[str, Any], group: Group | None) -> Protocol:
+    key, protocol = f"protocols.{name}", Protocol(name=name, **given)
+    needed, optional = _PROTOCOL_KEYS[protocol.kind]
+    if missing := [word for word in needed if word not in given]:
+        raise SamefoldError(f"{key}: kind {protocol.kind} needs the key {listed(missing)}.")
+    if stray := [word for word in given if word not in ("kind", *needed, *optional)]:
+        raise SamefoldError(
+            f"{key}.{stray[0]}: kind {protocol.kind} takes only {listed(needed + optional)}."
+        )
+    if "folds" in given and "test_fraction" in given:
+        raise SamefoldError(f"{key}: give `folds` or, for one holdout, `test_fraction`; not both.")
+    if group is None and (protocol.kind == "grouped" or protocol.grouped):
+        raise SamefoldError(f"{key} keeps groups apart. Name their column in data.group.")
+    # Another site's rows are new groups, so the validation rows must be too.
+    return replace(protocol, grouped=bool(group)) if protocol.kind == "external" else protocol
+
+
+def _models(config: Mapping[str, Any], tuning: Tuning) -> dict[str, Entry]:
+    custom, searches = config.get("custom_models", {}), config.get("search", {})
+    for name in custom.keys() & _built_in():
+        raise SamefoldError(
+            f"custom_models.{name}: a built-in model has this name. Choose another."
+        )
+    known, chosen = [*_built_in(), *custom], config["models"]
+    entries = {}
+    for section, names in (("models", chosen), ("search", searches)):
+        for name in names:
+            if name not in known:
+                raise SamefoldError(f"{section}: unknown model {name!r}. {suggestion(name, known)}")
+            search = dict(searches.get(name) or {})
+            own = replace(tuning, trials=search.pop("trials", tuning.trials))
+            model = configured(name, search, custom.get(name))
+            entries[name] = Entry(model=model, search=search, custom=custom.get(name), tuning=own)
+    if ENSEMBLE.name in chosen and not any(entries[name].joins_ensemble for name in chosen):
+        raise SamefoldError("models: an ensemble needs other models, such as extra_trees and MLP.")
+    return {name: entries[name] for name in chosen}
+
+
+def _built_in() -> list[str]:
+    return [*builtin_models(), ENSEMBLE.name]

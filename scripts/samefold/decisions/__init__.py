@@ -1,1 +1,0 @@
-"""What is fitted on inner predictions: calibration, the decision rule and ensemble weights."""

@@ -1,1 +1,0 @@
-"""Models of every family behind one way to fit and predict."""

@@ -1,0 +1,113 @@
+"""Figures with a row per model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator
+
+from samefold.core.phrases import capitalised
+from samefold.figures.layout import Drawing, canvas, fitted, looks_of, protocol_handles, text_mm
+from samefold.metrics.panel import LOWER_IS_BETTER
+from samefold.results.finished import Results
+
+
+def leaderboard(results: Results, target: str) -> Drawing:
+    scores, looks = results.scores(target), looks_of(results.protocols)
+    models = _ranked(results, scores)
+    figure, (axes,) = _rows(results, target, models, protocol_handles(looks), per_row=len(looks))
+    for number, (protocol, (colour, marker)) in enumerate(looks.items()):
+        own = scores[scores["protocol"] == protocol].set_index("model").loc[models]
+        y = np.arange(len(models)) + 0.7 * ((number + 0.5) / len(looks) - 0.5)
+        axes.hlines(y, own["ci_low"], own["ci_high"], color=colour, linewidth=1)
+        axes.plot(own["value"], y, marker, color=colour, markersize=3.5)
+    caption = (
+        f"Test {results.metric_label} of each model on {target}, pooled over folds. Lines are "
+        f"{results.level} intervals from resampling whole groups of test rows; they leave out the "
+        "variation that training again would add."
+    )
+    return Drawing(figure, scores, caption)
+
+
+def random_vs_grouped(results: Results, target: str) -> Drawing:
+    scores, looks = results.scores(target), looks_of(results.protocols)
+    models = _ranked(results, scores)
+    figure, (axes,) = _rows(results, target, models, protocol_handles(looks))
+    values = scores.pivot(index="model", columns="protocol", values="value").loc[models]
+    y = np.arange(len(models))
+    axes.hlines(y, values.min(axis=1), values.max(axis=1), color="0.7", linewidth=2, zorder=1)
+    for protocol, (colour, marker) in looks.items():
+        axes.plot(values[protocol], y, marker, color=colour, markersize=4.5)
+    caption = (
+        f"Test {results.metric_label} on {target} under each protocol. A grey bar spans one "
+        "model's "
+        "scores: how much random folds promise beyond what it does on groups it has not seen."
+    )
+    return Drawing(figure, results.table("gaps", target), caption)
+
+
+def score_vs_compute(results: Results, target: str) -> Drawing:
+    scores, cost = results.scores(target), results.table("compute", target)
+    data = scores[["protocol", "model", "value"]].merge(cost)
+    data["seconds"] = data.filter(like="_seconds").sum(axis=1)
+    looks = looks_of(results.protocols)
+    # Rows in order of cost, not a scatter, where the names of many models would collide.
+    models = data.groupby("model")["seconds"].mean().sort_values(kind="stable").index.tolist()
+    figure, (left, right) = _rows(results, target, models, protocol_handles(looks), columns=2)
+    for protocol, (colour, marker) in looks.items():
+        own = data[data["protocol"] == protocol].set_index("model").loc[models]
+        for axes, values in ((left, own["value"]), (right, own["seconds"].clip(lower=0.01))):
+            axes.plot(values, range(len(models)), marker, color=colour, markersize=3.5)
+    right.set_xscale("log")
+    right.set_xlim(10 ** np.floor(np.log10(max(0.01, data["seconds"].min())) - 0.05), None)
+    right.xaxis.set_major_locator(LogLocator(numticks=4))
+    right.xaxis.set_major_formatter("{x:g}")
+    right.tick_params(axis="x", which="minor", labelbottom=False)
+    right.set_xlabel("Seconds")
+    caption = (
+        f"Test {results.metric_label} on {target} (left) and the time spent tuning and fitting, "
+        "summed over folds (right). Models are in order of time."
+        + " The ensemble's includes that of all its candidates."
+        * ("ensemble" in models)
+    )
+    return Drawing(figure, data, caption)
+
+
+def _ranked(results: Results, scores: pd.DataFrame) -> list[str]:
+    """Best first under the headline protocol, unless the style gives an order."""
+    if results.style.model_order:
+        return results.models
+    own = scores[scores["protocol"] == results.headline]
+    return own.sort_values("value", ascending=results.metric in LOWER_IS_BETTER, kind="stable")[
+        "model"
+    ].tolist()
+
+
+def _rows(
+    results: Results,
+    target: str,
+    models: list[str],
+    handles: Sequence[Artist],
+    per_row: int = 1,
+    columns: int = 1,
+) -> tuple[Figure, list[Axes]]:
+    style = results.style
+    labels = [fitted(results.label(model), style.width_mm / 3.2, style) for model in models]
+    row_mm = max(text_mm(labels, style)[1] + 2, 2.2 * per_row + 1.5)
+    figure = canvas(style, 14 + row_mm * max(2, len(models)), results.title(target), handles)
+    grid = list(figure.subplots(1, columns, sharey=True, squeeze=False)[0])
+    for axes in grid:
+        axes.set_yticks(range(len(models)), labels)
+        axes.set_ylim(len(models) - 0.5, -0.5)
+        axes.tick_params(axis="y", length=0)
+        axes.grid(axis="x", color="0.9", linewidth=0.5)
+        axes.set_axisbelow(True)
+        for row in range(0, len(models), 2):
+            axes.axhspan(row - 0.5, row + 0.5, color="0.96", linewidth=0, zorder=0)
+    bins = max(2, int(style.width_mm / columns / 4 / style.font_size))
+    grid[0].xaxis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10]))
+    grid[0].set_xlabel(capitalised(results.metric_label))
+    return figure, grid

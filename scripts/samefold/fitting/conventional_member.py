@@ -1,0 +1,81 @@
+"""Fitting a scikit-learn classifier on one split."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from threadpoolctl import threadpool_limits
+
+from samefold.core.errors import DivergedError, FitError, SamefoldError, suggestion
+from samefold.fitting.member import Context, Member
+from samefold.models.registry import builder
+from samefold.models.spec import Model
+from samefold.preprocessing.matrices import Matrices
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConventionalMember(Member):
+    classifier: Any
+    seen: np.ndarray
+    """The task's classes that training had. The classifier knows them as 0, 1, 2..."""
+    n_classes: int
+
+    def predict_proba(self, X: np.ndarray, device: str = "cpu") -> np.ndarray:
+        proba = np.zeros((len(X), self.n_classes))
+        proba[:, self.seen] = self._own_probabilities(X)
+        if not (np.isfinite(proba).all() and proba.any(axis=1).all()):
+            raise DivergedError(f"{type(self.classifier).__name__} gave no valid probabilities.")
+        return proba / proba.sum(axis=1, keepdims=True)
+
+    def _own_probabilities(self, X: np.ndarray) -> np.ndarray:
+        if hasattr(self.classifier, "predict_proba"):
+            return self.classifier.predict_proba(X)
+        if hasattr(self.classifier, "decision_function"):
+            scores = self.classifier.decision_function(X)
+            if scores.ndim == 1:
+                scores = np.column_stack([np.zeros(len(X)), scores])
+            return softmax(scores, axis=1)
+        return np.eye(len(self.seen))[self.classifier.predict(X)]
+
+
+def fit(
+    model: Model, params: dict[str, Any], data: Matrices, context: Context
+) -> ConventionalMember:
+    if model.takes_gpu:
+        params = params | {"device": context.device}
+    if model.import_path is None:
+        classifier = builder(model)(params, context.seed, context.threads)
+    else:
+        classifier = _custom(model, model.import_path, params, context.seed)
+    seen, y = np.unique(data.y, return_inverse=True)
+    try:
+        with threadpool_limits(context.threads):
+            classifier.fit(data.X, y)
+    except Exception as error:  # every library has its own classes for settings it refuses
+        raise FitError(f"{model.name} could not be fitted with {params}: {error}") from error
+    return ConventionalMember(classifier=classifier, seen=seen, n_classes=context.n_classes)
+
+
+def _custom(model: Model, import_path: str, params: dict[str, Any], seed: int) -> Any:
+    key = f"custom_models.{model.name}"
+    try:
+        kind = resolve_name(import_path)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise SamefoldError(
+            f"{key}.class: {import_path} cannot be imported ({error}). Give the full path of an "
+            "installed class, such as sklearn.naive_bayes.GaussianNB."
+        ) from None
+    if not (isinstance(kind, type) and hasattr(kind, "fit") and hasattr(kind, "predict")):
+        raise SamefoldError(f"{key}.class: {import_path} is not a class with fit and predict.")
+    try:
+        classifier = kind(**params)
+    except TypeError as error:
+        known = kind._get_param_names() if hasattr(kind, "_get_param_names") else list(params)
+        hints = [suggestion(name, known) for name in params if name not in known]
+        raise SamefoldError(f"{key}: {error}. {' '.join(hints)}") from None
+    own = classifier.get_params() if hasattr(classifier, "get_params") else {}
+    if "random_state" in own and "random_state" not in params:
+        classifier.set_params(random_state=seed)
+    return classifier

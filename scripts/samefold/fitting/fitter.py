@@ -1,0 +1,62 @@
+"""What a unit's search and its final fit share: the model, the seeds and the score."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from samefold.core.seeds import derive_seed
+from samefold.fitting.member import Context, Member, fit_member
+from samefold.metrics.panel import validation_score
+from samefold.models.registry import configured
+from samefold.models.spec import Model
+from samefold.preprocessing.matrices import FoldData, Matrices
+from samefold.settings import Tuning, Unit
+
+
+@dataclass(frozen=True)
+class Fitter:
+    unit: Unit
+    tuning: Tuning
+    data: FoldData
+    fitted: dict[int, list[Member]] = field(default_factory=dict, init=False)
+    """The members of the best trial, by its number, which spare the final fit its training."""
+
+    @cached_property
+    def model(self) -> Model:
+        return configured(self.unit.model, self.unit.search, self.unit.custom)
+
+    @property
+    def seed(self) -> int:
+        unit = self.unit
+        return derive_seed(unit.seed, unit.target, unit.protocol, unit.model, unit.fold)
+
+    def fit_seed(self, trial: int, inner: int) -> int:
+        return derive_seed(self.seed, "fit", trial, inner)
+
+    def fit(
+        self,
+        params: dict[str, Any],
+        split: Matrices,
+        seed: int,
+        report: Callable[[int, float], None] | None = None,
+    ) -> Member:
+        context = Context(
+            n_classes=self.data.n_classes,
+            positive=self.data.positive,
+            seed=seed,
+            device=self.unit.device,
+            threads=self.unit.threads,
+            patience=self.tuning.patience,
+            stopping_metric=self.tuning.stopping_metric or self.tuning.metric,
+            precision=self.unit.precision,
+            report=report,
+        )
+        return fit_member(self.model, params, split, context)
+
+    def score(self, member: Member, X: np.ndarray, y: np.ndarray) -> float:
+        """The study's metric on some rows; NaN if they lack a class that it needs."""
+        proba = member.predict_proba(X, self.unit.device)
+        return validation_score(self.tuning.metric, y, proba, self.data.positive)

@@ -1,0 +1,68 @@
+"""Fitting a network on one split."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from samefold.core.errors import DivergedError, FitError
+from samefold.fitting.member import Context, Member
+from samefold.models.registry import builder
+from samefold.models.spec import Model
+from samefold.preprocessing.matrices import Matrices
+from samefold.training import loop
+from samefold.training.inference import probabilities_of, torch_device
+from samefold.training.recipe import Recipe
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkMember(Member):
+    network: torch.nn.Module
+    """Kept on the CPU, so that a saved model opens without a GPU."""
+
+    def predict_proba(self, X: np.ndarray, device: str = "cpu") -> np.ndarray:
+        proba = probabilities_of(self.network.to(torch_device(device)), X).astype(float)
+        self.network.cpu()
+        return proba / proba.sum(axis=1, keepdims=True)
+
+
+def fit(model: Model, params: dict[str, Any], data: Matrices, context: Context) -> NetworkMember:
+    torch.set_num_threads(context.threads)
+    recipe = Recipe.from_params(
+        params,
+        patience=context.patience,
+        stopping_metric=context.stopping_metric,
+        positive=context.positive,
+        precision=context.precision,
+    )
+    try:
+        result = loop.train(
+            partial(builder(model), data.X.shape[1], context.n_classes, params),
+            recipe,
+            (data.X, data.y),
+            (data.X_val, data.y_val),
+            n_classes=context.n_classes,
+            device=torch_device(context.device),
+            seed=context.seed,
+            report=context.report,
+        )
+    except (RuntimeError, MemoryError) as error:
+        # On a CPU, torch reports it as a plain RuntimeError.
+        if isinstance(error, torch.OutOfMemoryError | MemoryError) or "allocate memory" in str(
+            error
+        ):
+            raise FitError(
+                f"Out of memory. Narrow search.{model.name}, or its batch_size."
+            ) from None
+        raise
+    if result.best_epoch is None:
+        raise DivergedError(f"Training diverged in its first epoch. Lower search.{model.name}.lr.")
+    return NetworkMember(
+        network=result.network.cpu(),
+        history=result.history,
+        best_epoch=result.best_epoch,
+        diverged=result.diverged,
+        precision=result.precision,
+    )

@@ -1,0 +1,120 @@
+"""A unit's final fit."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from samefold.core.errors import SamefoldError
+from samefold.core.seeds import derive_seed
+from samefold.core.software import device_name
+from samefold.fitting.fitted import FittedModel
+from samefold.fitting.fitter import Fitter
+from samefold.fitting.member import Member
+from samefold.folds.splits import Splits
+from samefold.preprocessing.matrices import Transformer
+from samefold.settings import Deciding
+from samefold.targets.decision import fit_rule, scores
+from samefold.targets.evidence import Evidence
+from samefold.targets.task import Task
+
+log = logging.getLogger(__name__)
+
+
+def final_fit(
+    fitter: Fitter,
+    search: dict[str, Any],
+    preprocessors: Sequence[Transformer],
+    task: Task,
+    splits: Splits,
+    deciding: Deciding,
+) -> tuple[FittedModel, dict[str, Any]]:
+    """The model to test, and a record of how it came about.
+
+    A tuned model is its best trial, seeds included: one member per inner split. Only an untuned
+    model that needs no validation rows is fitted on all training rows; it too has a fit per inner
+    split, for its inner predictions.
+    """
+    unit, data, trial, params = fitter.unit, fitter.data, search["best_trial"], search["params"]
+    takes_all = trial is None and fitter.model.family == "conventional"
+    seeds = [fitter.fit_seed(trial or 0, number) for number in range(len(data.inner))]
+    if not fitter.model.learns:
+        deciding = replace(deciding, temperature=False, prior_correction=False)
+    metric, started = fitter.tuning.metric, time.perf_counter()
+    try:
+        inner = fitter.fitted.get(trial) or [
+            fitter.fit(params, *pair) for pair in zip(data.inner, seeds, strict=True)
+        ]
+        members = [fitter.fit(params, data.whole, seeds[0])] if takes_all else inner
+        evidence = _evidence(fitter, task, splits, inner, members[0] if takes_all else None)
+        rule = fit_rule(evidence, deciding, metric, data.positive, derive_seed(fitter.seed, "rule"))
+        evidence = evidence.mapped(rule.calibrated)
+        own_scores = scores(evidence, rule, metric, data.positive)
+    except SamefoldError as error:
+        raise SamefoldError(f"{unit.title}: {error}") from error
+    if diverged := any(member.diverged for member in members):
+        log.warning("%s: training diverged; its best earlier epoch was kept.", unit.title)
+
+    matrices = [data.whole] if takes_all else data.inner
+    record = {
+        "fitted_on": "all training rows" if takes_all else "inner training rows",
+        "training_rows": [len(own.y) for own in matrices],
+        "features": [own.X.shape[1] for own in matrices],
+        "best_trial": trial,
+        "pruning": search.get("pruning"),
+        "params": params,
+        "rule": asdict(rule),
+        **own_scores,
+        "diverged": diverged,
+        "seed": fitter.seed,
+        "fit_seeds": seeds[: len(members)],
+        "device": unit.device,
+        "device_name": device_name(unit.device),
+        "precision": members[0].precision,
+        "threads": unit.threads,
+        "seconds": round(time.perf_counter() - started, 3),
+        "history": [
+            epoch | {"selected": epoch["epoch"] == member.best_epoch, "inner": number}
+            for number, member in enumerate(members)
+            for epoch in member.history
+        ],
+    }
+    *of_splits, whole = preprocessors
+    fitted = FittedModel(
+        name=unit.model,
+        target=unit.target,
+        classes=task.classes,
+        positive=data.positive,
+        members=list(zip([whole] if takes_all else of_splits, members, strict=True)),
+        whole=whole,
+        rule=rule,
+        evidence=evidence,
+    )
+    return fitted, record
+
+
+def _evidence(
+    fitter: Fitter, task: Task, splits: Splits, members: list[Member], whole: Member | None
+) -> Evidence:
+    fold, data, device = splits.fold(fitter.unit.fold), fitter.data, fitter.unit.device
+    trained = [(whole, data.whole, fold.train)] if whole else []
+    trained = trained or list(zip(members, data.inner, (s.train for s in fold.inner), strict=True))
+    total = np.zeros((len(task.y), data.n_classes))
+    for member, matrices, rows in trained:
+        total[rows] += member.predict_proba(matrices.X, device)
+    count = total[fold.train].sum(axis=1, keepdims=True).round()
+    rows = np.concatenate([split.validation for split in fold.inner])
+    return Evidence(
+        rows=rows,
+        inner=np.concatenate([np.full(len(s.validation), n) for n, s in enumerate(fold.inner)]),
+        groups=task.group_codes()[rows] if splits.grouped else rows,
+        y=task.y[rows],
+        proba=np.vstack(
+            [m.predict_proba(own.X_val, device) for m, own in zip(members, data.inner, strict=True)]
+        ),
+        training_y=task.y[fold.train],
+        training_proba=total[fold.train] / np.where(count, count, np.nan),
+    )

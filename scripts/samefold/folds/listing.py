@@ -1,0 +1,49 @@
+"""Splits as tidy tables."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from samefold.folds.splits import Splits
+from samefold.targets.task import Task
+
+
+def _roles(splits: Splits) -> Iterator[tuple[dict[str, object], str, np.ndarray]]:
+    for fold in splits.folds:
+        for number, inner in enumerate(fold.inner):
+            place = {
+                "target": splits.target,
+                "protocol": splits.protocol,
+                "fold": fold.number,
+                "inner": number,
+            }
+            yield place, "train", inner.train
+            yield place, "validation", inner.validation
+            yield place, "test", fold.test
+
+
+def rows_table(splits: Splits, task: Task) -> pd.DataFrame:
+    """Every row's role and group. Each inner split lists its fold's test rows too."""
+    parts = []
+    for place, role, rows in _roles(splits):
+        groups = splits.labels_of(role, task).groups
+        own = {"row": rows, "role": role, "group": "" if groups is None else groups[rows]}
+        parts.append(pd.DataFrame(place | own))
+    return pd.concat(parts).sort_values(["fold", "inner", "row"], ignore_index=True)
+
+
+def composition_table(splits: Splits, task: Task) -> pd.DataFrame:
+    """Rows and groups of each class in each role."""
+    held_out = {fold.number: fold.held_out for fold in splits.folds}
+    records = []
+    for place, role, rows in _roles(splits):
+        labels = splits.labels_of(role, task)
+        for c, label in enumerate(task.classes):
+            own = rows[labels.y[rows] == c]
+            groups = None if labels.groups is None else len(set(labels.groups[own]) - {""})
+            records.append(
+                place | {"role": role, "class": label, "rows": len(own), "groups": groups}
+            )
+    table = pd.DataFrame(records)
+    return table.assign(held_out=table["fold"].map(held_out))

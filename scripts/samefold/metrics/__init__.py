@@ -1,0 +1,1 @@
+"""The metric panel, and resampling for its intervals."""

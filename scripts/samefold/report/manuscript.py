@@ -1,0 +1,140 @@
+"""Tables ready for a manuscript."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from samefold.core.phrases import capitalised
+from samefold.core.storage import write_text
+from samefold.metrics.panel import LOWER_IS_BETTER, metric_label
+from samefold.report.markup import latex_table, markdown, markdown_table, shown
+from samefold.report.spreadsheet import write_workbook
+from samefold.results.finished import Results
+from samefold.results.leaderboard import ALSO_SHOWN
+
+
+@dataclass(frozen=True)
+class Printed:
+    kind: str
+    target: str
+    protocol: str
+    caption: str
+    table: pd.DataFrame
+
+
+def printed_tables(results: Results, target: str) -> list[Printed]:
+    """Each kind of table for each protocol, the headline protocol first."""
+    name = results.metric_label
+    captions = {
+        "leaderboard": (_leaderboard, "Test scores, pooled over folds"),
+        "comparisons": (
+            _comparisons,
+            f"Difference in {name} from {results.label(results.config['statistics']['reference'])}",
+        ),
+        "gaps": (
+            _gaps,
+            f"{capitalised(name)} on training, validation and test rows, and the budget",
+        ),
+        "per_class": (_per_class, "Test scores by class"),
+        "ensemble_weights": (_weights, "The ensemble's weights over folds"),
+        "coverage": (
+            _coverage,
+            f"Test coverage of prediction sets made for {results.config['deciding']['coverage']:g}",
+        ),
+    }
+    printed = []
+    for kind, (make, caption) in captions.items():
+        source = results.table("metrics" if kind == "leaderboard" else kind, target)
+        for protocol in sorted(results.protocols, key=lambda p: p != results.headline):
+            if len(own := source[source["protocol"] == protocol]):
+                table = make(
+                    results, own.iloc[own["model"].map(results.models.index).argsort(kind="stable")]
+                )
+                table["Model"] = table["Model"].map(results.label)
+                title = f"{caption}: {results.title(target)}, {protocol}."
+                printed.append(Printed(kind, target, protocol, title, table))
+    return printed
+
+
+def write_tables(results: Results) -> None:
+    every = [table for target in results.targets for table in printed_tables(results, target)]
+    folder = results.folder / "manuscript"
+    write_text(
+        folder / "tables.md",
+        "\n".join(f"**{markdown(t.caption)}**\n\n{markdown_table(t.table)}" for t in every),
+    )
+    preamble = (
+        "% Needs \\usepackage{booktabs}. For letters outside Latin-1, use xelatex or lualatex.\n"
+    )
+    write_text(
+        folder / "tables.tex", preamble + "\n".join(latex_table(t.table, t.caption) for t in every)
+    )
+    sheets: dict[str, list[pd.DataFrame]] = {}
+    for printed in every:
+        place = {"Target": results.title(printed.target), "Protocol": printed.protocol}
+        sheets.setdefault(printed.kind, []).append(
+            printed.table.assign(**place)[[*place, *printed.table]]
+        )
+    write_workbook(
+        folder / "tables.xlsx", {kind: pd.concat(parts) for kind, parts in sheets.items()}
+    )
+
+
+def _interval(rows: pd.DataFrame) -> list[str | None]:
+    ends = zip(rows["ci_low"], rows["ci_high"], strict=True)
+    return [None if pd.isna(low) else f"{shown(low)} to {shown(high)}" for low, high in ends]
+
+
+def _leaderboard(results: Results, metrics: pd.DataFrame) -> pd.DataFrame:
+    rows = metrics[metrics["metric"] == results.metric]
+    if not results.style.model_order:
+        rows = rows.sort_values("value", ascending=results.metric in LOWER_IS_BETTER, kind="stable")
+    values = metrics.pivot(index="model", columns="metric", values="value").loc[rows["model"]]
+    table = {
+        "Model": rows["model"].tolist(),
+        capitalised(results.metric_label): rows["value"].tolist(),
+        f"{results.level} interval": _interval(rows),
+    }
+    others = [metric for metric in (*ALSO_SHOWN, "brier") if metric != results.metric]
+    return pd.DataFrame(table | {capitalised(metric_label(m)): values[m].tolist() for m in others})
+
+
+def _comparisons(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    reference = rows["versus"].iloc[0]
+    table = {"Model": rows["model"], "Difference": rows["difference"]}
+    if rows["p_value"].notna().any():
+        for header, column in (("p", "p_value"), ("p (Holm)", "p_adjusted")):
+            table[header] = ["<0.001" if p < 0.001 else shown(p) for p in rows[column]]
+    else:
+        table[f"{results.level} interval"] = _interval(rows)
+    renamed = (
+        v.removesuffix(reference) + results.label(reference) * v.endswith(reference)
+        for v in rows["verdict"]
+    )
+    return pd.DataFrame(table | {"Verdict": list(renamed)})
+
+
+def _gaps(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    rows = rows.merge(results.table("compute"), on=["target", "protocol", "model"])
+    rows["seconds"] = rows.filter(like="_seconds").sum(axis=1).round().astype(int)
+    columns = ["model", "training", "validation", "test", "below_random", "trials", "seconds"]
+    return _headed(rows[columns].dropna(axis=1, how="all"))
+
+
+def _per_class(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    return _headed(rows[["model", "class", "rows", "precision", "recall", "f1"]])
+
+
+def _weights(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    weights = rows.groupby("member")["weight"].agg(mean="mean", least="min", greatest="max")
+    ranked = weights.sort_values("mean", ascending=False, kind="stable")
+    return _headed(ranked.reset_index(names="model"))
+
+
+def _coverage(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    names = {"coverage": "of_rows", "group_coverage": "mean_over_groups", "set_size": "set_size"}
+    return _headed(rows[["model", *names]].rename(columns=names))
+
+
+def _headed(table: pd.DataFrame) -> pd.DataFrame:
+    return table.rename(columns=lambda name: capitalised(name.replace("_", " ")))

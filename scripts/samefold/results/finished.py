@@ -1,0 +1,100 @@
+"""A results folder, as figures and the report see it: its tables and records, and nothing else."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from samefold.core.csv_files import read_csv
+from samefold.core.errors import SamefoldError
+from samefold.core.storage import RESULTS_FORMAT, read_json
+from samefold.metrics.panel import metric_label
+from samefold.settings import Protocol, Style, headline
+from samefold.targets.outcome import Outcome
+
+
+@dataclass(frozen=True)
+class Results:
+    folder: Path
+    style: Style = field(default_factory=Style)
+
+    @cached_property
+    def provenance(self) -> dict[str, Any]:
+        record = read_json(self._file("provenance.json"))
+        if record["format_version"] > RESULTS_FORMAT:
+            raise SamefoldError(f"{self.folder} was written by a newer samefold. Upgrade this one.")
+        return record
+
+    @cached_property
+    def findings(self) -> list[dict[str, Any]]:
+        return read_json(self._file("audit.json"))["findings"]
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.provenance["config"]
+
+    @property
+    def targets(self) -> list[str]:
+        return list(self.provenance["targets"])
+
+    @property
+    def protocols(self) -> dict[str, Protocol]:
+        return {name: Protocol(**own) for name, own in self.config["protocols"].items()}
+
+    @property
+    def headline(self) -> str:
+        return headline(self.protocols.values())
+
+    @property
+    def metric(self) -> str:
+        return self.config["tuning"]["metric"]
+
+    @property
+    def metric_label(self) -> str:
+        return metric_label(self.metric)
+
+    @property
+    def level(self) -> str:
+        return f"{100 * self.config['statistics']['confidence']:g}%"
+
+    @property
+    def models(self) -> list[str]:
+        """In the order that the style asks for, then in the study's."""
+        every = list(self.config["models"])
+        return list(dict.fromkeys([*(m for m in self.style.model_order if m in every), *every]))
+
+    @property
+    def networks(self) -> list[str]:
+        return [m for m in self.models if self.config["models"][m]["model"]["family"] == "network"]
+
+    def label(self, model: str) -> str:
+        return self.style.model_names.get(model, model)
+
+    def title(self, target: str) -> str:
+        return f"{target} (simulated data)" if self.provenance["simulated"] else target
+
+    def outcome(self, target: str) -> Outcome:
+        own = self.provenance["targets"][target]
+        positive = None if own["positive"] is None else own["classes"].index(own["positive"])
+        return Outcome(
+            name=target, classes=own["classes"], ordinal=own["ordinal"], positive=positive
+        )
+
+    def table(self, name: str, target: str | None = None) -> pd.DataFrame:
+        """A table, or its rows for one target."""
+        table = read_csv(self._file(f"tables/{name}.csv"))
+        return table if target is None else table[table["target"] == target]
+
+    def scores(self, target: str) -> pd.DataFrame:
+        """The study's metric for each (protocol, model)."""
+        metrics = self.table("metrics", target)
+        return metrics[metrics["metric"] == self.metric]
+
+    def _file(self, name: str) -> Path:
+        if not (path := self.folder / name).is_file():
+            raise SamefoldError(
+                f"There is no {path}. Name the folder of a finished study, such as results/<name>."
+            )
+        return path

@@ -1,0 +1,32 @@
+"""The ranking that a run prints."""
+
+import pandas as pd
+
+from samefold.core.phrases import aligned
+from samefold.metrics.panel import LOWER_IS_BETTER
+
+ALSO_SHOWN = ("macro_f1", "balanced_accuracy", "mcc", "roc_auc")
+
+
+def leaderboard(metrics: pd.DataFrame, metric: str, confidence: float, simulated: bool) -> str:
+    """A plain-text table per (target, protocol), best model first."""
+    others = [name for name in ALSO_SHOWN if name != metric]
+    blocks = []
+    for (target, protocol), scores in metrics.groupby(["target", "protocol"], sort=False):
+        values = scores.pivot(index="model", columns="metric", values="value")
+        ranked = scores[scores["metric"] == metric].sort_values(
+            "value", ascending=metric in LOWER_IS_BETTER, kind="stable"
+        )
+        lines = [["model", metric, f"{confidence * 100:g}% interval", *others]]
+        for row in ranked.itertuples():
+            interval = "-" if pd.isna(row.ci_low) else f"{row.ci_low:.3f} to {row.ci_high:.3f}"
+            rest = [_number(values.loc[row.model, name]) for name in others]
+            lines.append([row.model, _number(row.value), interval, *rest])
+        title = f"{target}, {protocol}{' (simulated data)' if simulated else ''}"
+        caveats = ranked["note"].dropna().str.extract(r"(With only .*)")[0].dropna().unique()
+        blocks.append("\n  ".join([f"{title}\n{aligned(lines)}", *caveats]))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _number(value: float) -> str:
+    return "-" if pd.isna(value) else f"{value:.3f}"

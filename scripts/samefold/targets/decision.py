@@ -1,0 +1,132 @@
+"""From a model's probabilities to calibrated ones, a predicted class and a set of classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from samefold.core.errors import SamefoldError
+from samefold.metrics.panel import METRICS, OF_PROBABILITIES, Predictions, validation_score
+from samefold.metrics.resampling import resampled_weights
+from samefold.settings import Deciding
+from samefold.targets.evidence import Evidence
+
+TEMPERATURES = np.geomspace(0.1, 10, 93)
+"""Bounded, since on a few perfectly separated rows the best temperature tends to 0."""
+FLOOR = 1e-3
+"""Spread over the classes before a temperature acts, which could not otherwise lift a 0."""
+EXPONENTS = np.linspace(0, 1, 11)
+DRAWS = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    """As it comes, it changes nothing and predicts the most probable class."""
+
+    temperature: float | None = None
+    shares: tuple[float, ...] = (1.0,)
+    """Of each class among the training rows."""
+    prior_exponent: float = 0.0
+    """The predicted class has the highest probability / share ** this."""
+    set_threshold: float = 0.0
+    """A prediction set holds the classes with at least this probability."""
+
+    def calibrated(self, proba: np.ndarray) -> np.ndarray:
+        if self.temperature is None:
+            return proba
+        powers = (proba + FLOOR / proba.shape[1]) ** (1 / self.temperature)
+        return powers / powers.sum(axis=1, keepdims=True)
+
+    def decide(self, calibrated: np.ndarray) -> np.ndarray:
+        return (calibrated / np.array(self.shares) ** self.prior_exponent).argmax(axis=1)
+
+    def sets(self, calibrated: np.ndarray) -> np.ndarray:
+        """(rows, classes). The predicted class is always in, so no set is empty."""
+        predicted = self.decide(calibrated)[:, None] == np.arange(calibrated.shape[1])
+        return predicted | (calibrated >= self.set_threshold)
+
+
+def fit_rule(
+    evidence: Evidence, deciding: Deciding, metric: str, positive: int | None, seed: int
+) -> Rule:
+    counts = np.bincount(evidence.training_y, minlength=evidence.proba.shape[1])
+    # A class that training lacked counts as the commonest, so that no correction favours it.
+    rule = Rule(shares=tuple((np.where(counts, counts, counts.max()) / counts.sum()).tolist()))
+    if deciding.temperature:
+        rule = replace(rule, temperature=best_temperature(evidence))
+    evidence = evidence.mapped(rule.calibrated)
+    if deciding.prior_correction and metric not in OF_PROBABILITIES:
+        rule = replace(rule, prior_exponent=_exponent(evidence, rule, metric, positive, seed))
+    return replace(rule, set_threshold=_set_threshold(evidence, deciding.coverage))
+
+
+def best_temperature(evidence: Evidence) -> float:
+    """By log loss. Rows of a class that their member never met say nothing about its confidence."""
+    y, proba = evidence.y, evidence.proba
+    informative = np.ones(len(y), dtype=bool)
+    for inner in np.unique(evidence.inner):
+        held = evidence.inner == inner
+        left = np.bincount(evidence.training_y, minlength=proba.shape[1])
+        left -= np.bincount(y[held], minlength=proba.shape[1])
+        informative[held] = left[y[held]] > 0
+    if not informative.any():
+        return 1.0
+    y, proba = y[informative], proba[informative]
+    candidates = (Rule(temperature=t).calibrated(proba) for t in TEMPERATURES)
+    losses = [-np.log(own[np.arange(len(y)), y]).mean() for own in candidates]
+    return float(TEMPERATURES[np.argmin(losses)])
+
+
+def _exponent(
+    evidence: Evidence, rule: Rule, metric: str, positive: int | None, seed: int
+) -> float:
+    """The mean of the best exponent over resampled groups. The best on one sample is too noisy."""
+    calls = [replace(rule, prior_exponent=e).decide(evidence.proba) for e in EXPONENTS]
+    best = []
+    for weights in resampled_weights(evidence.groups, DRAWS, np.random.default_rng(seed)):
+        drawn = Predictions(
+            y=evidence.y, proba=evidence.proba, weights=weights, positive=positive, lenient=True
+        )
+        scores = np.nan_to_num([METRICS[metric](replace(drawn, decided=own)) for own in calls])
+        tied = scores == scores.max(axis=0)
+        best += (EXPONENTS @ tied / tied.sum(axis=0)).tolist()
+    return float(np.mean(best))
+
+
+def _set_threshold(evidence: Evidence, coverage: float) -> float:
+    """Hierarchical conformal prediction (Lee, Barber and Willett, 2023).
+
+    Each group has one vote, shared among its rows, and the unseen group has one for the worst
+    case. With too few groups for `coverage`, the threshold is 0 and a set holds every class.
+    """
+    _, member, sizes = np.unique(evidence.groups, return_inverse=True, return_counts=True)
+    of_truth = evidence.proba[np.arange(len(evidence.y)), evidence.y]
+    order = np.argsort(-of_truth, kind="stable")
+    covered = np.cumsum(1 / sizes[member][order]) / (len(sizes) + 1)
+    enough = np.searchsorted(covered, coverage - 1e-9)
+    return float(of_truth[order][enough]) if enough < len(order) else 0.0
+
+
+def scores(evidence: Evidence, rule: Rule, metric: str, positive: int | None) -> dict[str, float]:
+    """On training rows, and the mean over inner splits, of evidence that is calibrated already."""
+
+    def score(y: np.ndarray, proba: np.ndarray, rows: np.ndarray) -> float:
+        return validation_score(metric, y[rows], proba[rows], positive, rule.decide(proba[rows]))
+
+    trained = ~np.isnan(evidence.training_proba[:, 0])
+    splits = (evidence.inner == inner for inner in np.unique(evidence.inner))
+    held_out = np.array([score(evidence.y, evidence.proba, rows) for rows in splits])
+    return {
+        "training_score": score(evidence.training_y, evidence.training_proba, trained),
+        "validation_score": mean_of_splits(held_out, metric),
+    }
+
+
+def mean_of_splits(each: Sequence[float] | np.ndarray, metric: str) -> float:
+    """Over the splits that define the metric. Those depend on the rows, and not on the model."""
+    if np.isnan(each).all():
+        raise SamefoldError(
+            f"tuning.metric: {metric} is undefined on these validation rows, which lack a class. "
+            "Raise tuning.validation_fraction, or tune on macro_f1 or log_loss."
+        )
+    return float(np.nanmean(each))

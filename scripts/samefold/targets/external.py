@@ -1,0 +1,68 @@
+"""Another table, seen as the study saw its own."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from samefold.core.errors import SamefoldError, quoted
+from samefold.core.findings import Finding
+from samefold.data.groups import group_key, read_groups
+from samefold.data.labels import label_key, names_label
+from samefold.data.names import find_columns, matching_columns
+from samefold.data.table import Table
+from samefold.targets.task import Task
+
+
+def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
+    """The other table's rows, under the task's classes."""
+    columns = find_columns(task.features, list(other.values), other.source)
+    other.require_readable(list(columns.values()))
+    cells = other.text[other.column(task.column, key)]
+    index = {label_key(label): c for c, label in enumerate(task.classes)}
+    y = np.array([index.get(label_key(cell), -1) for cell in cells])
+    dropped = {
+        cell for cell in set(cells) if any(names_label(d, cell) for d in task.target.drop_classes)
+    }
+    if unknown := sorted(set(cells[y < 0]) - {""} - dropped):
+        raise SamefoldError(
+            f"{key}: {other.source} has the classes {quoted(unknown)} of {task.column!r}, which "
+            f"{own.source} lacks. Correct them, or remove those rows."
+        )
+    if other.spectra is not None:
+        y[~other.spectra.usable] = -1
+
+    findings = [f for f in other.findings if f.kind != "unreadable"]
+    if left_out := np.flatnonzero(cells == "").tolist():
+        message = f"Left out for a blank {task.column!r}: {other.locate(left_out)}."
+        findings.append(Finding("missing", [task.column], message))
+    groups = _groups(task, other, key)
+    if groups is not None and task.groups is not None:
+        known = set(map(group_key, task.groups[task.rows])) - {""}
+        if shared := sorted({group for group in groups if group_key(group) in known}):
+            message = (
+                f"{other.source} is not wholly external: it shares the groups {quoted(shared)}."
+            )
+            findings.append(Finding("duplicates", [str(task.group_column)], message))
+    if twins := _twins(own, task.features, other, columns):
+        message = f"{twins} rows of {other.source} repeat the features of a row of {own.source}."
+        findings.append(Finding("duplicates", [], message))
+    return replace(task, rows=np.flatnonzero(y >= 0), y=y, groups=groups, findings=findings)
+
+
+def _groups(task: Task, other: Table, key: str) -> np.ndarray | None:
+    """Its groups if it has that column; they serve the intervals."""
+    if task.group is None or not matching_columns(task.group.column, list(other.values)):
+        return None
+    return read_groups(other, replace(task.group, merge=[]), key)[0]
+
+
+def _twins(own: Table, features: Sequence[str], other: Table, columns: dict[str, str]) -> int:
+    if own.spectra is not None and other.spectra is not None:
+        known = {row.tobytes() for row in own.spectra.matrix[own.spectra.usable]}
+        return sum(row.tobytes() in known for row in other.spectra.matrix)
+    theirs = other.values[list(columns.values())].set_axis(list(columns), axis=1)
+    both = pd.concat([own.values[list(features)], theirs])
+    codes = pd.factorize(pd.util.hash_pandas_object(both, index=False))[0]
+    return int(np.isin(codes[len(own) :], codes[: len(own)]).sum())

@@ -1,0 +1,66 @@
+"""A target's classes, and its rows of a predictions table as something to score."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from samefold.core.seeds import derive_seed
+from samefold.metrics.panel import METRICS, Predictions
+from samefold.metrics.resampling import resampled_weights
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    name: str
+    classes: list[str]
+    """As the user wrote them; in their order if the target is ordinal."""
+    ordinal: bool
+    positive: int | None
+    """The positive class, if there are two classes."""
+
+    def truth(self, rows: pd.DataFrame) -> np.ndarray:
+        return pd.Index(self.classes).get_indexer(rows["y_true"])
+
+    def proba(self, rows: pd.DataFrame) -> np.ndarray:
+        return rows[[f"p_{label}" for label in self.classes]].to_numpy(dtype=float)
+
+    def predictions(self, rows: pd.DataFrame) -> Predictions:
+        return Predictions(
+            y=self.truth(rows),
+            proba=self.proba(rows),
+            decided=pd.Index(self.classes).get_indexer(rows["y_pred"]),
+            weights=np.ones((1, len(rows))),
+            positive=self.positive,
+        )
+
+    def score(self, rows: pd.DataFrame, metric: str) -> float:
+        return float(METRICS[metric](self.predictions(rows))[0])
+
+    def resampled(self, rows: pd.DataFrame, draws: int, seed: int) -> Iterator[Predictions]:
+        """One model's rows of one protocol, in chunks of draws. All models meet the same draws.
+
+        A draw that misses a class is averaged over the others: with many classes of few groups,
+        most draws would otherwise have no balanced accuracy or AUROC.
+        """
+        rng = np.random.default_rng(
+            derive_seed(seed, "bootstrap", self.name, rows["protocol"].iloc[0])
+        )
+        predictions = self.predictions(rows)
+        for weights in resampled_weights(clusters(rows), draws, rng):
+            yield replace(predictions, weights=weights, lenient=True)
+
+
+def with_groups(predictions: pd.DataFrame, splits: pd.DataFrame, target: str) -> pd.DataFrame:
+    tested = splits[
+        (splits["target"] == target) & (splits["role"] == "test") & (splits["inner"] == 0)
+    ]
+    keys = ["protocol", "fold", "row"]
+    return predictions.merge(tested[[*keys, "group"]], on=keys, how="left", validate="m:1")
+
+
+def clusters(rows: pd.DataFrame) -> np.ndarray:
+    """A number per row, equal within a group. A row with no group is alone."""
+    codes = pd.factorize(rows["group"])[0]
+    return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)

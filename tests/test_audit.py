@@ -10,6 +10,7 @@ from samefold import SamefoldError
 from samefold.audit.audit import audit
 from samefold.commands.init import initialise
 from samefold.config.study import load_study
+from samefold.core.findings import LEAVES_ROWS_OUT, with_code
 from samefold.data.simulate import simulate_scaffolds
 from samefold.reading.tables.table_file import load_table
 from samefold.targets.task import define_task
@@ -185,3 +186,16 @@ def test_init_neither_merges_numbered_patients_nor_blanks_a_censored_column(tmp_
     assert yaml.safe_load(text)["data"].keys() == {"path", "group", "ignore"}
     assert yaml.safe_load(text)["data"]["group"] == "Patient"
     assert '# data.stray_text: "number"' in text
+
+
+def test_what_version_1_left_out_is_known_by_its_code(config):
+    twins = pd.concat([ROWS, ROWS[:2]], ignore_index=True)
+    study = config(twins.assign(y=twins["y"].mask(twins.index == 5)))
+    findings = findings_of(study | {"data.drop_duplicates": True})
+    assert [f.rows for f in findings if f.code in LEAVES_ROWS_OUT] == [[300, 301], [5]]
+    stored = [
+        {"kind": "missing", "message": "Left out for a blank 'y': 1 of the rows, line 7 of d.csv."},
+        {"kind": "reading", "message": "A footer or totals on line 9 of d.csv is left out."},
+        {"kind": "constant", "message": "'left out': the same in every row."},
+    ]
+    assert [with_code(f)["code"] in LEAVES_ROWS_OUT for f in stored] == [True, True, False]

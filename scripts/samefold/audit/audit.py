@@ -10,27 +10,11 @@ from samefold.audit.features import empty_columns, identifiers
 from samefold.audit.leaks import leaks
 from samefold.audit.series import dragged_series
 from samefold.core.errors import SamefoldError
-from samefold.core.findings import Finding, config_line
+from samefold.core.findings import KINDS, Finding, config_line
 from samefold.data.table import Table
 from samefold.folds.protocols import make_splits
 from samefold.settings import Protocol, Validation
 from samefold.targets.task import Task
-
-KINDS = (
-    "unreadable",
-    "leak",
-    "identifier",
-    "group_spelling",
-    "duplicates",
-    "confounded",
-    "rare_class",
-    "split",
-    "label_spelling",
-    "missing",
-    "constant",
-    "reading",
-)
-"""Gravest first."""
 
 
 def audit(
@@ -56,7 +40,7 @@ def audit(
                 )
                 own += made[-1].findings
             except SamefoldError as error:
-                own.append(Finding("split", [], f"This stops the run. {error}"))
+                own.append(Finding("split.impossible", [], f"This stops the run. {error}"))
         named = list(identifiers(table, task))
         skip = [name for finding in named for name in finding.columns]
         twins = table.twins([name for name in task.features if name not in skip] or task.features)
@@ -79,7 +63,7 @@ def _blank_groups(table: Table, task: Task) -> Iterator[Finding]:
             f"{task.group_column!r} is blank on {table.locate(rows)}, and a blank is no group."
         )
         remedy = config_line("data.group.blank", "drop")
-        yield Finding("missing", [str(task.group_column)], message, rows, remedy)
+        yield Finding("missing.blank_group", [str(task.group_column)], message, rows, remedy)
 
 
 def _merged(findings: Sequence[Finding]) -> list[Finding]:

@@ -7,7 +7,7 @@ import numpy as np
 from pandas.api.types import is_datetime64_any_dtype
 
 from samefold.core.errors import listed
-from samefold.core.findings import Finding, config_line
+from samefold.core.findings import Code, Finding, config_line
 from samefold.data.table import Table
 from samefold.targets.task import Task
 
@@ -23,16 +23,16 @@ def class_findings(table: Table, task: Task, held_out: list[str]) -> Iterator[Fi
     """`held_out` names the columns of the leave-one-out protocols, which count as batches."""
     rows = {label: np.flatnonzero(task.y == c) for c, label in enumerate(task.classes)}
 
-    def finding(kind: str, columns: list[str], message: str, labels: list[str]) -> Finding:
+    def finding(code: Code, columns: list[str], message: str, labels: list[str]) -> Finding:
         remedy = config_line(f"targets.{task.name}.drop_classes", labels)
         affected = sorted(row for label in labels for row in rows[label].tolist())
         droppable = len(rows) - len(labels) >= 2
-        return Finding(kind, columns, message, affected, remedy if droppable else None)
+        return Finding(code, columns, message, affected, remedy if droppable else None)
 
     if rare := [label for label in rows if len(rows[label]) < RARE_ROWS]:
         sizes = listed(f"{label!r} ({len(rows[label])})" for label in rare)
         message = f"Too few rows to score reliably, in classes of {task.column!r}: {sizes}."
-        yield finding("rare_class", [task.column], message, rare)
+        yield finding("rare_class.few_rows", [task.column], message, rare)
 
     if task.groups is not None and task.group_column is not None:
         counts = {label: len(set(task.groups[own])) for label, own in rows.items()}
@@ -43,7 +43,7 @@ def class_findings(table: Table, task: Task, held_out: list[str]) -> Iterator[Fi
                 f"{listed(f'{label!r} ({counts[label]})' for label in few)}. A model may learn "
                 "the groups in place of the class."
             )
-            yield finding("confounded", [task.column, task.group_column], message, few)
+            yield finding("confounded.groups", [task.column, task.group_column], message, few)
 
     for name, values in table.values.items():
         is_batch = name in held_out or _BATCH_NAME.search(name) or is_datetime64_any_dtype(values)
@@ -60,4 +60,4 @@ def class_findings(table: Table, task: Task, held_out: list[str]) -> Iterator[Fi
         if confined:
             pairs = listed(f"{label!r} only in {batch!r}" for label, batch in confined.items())
             message = f"{task.column!r} is confounded with {name!r}: {pairs}."
-            yield finding("confounded", [task.column, name], message, list(confined))
+            yield finding("confounded.batch", [task.column, name], message, list(confined))

@@ -36,7 +36,7 @@ def duplicates(twins: np.ndarray, task: Task, protocols: Sequence[Splits]) -> It
         }
         same_label = len(own) > len(set(zip(own, y, strict=True)))
         remedy = config_line("data.drop_duplicates", True) if same_label else None
-        yield Finding("duplicates", [], message, repeats.tolist(), remedy, details=details)
+        yield Finding("duplicates.twins", [], message, repeats.tolist(), remedy, details=details)
     mates = {name: share["group_mate"] for name, share in seen.items() if "group_mate" in share}
     if any(mates.values()):
         shares = ", ".join(f"{share:.1%} under {name}" for name, share in mates.items())
@@ -48,7 +48,11 @@ def duplicates(twins: np.ndarray, task: Task, protocols: Sequence[Splits]) -> It
             config_line("protocols.grouped", {"kind": "grouped"}) if all(mates.values()) else None
         )
         yield Finding(
-            "duplicates", [str(task.group_column)], message, remedy=remedy, details={"seen": seen}
+            "duplicates.group_mates",
+            [str(task.group_column)],
+            message,
+            remedy=remedy,
+            details={"seen": seen},
         )
 
 

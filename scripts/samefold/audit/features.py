@@ -25,13 +25,17 @@ def empty_columns(table: Table, task: Task) -> Iterator[Finding]:
     distinct = rows.nunique(dropna=False)
     if constant := [name for name in rows if distinct[name] == 1]:
         message = f"{quoted(constant)}: the same in every row, so of no use to a model."
-        yield Finding("constant", constant, message, remedy=config_line("data.ignore", constant))
+        yield Finding(
+            "constant.column", constant, message, remedy=config_line("data.ignore", constant)
+        )
     if sparse := [name for name in rows if gaps[name] >= MOSTLY_MISSING and distinct[name] > 1]:
         shares = listed(f"{name!r} ({gaps[name]:.0%})" for name in sparse)
         message = (
             f"Mostly gaps: {shares}. Whether a value was reported may matter more than the value."
         )
-        yield Finding("missing", sparse, message, remedy=config_line("data.ignore", sparse))
+        yield Finding(
+            "missing.mostly_gaps", sparse, message, remedy=config_line("data.ignore", sparse)
+        )
 
 
 def identifiers(table: Table, task: Task) -> Iterator[Finding]:
@@ -42,7 +46,9 @@ def identifiers(table: Table, task: Task) -> Iterator[Finding]:
             name, values, groups, task
         ):
             message = f"{name!r} {reason}. A model could use it to recognise rows it has seen."
-            yield Finding("identifier", [name], message, remedy=config_line("data.ignore", [name]))
+            yield Finding(
+                "identifier.column", [name], message, remedy=config_line("data.ignore", [name])
+            )
 
 
 def _names_rows(name: str, values: pd.Series) -> str | None:

@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from samefold.audit.association import codes_of, counts_of, lookup_hits, purity, threshold_hits
-from samefold.core.findings import Finding, config_line
+from samefold.core.findings import Code, Finding, config_line
 from samefold.data.table import Table
 from samefold.targets.task import Task
 
@@ -37,7 +37,7 @@ def leaks(table: Table, task: Task, skip: Collection[str]) -> Iterator[Finding]:
                 f"{name!r} gives {task.column!r} away: {reason}. Unless it is known before the "
                 "outcome is, leave it out."
             )
-            yield Finding("leak", [name], message, remedy=config_line("data.ignore", [name]))
+            yield Finding("leak.column", [name], message, remedy=config_line("data.ignore", [name]))
         else:
             yield from _decided_classes(name, values, task, groups)
 
@@ -89,23 +89,24 @@ def _decided_classes(
         return
     counts = counts_of(codes, y)
     precision, recall = counts / counts.sum(axis=1, keepdims=True), counts / counts.sum(axis=0)
-    for code, c in np.argwhere(
+    for level, c in np.argwhere(
         (precision >= DECIDES) & (recall >= DECIDES) & (counts >= LEAST_ROWS)
     ):
         # A value that nearly every row has decides nothing.
-        marked = codes == code
+        marked = codes == level
         if marked[y != c].mean() > 1 - DECIDES or len(set(groups[marked])) < 3:
             continue
         value, label = values[marked].iloc[0], task.classes[c]
         value = "is missing" if pd.isna(value) else f"= {str(value).removesuffix('.0')}"
         message = (
             f"{name!r} {value} decides class {label!r} of {task.column!r}: "
-            f"{precision[code, c]:.0%} of those rows have it, and they are {recall[code, c]:.0%} "
+            f"{precision[level, c]:.0%} of those rows have it, and they are {recall[level, c]:.0%} "
             "of the class. Scores are flattered by a class that needs no model."
         )
+        code: Code = "leak.one_class"
         remedy = config_line(f"targets.{task.name}.drop_classes", [label])
         if len(task.classes) == 2:
-            remedy = config_line("data.ignore", [name])
+            code, remedy = "leak.column", config_line("data.ignore", [name])
         yield Finding(
-            "leak", [name], message, task.rows[marked].tolist(), remedy, details={"class": label}
+            code, [name], message, task.rows[marked].tolist(), remedy, details={"class": label}
         )

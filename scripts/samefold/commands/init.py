@@ -14,7 +14,7 @@ from samefold.audit.audit import audit, summary
 from samefold.config.dotted import merge
 from samefold.config.study import load_study
 from samefold.core.errors import SamefoldError, listed
-from samefold.core.findings import Finding
+from samefold.core.findings import Code, Finding
 from samefold.core.phrases import duration
 from samefold.data.labels import label_key
 from samefold.data.table import Table
@@ -29,6 +29,7 @@ SECONDS_PER_FOLD = {"standard": 35, "quick": 10}
 ROUNDS = 4
 FEW_CELLS = 0.05
 """Up to this share of a column may be stray text or blank groups, and be dealt with unasked."""
+PLAIN: set[Code] = {"leak.column", "identifier.column", "constant.column", "group_spelling.dragged"}
 
 
 def initialise(
@@ -95,12 +96,9 @@ def _audited(config: dict[str, Any]) -> tuple[Table, list[Task], list[Finding]]:
 
 def _is_plain(finding: Finding, rows: int) -> bool:
     """Whether to apply a remedy unasked. One that changes the question is only suggested."""
-    remedy = finding.remedy or ""
-    if remedy.startswith("data.ignore"):
-        return finding.kind in ("leak", "identifier", "constant")
-    if remedy.startswith(("data.stray_text", "data.group.blank")):
-        return finding.kind != "reading" and len(finding.rows) <= FEW_CELLS * rows
-    return remedy.startswith("data.group.merge")
+    if finding.code in ("unreadable.stray_text", "missing.blank_group"):
+        return len(finding.rows) <= FEW_CELLS * rows
+    return finding.code in PLAIN
 
 
 def _column_kinds(table: Table) -> str:

@@ -2,7 +2,81 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, get_args
+
+Code = Literal[
+    "unreadable.stray_text",
+    "unreadable.decimal_mark",
+    "unreadable.date_order",
+    "leak.column",
+    "leak.one_class",
+    "identifier.column",
+    "group_spelling.merged",
+    "group_spelling.dragged",
+    "duplicates.twins",
+    "duplicates.group_mates",
+    "duplicates.left_out",
+    "duplicates.external_groups",
+    "duplicates.external_twins",
+    "confounded.groups",
+    "confounded.batch",
+    "rare_class.few_rows",
+    "split.impossible",
+    "split.lacks_class",
+    "split.untested",
+    "split.validated_on_groups",
+    "label_spelling.merged",
+    "missing.blank_left_out",
+    "missing.external_left_out",
+    "missing.spectra_left_out",
+    "missing.blank_group",
+    "missing.mostly_gaps",
+    "missing.short_lines",
+    "missing.formulas",
+    "constant.column",
+    "reading.encoding",
+    "reading.separator",
+    "reading.sheet",
+    "reading.merged_cells",
+    "reading.header",
+    "reading.repeated_header",
+    "reading.under_header",
+    "reading.footer",
+    "reading.renamed",
+    "reading.gap_words",
+    "reading.na_category",
+    "reading.decimal_mark",
+    "reading.unit",
+    "reading.date_order",
+    "reading.day_numbers",
+    "reading.numbers_as_text",
+    "reading.stray_text",
+    "reading.peak_lists",
+    "reading.several_spectra",
+    "reading.short_range",
+]
+"""What a finding is about, for programs. Its kind is the part before the dot; gravest first."""
+KINDS = tuple(dict.fromkeys(code.partition(".")[0] for code in get_args(Code)))
+LEAVES_ROWS_OUT: frozenset[Code] = frozenset(
+    {
+        "duplicates.left_out",
+        "missing.blank_left_out",
+        "missing.external_left_out",
+        "missing.spectra_left_out",
+        "reading.repeated_header",
+        "reading.footer",
+    }
+)
+
+# Version 1 stored no codes. Its wording is fixed, and tells those that a report asks for.
+_VERSION_1: dict[str, Code] = {
+    "Left out for repeating an earlier row": "duplicates.left_out",
+    "Left out for a blank": "missing.blank_left_out",
+    "spectra cannot be used, and are left out": "missing.spectra_left_out",
+    ", which is left out.": "reading.repeated_header",
+    "A footer or totals on line": "reading.footer",
+    "spectra are lists of peaks": "reading.peak_lists",
+}
 
 
 def config_line(key: str, value: object) -> str:
@@ -12,7 +86,8 @@ def config_line(key: str, value: object) -> str:
 
 @dataclass(frozen=True)
 class Finding:
-    kind: str
+    code: Code
+    kind: str = field(init=False)
     columns: list[str]
     """The offending columns, spelled as in the file."""
     message: str
@@ -22,5 +97,14 @@ class Finding:
     target: str | None = None
     details: dict[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", self.code.partition(".")[0])
+
     def __str__(self) -> str:
         return f"{self.message} Config: {self.remedy}" if self.remedy else self.message
+
+
+def with_code(stored: dict[str, Any]) -> dict[str, Any]:
+    """A finding from the audit.json of any release. The code is None if it cannot be told."""
+    codes = (code for words, code in _VERSION_1.items() if words in stored["message"])
+    return {"code": next(codes, None)} | stored

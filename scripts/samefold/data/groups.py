@@ -75,4 +75,4 @@ def _spelling_findings(column: str, cells: Sequence[str], keys: dict[str, str]) 
     examples = listed((" = ".join(map(repr, spelled)) for spelled in several), limit=4)
     rows = [row for row, cell in enumerate(cells) if cell and len(variants[keys[cell]]) > 1]
     message = f"Spellings of one group in {column!r} were merged: {examples}."
-    return [Finding("group_spelling", [column], message, rows)]
+    return [Finding("group_spelling.merged", [column], message, rows)]

@@ -11,7 +11,6 @@ from samefold.core.errors import SamefoldError, listed
 from samefold.core.findings import Finding
 from samefold.data.binned import BinnedSpectra
 from samefold.data.names import find_column
-from samefold.reading.tables.gaps import AMONG_WORDS
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,9 @@ class Table:
     findings: list[Finding] = field(default_factory=list)
     spectra: BinnedSpectra | None = None
     """If there are spectra, they are the features and the columns only label them."""
+    gaps_among_text: dict[str, list[str]] = field(default_factory=dict)
+    """The words that are gaps in each text column that holds `NA`. The reader settles that from
+    the column's other cells, and new rows must be read alike."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -40,16 +42,6 @@ class Table:
         return {"i": "number", "f": "number", "M": "date"}.get(
             self.values[column].dtype.kind, "text"
         )
-
-    def gaps_among_text(self) -> dict[str, list[str]]:
-        """For each text column that holds `NA`, whether as a category or not: what is a gap there.
-
-        The reader settles that from the column's other cells, and new rows must be read alike.
-        """
-        about_na = (f for f in self.findings if f.kind == "reading" and "'NA'" in f.message)
-        columns = [name for f in about_na for name in f.columns if self.kind(name) == "text"]
-        kept = {name: (self.text[name] == "NA").any() for name in columns}
-        return {name: sorted(AMONG_WORDS - {"NA"} if kept[name] else AMONG_WORDS) for name in kept}
 
     def locate(self, rows: Iterable[int]) -> str:
         """Rows in words that a person can find in the file."""

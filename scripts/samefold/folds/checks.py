@@ -33,7 +33,11 @@ def check_splits(splits: Splits, task: Task) -> list[Finding]:
         for absent, places in sorted(lacking.items())
     )
     return [
-        Finding("split", [task.column], f"Under {splits.protocol}, {gaps}. {class_sizes(task)}")
+        Finding(
+            "split.lacks_class",
+            [task.column],
+            f"Under {splits.protocol}, {gaps}. {class_sizes(task)}",
+        )
     ]
 
 

@@ -75,7 +75,7 @@ def leave_one_out_folds(
         f"{protocol.name} never tests these values of {column!r}, being blank or under "
         f"min_test_rows: {listed(f'{value} ({size} rows)' for value, size in untested.items())}."
     )
-    return folds, [Finding("split", [column], message)]
+    return folds, [Finding("split.untested", [column], message)]
 
 
 def given_folds(table: Table, task: Task, protocol: Protocol, assignments: Table) -> list[Fold]:

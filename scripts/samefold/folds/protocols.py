@@ -98,7 +98,7 @@ def _divide(
                 f"groups of {task.group_column!r}: holding out further values of "
                 f"{protocol.column!r} would leave too little to train on."
             )
-            notes.append(Finding("split", [str(protocol.column)], message))
+            notes.append(Finding("split.validated_on_groups", [str(protocol.column)], message))
     if inner is None:
         raise SamefoldError(
             f"{where} has too few {'rows' if groups is None else 'groups'} in training to set "

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from samefold.core.findings import LEAVES_ROWS_OUT
 from samefold.core.phrases import duration
 from samefold.metrics.panel import OF_PROBABILITIES, metric_label
 from samefold.report.markup import markdown, markdown_table
@@ -71,7 +72,7 @@ def _data(results: Results) -> Iterator[str]:
         )
         if dropped := results.config["targets"][name]["drop_classes"]:
             yield f"Its rows of class {_joined(dropped)} were left out."
-    yield from (f["message"] for f in results.findings if "left out" in f["message"].casefold())
+    yield from (f["message"] for f in results.findings if f["code"] in LEAVES_ROWS_OUT)
     if selection["group"] and selection["group"]["merge"]:
         yield f"Groups matching {_joined(selection['group']['merge'])} were merged."
     targets = {own["column"] for own in results.config["targets"].values()}
@@ -131,7 +132,7 @@ def _features(results: Results) -> Iterator[str]:
             "Spectra were "
             f"{_joined([step for step, used in steps.items() if used] or ['used as given'])}."
         )
-        yield from (f["message"] for f in results.findings if "lists of peaks" in f["message"])
+        yield from (f["message"] for f in results.findings if f["code"] == "reading.peak_lists")
         yield (
             "The training rows' mean spectrum was subtracted, and all bins were divided by "
             "their common standard deviation."

@@ -9,6 +9,7 @@ import pandas as pd
 
 from samefold.core.csv_files import read_csv
 from samefold.core.errors import SamefoldError
+from samefold.core.findings import with_code
 from samefold.core.storage import RESULTS_FORMAT, read_json
 from samefold.metrics.panel import metric_label
 from samefold.settings import Protocol, Style, headline
@@ -29,7 +30,7 @@ class Results:
 
     @cached_property
     def findings(self) -> list[dict[str, Any]]:
-        return read_json(self._file("audit.json"))["findings"]
+        return list(map(with_code, read_json(self._file("audit.json"))["findings"]))
 
     @property
     def config(self) -> dict[str, Any]:

@@ -30,7 +30,7 @@ def provenance(
         "versions": study["versions"]
         | {name: ", ".join(sorted(v)) for name, v in versions.items()},
         "source": table.source,
-        "gaps_among_text": table.gaps_among_text(),
+        "gaps_among_text": table.gaps_among_text,
         "targets": {task.name: _described(task, table) for task in tasks},
         "checksums": study["checksums"] | {str(file): checksum(file) for file in files},
         "units": [{key: unit[key] for key in unit if key not in _BULKY} for unit in units],

@@ -36,7 +36,7 @@ def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
     findings = [f for f in other.findings if f.kind != "unreadable"]
     if left_out := np.flatnonzero(cells == "").tolist():
         message = f"Left out for a blank {task.column!r}: {other.locate(left_out)}."
-        findings.append(Finding("missing", [task.column], message))
+        findings.append(Finding("missing.external_left_out", [task.column], message))
     groups = _groups(task, other, key)
     if groups is not None and task.groups is not None:
         known = set(map(group_key, task.groups[task.rows])) - {""}
@@ -44,10 +44,12 @@ def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
             message = (
                 f"{other.source} is not wholly external: it shares the groups {quoted(shared)}."
             )
-            findings.append(Finding("duplicates", [str(task.group_column)], message))
+            findings.append(
+                Finding("duplicates.external_groups", [str(task.group_column)], message)
+            )
     if twins := _twins(own, task.features, other, columns):
         message = f"{twins} rows of {other.source} repeat the features of a row of {own.source}."
-        findings.append(Finding("duplicates", [], message))
+        findings.append(Finding("duplicates.external_twins", [], message))
     return replace(task, rows=np.flatnonzero(y >= 0), y=y, groups=groups, findings=findings)
 
 

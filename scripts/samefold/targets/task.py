@@ -77,7 +77,7 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
         if rows := np.flatnonzero(repeats).tolist():
             y[rows] = -1
             message = f"Left out for repeating an earlier row and its {column!r}: {len(rows)} rows."
-            findings.append(Finding("duplicates", [], message, rows))
+            findings.append(Finding("duplicates.left_out", [], message, rows))
     return Task(
         name=target.name,
         target=target,
@@ -104,7 +104,7 @@ def _labels(
     spelled = spellings(cells[cells != ""])
     if several := [" = ".join(map(repr, ways)) for ways in spelled.values() if len(ways) > 1]:
         message = f"Spellings of one class in {column!r} were merged: {listed(several)}."
-        findings.append(Finding("label_spelling", [column], message))
+        findings.append(Finding("label_spelling.merged", [column], message))
     for label in [find_label(c, list(spelled), f"{key}.drop_classes") for c in target.drop_classes]:
         spelled.pop(label, None)
     names = {way: name for name, ways in spelled.items() for way in ways}
@@ -115,7 +115,7 @@ def _dropped(table: Table, column: str, blank: np.ndarray) -> list[Finding]:
     if not (rows := np.flatnonzero(blank).tolist()):
         return []
     message = f"Left out for a blank {column!r}: {len(rows)} of the rows, {table.locate(rows)}."
-    return [Finding("missing", [column], message, rows)]
+    return [Finding("missing.blank_left_out", [column], message, rows)]
 
 
 def _ordered(classes: list[str], target: Target, key: str) -> list[str]:

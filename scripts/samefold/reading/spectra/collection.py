@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from samefold.core.errors import SamefoldError, listed
-from samefold.core.findings import Finding
+from samefold.core.findings import Code, Finding
 from samefold.data.binned import BinnedSpectra
 from samefold.data.table import Table
 from samefold.reading.spectra.locator import Locator
@@ -25,13 +25,18 @@ from samefold.reading.spectra.spectrum_file import load_spectrum
 from samefold.settings import Preparation, Spectra
 
 FILES_PER_TASK = 16
+REMARKS: dict[Code, str] = {
+    "reading.peak_lists": "are lists of peaks, so were not smoothed or freed of a baseline",
+    "reading.several_spectra": "are the first of several in their file",
+    "reading.short_range": "cover under three quarters of spectra.min_mz to spectra.max_mz",
+}
 
 
 @dataclass(frozen=True)
 class _Outcome:
     bins: np.ndarray | None = None
     fault: str = ""
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[Code, ...] = ()
 
 
 def with_spectra(table: Table, source: Spectra, how: Preparation, workers: int = 1) -> Table:
@@ -49,7 +54,7 @@ def with_spectra(table: Table, source: Spectra, how: Preparation, workers: int =
         outcomes = _from_files(names, Locator(Path(source.root).expanduser()), how, workers)
 
     faults: dict[int, str] = {}
-    remarked: dict[str, list[int]] = {}
+    remarked: dict[Code, list[int]] = {}
     for row, outcome in enumerate(outcomes):
         matrix[row] = 0 if outcome.bins is None else outcome.bins
         if outcome.fault:
@@ -59,9 +64,9 @@ def with_spectra(table: Table, source: Spectra, how: Preparation, workers: int =
 
     findings = [
         Finding(
-            "reading",
+            remark,
             columns,
-            f"{len(rows)} spectra {remark}: {listed(names[r] for r in rows)}.",
+            f"{len(rows)} spectra {REMARKS[remark]}: {listed(names[r] for r in rows)}.",
             rows,
         )
         for remark, rows in remarked.items()
@@ -74,7 +79,7 @@ def with_spectra(table: Table, source: Spectra, how: Preparation, workers: int =
                 + "\nMend them, or leave them out with `spectra.unusable: drop`."
             )
         message = f"{counted}, and are left out. {' '.join(faults.values())}"
-        findings.append(Finding("missing", columns, message, list(faults)))
+        findings.append(Finding("missing.spectra_left_out", columns, message, list(faults)))
     usable = ~np.isin(np.arange(len(table)), list(faults))
     spectra = BinnedSpectra(matrix=matrix, mz=mz, usable=usable, preparation=how)
     return replace(table, spectra=spectra, findings=[*table.findings, *findings])
@@ -115,11 +120,9 @@ def _from_file(path: Path | _Outcome, how: Preparation) -> _Outcome:
         return _Outcome(fault=str(error))
     covered = min(spectrum.mz[-1], how.max_mz) - max(spectrum.mz[0], how.min_mz)
     peaks = is_peak_list(spectrum)
-    remarks = {
-        "are lists of peaks, so were not smoothed or freed of a baseline": peaks,
-        "are the first of several in their file": spectrum.in_file > 1,
-        "cover under three quarters of spectra.min_mz to spectra.max_mz": (
-            not peaks and covered < 0.75 * (how.max_mz - how.min_mz)
-        ),
+    remarks: dict[Code, bool] = {
+        "reading.peak_lists": peaks,
+        "reading.several_spectra": spectrum.in_file > 1,
+        "reading.short_range": not peaks and covered < 0.75 * (how.max_mz - how.min_mz),
     }
     return _Outcome(bins, remarks=tuple(remark for remark, holds in remarks.items() if holds))

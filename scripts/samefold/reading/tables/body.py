@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median
 
 from samefold.core.errors import SamefoldError, listed, quoted
-from samefold.core.findings import Finding, config_line
+from samefold.core.findings import Code, Finding, config_line
 from samefold.reading.limits import check_size
 from samefold.reading.tables.dates import date_readings
 from samefold.reading.tables.gaps import gap_among_numbers
@@ -38,16 +38,22 @@ def find_body(grid: Grid, reading: Reading) -> Body:
     check_size(grid.source, columns=max(map(len, grid.rows)))
     findings: list[Finding] = []
 
-    def note(message: str, key: str, line: int) -> None:
-        findings.append(Finding("reading", [], message, remedy=config_line(f"data.{key}", line)))
+    def note(code: Code, message: str, key: str, line: int) -> None:
+        findings.append(Finding(code, [], message, remedy=config_line(f"data.{key}", line)))
 
     top, named = _header(grid, reading)
     header = grid.rows[top] if named else []
     if reading.header_line is None and not named:
-        note(f"{grid.source} seems to have no header; its columns were numbered.", "header_line", 0)
+        note(
+            "reading.header",
+            f"{grid.source} seems to have no header; its columns were numbered.",
+            "header_line",
+            0,
+        )
     elif reading.header_line is None and top:
         line = grid.lines[top]
         note(
+            "reading.header",
             f"The header is line {line} of {grid.source}; what is above is not.",
             "header_line",
             line,
@@ -59,15 +65,20 @@ def find_body(grid: Grid, reading: Reading) -> Body:
         if repeats := [i for i in kept if grid.rows[i] == header]:
             lines = listed(grid.lines[i] for i in repeats)
             message = f"The header of {grid.source} is repeated on line {lines}, which is left out."
-            findings.append(Finding("reading", [], message))
+            findings.append(Finding("reading.repeated_header", [], message))
             kept = sorted(set(kept) - set(repeats))
         if reading.first_line is None and named and _is_units([grid.rows[i] for i in kept[:50]]):
             line = grid.lines[kept.pop(0)]
-            note(f"Line {line} of {grid.source} holds units, not data.", "first_line", line + 1)
+            note(
+                "reading.under_header",
+                f"Line {line} of {grid.source} holds units, not data.",
+                "first_line",
+                line + 1,
+            )
         if reading.last_line is None and (footer := _footer_length(grid, kept)):
             lines, kept = listed(grid.lines[i] for i in kept[-footer:]), kept[:-footer]
             message = f"A footer or totals on line {lines} of {grid.source} is left out."
-            note(message, "last_line", grid.lines[kept[-1]])
+            note("reading.footer", message, "last_line", grid.lines[kept[-1]])
     if not kept:
         raise SamefoldError(f"{grid.source} has no rows of data under line {grid.lines[top]}.")
 
@@ -210,7 +221,7 @@ def _aligned(
             f"Line {listed(lines[number] for number in short)} of {source} has fewer cells than "
             "the header, and was filled with gaps at its end. Check that no separator is missing."
         )
-        findings.append(Finding("missing", [], message, short))
+        findings.append(Finding("missing.short_lines", [], message, short))
     return header
 
 
@@ -237,5 +248,5 @@ def _columns(
         columns[name] = cells
     if renamed:
         message = f"Blank or repeated headers of {source} were named {quoted(renamed)}."
-        findings.append(Finding("reading", renamed, message))
+        findings.append(Finding("reading.renamed", renamed, message))
     return columns

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from samefold.core.errors import listed, quoted
-from samefold.core.findings import Finding, config_line
+from samefold.core.findings import Code, Finding, config_line
 from samefold.reading.tables.dates import date_readings, serial_date
-from samefold.reading.tables.gaps import gap_among_numbers, gaps_among_words
+from samefold.reading.tables.gaps import AMONG_WORDS, gap_among_numbers, gaps_among_words
 from samefold.reading.tables.grid import Cell, as_text
 from samefold.reading.tables.numbers import almost_a_number, number_inside, readings
 
@@ -55,6 +55,7 @@ class Column:
         self.counts = Counter(cell for cell in cells if cell != "")
         self.words = [cell for cell in self.counts if isinstance(cell, str)]
         self.findings: list[Finding] = []
+        self.gaps_among_text: list[str] = []
 
     @cached_property
     def decimal_marks(self) -> set[str]:
@@ -79,7 +80,7 @@ class Column:
             self._report_strays([c for c in self.counts if c not in meaning and c not in gaps])
         if gaps:
             message = f"In {self.name!r}, {quoted(sorted(gaps))} was read as a gap."
-            self._note(message, "missing", {self.name: sorted(gaps)}, gaps)
+            self._note("reading.gap_words", message, "missing", {self.name: sorted(gaps)}, gaps)
 
         values = [meaning.get(cell) for cell in self.cells]
         text = ["" if cell in gaps else as_text(cell) for cell in self.cells]
@@ -185,17 +186,19 @@ class Column:
             others = [word for word in self.words if word not in self._numbers]
             if len(others) < len(self._numbers):
                 message = f"{self.name!r} has many numbers, but is text for its {quoted(others)}."
-                self._note(message, "types", {self.name: "number"})
+                self._note("reading.numbers_as_text", message, "types", {self.name: "number"})
 
     def _text_gaps(self) -> set[str]:
         if self.options.missing is not None:
             return set()
         gaps = gaps_among_words(self.words, has_blanks=self.counts.total() < len(self.cells))
+        if "NA" in self.counts:
+            self.gaps_among_text = sorted(AMONG_WORDS - ({"NA"} - gaps))
         if "NA" in self.counts and "NA" not in gaps:
             message = (
                 f"In {self.name!r}, 'NA' was kept as a category. The config can make it a gap."
             )
-            self._note(message, "missing", {self.name: ["NA"]}, {"NA"})
+            self._note("reading.na_category", message, "missing", {self.name: ["NA"]}, {"NA"})
         return gaps
 
     def _chosen(self, marks_in_file: set[str]) -> dict[Cell, float]:
@@ -207,11 +210,11 @@ class Column:
             pairs.update(taken.items())
             if taken:
                 message = f"In {self.name!r}, the number was taken from {self._cells(set(taken))}."
-                self._note(message, "stray_text", "number", set(taken))
+                self._note("reading.stray_text", message, "stray_text", "number", set(taken))
         if self._unit:
             scaled = ", and divided by 100" if self._unit == "%" else ""
             message = f"{self.name!r} was read as numbers without their {self._unit!r}{scaled}."
-            self._note(message, "types", {self.name: "number"})
+            self._note("reading.unit", message, "types", {self.name: "number"})
         chosen = {}
         for cell, (point, comma) in pairs.items():
             first, second = (comma, point) if mark == "," else (point, comma)
@@ -227,7 +230,9 @@ class Column:
         unsure = [str(c) for c, (p, q) in self._numbers.items() if None not in (p, q) and p != q]
         if not unsure:
             if "," in self.decimal_marks:
-                self._note(f"{self.name!r} has decimal commas.", "decimal", ",")
+                self._note(
+                    "reading.decimal_mark", f"{self.name!r} has decimal commas.", "decimal", ","
+                )
             return "."
         # 1.234 is a decimal unless the file has commas for that, or may have: it uses semicolons,
         # and the column's other numbers are whole.
@@ -239,16 +244,16 @@ class Column:
                 f"In {self.name!r}, {self._cells(set(unsure), 3)} could have a decimal mark or a "
                 'thousands mark. Say whether decimals follow a "." or a ",".'
             )
-            self._note(message, "decimal", ".", set(unsure), kind="unreadable")
+            self._note("unreadable.decimal_mark", message, "decimal", ".", set(unsure))
         elif mixed or commas or mark == ",":
             message = f"{self.name!r} was read with {mark!r} before decimals, as in {unsure[0]!r}."
-            self._note(message, "decimal", mark)
+            self._note("reading.decimal_mark", message, "decimal", mark)
         return mark
 
     def _dates(self) -> dict[Cell, Any]:
         if self._serials:
             message = f"{self.name!r} was read as a spreadsheet's day numbers, and so as dates."
-            self._note(message, "types", {self.name: "date"})
+            self._note("reading.day_numbers", message, "types", {self.name: "date"})
             return self._serials
         pairs = {word: pair for word in self.words if any(pair := date_readings(word))}
         orders = {month is None for day, month in pairs.values() if None in (day, month)}
@@ -261,13 +266,13 @@ class Column:
                 message = (
                     f"Dates in {self.name!r} were read {'day' if day_first else 'month'} first."
                 )
-                self._note(message, "day_first", day_first)
+                self._note("reading.date_order", message, "day_first", day_first)
             else:
                 message = (
                     f"In {self.name!r}, {self._cells(unsure, 3)} could have the day or the month "
                     "first. Say which."
                 )
-                self._note(message, "day_first", True, unsure, kind="unreadable")
+                self._note("unreadable.date_order", message, "day_first", True, unsure)
         return {
             word: (day or month) if day_first else (month or day)
             for word, (day, month) in pairs.items()
@@ -278,7 +283,13 @@ class Column:
             return
         about = f"{self.name!r} holds {self._kind}s, but also {self._cells(set(strays))}."
         if self.options.stray_text == "missing":
-            self._note(f"{about} Those were read as gaps.", "stray_text", "missing", set(strays))
+            self._note(
+                "reading.stray_text",
+                f"{about} Those were read as gaps.",
+                "stray_text",
+                "missing",
+                set(strays),
+            )
             return
         as_words = config_line("data.types", {self.name: "text"})
         message = (
@@ -287,7 +298,11 @@ class Column:
         )
         censored = all(re.fullmatch(r"[<>≤≥]=?\s*[\d.,]+", as_text(cell)) for cell in strays)
         self._note(
-            message, "stray_text", "number" if censored else "missing", set(strays), "unreadable"
+            "unreadable.stray_text",
+            message,
+            "stray_text",
+            "number" if censored else "missing",
+            set(strays),
         )
 
     def _cells(self, which: set[Any], limit: int = CELLS_NAMED) -> str:
@@ -299,15 +314,15 @@ class Column:
 
     def _note(
         self,
+        code: Code,
         message: str,
         key: str,
         value: object,
         cells: set[Any] | None = None,
-        kind: str = "reading",
     ) -> None:
         rows = [row for row, cell in enumerate(self.cells) if cell in cells] if cells else []
         self.findings.append(
-            Finding(kind, [self.name], message, rows, config_line(f"data.{key}", value))
+            Finding(code, [self.name], message, rows, config_line(f"data.{key}", value))
         )
 
 

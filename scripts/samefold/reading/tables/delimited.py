@@ -26,7 +26,7 @@ def delimited_grid(content: bytes, source: str, reading: Reading) -> Grid:
     if guessed:
         message = f"{source} is not UTF-8, and was read as {guessed}."
         findings.append(
-            Finding("reading", [], message, remedy=config_line("data.encoding", guessed))
+            Finding("reading.encoding", [], message, remedy=config_line("data.encoding", guessed))
         )
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     # A spreadsheet can export a million empty rows after its data.
@@ -40,7 +40,7 @@ def delimited_grid(content: bytes, source: str, reading: Reading) -> Grid:
     if separator != "," and not (reading.separator or declared):
         message = f"The cells of {source} are separated by {separator!r}."
         remedy = config_line("data.separator", separator)
-        findings.append(Finding("reading", [], message, remedy=remedy))
+        findings.append(Finding("reading.separator", [], message, remedy=remedy))
 
     head = text[:SAMPLE_CHARACTERS].split("\n")
     check_size(source, columns=max(line.count(separator) for line in head) * (separator != " "))

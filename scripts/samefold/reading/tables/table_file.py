@@ -54,6 +54,7 @@ def load_table(path: Path, reading: Reading, strict: bool = True) -> Table:
         pd.DataFrame(text, dtype=object),
         np.array(body.lines),
         findings,
+        gaps_among_text={c.name: c.gaps_among_text for c in columns if c.gaps_among_text},
     )
 
 

@@ -54,7 +54,7 @@ def _inspect_archive(content: bytes, source: str) -> list[Finding]:
                         f"{source} has formulas whose results were never stored, and they read as "
                         "gaps. Open it in a spreadsheet program and save it."
                     )
-                    findings = [Finding("missing", [], message)]
+                    findings = [Finding("missing.formulas", [], message)]
     return findings
 
 
@@ -106,7 +106,7 @@ def _only_table(book: CalamineWorkbook, source: str) -> Grid:
         )
     grid = grids.pop(plausible[0])
     message = f"Sheet {plausible[0]!r} of {source} was read, and not {quoted(grids)}."
-    grid.findings.append(Finding("reading", [], message, remedy=remedy))
+    grid.findings.append(Finding("reading.sheet", [], message, remedy=remedy))
     return grid
 
 
@@ -131,7 +131,7 @@ def _sheet_grid(book: CalamineWorkbook, name: str, source: str) -> Grid:
     findings = []
     if merged:
         message = f"{len(merged)} merged ranges in {source}: each row got the range's value."
-        findings.append(Finding("reading", [], message))
+        findings.append(Finding("reading.merged_cells", [], message))
     return Grid(source, [rows[line - 1] for line in lines], lines, findings=findings)
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, strategies as st
 from scipy import stats
 from sklearn import metrics as sk
 
-from samefold.metrics.panel import METRICS, Predictions, panel, validation_score
+from samefold.metrics.panel import Predictions, validation_score
 from samefold.metrics.resampling import resampled_weights
 from samefold.results.scores import score_target
 from samefold.settings import Statistics
@@ -60,9 +60,8 @@ def test_every_metric_equals_scikit_learn_on_resampled_rows_with_ties(seed, k, n
     for draw, times in enumerate(weights.astype(int)):
         with warnings.catch_warnings(action="ignore"):
             expected = oracle(y.repeat(times), proba.repeat(times, axis=0), positive)
-        ours = {
-            name: METRICS[name](predictions)[draw] for name in panel(ordinal=True, binary=k == 2)
-        }
+        outcome = Outcome(name="t", classes=list("abcde")[:k], ordinal=True, positive=positive)
+        ours = {metric.name: metric(predictions)[draw] for metric in outcome.metrics}
         assert ours == pytest.approx(expected, nan_ok=True, abs=1e-9)
 
 

@@ -16,7 +16,7 @@ from samefold.fitting.ensemble import basis_of, build_ensemble
 from samefold.fitting.fitted import load_model
 from samefold.fitting.member import FAMILIES
 from samefold.fitting.model_file import read_manifest
-from samefold.metrics.panel import LOWER_IS_BETTER
+from samefold.metrics.panel import METRICS
 from samefold.models.registry import configured
 from samefold.reading.spectra.collection import with_spectra
 from samefold.reading.spectra.locator import Locator, spectrum_files
@@ -100,7 +100,7 @@ def _default_model(results: Results, target: str) -> str:
         return "ensemble"
     gaps = results.table("gaps", target)
     scores = gaps[gaps["protocol"] == results.headline].set_index("model")["validation"]
-    model = scores.idxmin() if results.metric in LOWER_IS_BETTER else scores.idxmax()
+    model = (METRICS[results.metric].sign * scores).idxmax()
     log.info(
         "%s has the best validation %s under %s.", model, results.metric_label, results.headline
     )

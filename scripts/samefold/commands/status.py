@@ -11,7 +11,7 @@ from samefold.core.csv_files import read_csv
 from samefold.core.errors import SamefoldError
 from samefold.core.phrases import aligned, duration
 from samefold.core.storage import read_json
-from samefold.metrics.panel import LOWER_IS_BETTER
+from samefold.metrics.panel import METRICS
 from samefold.workflow.liveness import is_alive
 
 JOB_SECONDS = 1
@@ -34,7 +34,7 @@ def status(folder: Path) -> str:
     folds = []
     if composition.is_file():
         folds = read_csv(composition)[["target", "protocol", "fold"]].drop_duplicates().to_numpy()
-    best = min if run["metric"] in LOWER_IS_BETTER else max
+    best = min if METRICS[run["metric"]].lower_is_better else max
     lines = [["model", "units", "trials", f"mean best validation {run['metric']}"]]
     done = total = 0
     pending: dict[str, int] = {}

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from samefold.figures.layout import Drawing, looks_of, panels, protocol_handles
-from samefold.metrics.panel import CALIBRATION_BINS, LOWER_IS_BETTER
+from samefold.metrics.panel import CALIBRATION_BINS, METRICS
 from samefold.results.finished import Results
 from samefold.targets.outcome import Outcome
 
@@ -67,7 +67,7 @@ def calibration(results: Results, target: str) -> Drawing:
 def search_progress(results: Results, target: str) -> Drawing:
     trials, keys = results.table("trials", target), ["protocol", "model"]
     values = trials.groupby([*keys, "fold"])["value"]
-    best = values.cummin() if results.metric in LOWER_IS_BETTER else values.cummax()
+    best = values.cummin() if METRICS[results.metric].lower_is_better else values.cummax()
     trials = trials.assign(x=trials["trial"] + 1, y=best)
     trials["y"] = trials.groupby([*keys, "fold"])["y"].ffill()
     data = trials.groupby([*keys, "x"])["y"].agg(lambda own: own.mean(skipna=False)).reset_index()

@@ -11,7 +11,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 
 from samefold.core.phrases import capitalised
 from samefold.figures.layout import Drawing, canvas, fitted, looks_of, protocol_handles, text_mm
-from samefold.metrics.panel import LOWER_IS_BETTER
+from samefold.metrics.panel import METRICS
 from samefold.results.finished import Results
 
 
@@ -81,9 +81,8 @@ def _ranked(results: Results, scores: pd.DataFrame) -> list[str]:
     if results.style.model_order:
         return results.models
     own = scores[scores["protocol"] == results.headline]
-    return own.sort_values("value", ascending=results.metric in LOWER_IS_BETTER, kind="stable")[
-        "model"
-    ].tolist()
+    ascending = METRICS[results.metric].lower_is_better
+    return own.sort_values("value", ascending=ascending, kind="stable")["model"].tolist()
 
 
 def _rows(

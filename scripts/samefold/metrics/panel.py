@@ -7,12 +7,15 @@ is 0 where it would be 0/0. A metric that has no such convention is NaN where it
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 CALIBRATION_BINS = 10
+
+Trait = Literal["classes", "two classes", "ordered classes"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,48 +171,67 @@ def _calibration_error(p: Predictions) -> np.ndarray:
     return np.abs(gaps).sum(axis=1) / p.size
 
 
-METRICS: dict[str, Callable[[Predictions], np.ndarray]] = {
-    "accuracy": lambda p: p.hits.sum(axis=1) / p.size,
-    "balanced_accuracy": lambda p: p.macro(_ratio(p.hits, p.support)),
-    "macro_f1": lambda p: p.macro(_f1(p)),
-    "weighted_f1": lambda p: p.weighted(_f1(p)),
-    "macro_precision": lambda p: p.macro(_precision(p)),
-    "weighted_precision": lambda p: p.weighted(_precision(p)),
-    "macro_recall": lambda p: p.macro(_recall(p)),
-    "weighted_recall": lambda p: p.weighted(_recall(p)),
-    "sensitivity": _sensitivity,
-    "specificity": _specificity,
-    "mcc": _mcc,
-    "kappa": lambda p: _kappa(p, power=0),
-    "quadratic_kappa": lambda p: _kappa(p, power=2),
-    "roc_auc": lambda p: p.macro(p.rankings[0]),
-    "average_precision": lambda p: p.macro(p.rankings[1]),
-    "log_loss": _log_loss,
-    "brier": _brier,
-    "calibration_error": _calibration_error,
-}
+@dataclass(frozen=True)
+class Metric:
+    """All that the workflow knows about a metric."""
 
-LOWER_IS_BETTER = frozenset({"log_loss", "brier", "calibration_error"})
-OF_PROBABILITIES = LOWER_IS_BETTER | {"roc_auc", "average_precision"}
-"""The metrics that do not look at the predicted class."""
+    name: str
+    label: str
+    """Its name in running text."""
+    function: Callable[[Predictions], np.ndarray]
+    """One value per draw."""
+    _: KW_ONLY
+    sign: Literal[1, -1] = 1
+    """Its direction: `sign * value` is higher for the better model."""
+    needs: Trait = "classes"
+    """What a target must be for the metric to apply."""
+    of_decisions: bool = True
+    """Whether it looks at the decided class, and so at a decision rule."""
+    tunable: bool = True
+    """False if a useless model can be perfect by it."""
+
+    def __call__(self, predictions: Predictions) -> np.ndarray:
+        return self.function(predictions)
+
+    @property
+    def lower_is_better(self) -> bool:
+        return self.sign < 0
 
 
-def metric_label(metric: str) -> str:
-    """A metric's name in running text."""
-    special = {"roc_auc": "AUROC", "mcc": "MCC", "brier": "Brier score"}
-    return special.get(metric, metric.replace("_", " ").replace("f1", "F1"))
+_PANEL = (
+    Metric("accuracy", "accuracy", lambda p: p.hits.sum(axis=1) / p.size),
+    Metric("balanced_accuracy", "balanced accuracy", lambda p: p.macro(_ratio(p.hits, p.support))),
+    Metric("macro_f1", "macro F1", lambda p: p.macro(_f1(p))),
+    Metric("weighted_f1", "weighted F1", lambda p: p.weighted(_f1(p))),
+    Metric("macro_precision", "macro precision", lambda p: p.macro(_precision(p))),
+    Metric("weighted_precision", "weighted precision", lambda p: p.weighted(_precision(p))),
+    Metric("macro_recall", "macro recall", lambda p: p.macro(_recall(p))),
+    Metric("weighted_recall", "weighted recall", lambda p: p.weighted(_recall(p))),
+    Metric("sensitivity", "sensitivity", _sensitivity, needs="two classes", tunable=False),
+    Metric("specificity", "specificity", _specificity),
+    Metric("mcc", "MCC", _mcc),
+    Metric("kappa", "kappa", lambda p: _kappa(p, 0)),
+    Metric("quadratic_kappa", "quadratic kappa", lambda p: _kappa(p, 2), needs="ordered classes"),
+    Metric("roc_auc", "AUROC", lambda p: p.macro(p.rankings[0]), of_decisions=False),
+    Metric(
+        "average_precision",
+        "average precision",
+        lambda p: p.macro(p.rankings[1]),
+        of_decisions=False,
+    ),
+    Metric("log_loss", "log loss", _log_loss, sign=-1, of_decisions=False),
+    Metric("brier", "Brier score", _brier, sign=-1, of_decisions=False),
+    Metric(
+        "calibration_error", "calibration error", _calibration_error, sign=-1, of_decisions=False
+    ),
+)
+METRICS: dict[str, Metric] = {metric.name: metric for metric in _PANEL}
 
 
 def per_class(p: Predictions) -> dict[str, np.ndarray]:
     """Of the first draw."""
     scores = {"precision": _precision(p), "recall": _ratio(p.hits, p.support), "f1": _f1(p)}
     return {"rows": p.support[0].astype(int)} | {name: values[0] for name, values in scores.items()}
-
-
-def panel(*, ordinal: bool, binary: bool) -> list[str]:
-    """The metrics that apply to a kind of task."""
-    applies = {"quadratic_kappa": ordinal, "sensitivity": binary}
-    return [name for name in METRICS if applies.get(name, True)]
 
 
 def validation_score(

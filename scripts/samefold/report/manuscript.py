@@ -6,7 +6,7 @@ import pandas as pd
 
 from samefold.core.phrases import capitalised
 from samefold.core.storage import write_text
-from samefold.metrics.panel import LOWER_IS_BETTER, metric_label
+from samefold.metrics.panel import METRICS
 from samefold.report.markup import latex_table, markdown, markdown_table, shown
 from samefold.report.spreadsheet import write_workbook
 from samefold.results.finished import Results
@@ -88,7 +88,9 @@ def _interval(rows: pd.DataFrame) -> list[str | None]:
 def _leaderboard(results: Results, metrics: pd.DataFrame) -> pd.DataFrame:
     rows = metrics[metrics["metric"] == results.metric]
     if not results.style.model_order:
-        rows = rows.sort_values("value", ascending=results.metric in LOWER_IS_BETTER, kind="stable")
+        rows = rows.sort_values(
+            "value", ascending=METRICS[results.metric].lower_is_better, kind="stable"
+        )
     values = metrics.pivot(index="model", columns="metric", values="value").loc[rows["model"]]
     table = {
         "Model": rows["model"].tolist(),
@@ -96,7 +98,7 @@ def _leaderboard(results: Results, metrics: pd.DataFrame) -> pd.DataFrame:
         f"{results.level} interval": _interval(rows),
     }
     others = [metric for metric in (*ALSO_SHOWN, "brier") if metric != results.metric]
-    return pd.DataFrame(table | {capitalised(metric_label(m)): values[m].tolist() for m in others})
+    return pd.DataFrame(table | {capitalised(METRICS[m].label): values[m].tolist() for m in others})
 
 
 def _comparisons(results: Results, rows: pd.DataFrame) -> pd.DataFrame:

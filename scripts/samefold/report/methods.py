@@ -9,7 +9,7 @@ import pandas as pd
 
 from samefold.core.findings import LEAVES_ROWS_OUT
 from samefold.core.phrases import duration
-from samefold.metrics.panel import OF_PROBABILITIES, metric_label
+from samefold.metrics.panel import METRICS
 from samefold.report.markup import markdown, markdown_table
 from samefold.results.finished import Results
 from samefold.settings import Block, Protocol
@@ -188,7 +188,7 @@ def _models(results: Results) -> Iterator[str]:
     if whole := dict.fromkeys(u["model"] for u in units if u["fitted_on"] == "all training rows"):
         yield f"Not tuned, and fitted on all training rows: {_joined(map(results.label, whole))}."
     if results.networks:
-        stopping = metric_label(tuning["stopping_metric"] or tuning["metric"])
+        stopping = METRICS[tuning["stopping_metric"] or tuning["metric"]].label
         yield (
             f"Networks stopped after {tuning['patience']} epochs without a better validation "
             f"{stopping}, "
@@ -212,7 +212,7 @@ def _decisions(results: Results) -> Iterator[str]:
             "weights came from greedy selection (Caruana et al., 2004) on the Brier score of "
             "inner predictions, averaged over resamples of the groups or rows and of the models."
         )
-    if deciding["prior_correction"] and results.metric not in OF_PROBABILITIES:
+    if deciding["prior_correction"] and METRICS[results.metric].of_decisions:
         yield (
             "The predicted class had the highest probability after division by a power of its "
             f"share in training; the power, between 0 and 1, was fitted for "

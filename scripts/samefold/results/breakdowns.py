@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from samefold.metrics.panel import LOWER_IS_BETTER, per_class
+from samefold.metrics.panel import METRICS, per_class
 from samefold.targets.outcome import Outcome, clusters
 
 MODEL = ["protocol", "model"]
@@ -49,7 +49,7 @@ def gaps(
         {key: outcome.score(rows, metric) for key, rows in predictions.groupby(MODEL)}
     )
     table = table.reset_index()
-    sign = -1 if metric in LOWER_IS_BETTER else 1
+    sign = METRICS[metric].sign
     flattered = table["model"].map(table[table["protocol"] == random].set_index("model")["test"])
     return table.assign(
         metric=metric,
@@ -65,7 +65,7 @@ def selection(
     predictions: pd.DataFrame, units: pd.DataFrame, outcome: Outcome, metric: str
 ) -> pd.DataFrame:
     """The best row of the leaderboard was chosen on test rows. Choosing on validation is not."""
-    sign, records = -1 if metric in LOWER_IS_BETTER else 1, []
+    sign, records = METRICS[metric].sign, []
     for protocol, rows in predictions.groupby("protocol", sort=False):
         own = units[units["protocol"] == protocol]
         winners = own.loc[(sign * own["validation_score"]).groupby(own["fold"]).idxmax()]

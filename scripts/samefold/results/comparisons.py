@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from samefold.metrics.panel import LOWER_IS_BETTER, METRICS
+from samefold.metrics.panel import METRICS
 from samefold.results.scores import interval
 from samefold.settings import Statistics
 from samefold.targets.outcome import Outcome, clusters
@@ -75,7 +75,7 @@ def compare_models(
                 record["note"] = _SHARED_GROUPS if _shares_groups(own) else ""
             family.append(record)
         for record, p in zip(family, holm(np.array([r["p_value"] for r in family])), strict=True):
-            better = (record["difference"] > 0) != (metric in LOWER_IS_BETTER)
+            better = METRICS[metric].sign * record["difference"] > 0
             word = "better than" if better else "worse than"
             word = word if p < 1 - statistics.confidence else "not distinguishable from"
             records.append({"p_adjusted": p, "verdict": f"{word} {reference}"} | record)

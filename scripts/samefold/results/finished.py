@@ -11,7 +11,7 @@ from samefold.core.csv_files import read_csv
 from samefold.core.errors import SamefoldError
 from samefold.core.findings import with_code
 from samefold.core.storage import RESULTS_FORMAT, read_json
-from samefold.metrics.panel import metric_label
+from samefold.metrics.panel import METRICS
 from samefold.settings import Protocol, Style, headline
 from samefold.targets.outcome import Outcome
 
@@ -54,7 +54,7 @@ class Results:
 
     @property
     def metric_label(self) -> str:
-        return metric_label(self.metric)
+        return METRICS[self.metric].label
 
     @property
     def level(self) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from samefold.data.table import Table
 from samefold.fitting.fitted import Predictor
-from samefold.metrics.panel import LOWER_IS_BETTER, validation_score
+from samefold.metrics.panel import METRICS, validation_score
 from samefold.settings import Importance
 
 
@@ -25,7 +25,7 @@ def permutation_importance(
 ) -> list[dict[str, Any]]:
     """How much worse the metric gets when one column, or one region of m/z, is shuffled."""
     rng, inputs = np.random.default_rng(seed), table.inputs(rows)
-    sign, records = -1 if metric in LOWER_IS_BETTER else 1, []
+    sign, records = METRICS[metric].sign, []
 
     def score(proba: np.ndarray) -> float:
         return validation_score(metric, y, proba, positive, model.rule.decide(proba))

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from samefold.core.phrases import aligned
-from samefold.metrics.panel import LOWER_IS_BETTER
+from samefold.metrics.panel import METRICS
 
 ALSO_SHOWN = ("macro_f1", "balanced_accuracy", "mcc", "roc_auc")
 
@@ -15,7 +15,7 @@ def leaderboard(metrics: pd.DataFrame, metric: str, confidence: float, simulated
     for (target, protocol), scores in metrics.groupby(["target", "protocol"], sort=False):
         values = scores.pivot(index="model", columns="metric", values="value")
         ranked = scores[scores["metric"] == metric].sort_values(
-            "value", ascending=metric in LOWER_IS_BETTER, kind="stable"
+            "value", ascending=METRICS[metric].lower_is_better, kind="stable"
         )
         lines = [["model", metric, f"{confidence * 100:g}% interval", *others]]
         for row in ranked.itertuples():

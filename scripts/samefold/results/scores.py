@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from samefold.core.errors import listed, quoted
-from samefold.metrics.panel import METRICS, panel
+from samefold.metrics.panel import METRICS
 from samefold.settings import Statistics
 from samefold.targets.outcome import Outcome, clusters
 
@@ -49,8 +49,7 @@ def _point(rows: pd.DataFrame, outcome: Outcome) -> dict[str, tuple[float, str]]
     absent = [label for label in outcome.classes if label not in set(rows["y_true"])]
     reason = f"Undefined: no test row has class {quoted(absent)}."
     predictions = outcome.predictions(rows)
-    names = panel(ordinal=outcome.ordinal, binary=outcome.positive is not None)
-    scores = {name: float(METRICS[name](predictions)[0]) for name in names}
+    scores = {metric.name: float(metric(predictions)[0]) for metric in outcome.metrics}
     return {name: (value, reason if np.isnan(value) else "") for name, value in scores.items()}
 
 

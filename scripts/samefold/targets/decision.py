@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from samefold.core.errors import SamefoldError
-from samefold.metrics.panel import METRICS, OF_PROBABILITIES, Predictions, validation_score
+from samefold.metrics.panel import METRICS, Predictions, validation_score
 from samefold.metrics.resampling import resampled_weights
 from samefold.settings import Deciding
 from samefold.targets.evidence import Evidence
@@ -55,7 +55,7 @@ def fit_rule(
     if deciding.temperature:
         rule = replace(rule, temperature=best_temperature(evidence))
     evidence = evidence.mapped(rule.calibrated)
-    if deciding.prior_correction and metric not in OF_PROBABILITIES:
+    if deciding.prior_correction and METRICS[metric].of_decisions:
         rule = replace(rule, prior_exponent=_exponent(evidence, rule, metric, positive, seed))
     return replace(rule, set_threshold=_set_threshold(evidence, deciding.coverage))
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from samefold.core.seeds import derive_seed
-from samefold.metrics.panel import METRICS, Predictions
+from samefold.metrics.panel import METRICS, Metric, Predictions
 from samefold.metrics.resampling import resampled_weights
 
 
@@ -19,6 +19,16 @@ class Outcome:
     ordinal: bool
     positive: int | None
     """The positive class, if there are two classes."""
+
+    @property
+    def metrics(self) -> list[Metric]:
+        """Those of the panel that apply."""
+        traits = {
+            "classes": True,
+            "two classes": self.positive is not None,
+            "ordered classes": self.ordinal,
+        }
+        return [metric for metric in METRICS.values() if traits.get(metric.needs)]
 
     def truth(self, rows: pd.DataFrame) -> np.ndarray:
         return pd.Index(self.classes).get_indexer(rows["y_true"])

@@ -4,7 +4,7 @@ import math
 
 from torch import nn
 
-from samefold.metrics.panel import LOWER_IS_BETTER
+from samefold.metrics.panel import METRICS
 from samefold.training.recipe import Recipe
 
 LEAST_DROP = 1e-6
@@ -20,7 +20,7 @@ class BestEpoch:
         # Each wave of the learning rate makes the score worse before it makes it better.
         self.patience = math.inf if recipe.schedule == "cycles" else recipe.patience
         on_loss = recipe.stopping_metric == "val_loss"
-        self.sign = -1 if on_loss or recipe.stopping_metric in LOWER_IS_BETTER else 1
+        self.sign = -1 if on_loss else METRICS[recipe.stopping_metric].sign
         self.margin = LEAST_DROP if on_loss else 0.0
         self.epoch: int | None = None
         self.score = -math.inf

@@ -6,7 +6,7 @@ import time
 import optuna
 
 from samefold.fitting.fitter import Fitter
-from samefold.metrics.panel import LOWER_IS_BETTER
+from samefold.metrics.panel import METRICS
 
 STARTUP_TRIALS, WARMUP_EPOCHS = 5, 15
 """The manuscript's median pruning."""
@@ -82,4 +82,4 @@ class Judge:
 
 def signed(score: float, metric: str) -> float:
     """So that higher is better."""
-    return -score if metric in LOWER_IS_BETTER else score
+    return METRICS[metric].sign * score

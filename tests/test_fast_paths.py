@@ -15,7 +15,7 @@ from samefold.models.networks.dropout import Dropout
 from samefold.models.registry import networks
 from samefold.training import precision, replay
 from samefold.training.batches import Batches
-from samefold.training.host import tuned_host
+from samefold.training.host import flushing_denormals
 from samefold.training.loss import Criterion
 from samefold.training.optimizer import FlatOptimizer
 from samefold.training.recipe import OPTIMIZERS, Recipe
@@ -125,7 +125,7 @@ def test_gradients_in_bfloat16_point_the_same_way(name, blobs):
 
 
 def test_a_fit_leaves_the_arithmetic_of_tiny_numbers_as_it_was():
-    with tuned_host():
+    with flushing_denormals():
         pass
     assert np.float32(1e-30) * np.float32(1e-10) > 0
 

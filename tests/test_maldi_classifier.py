@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import balanced_accuracy_score, f1_score, log_loss, roc_auc_score
@@ -19,7 +20,8 @@ from samefold import (
     SpectrumAugment,
     TabularNetClassifier,
 )
-from samefold.classifiers.calibration import fit_temperature, fit_threshold
+from samefold.classifiers.calibration import fit_threshold
+from samefold.targets.decision import fit_temperature
 
 SMALL = {"embed_dim": 16, "depth": 1, "num_heads": 2, "head_dim": 16, "learning_rate": 0.01}
 maldi = partial(MaldiTransformerClassifier, **SMALL, patch_size=8, epochs=4, warmup_epochs=2)
@@ -203,8 +205,12 @@ def test_a_threshold_moves_predictions_but_not_probabilities():
 def test_the_temperature_undoes_overconfidence_and_is_bounded():
     logits = np.column_stack([np.zeros(4000), np.random.default_rng(0).normal(0, 2, 4000)])
     y = (np.random.default_rng(1).random(4000) < 1 / (1 + np.exp(-logits[:, 1]))).astype(int)
-    assert fit_temperature(3 * logits, y) == pytest.approx(3, rel=0.08)
-    assert fit_temperature(np.eye(2), np.arange(2)) == pytest.approx(0.1, rel=1e-3)
+    assert fit_temperature(lambda t: softmax(3 * logits / t, axis=1), y) == pytest.approx(
+        3, rel=0.08
+    )
+    assert fit_temperature(lambda t: softmax(np.eye(2) / t, axis=1), np.arange(2)) == pytest.approx(
+        0.1, rel=1e-3
+    )
 
 
 def test_loading_runs_no_code_and_checks_the_class_the_format_and_the_axis(tmp_path, monkeypatch):

@@ -6,19 +6,24 @@ import optuna
 import pytest
 
 from samefold import SamefoldError
-from samefold.fitting.member import Context, fit_member
+from samefold.fitting.member import Request, fit_many
 from samefold.models import registry
 from samefold.models.space import Choice, Range
 from samefold.preprocessing.matrices import Matrices
 from samefold.tuning.suggestions import draw
 
-CONTEXT = Context(
-    n_classes=4, positive=None, seed=0, device="cpu", threads=1, patience=5, stopping_metric="mcc"
-)
 SMALL = {"n_estimators": 15, "iterations": 15, "max_epochs": 2, "hidden_dim": 16, "n_layers": 1}
 every_model = pytest.mark.parametrize(
     "model", registry.builtin_models().values(), ids=registry.builtin_models()
 )
+
+
+def fit_member(model, params, data):
+    common = {"n_classes": 4, "positive": None, "seed": 0, "device": "cpu", "threads": 1}
+    request = Request(
+        model=model, params=params, data=data, patience=5, stopping_metric="mcc", **common
+    )
+    return next(fit_many([request]))
 
 
 @pytest.fixture
@@ -42,7 +47,7 @@ def test_fits_its_space_when_training_lacks_a_class(model, small, classes, blobs
     study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
     drawn = [draw(study.ask(), model.defaults, model.space) for _ in range(3)]
     for params in [*drawn, dict(model.defaults)]:
-        proba = fit_member(model, params | small, data, CONTEXT).predict_proba(X_val)
+        proba = fit_member(model, params | small, data).predict_proba(X_val)
         assert proba.shape == (60, 4)
         np.testing.assert_allclose(proba.sum(axis=1), 1)
     if model.family == "conventional":
@@ -59,7 +64,7 @@ def test_a_seed_repeats_the_fit_and_class_weights_act(model, small):
     data = Matrices(X[:200], y[:200], X[200:], y[200:])
 
     def rare_class(**params):
-        member = fit_member(model, model.defaults | params | small, data, CONTEXT)
+        member = fit_member(model, model.defaults | params | small, data)
         return member.predict_proba(X[200:])[:, 1]
 
     np.testing.assert_array_equal(rare_class(), rare_class())
@@ -77,7 +82,7 @@ def test_a_seed_repeats_the_fit_and_class_weights_act(model, small):
 )
 def test_any_scikit_learn_classifier_can_be_named(path, blobs):
     model = registry.configured("mine", {}, {"class": path})
-    first, again = (fit_member(model, {}, Matrices(*blobs), CONTEXT) for _ in range(2))
+    first, again = (fit_member(model, {}, Matrices(*blobs)) for _ in range(2))
     assert (first.predict_proba(blobs[2]).argmax(axis=1) == blobs[3]).mean() > 0.7
     np.testing.assert_array_equal(first.predict_proba(blobs[2]), again.predict_proba(blobs[2]))
 
@@ -92,9 +97,7 @@ def test_any_scikit_learn_classifier_can_be_named(path, blobs):
 )
 def test_a_bad_custom_model_is_named(path, params, message, blobs):
     with pytest.raises(SamefoldError, match=message):
-        fit_member(
-            registry.configured("mine", {}, {"class": path}), params, Matrices(*blobs), CONTEXT
-        )
+        fit_member(registry.configured("mine", {}, {"class": path}), params, Matrices(*blobs))
 
 
 def test_a_missing_extra_says_how_to_install_it(monkeypatch):
@@ -132,3 +135,25 @@ def test_sgd_draws_from_its_own_range_of_rates():
         (True, True),
         (False, False),
     }
+
+
+DECLARATION = 'MODEL = Model(name="a", family="network")\n'
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ([DECLARATION.replace("MODEL", "MODEL: Model")], "once, unindented and unannotated"),
+        ([DECLARATION * 2], "once"),
+        (["if True: " + DECLARATION], "unindented"),
+        ([DECLARATION.replace('"a"', "NAME")], "may use only .* not NAME"),
+        ([DECLARATION, DECLARATION], r"file_1\.py: .*file_0 already has the name 'a'"),
+    ],
+)
+def test_a_declaration_is_never_skipped_or_overwritten(files, message, tmp_path, monkeypatch):
+    (tmp_path / "networks").mkdir()
+    for number, text in enumerate(files):
+        (tmp_path / f"networks/file_{number}.py").write_text(text)
+    monkeypatch.setattr(registry, "_FOLDER", tmp_path)
+    with pytest.raises(SamefoldError, match=message):
+        registry.builtin_models.__wrapped__()

@@ -53,8 +53,9 @@ def test_realmlps_rate_comes_in_four_waves_each_twice_as_long():
 
 def test_tabms_members_train_apart_and_predict_together():
     network, X = deep.build("TabM", 3, 4, {"dropout": 0.0, "members": 5}), SKEWED[:7]
-    each = network.train()(X).softmax(dim=2).detach()
-    assert each.shape == (7, 5, 4)
+    logits, targets = network.outputs_and_targets(X, torch.arange(7))
+    each = logits.detach().view(7, 5, 4).softmax(dim=2)
+    assert (torch.arange(7) == targets.view(7, 5).T).all()
     assert not torch.allclose(each[:, 0], each[:, 1])
     np.testing.assert_allclose(deep.predict_proba(network, X, "cpu"), each.mean(dim=1), atol=1e-6)
 

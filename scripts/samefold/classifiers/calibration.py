@@ -1,14 +1,11 @@
-"""A temperature and a decision threshold, fitted on validation rows."""
+"""Scores on an estimator's validation rows, and the decision threshold that is fitted there."""
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
 from samefold.core.errors import SamefoldError, suggestion
 from samefold.metrics.panel import validation_score
 
-TEMPERATURES = (0.1, 10.0)
-"""Bounds, since on a few perfectly separated rows the best temperature tends to 0."""
 THRESHOLD_METRICS = ("balanced_accuracy", "f1", "youden")
 MAX_CANDIDATES = 1000
 
@@ -22,13 +19,6 @@ def auroc(logits: np.ndarray, y: np.ndarray) -> float:
     if len(set(y)) < 2:
         return np.nan
     return validation_score("roc_auc", y, softmax(logits, axis=1))
-
-
-def fit_temperature(logits: np.ndarray, y: np.ndarray) -> float:
-    best = minimize_scalar(
-        lambda log_t: cross_entropy(logits / np.exp(log_t), y), bounds=np.log(TEMPERATURES)
-    )
-    return float(np.exp(best.x))
 
 
 def check_threshold_metric(metric: str) -> None:

@@ -22,6 +22,7 @@ from samefold.classifiers import archive, calibration
 from samefold.classifiers.metrics_log import MetricsLog
 from samefold.classifiers.validation import validation_mask
 from samefold.core.errors import DivergedError, SamefoldError, quoted
+from samefold.targets.decision import fit_temperature
 from samefold.training import loop
 from samefold.training.inference import finite_logits, torch_device
 from samefold.training.recipe import Recipe
@@ -132,7 +133,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         log.finish(logits, y[held], fit.weights_source)
         self.temperature_ = self.threshold_ = None
         if self.calibrate_temperature:
-            self.temperature_ = calibration.fit_temperature(logits, y[held])
+            self.temperature_ = fit_temperature(lambda t: softmax(logits / t, axis=1), y[held])
         if self.tune_threshold and binary:
             self.threshold_ = calibration.fit_threshold(
                 self._probabilities(logits),

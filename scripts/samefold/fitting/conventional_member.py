@@ -9,10 +9,9 @@ from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 from samefold.core.errors import DivergedError, FitError, SamefoldError, suggestion
-from samefold.fitting.member import Context, Member
+from samefold.fitting.member import Member, Request
 from samefold.models.registry import builder
 from samefold.models.spec import Model
-from samefold.preprocessing.matrices import Matrices
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,22 +39,21 @@ class ConventionalMember(Member):
         return np.eye(len(self.seen))[self.classifier.predict(X)]
 
 
-def fit(
-    model: Model, params: dict[str, Any], data: Matrices, context: Context
-) -> ConventionalMember:
+def fit(request: Request) -> ConventionalMember:
+    model, params, data = request.model, request.params, request.data
     if model.takes_gpu:
-        params = params | {"device": context.device}
+        params = params | {"device": request.device}
     if model.import_path is None:
-        classifier = builder(model)(params, context.seed, context.threads)
+        classifier = builder(model)(params, request.seed, request.threads)
     else:
-        classifier = _custom(model, model.import_path, params, context.seed)
+        classifier = _custom(model, model.import_path, params, request.seed)
     seen, y = np.unique(data.y, return_inverse=True)
     try:
-        with threadpool_limits(context.threads):
+        with threadpool_limits(request.threads):
             classifier.fit(data.X, y)
     except Exception as error:  # every library has its own classes for settings it refuses
         raise FitError(f"{model.name} could not be fitted with {params}: {error}") from error
-    return ConventionalMember(classifier=classifier, seen=seen, n_classes=context.n_classes)
+    return ConventionalMember(classifier=classifier, seen=seen, n_classes=request.n_classes)
 
 
 def _custom(model: Model, import_path: str, params: dict[str, Any], seed: int) -> Any:

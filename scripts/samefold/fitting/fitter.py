@@ -1,6 +1,6 @@
 """What a unit's search and its final fit share: the model, the seeds and the score."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from samefold.core.seeds import derive_seed
-from samefold.fitting.member import Context, Member, fit_member
+from samefold.fitting.member import Member, Request, fit_many
 from samefold.metrics.panel import validation_score
 from samefold.models.registry import configured
 from samefold.models.spec import Model
@@ -36,25 +36,31 @@ class Fitter:
     def fit_seed(self, trial: int, inner: int) -> int:
         return derive_seed(self.seed, "fit", trial, inner)
 
-    def fit(
+    def fit_many(
         self,
         params: dict[str, Any],
-        split: Matrices,
-        seed: int,
+        splits: Sequence[Matrices],
+        seeds: Sequence[int],
         report: Callable[[int, float], None] | None = None,
-    ) -> Member:
-        context = Context(
-            n_classes=self.data.n_classes,
-            positive=self.data.positive,
-            seed=seed,
-            device=self.unit.device,
-            threads=self.unit.threads,
-            patience=self.tuning.patience,
-            stopping_metric=self.tuning.stopping_metric or self.tuning.metric,
-            precision=self.unit.precision,
-            report=report,
+    ) -> Iterator[Member]:
+        """A member for each split, each fitted when it is asked for."""
+        return fit_many(
+            Request(
+                model=self.model,
+                params=params,
+                data=split,
+                n_classes=self.data.n_classes,
+                positive=self.data.positive,
+                seed=seed,
+                device=self.unit.device,
+                threads=self.unit.threads,
+                patience=self.tuning.patience,
+                stopping_metric=self.tuning.stopping_metric or self.tuning.metric,
+                precision=self.unit.precision,
+                report=report,
+            )
+            for split, seed in zip(splits, seeds, strict=True)
         )
-        return fit_member(self.model, params, split, context)
 
     def score(self, member: Member, X: np.ndarray, y: np.ndarray) -> float:
         """The study's metric on some rows; NaN if they lack a class that it needs."""

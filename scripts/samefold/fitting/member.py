@@ -1,6 +1,6 @@
 """One model fitted on one split, whatever its family."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
@@ -18,9 +18,12 @@ FAMILIES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Context:
-    """What a fit needs besides the model's own settings."""
+class Request:
+    """One fit: a model with its settings, on one split."""
 
+    model: Model
+    params: dict[str, Any]
+    data: Matrices
     n_classes: int
     positive: int | None
     seed: int
@@ -44,5 +47,10 @@ class Member:
         raise NotImplementedError
 
 
-def fit_member(model: Model, params: dict[str, Any], data: Matrices, context: Context) -> Member:
-    return import_module(FAMILIES[model.family]).fit(model, params, data, context)
+def fit_many(requests: Iterable[Request]) -> Iterator[Member]:
+    """The one way to fit: a member for each request, in their order.
+
+    A member is fitted when it is asked for, so a search that gives up a trial pays for no more.
+    """
+    for request in requests:
+        yield import_module(FAMILIES[request.model.family]).fit(request)

@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
 
 from samefold.core.errors import DivergedError, FitError
-from samefold.fitting.member import Context, Member
+from samefold.fitting.member import Member, Request
 from samefold.models.registry import builder
-from samefold.models.spec import Model
-from samefold.preprocessing.matrices import Matrices
 from samefold.training import loop
 from samefold.training.inference import probabilities_of, torch_device
 from samefold.training.recipe import Recipe
@@ -28,25 +25,26 @@ class NetworkMember(Member):
         return proba / proba.sum(axis=1, keepdims=True)
 
 
-def fit(model: Model, params: dict[str, Any], data: Matrices, context: Context) -> NetworkMember:
-    torch.set_num_threads(context.threads)
+def fit(request: Request) -> NetworkMember:
+    model, params, data = request.model, request.params, request.data
+    torch.set_num_threads(request.threads)
     recipe = Recipe.from_params(
         params,
-        patience=context.patience,
-        stopping_metric=context.stopping_metric,
-        positive=context.positive,
-        precision=context.precision,
+        patience=request.patience,
+        stopping_metric=request.stopping_metric,
+        positive=request.positive,
+        precision=request.precision,
     )
     try:
         result = loop.train(
-            partial(builder(model), data.X.shape[1], context.n_classes, params),
+            partial(builder(model), data.X.shape[1], request.n_classes, params),
             recipe,
             (data.X, data.y),
             (data.X_val, data.y_val),
-            n_classes=context.n_classes,
-            device=torch_device(context.device),
-            seed=context.seed,
-            report=context.report,
+            n_classes=request.n_classes,
+            device=torch_device(request.device),
+            seed=request.seed,
+            report=request.report,
         )
     except (RuntimeError, MemoryError) as error:
         # On a CPU, torch reports it as a plain RuntimeError.

@@ -45,10 +45,8 @@ def final_fit(
         deciding = replace(deciding, temperature=False, prior_correction=False)
     metric, started = fitter.tuning.metric, time.perf_counter()
     try:
-        inner = fitter.fitted.get(trial) or [
-            fitter.fit(params, *pair) for pair in zip(data.inner, seeds, strict=True)
-        ]
-        members = [fitter.fit(params, data.whole, seeds[0])] if takes_all else inner
+        inner = fitter.fitted.get(trial) or list(fitter.fit_many(params, data.inner, seeds))
+        members = list(fitter.fit_many(params, [data.whole], seeds[:1])) if takes_all else inner
         evidence = _evidence(fitter, task, splits, inner, members[0] if takes_all else None)
         rule = fit_rule(evidence, deciding, metric, data.positive, derive_seed(fitter.seed, "rule"))
         evidence = evidence.mapped(rule.calibrated)

@@ -9,10 +9,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from samefold.core.errors import SamefoldError, suggestion
+from samefold.core.errors import SamefoldError, listed, suggestion
 from samefold.models import spec
 from samefold.models.space import Choice, Dimension, narrowed, parsed
 from samefold.models.spec import Model
+
+_FOLDER = Path(__file__).parent
 
 
 @cache
@@ -22,16 +24,38 @@ def builtin_models() -> dict[str, Model]:
     Importing a network's file imports torch, which planning a study must not do. So only the
     file's `MODEL = ...` statement is evaluated, with the names that `spec` exports.
     """
-    names = {name: getattr(spec, name) for name in spec.__all__}
-    found = {}
-    for path in sorted(Path(__file__).parent.glob("*/[!_.]*.py")):
-        for statement in ast.parse(path.read_bytes(), path).body:
-            match statement:
-                case ast.Assign(targets=[ast.Name(id="MODEL")], value=value):
-                    model = eval(compile(ast.Expression(value), path, "eval"), dict(names))
-                    module = f"{__package__}.{path.parent.name}.{path.stem}"
-                    found[model.name] = replace(model, module=module)
+    found: dict[str, Model] = {}
+    for path in sorted(_FOLDER.glob("*/[!_.]*.py")):
+        if model := declared(path):
+            if model.name in found:
+                raise SamefoldError(
+                    f"{path}: {found[model.name].module} already has the name {model.name!r}."
+                )
+            module = f"{__package__}.{path.parent.name}.{path.stem}"
+            found[model.name] = replace(model, module=module)
     return found
+
+
+def declared(path: Path) -> Model | None:
+    """The model of one file, if it has one."""
+    tree = ast.parse(path.read_bytes(), path)
+    match [
+        statement
+        for statement in tree.body
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Name) and node.id == "MODEL" and isinstance(node.ctx, ast.Store)
+    ]:
+        case []:
+            return None
+        case [ast.Assign(targets=[ast.Name()], value=value)]:
+            names = {name: getattr(spec, name) for name in spec.__all__}
+            try:
+                return eval(compile(ast.Expression(value), path, "eval"), names)
+            except NameError as error:
+                raise SamefoldError(
+                    f"{path}: MODEL may use only {listed(spec.__all__, 20)}, not {error.name}."
+                ) from None
+    raise SamefoldError(f"{path}: state `MODEL = Model(...)` once, unindented and unannotated.")
 
 
 def networks() -> dict[str, Model]:

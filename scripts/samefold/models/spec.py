@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from samefold.contracts.schedule import SCHEDULES
 from samefold.models.space import Choice, Depends, Dimension, Range
 
 __all__ = [
@@ -91,7 +92,7 @@ NETWORK_STARTS = (
 )
 
 TRAINING_OPTIONS: dict[str, Dimension] = {
-    "schedule": Choice(("constant", "cosine", "cycles")),
+    "schedule": Choice(tuple(SCHEDULES)),
     "loss": Choice(("cross_entropy", "focal")),
     **dict.fromkeys(("use_amp", "use_sam"), Choice((False, True))),
     **dict.fromkeys(("warmup_epochs", "swa_start_epoch"), Range(0, 100)),

@@ -1,6 +1,6 @@
 """From a model's probabilities to calibrated ones, a predicted class and a set of classes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -72,8 +72,13 @@ def best_temperature(evidence: Evidence) -> float:
     if not informative.any():
         return 1.0
     y, proba = y[informative], proba[informative]
-    candidates = (Rule(temperature=t).calibrated(proba) for t in TEMPERATURES)
-    losses = [-np.log(own[np.arange(len(y)), y]).mean() for own in candidates]
+    return fit_temperature(lambda t: Rule(temperature=t).calibrated(proba), y)
+
+
+def fit_temperature(tempered: Callable[[float], np.ndarray], y: np.ndarray) -> float:
+    """The one of `TEMPERATURES` whose probabilities, `tempered(t)`, have the least log loss."""
+    with np.errstate(divide="ignore"):
+        losses = [-np.log(tempered(t)[np.arange(len(y)), y]).mean() for t in TEMPERATURES]
     return float(TEMPERATURES[np.argmin(losses)])
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from samefold.contracts.network import as_network
 from samefold.core.errors import DivergedError, SamefoldError
 
 MAX_ROWS = 4096
@@ -26,13 +27,9 @@ def torch_device(name: str | torch.device) -> torch.device:
 
 @torch.no_grad()
 def logits_of(network: nn.Module, rows: Tensor, batch: int = MAX_ROWS) -> Tensor:
-    """Logits in evaluation mode.
-
-    A network whose activations grow with the number of features declares `values_per_row`,
-    and gets smaller batches.
-    """
+    """Logits in evaluation mode."""
     network.eval()
-    batch = max(1, min(batch, MAX_VALUES // getattr(network, "values_per_row", 1)))
+    batch = max(1, min(batch, MAX_VALUES // as_network(network).values_per_row))
     like = next(network.parameters())
     return torch.cat([network(chunk.to(like)) for chunk in rows.split(batch)])
 

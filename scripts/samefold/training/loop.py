@@ -9,11 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from samefold.contracts.network import as_network
 from samefold.core.errors import SamefoldError
 from samefold.metrics.panel import validation_score
 from samefold.training.averaging import Average
 from samefold.training.batches import Batches, Scale
-from samefold.training.host import tuned_host
+from samefold.training.host import flushing_denormals
 from samefold.training.inference import logits_of
 from samefold.training.loss import Criterion
 from samefold.training.recipe import Recipe
@@ -66,12 +67,12 @@ def train(
     history: list[dict[str, float]] = []
     diverged = False
 
-    with _seeded(seed, device), torch.enable_grad(), tuned_host():
+    with _seeded(seed, device), torch.enable_grad(), flushing_denormals():
         network = build().to(device)
         _require_enough_rows(network, recipe, len(training[1]), len(y_val))
         # A new network may take its scaling and first weights from the data; a fitted one has them.
-        if network.training and (adapt := getattr(network, "adapt", None)):
-            adapt(scale(batches.X) if recipe.augment else batches.X)
+        if network.training:
+            as_network(network).adapt(scale(batches.X) if recipe.augment else batches.X)
         step = Step(network, criterion, recipe, measure=observe is not None)
         best, average = BestEpoch(network, recipe), Average(network, recipe)
 

@@ -30,9 +30,6 @@ class Criterion:
             self.weight = torch.tensor(weights, dtype=torch.float32, device=device)
 
     def __call__(self, logits: Tensor, target: Tensor) -> Tensor:
-        """Logits of (rows, members, classes) train each member on its own."""
-        if logits.ndim == 3:
-            logits, target = logits.flatten(0, 1), target.repeat_interleave(logits.size(1), dim=0)
         return self._mean(logits.float(), target, self.weight)
 
     def validation(self, logits: Tensor, y: Tensor) -> float:

@@ -8,21 +8,17 @@ import torch
 from torch import Tensor, nn
 from torch.optim.rmsprop import rmsprop
 
+from samefold.contracts.network import as_network
 from samefold.training.recipe import Recipe
 
 EPSILON = 1e-8
 
 
 class FlatOptimizer:
-    """Until `release`, the network's parameters are views of `weights`.
-
-    A network with a method `parameter_groups` gives (parameters, factor on the learning rate,
-    factor on the weight decay) for each of its parts.
-    """
+    """Until `release`, the network's parameters are views of `weights`."""
 
     def __init__(self, network: nn.Module, recipe: Recipe) -> None:
-        own = getattr(network, "parameter_groups", None)
-        groups = own() if own else [(list(network.parameters()), 1.0, 1.0)]
+        groups = as_network(network).parameter_groups()
         self.recipe, self.rate, self.decay = recipe, recipe.lr, recipe.weight_decay
         self.parameters = [parameter for members, *_ in groups for parameter in members]
         self.weights = nn.utils.parameters_to_vector(self.parameters).detach()

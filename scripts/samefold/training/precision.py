@@ -3,15 +3,15 @@
 import warnings
 
 import torch
-from torch import nn
 
+from samefold.contracts.network import Network
 from samefold.training.recipe import Recipe
 
 LEAST_PRODUCT = 2**23
 """Multiplications in a step's largest product, under which converting costs what 16 bits save."""
 
 
-def reduced_type(network: nn.Module, recipe: Recipe, device: torch.device) -> torch.dtype | None:
+def reduced_type(network: Network, recipe: Recipe, device: torch.device) -> torch.dtype | None:
     """None for float32 throughout."""
     on_gpu = device.type == "cuda"
     if recipe.precision in ("float32", "bfloat16"):
@@ -35,7 +35,6 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def _largest_product(network: nn.Module, recipe: Recipe) -> int:
-    """A network that applies its layers at many positions of a row declares `positions`."""
-    rows = recipe.batch_size * getattr(network, "positions", 1)
+def _largest_product(network: Network, recipe: Recipe) -> int:
+    rows = recipe.batch_size * network.positions
     return rows * max(parameter.numel() for parameter in network.parameters())

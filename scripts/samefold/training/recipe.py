@@ -1,19 +1,18 @@
 """The settings of one fit. They pick the pieces of the training loop."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
+from samefold.contracts.schedule import SCHEDULES
 from samefold.core.errors import SamefoldError, suggestion
 from samefold.metrics.panel import METRICS
 
 OPTIMIZERS = ("Adam", "AdamW", "RMSprop", "SGD")
-FINAL_RATE = 1e-6
 
 _CHOICES: dict[str, tuple[Any, ...]] = {
     "optimizer": OPTIMIZERS,
-    "schedule": ("constant", "cosine", "cycles"),
+    "schedule": tuple(SCHEDULES),
     "precision": (None, "auto", "float32", "bfloat16"),
     "loss": ("cross_entropy", "focal"),
     "class_weight": (None, "balanced"),
@@ -56,7 +55,6 @@ class Recipe:
     label_smoothing: float = 0.0
 
     schedule: str = "constant"
-    """`cycles` is RealMLP's: four waves of the learning rate, each twice as long as the last."""
     warmup_epochs: int = 0
     beta2: float = 0.999
     grad_clip_norm: float | None = None
@@ -94,15 +92,4 @@ class Recipe:
         """The learning rate throughout an epoch."""
         if epoch < self.warmup_epochs:
             return self.lr * (epoch + 1) / self.warmup_epochs
-        if self.schedule == "constant":
-            return self.lr
-        if self.schedule == "cycles":
-            waves = math.log2(1 + 15 * (epoch + 0.5) / self.max_epochs)
-            return self.lr * math.sin(math.pi * waves) ** 2
-        progress = (epoch - self.warmup_epochs) / max(1, self.max_epochs - self.warmup_epochs)
-        return FINAL_RATE + (self.lr - FINAL_RATE) * (1 + math.cos(math.pi * progress)) / 2
-
-    def fading(self, epoch: int) -> float:
-        """The share of dropout and weight decay that `cycles` keeps: all for half the epochs."""
-        late = max(0.0, 2 * (epoch + 0.5) / self.max_epochs - 1)
-        return (1 + math.cos(math.pi * late)) / 2
+        return SCHEDULES[self.schedule].rate(self.lr, epoch, self.warmup_epochs, self.max_epochs)

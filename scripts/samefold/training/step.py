@@ -5,6 +5,8 @@ from contextlib import nullcontext
 import torch
 from torch import Tensor, nn
 
+from samefold.contracts.network import as_network
+from samefold.contracts.schedule import SCHEDULES
 from samefold.training.host import without_onednn
 from samefold.training.loss import Criterion
 from samefold.training.optimizer import FlatOptimizer
@@ -23,25 +25,25 @@ class Step:
         self, network: nn.Module, criterion: Criterion, recipe: Recipe, measure: bool
     ) -> None:
         """With `measure`, `norms` collects each step's gradient norm before clipping."""
-        self.network, self.criterion, self.recipe = network, criterion, recipe
+        self.network, self.criterion, self.recipe = as_network(network), criterion, recipe
         self.measure = measure
         self.optimizer = FlatOptimizer(network, recipe)
         self.norms: list[Tensor] = []
         device = self.optimizer.weights.device
-        self.dtype = reduced_type(network, recipe, device)
+        self.dtype = reduced_type(self.network, recipe, device)
         self.autocast = torch.autocast(device.type, self.dtype) if self.dtype else nullcontext()
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.dtype == torch.float16)
-        # A network whose operations never depend on its input's values says it is `replayable`.
-        # `cycles` changes the rate of dropout, which a recording would hold fixed.
-        replays = getattr(network, "replayable", False) and recipe.schedule != "cycles"
+        self.fading = SCHEDULES[recipe.schedule].fading
+        # A recording would hold the rate of dropout fixed.
+        replays = self.network.replayable and not self.fading
         self.replay = Replay() if replays and device.type == "cpu" else None
 
     def start_epoch(self, epoch: int) -> None:
         self.network.train()
         self.norms.clear()
         self.optimizer.rate = self.recipe.rate(epoch)
-        if self.recipe.schedule == "cycles":
-            share = self.recipe.fading(epoch)
+        if self.fading:
+            share = self.fading(epoch, self.recipe.max_epochs)
             self.optimizer.decay = share * self.recipe.weight_decay
             for layer in self.network.modules():
                 if isinstance(layer, nn.Dropout):
@@ -77,7 +79,7 @@ class Step:
 
     def _differentiate(self, X: Tensor, target: Tensor) -> Tensor:
         with self.autocast:
-            logits = self.network(X)
+            logits, target = self.network.outputs_and_targets(X, target)
         loss = self.criterion(logits, target)
         self.optimizer.differentiate(self.scaler.scale(loss))
         return loss.detach()

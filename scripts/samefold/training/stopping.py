@@ -4,6 +4,7 @@ import math
 
 from torch import nn
 
+from samefold.contracts.schedule import SCHEDULES
 from samefold.metrics.panel import METRICS
 from samefold.training.recipe import Recipe
 
@@ -17,8 +18,7 @@ class BestEpoch:
     def __init__(self, network: nn.Module, recipe: Recipe) -> None:
         self.live = list(network.state_dict().values())
         self.kept = [tensor.clone() for tensor in self.live]
-        # Each wave of the learning rate makes the score worse before it makes it better.
-        self.patience = math.inf if recipe.schedule == "cycles" else recipe.patience
+        self.patience = recipe.patience if SCHEDULES[recipe.schedule].stops_early else math.inf
         on_loss = recipe.stopping_metric == "val_loss"
         self.sign = -1 if on_loss else METRICS[recipe.stopping_metric].sign
         self.margin = LEAST_DROP if on_loss else 0.0

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import optuna
 
+from samefold.contracts.schedule import schedule_of
 from samefold.core.errors import FitError
 from samefold.fitting.fitter import Fitter
 from samefold.preprocessing.matrices import Matrices
@@ -56,10 +57,11 @@ def _seconds(fitter: Fitter, params: dict, split: Matrices) -> float:
     scale = 1.0
     if fitter.model.family == "network":
         epochs = params["max_epochs"]
-        if params.get("schedule") != "cycles":  # which never stops early
+        if schedule_of(params).stops_early:
             epochs = min(epochs, EPOCHS_PER_PATIENCE * fitter.tuning.patience)
         scale = epochs * len(fitter.data.inner[0].y) / len(split.y)
         params = params | {"max_epochs": 1, "swa_start_epoch": None}
     started = time.perf_counter()
-    fitter.fit(params, split, seed=0).predict_proba(split.X_val, fitter.unit.device)
+    (member,) = fitter.fit_many(params, [split], [0])
+    member.predict_proba(split.X_val, fitter.unit.device)
     return scale * (time.perf_counter() - started)

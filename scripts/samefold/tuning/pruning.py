@@ -5,6 +5,7 @@ import time
 
 import optuna
 
+from samefold.contracts.schedule import schedule_of
 from samefold.fitting.fitter import Fitter
 from samefold.metrics.panel import METRICS
 
@@ -24,9 +25,8 @@ def method(fitter: Fitter) -> str | None:
     if (asked := fitter.tuning.pruning) is not True:
         return asked or None
     model = fitter.model
-    scheduled = "schedule" in model.space or model.defaults.get("schedule") not in (
-        None,
-        "constant",
+    scheduled = model.family == "network" and (
+        "schedule" in model.space or schedule_of(model.defaults).starts_slowly
     )
     return "median" if scheduled and len(fitter.data.inner) == 1 else "halving"
 

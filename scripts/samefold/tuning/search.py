@@ -130,10 +130,13 @@ def _replay(study: optuna.Study, fitter: Fitter, record: Record) -> None:
 def _objective(judge: Judge, params: Record, fitter: Fitter, members: list[Member]) -> float:
     """The mean validation score."""
     scores: list[float] = []
-    for inner, split in enumerate(fitter.data.inner):
+    splits = fitter.data.inner
+    seeds = [fitter.fit_seed(judge.trial.number, inner) for inner in range(len(splits))]
+    fits = fitter.fit_many(params, splits, seeds, judge.epoch)
+    for inner, split in enumerate(splits):
         if not np.isnan(scores).all():
             judge.splits(inner, float(np.nanmean(scores)))
-        member = fitter.fit(params, split, fitter.fit_seed(judge.trial.number, inner), judge.epoch)
+        member = next(fits)
         if member.diverged:
             raise DivergedError(f"Training diverged in epoch {len(member.history)}.")
         members.append(member)

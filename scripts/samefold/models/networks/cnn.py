@@ -10,6 +10,7 @@ from typing import Any
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from samefold.contracts.network import Network
 from samefold.models.networks.layers import stage
 from samefold.models.spec import ACTIVATION, NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model
 
@@ -43,7 +44,7 @@ class Convolution(nn.Conv1d):
         return images.permute(0, 2, 3, 1).flatten(0, 2)
 
 
-class CNN(nn.Module):
+class CNN(Network):
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:
         super().__init__()
         channels = params["hidden_dim"]

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from samefold.contracts.network import Network
 from samefold.models.networks.dropout import Dropout
 from samefold.models.spec import NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model
 
@@ -117,7 +118,7 @@ class EncoderLayer(nn.Module):
         return (values + shares.sum(2, keepdim=True) * value_bias).flatten(1)
 
 
-class FTTransformer(nn.Module):
+class FTTransformer(Network):
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:
         super().__init__()
         width = HEADS * max(1, params["hidden_dim"] // HEADS)

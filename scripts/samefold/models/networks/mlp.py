@@ -5,6 +5,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from samefold.contracts.network import Network
 from samefold.models.networks.layers import stage
 from samefold.models.spec import ACTIVATION, NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model
 
@@ -17,7 +18,7 @@ MODEL = Model(
 )
 
 
-class MLP(nn.Module):
+class MLP(Network):
     replayable = True
 
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from samefold.contracts.network import Network
 from samefold.models.networks.dropout import Dropout
 from samefold.models.spec import NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model
 
@@ -23,7 +24,7 @@ MODEL = Model(
 )
 
 
-class NodeLite(nn.Module):
+class NodeLite(Network):
     replayable = True
 
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:

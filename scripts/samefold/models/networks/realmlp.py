@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from samefold.contracts.network import Network, ParameterGroup
 from samefold.models.networks.dropout import Dropout
 from samefold.models.networks.layers import activation_layer
 from samefold.models.networks.scalers import scaler
@@ -104,7 +105,7 @@ class Dense(nn.Module):
         return self.dropout(linear.lerp(self.activation(linear), self.share.to(linear.dtype)))
 
 
-class RealMLP(nn.Module):
+class RealMLP(Network):
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:
         super().__init__()
         extra = max(0, params["embedding_dim"] - 1) if n_features <= WIDEST_EMBEDDED else 0
@@ -129,13 +130,13 @@ class RealMLP(nn.Module):
             layer.adapt(hidden)
             hidden = layer(hidden)
 
-    def parameter_groups(self) -> list[tuple[list[nn.Parameter], float, float]]:
+    def parameter_groups(self) -> list[ParameterGroup]:
         shares = [layer.share for layer in self.dense if layer.share is not None]
         return [
-            ([layer.weight for layer in self.dense], 1.0, 1.0),
-            ([layer.bias for layer in self.dense], 0.1, 0.0),
-            ([*self.embedding.parameters(), *shares], 0.1, 1.0),
-            ([self.scale], 6.0, 1.0),
+            ParameterGroup([layer.weight for layer in self.dense]),
+            ParameterGroup([layer.bias for layer in self.dense], rate=0.1, decay=0.0),
+            ParameterGroup([*self.embedding.parameters(), *shares], rate=0.1),
+            ParameterGroup([self.scale], rate=6.0),
         ]
 
     def forward(self, rows: Tensor) -> Tensor:

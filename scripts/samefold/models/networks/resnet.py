@@ -10,6 +10,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from samefold.contracts.network import Network
 from samefold.models.networks.layers import stage
 from samefold.models.spec import ACTIVATION, NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model
 
@@ -22,7 +23,7 @@ MODEL = Model(
 )
 
 
-class ResNet(nn.Module):
+class ResNet(Network):
     replayable = True
 
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:

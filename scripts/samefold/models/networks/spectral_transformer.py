@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from samefold.contracts.network import Network
 from samefold.core.errors import SamefoldError
 from samefold.models.networks.dropout import Dropout
 from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range
@@ -156,7 +157,7 @@ class TransformerBlock(nn.Module):
         return torch.addcmul(x, branch(slice(None)), scale)
 
 
-class SpectralTransformer1D(nn.Module):
+class SpectralTransformer1D(Network):
     """Maps (batch, input_dim) bins to (batch, n_classes) logits.
 
     Bins are cut into patches, the last padded with zeros on the right. `pool` is "mean" over the

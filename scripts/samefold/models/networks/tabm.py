@@ -15,6 +15,7 @@ import torch
 from rtdl_num_embeddings import PiecewiseLinearEmbeddings
 from torch import Tensor, nn
 
+from samefold.contracts.network import Network
 from samefold.models.networks.dropout import Dropout
 from samefold.models.networks.scalers import scaler
 from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range
@@ -56,7 +57,7 @@ MODEL = Model(
 WIDEST_EMBEDDED = 256
 
 
-class TabM(nn.Module):
+class TabM(Network):
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:
         super().__init__()
         size = params["embedding_dim"] if n_features <= WIDEST_EMBEDDED else 0
@@ -84,11 +85,13 @@ class TabM(nn.Module):
     def adapt(self, X: Tensor) -> None:
         self.scaler.adapt(X)
 
+    def outputs_and_targets(self, rows: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+        logits = self.members(self.scaler(rows))  # (rows, members, classes)
+        return logits.flatten(0, 1), target.repeat_interleave(self.positions, dim=0)
+
     def forward(self, rows: Tensor) -> Tensor:
-        """(rows, members, classes) in training; else the log of the members' mean probability."""
+        """The log of the members' mean probability."""
         logits = self.members(self.scaler(rows))
-        if self.training:
-            return logits
         return logits.log_softmax(dim=2).logsumexp(dim=1) - math.log(self.positions)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from samefold.contracts.network import Network
 from samefold.models.networks.layers import stage
 from samefold.models.spec import ACTIVATION, NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model
 
@@ -23,7 +24,7 @@ MODEL = Model(
 )
 
 
-class TabNetLite(nn.Module):
+class TabNetLite(Network):
     replayable = True
 
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:

@@ -1,3 +1,4 @@
+import shutil
 from itertools import combinations, pairwise
 from pkgutil import resolve_name
 
@@ -9,10 +10,12 @@ from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_s
 
 from made_up import made_up_results, restyled
 from samefold import SamefoldError
+from samefold.core.csv_files import write_csv
 from samefold.figures.catalogue import DRAWN_BY, figures_of
 from samefold.figures.output import draw
 from samefold.figures.style import styled
 from samefold.models.registry import builtin_models
+from samefold.results.finished import Results
 
 pytestmark = pytest.mark.xdist_group("figures")
 
@@ -83,11 +86,23 @@ def test_curves_and_counts_are_those_of_scikit_learn(results):
 
     rows = own(results.table("predictions_t"))
     roc, precision = (own(drawing_of(name, results).data) for name in ("roc", "precision_recall"))
-    truth, score = rows["y_true"] == "R", rows["p_R"]
-    assert np.trapezoid(roc["y"], roc["x"]) == pytest.approx(roc_auc_score(truth, score), abs=0.01)
-    assert precision["y"].mean() == pytest.approx(average_precision_score(truth, score), abs=0.01)
+    for curve, score in ((roc, roc_auc_score), (precision, average_precision_score)):
+        each = [score(fold["y_true"] == "R", fold["p_R"]) for _, fold in rows.groupby("fold")]
+        assert np.trapezoid(curve["y"], curve["x"]) == pytest.approx(np.mean(each), abs=0.004)
     shown = [int(text.get_text()) for text in drawing_of("confusion", results).figure.axes[0].texts]
     assert shown == confusion_matrix(rows["y_true"], rows["y_pred"]).ravel().tolist()
+
+
+def test_the_calibration_figure_shows_the_calibration_error_whatever_class_was_decided(
+    results, tmp_path
+):
+    copy = Results(shutil.copytree(results.folder, tmp_path / "copy"))
+    rows = copy.table("predictions_t").assign(y_pred="R")
+    write_csv(copy.folder / "tables/predictions_t.csv", rows)
+    own = "model == 'MLP' and protocol == 'grouped'"
+    bins = drawing_of("calibration", copy).data.query(own)
+    error = copy.table("metrics").query(f"{own} and metric == 'calibration_error'")["value"].item()
+    assert np.average(abs(bins["y"] - bins["x"]), weights=bins["rows"]) == pytest.approx(error)
 
 
 def test_files_have_the_asked_name_and_width_embedded_fonts_data_a_caption_and_the_same_bytes(

@@ -7,7 +7,7 @@ from hypothesis import given, strategies as st
 from scipy import stats
 from sklearn import metrics as sk
 
-from samefold.metrics.panel import Predictions, validation_score
+from samefold.metrics.panel import METRICS, Predictions, validation_score
 from samefold.metrics.resampling import resampled_weights
 from samefold.results.scores import score_target
 from samefold.settings import Statistics
@@ -15,16 +15,16 @@ from samefold.targets.outcome import Outcome
 
 
 def oracle(y, proba, positive):
-    """The panel from scikit-learn. A metric that needs an absent class is NaN."""
+    """The panel from scikit-learn, over the classes that the rows have."""
     labels, predicted = list(range(proba.shape[1])), proba.argmax(axis=1)
-    complete = len(set(y)) == len(labels)
-    ranked = labels if positive is None else [positive]
+    present = sorted(set(y))
+    ranked = present if positive is None else [positive]
     counts = sk.multilabel_confusion_matrix(y, predicted, labels=labels)
     confidence = proba.max(axis=1)
     bins = pd.Series((predicted == y) - confidence).groupby(np.minimum(confidence * 10 // 1, 9))
     expected = {
         "accuracy": sk.accuracy_score(y, predicted),
-        "balanced_accuracy": sk.balanced_accuracy_score(y, predicted) if complete else np.nan,
+        "balanced_accuracy": sk.balanced_accuracy_score(y, predicted),
         "specificity": np.mean([counts[c, 0, 0] / counts[c, 0].sum() for c in ranked]),
         "mcc": sk.matthews_corrcoef(y, predicted),
         "kappa": sk.cohen_kappa_score(y, predicted, labels=labels),
@@ -39,7 +39,7 @@ def oracle(y, proba, positive):
     }
     for average in ("macro", "weighted"):
         scores = sk.precision_recall_fscore_support(
-            y, predicted, labels=labels, average=average, zero_division=0
+            y, predicted, labels=present, average=average, zero_division=0
         )
         expected |= {
             f"{average}_{n}": s
@@ -47,6 +47,9 @@ def oracle(y, proba, positive):
         }
     if positive is not None:
         expected["sensitivity"] = counts[positive, 1, 1] / counts[positive, 1].sum()
+    if len(present) == 1:
+        needs_two = ("balanced_accuracy", "mcc", "kappa", "quadratic_kappa", "average_precision")
+        expected |= dict.fromkeys(needs_two, np.nan)
     return expected
 
 
@@ -56,7 +59,7 @@ def test_every_metric_equals_scikit_learn_on_resampled_rows_with_ties(seed, k, n
     y, votes = rng.integers(k, size=n), rng.integers(0, 4, size=(n, k)) + np.eye(k)[0]
     proba, positive = votes / votes.sum(axis=1, keepdims=True), seed % 2 if k == 2 else None
     weights = np.stack([np.ones(n), rng.multinomial(n, np.full(n, 1 / n))])
-    predictions = Predictions(y=y, proba=proba, weights=weights, positive=positive)
+    predictions = Predictions(y=y, proba=proba, weights=weights, positive=positive, folds=0 * y)
     for draw, times in enumerate(weights.astype(int)):
         with warnings.catch_warnings(action="ignore"):
             expected = oracle(y.repeat(times), proba.repeat(times, axis=0), positive)
@@ -68,6 +71,28 @@ def test_every_metric_equals_scikit_learn_on_resampled_rows_with_ties(seed, k, n
 def test_a_validation_score_averages_over_the_classes_that_are_there():
     y, proba = np.array([0, 0, 1]), np.array([[0.8, 0.1, 0.1], [0.1, 0.7, 0.2], [0.3, 0.6, 0.1]])
     assert validation_score("balanced_accuracy", y, proba) == 0.75
+
+
+@given(st.integers(0, 10**6), st.integers(2, 4))
+def test_rows_are_ranked_only_within_their_fold(seed, k):
+    rng = np.random.default_rng(seed)
+    folds = rng.integers(6, size=60)
+    y = np.where(folds == 0, 0, rng.integers(k, size=60))
+    proba, weights = rng.integers(5, size=(60, k)) + rng.random((6, k))[folds], np.ones((1, 60))
+    ours = Predictions(y=y, proba=proba, weights=weights, folds=folds)
+    for name, score in (
+        ("roc_auc", sk.roc_auc_score),
+        ("average_precision", sk.average_precision_score),
+    ):
+        expected = []
+        for c in range(k):
+            mixed = [folds == f for f in range(6) if len(set(y[folds == f] == c)) == 2]
+            each = [score(y[own] == c, proba[own, c]) for own in mixed]
+            expected.append(np.average(each, weights=np.sum(mixed, axis=1)))
+        assert METRICS[name](ours)[0] == pytest.approx(np.mean(expected))
+    shares = np.stack([np.bincount(y[folds != fold], minlength=k) for fold in folds])
+    guessing = Predictions(y=y, proba=shares / 60, weights=weights, folds=folds)
+    assert METRICS["roc_auc"](guessing)[0] == pytest.approx(0.5)
 
 
 def scored(y, predicted, folds, groups, models=("m",), draws=2000):
@@ -114,6 +139,17 @@ def test_intervals_resample_whole_groups_with_the_same_draws_for_all_models():
         expected, abs=0.01
     )
     pd.testing.assert_frame_equal(pooled.loc["m"], pooled.loc["twin"])
+
+
+@pytest.mark.parametrize("common", ["a", "ab"])
+def test_a_perfect_classifier_is_perfect_in_every_fold_and_resample_that_lacks_a_class(common):
+    groups = np.arange(200) // 5
+    y = np.where(groups < 3, "z", np.resize(list(common), 200))
+    pooled, by_fold = scored(y, y, groups % 5, groups)
+    for table, columns in ((pooled, ["value", "ci_low", "ci_high"]), (by_fold, ["value"])):
+        for (_, metric), row in table[columns].dropna().iterrows():
+            assert list(row) == pytest.approx([max(0, METRICS[metric].sign)] * len(row), abs=1e-9)
+    assert pooled["ci_low"].notna().all()
 
 
 def test_a_draw_takes_as_many_groups_as_there_are():

@@ -60,6 +60,12 @@ def test_a_holdout_gets_a_paired_interval_and_no_claim(results):
     assert table["note"].str.contains("With only 9 groups").all()
 
 
+def test_without_groups_leaving_one_site_out_resamples_the_sites(tmp_path):
+    protocols = {"sites": {"kind": "leave_one_out", "column": "g"}, "rows": {"kind": "random"}}
+    made = made_up_results(tmp_path, 1, list("ab"), protocols=protocols, data={"simulate": {}})
+    assert dict(made.scores("t")[["protocol", "groups"]].to_numpy()) == {"sites": 30, "rows": 240}
+
+
 def test_the_winner_by_validation_is_scored_beside_the_best_row(results):
     rows = results.table("predictions_t").query("protocol == 'grouped'")
     units = results.table("units").query("protocol == 'grouped'").sort_values("validation_score")

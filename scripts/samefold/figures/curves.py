@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from sklearn.metrics import precision_recall_curve, roc_curve
 
 from samefold.figures.layout import Drawing, looks_of, panels, protocol_handles
-from samefold.metrics.panel import CALIBRATION_BINS, METRICS
+from samefold.metrics.panel import CALIBRATION_BINS, METRICS, confidence_bins
 from samefold.results.finished import Results
-from samefold.targets.outcome import Outcome
 
 PANEL_MM = (35, 34)
 GRID = np.linspace(0, 1, 201)
@@ -19,10 +19,8 @@ LEAST_ROWS_IN_BIN = 5
 
 
 def roc(results: Results, target: str) -> Drawing:
-    def curve(members: np.ndarray, hits: np.ndarray, calls: np.ndarray) -> np.ndarray:
-        return np.interp(
-            GRID, np.r_[0, (calls - hits) / (~members).sum()], np.r_[0, hits / members.sum()]
-        )
+    def curve(members: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        return np.interp(GRID, *roc_curve(members, scores)[:2])
 
     data = _class_curves(results, target, curve)
     figure, grid = _draw(results, target, data, ("False-positive rate", "True-positive rate"))
@@ -31,9 +29,10 @@ def roc(results: Results, target: str) -> Drawing:
 
 
 def precision_recall(results: Results, target: str) -> Drawing:
-    def curve(members: np.ndarray, hits: np.ndarray, calls: np.ndarray) -> np.ndarray:
+    def curve(members: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """The precision at the first threshold that reaches each recall."""
-        return (hits / calls)[np.searchsorted(hits / members.sum(), GRID.clip(min=1e-9))]
+        precision, recall, _ = (own[::-1] for own in precision_recall_curve(members, scores))
+        return precision[np.searchsorted(recall, GRID.clip(min=1e-9))]
 
     data = _class_curves(results, target, curve)
     figure, grid = _draw(results, target, data, ("Recall", "Precision"))
@@ -43,12 +42,8 @@ def precision_recall(results: Results, target: str) -> Drawing:
 
 def calibration(results: Results, target: str) -> Drawing:
     rows, outcome = results.table(f"predictions_{target}"), results.outcome(target)
-    confidence = outcome.proba(rows).max(axis=1)
-    rows = rows.assign(
-        x=confidence,
-        y=rows["y_true"] == rows["y_pred"],
-        bin=np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1),
-    )
+    bins, confidence, right = confidence_bins(outcome.predictions(rows))
+    rows = rows.assign(bin=bins, x=confidence, y=right)
     data = rows.groupby(["protocol", "model", "bin"], as_index=False).agg(
         x=("x", "mean"), y=("y", "mean"), rows=("row", "size")
     )
@@ -56,10 +51,9 @@ def calibration(results: Results, target: str) -> Drawing:
     figure, grid = _draw(results, target, shown, ("Confidence", "Share correct"), markers=True)
     _unit_square(grid, diagonal=True)
     caption = (
-        f"Calibration on {target}: how often the predicted class is right, against the probability "
-        f"given to it, in {CALIBRATION_BINS} bins of test rows. Bins with under "
-        f"{LEAST_ROWS_IN_BIN} "
-        "rows are left out. Below the diagonal, a model is overconfident."
+        f"Calibration on {target}: how often the most probable class is right, against the "
+        f"probability given to it, in {CALIBRATION_BINS} bins of test rows. Bins with under "
+        f"{LEAST_ROWS_IN_BIN} rows are left out. Below the diagonal, a model is overconfident."
     )
     return Drawing(figure, data, caption)
 
@@ -92,29 +86,26 @@ def _of(results: Results, target: str) -> str:
     which = "averaged over classes, each against the rest"
     if outcome.positive is not None:
         which = f"for class {outcome.classes[outcome.positive]}"
-    return f"on {target}, {which}. Test rows are pooled over folds, and so over fitted models."
+    return (
+        f"on {target}, {which}. Each fold has its own fitted model, so a curve is the mean of the "
+        "folds' curves, weighted by their test rows. A fold of one class has none."
+    )
 
 
 def _class_curves(results: Results, target: str, curve: Callable[..., np.ndarray]) -> pd.DataFrame:
-    outcome: Outcome = results.outcome(target)
+    """Averaged as the ranking metrics are, so that the area under a curve is the metric."""
+    outcome, table = results.outcome(target), results.table(f"predictions_{target}")
     classes = range(len(outcome.classes)) if outcome.positive is None else [outcome.positive]
     parts = [pd.DataFrame(columns=["protocol", "model", "x", "y"])]
-    for (protocol, model), rows in results.table(f"predictions_{target}").groupby(
-        ["protocol", "model"]
-    ):
-        y, proba, curves = outcome.truth(rows), outcome.proba(rows), []
-        for c in (c for c in classes if 0 < (y == c).sum() < len(y)):
-            order = np.argsort(-proba[:, c])
-            calls = (
-                np.flatnonzero(np.diff(proba[order, c], append=-1)) + 1
-            )  # tied rows come at once
-            curves.append(curve(y == c, (y[order] == c).cumsum()[calls - 1], calls))
+    for (protocol, model), rows in table.groupby(["protocol", "model"]):
+        folds, curves = [outcome.predictions(own) for _, own in rows.groupby("fold")], []
+        for c in classes:
+            if mixed := [p for p in folds if 0 < (p.y == c).sum() < len(p.y)]:
+                each = [curve(p.y == c, p.proba[:, c]) for p in mixed]
+                curves.append(np.average(each, axis=0, weights=[len(p.y) for p in mixed]))
         if curves:
-            parts.append(
-                pd.DataFrame(
-                    {"protocol": protocol, "model": model, "x": GRID, "y": np.mean(curves, axis=0)}
-                )
-            )
+            place = {"protocol": protocol, "model": model}
+            parts.append(pd.DataFrame(place | {"x": GRID, "y": np.mean(curves, axis=0)}))
     return pd.concat(parts[1:] or parts)
 
 

@@ -27,7 +27,7 @@ def rows_table(splits: Splits, task: Task) -> pd.DataFrame:
     """Every row's role and group. Each inner split lists its fold's test rows too."""
     parts = []
     for place, role, rows in _roles(splits):
-        groups = splits.labels_of(role, task).groups
+        groups = splits.groups_of(role, task)
         own = {"row": rows, "role": role, "group": "" if groups is None else groups[rows]}
         parts.append(pd.DataFrame(place | own))
     return pd.concat(parts).sort_values(["fold", "inner", "row"], ignore_index=True)
@@ -38,10 +38,10 @@ def composition_table(splits: Splits, task: Task) -> pd.DataFrame:
     held_out = {fold.number: fold.held_out for fold in splits.folds}
     records = []
     for place, role, rows in _roles(splits):
-        labels = splits.labels_of(role, task)
+        labels, named = splits.labels_of(role, task), splits.groups_of(role, task)
         for c, label in enumerate(task.classes):
             own = rows[labels.y[rows] == c]
-            groups = None if labels.groups is None else len(set(labels.groups[own]) - {""})
+            groups = None if named is None else len(set(named[own]) - {""})
             records.append(
                 place | {"role": role, "class": label, "rows": len(own), "groups": groups}
             )

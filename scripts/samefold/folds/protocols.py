@@ -61,6 +61,7 @@ def make_splits(
         split_by=column,
         findings=[],
         external=external,
+        sites=values,
     )
     findings += check_splits(splits, task)
     return replace(splits, findings=[replace(f, target=task.name) for f in findings])

@@ -36,6 +36,12 @@ class Splits:
     findings: list[Finding]
     external: Task | None = None
     """Another table's rows, if those are what the test indices refer to."""
+    sites: np.ndarray | None = None
+    """Each row's value of `split_by`. These stand in for the groups of a study that has none."""
+
+    def groups_of(self, role: str, task: Task) -> np.ndarray | None:
+        groups = self.labels_of(role, task).groups
+        return self.sites if groups is None else groups
 
     def labels_of(self, role: str, task: Task) -> Task:
         return self.external if self.external and role == "test" else task

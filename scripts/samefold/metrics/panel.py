@@ -1,9 +1,9 @@
-"""The metric panel.
+"""The metric panel. A new metric is a function and an entry of `_PANEL`.
 
 Every metric takes a weight per row for several draws at once, so one definition serves an
-epoch's validation score and thousands of bootstrap draws. Averages run over the task's fixed
-list of classes. As in scikit-learn with `zero_division=0`, a class's precision, recall or F1
-is 0 where it would be 0/0. A metric that has no such convention is NaN where it is undefined.
+epoch's validation score and thousands of resamples. A class that the rows lack is no failure:
+an average over classes leaves it out. A class that is there but never predicted has a precision
+of 0. A metric is NaN where it is undefined.
 """
 
 from collections.abc import Callable
@@ -30,11 +30,14 @@ class Predictions:
     """(draws, rows): how often each draw holds each row."""
     positive: int | None = None
     """The positive class of a two-class task."""
-    lenient: bool = False
-    """Average over the classes where a metric is defined, instead of giving NaN."""
+    folds: np.ndarray | None = None
+    """(rows,) which fitted model predicted each row, if there were several."""
+    validating: bool = False
+    """For choosing among candidates, which all face the same rows. A class that these lack then
+    counts as 0 in precision, recall and F1, as published, and fewer metrics are undefined."""
     decided: np.ndarray | None = None
     """(rows,) the predicted classes, where they need not be the most probable."""
-    sortings: dict[int, tuple[np.ndarray, ...]] = field(default_factory=dict, repr=False)
+    sortings: dict[tuple[int, int], tuple[np.ndarray, ...]] = field(default_factory=dict)
     """A cache that copies with other `weights` share, so that many draws need one sort."""
 
     @cached_property
@@ -65,10 +68,22 @@ class Predictions:
 
     @cached_property
     def rankings(self) -> tuple[np.ndarray, np.ndarray]:
-        """AUROC and average precision, each (draws, classes), of one class against the rest."""
+        """AUROC and average precision, each (draws, classes), of one class against the rest.
+
+        Two fitted models score on different scales, so rows are ranked within their fold. The
+        folds that have both the class and others are then averaged, weighted by their rows.
+        """
         classes = range(self.proba.shape[1]) if self.positive is None else [self.positive]
-        auroc, precision = zip(*(_ranking(self, c) for c in classes), strict=True)
-        return np.stack(auroc, axis=1), np.stack(precision, axis=1)
+        if self.folds is None:
+            both = np.stack([_ranking(self, c, 0, np.arange(len(self.y))) for c in classes], -1)
+            return both[0], both[1]
+        sums = np.zeros((3, len(self.weights), len(classes)))
+        for fold in np.unique(self.folds):
+            rows = np.flatnonzero(self.folds == fold)
+            both = np.stack([_ranking(self, c, fold, rows) for c in classes], -1)
+            weight = np.isfinite(both[0]) * self.weights[:, rows].sum(axis=1, keepdims=True)
+            sums += [*np.nan_to_num(both) * weight, weight]
+        return _ratio(sums[0], sums[2]), _ratio(sums[1], sums[2])
 
     def totals(self, cell: np.ndarray, cells: int, values: np.ndarray | None = None) -> np.ndarray:
         """(draws, cells): the summed weight, times `values`, of the rows in each cell."""
@@ -79,9 +94,11 @@ class Predictions:
         return self.weights @ per_row / self.size
 
     def macro(self, per_class: np.ndarray) -> np.ndarray:
-        if self.lenient:
-            return _ratio(np.nansum(per_class, axis=1), np.isfinite(per_class).sum(axis=1))
-        return per_class.mean(axis=1)
+        return _mean(np.where(self.validating | (self.support > 0), per_class, np.nan))
+
+    def contrast(self, values: np.ndarray) -> np.ndarray:
+        """For a metric of telling classes apart, which rows of one class cannot show."""
+        return np.where(self.validating | ((self.support > 0).sum(axis=1) > 1), values, np.nan)
 
     def weighted(self, per_class: np.ndarray) -> np.ndarray:
         return (per_class * self.support).sum(axis=1) / self.size
@@ -89,6 +106,10 @@ class Predictions:
 
 def _ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float = np.nan) -> np.ndarray:
     return np.divide(top, bottom, out=np.full(top.shape, otherwise), where=bottom != 0)
+
+
+def _mean(per_class: np.ndarray) -> np.ndarray:
+    return _ratio(np.nansum(per_class, axis=1), np.isfinite(per_class).sum(axis=1))
 
 
 def _precision(p: Predictions) -> np.ndarray:
@@ -101,6 +122,10 @@ def _recall(p: Predictions) -> np.ndarray:
 
 def _f1(p: Predictions) -> np.ndarray:
     return _ratio(2 * p.hits, p.support + p.calls, 0.0)
+
+
+def _balanced_accuracy(p: Predictions) -> np.ndarray:
+    return p.contrast(_mean(_ratio(p.hits, p.support)))
 
 
 def _sensitivity(p: Predictions) -> np.ndarray:
@@ -116,7 +141,7 @@ def _specificity(p: Predictions) -> np.ndarray:
 def _mcc(p: Predictions) -> np.ndarray:
     covariance = p.hits.sum(axis=1) * p.size - (p.support * p.calls).sum(axis=1)
     true, predicted = (p.size**2 - (counts**2).sum(axis=1) for counts in (p.support, p.calls))
-    return _ratio(covariance, np.sqrt(true * predicted), 0.0)
+    return p.contrast(_ratio(covariance, np.sqrt(true * predicted), 0.0))
 
 
 def _kappa(p: Predictions, power: int) -> np.ndarray:
@@ -124,11 +149,11 @@ def _kappa(p: Predictions, power: int) -> np.ndarray:
     distance = np.abs(index[:, None] - index)
     penalty = np.where(distance > 0, distance**power, 0)
     by_chance = ((p.support @ penalty) * p.calls).sum(axis=1) / p.size
-    return 1 - _ratio((p.confusion * penalty).sum(axis=(1, 2)), by_chance)
+    return p.contrast(1 - _ratio((p.confusion * penalty).sum(axis=(1, 2)), by_chance))
 
 
-def _sorting(p: Predictions, c: int) -> tuple[np.ndarray, ...]:
-    order = np.argsort(-p.proba[:, c], kind="stable")
+def _sorting(p: Predictions, c: int, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    order = rows[np.argsort(-p.proba[rows, c], kind="stable")]
     scores, members = -p.proba[order, c], p.y[order] == c
     # Both curves move only at the members' scores. Tied rows share one threshold.
     ahead, reached = (np.searchsorted(scores, scores[members], side) for side in ("left", "right"))
@@ -136,10 +161,10 @@ def _sorting(p: Predictions, c: int) -> tuple[np.ndarray, ...]:
     return order, members.nonzero()[0], ahead, reached, members_before
 
 
-def _ranking(p: Predictions, c: int) -> tuple[np.ndarray, np.ndarray]:
-    if c not in p.sortings:
-        p.sortings[c] = _sorting(p, c)
-    order, members, ahead, reached, members_before = p.sortings[c]
+def _ranking(p: Predictions, c: int, fold: int, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if (c, fold) not in p.sortings:
+        p.sortings[c, fold] = _sorting(p, c, rows)
+    order, members, ahead, reached, members_before = p.sortings[c, fold]
     weights = p.weights.take(order, axis=1)
     own = weights.take(members, axis=1)
     counted = np.pad(weights.cumsum(axis=1), ((0, 0), (1, 0)))
@@ -147,8 +172,8 @@ def _ranking(p: Predictions, c: int) -> tuple[np.ndarray, np.ndarray]:
     found_ahead, found_reached = (found.take(members_before[at], axis=1) for at in (ahead, reached))
     all_ahead, all_reached = (counted.take(at, axis=1) for at in (ahead, reached))
     outranked_by = (all_ahead - found_ahead + all_reached - found_reached) / 2
-    positives = found[:, -1]
-    auroc = 1 - _ratio((own * outranked_by).sum(axis=1), positives * (p.size - positives))
+    positives, negatives = found[:, -1], counted[:, -1] - found[:, -1]
+    auroc = 1 - _ratio((own * outranked_by).sum(axis=1), positives * negatives)
     precision = _ratio(found_reached, all_reached, 0.0)
     return auroc, _ratio((own * precision).sum(axis=1), positives)
 
@@ -164,11 +189,16 @@ def _brier(p: Predictions) -> np.ndarray:
     return p.mean(squared / 2 if k == 2 else squared)
 
 
-def _calibration_error(p: Predictions) -> np.ndarray:
+def confidence_bins(p: Predictions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's bin, its highest probability, and whether that was for its class."""
     confidence = p.proba.max(axis=1)
     bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
-    gaps = p.totals(bins, CALIBRATION_BINS, (p.proba.argmax(axis=1) == p.y) - confidence)
-    return np.abs(gaps).sum(axis=1) / p.size
+    return bins, confidence, p.proba.argmax(axis=1) == p.y
+
+
+def _calibration_error(p: Predictions) -> np.ndarray:
+    bins, confidence, right = confidence_bins(p)
+    return np.abs(p.totals(bins, CALIBRATION_BINS, right - confidence)).sum(axis=1) / p.size
 
 
 @dataclass(frozen=True)
@@ -200,7 +230,7 @@ class Metric:
 
 _PANEL = (
     Metric("accuracy", "accuracy", lambda p: p.hits.sum(axis=1) / p.size),
-    Metric("balanced_accuracy", "balanced accuracy", lambda p: p.macro(_ratio(p.hits, p.support))),
+    Metric("balanced_accuracy", "balanced accuracy", _balanced_accuracy),
     Metric("macro_f1", "macro F1", lambda p: p.macro(_f1(p))),
     Metric("weighted_f1", "weighted F1", lambda p: p.weighted(_f1(p))),
     Metric("macro_precision", "macro precision", lambda p: p.macro(_precision(p))),
@@ -212,11 +242,11 @@ _PANEL = (
     Metric("mcc", "MCC", _mcc),
     Metric("kappa", "kappa", lambda p: _kappa(p, 0)),
     Metric("quadratic_kappa", "quadratic kappa", lambda p: _kappa(p, 2), needs="ordered classes"),
-    Metric("roc_auc", "AUROC", lambda p: p.macro(p.rankings[0]), of_decisions=False),
+    Metric("roc_auc", "AUROC", lambda p: _mean(p.rankings[0]), of_decisions=False),
     Metric(
         "average_precision",
         "average precision",
-        lambda p: p.macro(p.rankings[1]),
+        lambda p: _mean(p.rankings[1]),
         of_decisions=False,
     ),
     Metric("log_loss", "log loss", _log_loss, sign=-1, of_decisions=False),
@@ -230,7 +260,8 @@ METRICS: dict[str, Metric] = {metric.name: metric for metric in _PANEL}
 
 def per_class(p: Predictions) -> dict[str, np.ndarray]:
     """Of the first draw."""
-    scores = {"precision": _precision(p), "recall": _ratio(p.hits, p.support), "f1": _f1(p)}
+    scores = {"precision": _precision(p), "recall": _recall(p), "f1": _f1(p)}
+    scores = {name: np.where(p.support > 0, values, np.nan) for name, values in scores.items()}
     return {"rows": p.support[0].astype(int)} | {name: values[0] for name, values in scores.items()}
 
 
@@ -241,13 +272,9 @@ def validation_score(
     positive: int | None = None,
     decided: np.ndarray | None = None,
 ) -> float:
-    """A metric for choosing among epochs or trials.
-
-    Validation rows may lack a class. All candidates face the same rows, so a metric that would
-    then be undefined is averaged over the classes that are there.
-    """
+    """A metric for choosing among epochs or trials."""
     weights = np.ones((1, len(y)))
     predictions = Predictions(
-        y=y, proba=proba, weights=weights, positive=positive, lenient=True, decided=decided
+        y=y, proba=proba, weights=weights, positive=positive, validating=True, decided=decided
     )
     return float(METRICS[metric](predictions)[0])

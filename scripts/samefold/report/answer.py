@@ -4,7 +4,10 @@ import pandas as pd
 
 from samefold.core.errors import listed
 from samefold.report.markup import shown
+from samefold.results.comparisons import BETTER, UNDECIDED, WORSE, relation
 from samefold.results.finished import Results
+from samefold.results.scores import few_groups
+from samefold.targets.outcome import clusters
 
 
 def answer(results: Results, target: str) -> list[str]:
@@ -34,8 +37,9 @@ def answer(results: Results, target: str) -> list[str]:
     if pd.notna(gap):
         way = "better" if gap > 0 else "worse"
         sentences.append(f"On random folds the same models look {abs(gap):.3f} {way}, on average.")
-    if pd.notna(best["note"]) and "groups" in best["note"]:
-        sentences.append(best["note"].split(". ")[-1])
+    tested = own(results.table("splits", target)).query("role == 'test' and inner == 0")
+    if pd.notna(best["ci_low"]) and (caveat := few_groups(len(set(clusters(tested))))):
+        sentences.append(caveat)
     return sentences
 
 
@@ -44,13 +48,12 @@ def _against_reference(results: Results, rows: pd.DataFrame) -> list[str]:
     if rows["p_value"].isna().all():
         return [f"No model is claimed to differ from {reference}: {rows['verdict'].iloc[0]}."]
     sentences = []
-    for word in ("better", "worse"):
-        if models := rows.loc[rows["verdict"].str.startswith(word), "model"].tolist():
+    found = rows.apply(relation, axis=1, args=(results.config["statistics"]["confidence"],))
+    for word in (BETTER, WORSE):
+        if models := rows.loc[found == word, "model"].tolist():
             verb = "is" if len(models) == 1 else "are"
-            sentences.append(
-                f"{listed(map(results.label, models), 20)} {verb} {word} than {reference}."
-            )
-    if rows["verdict"].str.startswith("not").any():
+            sentences.append(f"{listed(map(results.label, models), 20)} {verb} {word} {reference}.")
+    if (found == UNDECIDED).any():
         sentences.append(
             f"No {'other ' * bool(sentences)}model is distinguishable from {reference}, which does "
             "not show that they are equal: a few folds detect only large differences."

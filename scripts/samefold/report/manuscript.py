@@ -9,6 +9,7 @@ from samefold.core.storage import write_text
 from samefold.metrics.panel import METRICS
 from samefold.report.markup import latex_table, markdown, markdown_table, shown
 from samefold.report.spreadsheet import write_workbook
+from samefold.results.comparisons import relation
 from samefold.results.finished import Results
 from samefold.results.leaderboard import ALSO_SHOWN
 
@@ -109,11 +110,14 @@ def _comparisons(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
             table[header] = ["<0.001" if p < 0.001 else shown(p) for p in rows[column]]
     else:
         table[f"{results.level} interval"] = _interval(rows)
-    renamed = (
-        v.removesuffix(reference) + results.label(reference) * v.endswith(reference)
-        for v in rows["verdict"]
-    )
-    return pd.DataFrame(table | {"Verdict": list(renamed)})
+    confidence = results.config["statistics"]["confidence"]
+    table["Verdict"] = [
+        row["verdict"]
+        if pd.isna(row["p_value"])
+        else f"{relation(row, confidence)} {results.label(reference)}"
+        for _, row in rows.iterrows()
+    ]
+    return pd.DataFrame(table)
 
 
 def _gaps(results: Results, rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Each model against a reference, on paired folds."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,16 @@ def holm(p_values: np.ndarray) -> np.ndarray:
         max=1
     )
     return adjusted
+
+
+BETTER, WORSE, UNDECIDED = "better than", "worse than", "not distinguishable from"
+
+
+def relation(row: Mapping[str, Any], confidence: float) -> str:
+    """What the numbers of a row of comparisons.csv say of its model."""
+    if not row["p_adjusted"] < 1 - confidence:
+        return UNDECIDED
+    return BETTER if METRICS[row["metric"]].sign * row["difference"] > 0 else WORSE
 
 
 def compare_models(
@@ -75,9 +86,7 @@ def compare_models(
                 record["note"] = _SHARED_GROUPS if _shares_groups(own) else ""
             family.append(record)
         for record, p in zip(family, holm(np.array([r["p_value"] for r in family])), strict=True):
-            better = METRICS[metric].sign * record["difference"] > 0
-            word = "better than" if better else "worse than"
-            word = word if p < 1 - statistics.confidence else "not distinguishable from"
+            word = relation(record | {"p_adjusted": p}, statistics.confidence)
             records.append({"p_adjusted": p, "verdict": f"{word} {reference}"} | record)
     return pd.DataFrame(records, columns=COLUMNS)
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from samefold.data.table import Table
 from samefold.fitting.fitted import Predictor
-from samefold.metrics.panel import METRICS, validation_score
+from samefold.metrics.panel import METRICS, Predictions
 from samefold.settings import Importance
 
 
@@ -28,7 +28,9 @@ def permutation_importance(
     sign, records = METRICS[metric].sign, []
 
     def score(proba: np.ndarray) -> float:
-        return validation_score(metric, y, proba, positive, model.rule.decide(proba))
+        weights, decided = np.ones((1, len(y))), model.rule.decide(proba)
+        own = Predictions(y=y, proba=proba, weights=weights, positive=positive, decided=decided)
+        return float(METRICS[metric](own)[0])
 
     baseline = score(model.predict_proba(inputs, device))
     same = np.tile(np.arange(len(rows)), importance.repeats)

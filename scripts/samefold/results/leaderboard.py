@@ -4,6 +4,7 @@ import pandas as pd
 
 from samefold.core.phrases import aligned
 from samefold.metrics.panel import METRICS
+from samefold.results.scores import few_groups
 
 ALSO_SHOWN = ("macro_f1", "balanced_accuracy", "mcc", "roc_auc")
 
@@ -23,7 +24,7 @@ def leaderboard(metrics: pd.DataFrame, metric: str, confidence: float, simulated
             rest = [_number(values.loc[row.model, name]) for name in others]
             lines.append([row.model, _number(row.value), interval, *rest])
         title = f"{target}, {protocol}{' (simulated data)' if simulated else ''}"
-        caveats = ranked["note"].dropna().str.extract(r"(With only .*)")[0].dropna().unique()
+        caveats = filter(None, map(few_groups, set(ranked.dropna(subset="ci_low")["groups"])))
         blocks.append("\n  ".join([f"{title}\n{aligned(lines)}", *caveats]))
     return "\n\n".join(blocks) + "\n"
 

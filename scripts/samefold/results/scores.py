@@ -38,16 +38,17 @@ def score_target(
             if np.isnan(value):
                 ends = dict.fromkeys(ends, np.nan)
             note = note or f"{about_folds} {about_draws}".strip()
-            pooled.append(
-                place | {"metric": metric, "value": value} | spread | ends | {"note": note}
-            )
+            score = {"metric": metric, "value": value} | spread | ends
+            pooled.append(place | score | {"note": note, "groups": groups})
     return pd.DataFrame(pooled), pd.DataFrame(by_fold)
 
 
 def _point(rows: pd.DataFrame, outcome: Outcome) -> dict[str, tuple[float, str]]:
-    """Each metric's value, with the reason if it has none. Only an absent class causes that."""
+    """Each metric's value, with the reason if it has none."""
     absent = [label for label in outcome.classes if label not in set(rows["y_true"])]
-    reason = f"Undefined: no test row has class {quoted(absent)}."
+    reason = "Undefined: no test fold has two classes."
+    if absent:
+        reason = f"Undefined: no test row has class {quoted(absent)}."
     predictions = outcome.predictions(rows)
     scores = {metric.name: float(metric(predictions)[0]) for metric in outcome.metrics}
     return {name: (value, reason if np.isnan(value) else "") for name, value in scores.items()}
@@ -75,7 +76,9 @@ def interval(draws: np.ndarray, groups: int, confidence: float) -> tuple[dict[st
     if len(defined) < LEAST_DEFINED_DRAWS * len(draws):
         return none, f"No interval: {1 - len(defined) / len(draws):.0%} of the draws lack a class."
     low, high = np.quantile(defined, [(1 - confidence) / 2, (1 + confidence) / 2])
-    caveat = f"With only {groups} groups, the interval is likely too narrow." * (
-        groups < FEW_GROUPS
-    )
-    return {"ci_low": low, "ci_high": high}, caveat
+    return {"ci_low": low, "ci_high": high}, few_groups(groups)
+
+
+def few_groups(groups: int) -> str:
+    few = 1 < groups < FEW_GROUPS
+    return f"With only {groups} groups, the interval is likely too narrow." if few else ""

@@ -90,7 +90,7 @@ def _exponent(
     best = []
     for weights in resampled_weights(evidence.groups, DRAWS, np.random.default_rng(seed)):
         drawn = Predictions(
-            y=evidence.y, proba=evidence.proba, weights=weights, positive=positive, lenient=True
+            y=evidence.y, proba=evidence.proba, weights=weights, positive=positive, validating=True
         )
         scores = np.nan_to_num([METRICS[metric](replace(drawn, decided=own)) for own in calls])
         tied = scores == scores.max(axis=0)

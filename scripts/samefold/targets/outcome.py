@@ -43,23 +43,20 @@ class Outcome:
             decided=pd.Index(self.classes).get_indexer(rows["y_pred"]),
             weights=np.ones((1, len(rows))),
             positive=self.positive,
+            folds=rows["fold"].to_numpy(),
         )
 
     def score(self, rows: pd.DataFrame, metric: str) -> float:
         return float(METRICS[metric](self.predictions(rows))[0])
 
     def resampled(self, rows: pd.DataFrame, draws: int, seed: int) -> Iterator[Predictions]:
-        """One model's rows of one protocol, in chunks of draws. All models meet the same draws.
-
-        A draw that misses a class is averaged over the others: with many classes of few groups,
-        most draws would otherwise have no balanced accuracy or AUROC.
-        """
+        """One model's rows of one protocol, in chunks of draws. All models meet the same draws."""
         rng = np.random.default_rng(
             derive_seed(seed, "bootstrap", self.name, rows["protocol"].iloc[0])
         )
         predictions = self.predictions(rows)
         for weights in resampled_weights(clusters(rows), draws, rng):
-            yield replace(predictions, weights=weights, lenient=True)
+            yield replace(predictions, weights=weights)
 
 
 def with_groups(predictions: pd.DataFrame, splits: pd.DataFrame, target: str) -> pd.DataFrame:

@@ -10,7 +10,10 @@ dependencies:
   - scikit-learn=1.9.*
   - threadpoolctl=3.7.*
   - optuna=4.8.*
-  - charset-normalizer=3.5.*
+  - chardet=7.4.*
+  - pyteomics=5.0.*
+  - psims=1.4.*
+  - lxml=6.*
   - python-calamine=0.6.*
   - matplotlib-base=3.11.*
   - pybaselines=1.2.*

@@ -14,25 +14,40 @@ from samefold.models.memory import check_memory
 from samefold.models.registry import configured
 from samefold.reading.spectra.collection import with_spectra
 from samefold.reading.spectra.matrix import read_matrix
+from samefold.reading.spectra.spectrum_file import load_spectrum
 from samefold.settings import Preparation, Spectra
+from samefold.targets.external import external_task
 
 MZ, COUNTS = 2000.25 + 1.5 * np.arange(30), 10.0 + np.arange(30) % 7
 FRAME = pd.DataFrame({"mass": MZ, "intensity": COUNTS})
 
 
-def mzml(compression='accession="MS:1000574" name="zlib compression"'):
+def terms(*names):
+    """Each under an accession that no vocabulary has yet."""
+    return "".join(f'<cvParam cvRef="MS" accession="MS:9" name="{n}" value=""/>' for n in names)
+
+
+def mzml(packing="zlib compression", kind="profile spectrum"):
     arrays = "".join(
-        f'<binaryDataArray><referenceableParamGroupRef ref="a"/><cvParam accession="{kind}"/>'
+        f'<binaryDataArray><referenceableParamGroupRef ref="a"/>{terms(name)}'
         f"<binary>{base64.b64encode(zlib.compress(values.astype('<f8'))).decode()}</binary></binaryDataArray>"
-        for kind, values in (("MS:1000514", MZ), ("MS:1000515", COUNTS))
+        for name, values in (("m/z array", MZ), ("intensity array", COUNTS))
     )
-    group = (
-        f'<referenceableParamGroup id="a"><cvParam accession="MS:1000523"/><cvParam {compression}/>'
+    return (
+        f'<mzML><referenceableParamGroup id="a">{terms("64-bit float", packing)}'
+        f"</referenceableParamGroup><spectrum>{terms(kind)}"
+        f"<binaryDataArrayList>{arrays}</binaryDataArrayList></spectrum></mzML>"
     )
-    return f"<mzML>{group}</referenceableParamGroup><spectrum>{arrays}</spectrum></mzML>"
 
 
-PEAKS = base64.b64encode(FRAME.to_numpy().astype(">f4").tobytes()).decode()
+def mzxml(processing="", scan=""):
+    peaks = base64.b64encode(FRAME.to_numpy().astype(">f4").tobytes()).decode()
+    return (
+        f'<mzXML><msRun><dataProcessing {processing}/><scan num="1" {scan}>'
+        f'<peaks precision="32" byteOrder="network">{peaks}</peaks></scan></msRun></mzXML>'
+    )
+
+
 FORMS = {
     "spaces": FRAME.to_csv(sep=" ", header=False, index=False),
     "comments and quoted header": '# strain 1\n# 2024 run\n"mass" "intensity"\n'
@@ -55,7 +70,7 @@ FORMS = {
     "UTF-16": FRAME.to_csv(index=False, lineterminator="\r\n").encode("utf-16"),
     "gzip": gzip.compress(FRAME.to_csv(index=False).encode()),
     "mzML": mzml(),
-    "mzXML": f'<mzXML><scan><peaks precision="32">{PEAKS}</peaks></scan></mzXML>',
+    "mzXML": mzxml(),
 }
 
 
@@ -85,12 +100,10 @@ def test_every_usual_form_gives_the_same_spectrum(read, content):
         ),
         (FRAME["mass"].to_csv(index=False), "needs two columns"),
         (mzml()[:300], "damaged or cut short"),
-        (
-            mzml('accession="MS:1002312" name="MS-Numpress linear prediction compression"'),
-            "Numpress",
-        ),
+        (mzml("MS-Numpress linear prediction compression"), "Numpress"),
+        (mzml("external data"), "imzML.*ibd"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_broken_spectrum_names_its_fault(read, content, message):
     with pytest.raises(SamefoldError, match=message):
@@ -116,19 +129,36 @@ def test_a_damaged_file_gives_a_spectrum_or_our_own_error(read, form, place, rem
 
 
 @pytest.mark.parametrize(
-    "name", ["A1-0_A1.mzXML", "BTS_0_F9_1_1SLin.mzml", "tiny1-compressed.mzML1.1.mzML"]
+    ("content", "centroided"),
+    [
+        (mzml(), False),
+        (mzml(kind="centroid spectrum"), True),
+        (mzxml(), False),
+        (mzxml(scan='centroided="true"'), True),
+        (mzxml('centroided="1"'), True),
+        (mzxml('centroided="true"', 'centroided="0"'), False),
+    ],
+    ids=range(6),
 )
-def test_real_xml_files_read_as_pyteomics_reads_them(shared, name, monkeypatch):
-    from psims.controlled_vocabulary.controlled_vocabulary import obo_cache
-    from pyteomics import mzml, mzxml
+def test_xml_is_read_offline_and_says_whether_it_holds_peaks(
+    tmp_path, monkeypatch, content, centroided
+):
+    monkeypatch.setattr("socket.getaddrinfo", lambda *_: pytest.fail("went to the network"))
+    (tmp_path / "s").write_text(content)
+    assert load_spectrum(tmp_path / "s").centroided is centroided
 
-    monkeypatch.setattr(obo_cache, "use_remote", False)
-    monkeypatch.setattr(obo_cache, "enabled", False)
-    path = shared / "data/spectrum_formats" / name
-    with (mzxml if name.endswith("XML") else mzml).read(str(path), use_index=False) as spectra:
-        expected = list(spectra)[-1]
-    ours = read_spectrum(path, index=int("tiny" in name))
-    np.testing.assert_array_equal(ours, [expected["m/z array"], expected["intensity array"]])
+
+@pytest.mark.parametrize(
+    ("name", "points", "base_peak"),
+    [
+        ("A1-0_A1.mzXML", 22431, [4210.261, 32594]),
+        ("BTS_0_F9_1_1SLin.mzml", 21414, [9738.215, 21390]),
+    ],
+)
+def test_real_xml_files_have_the_base_peak_that_they_declare(shared, name, points, base_peak):
+    mz, intensity = read_spectrum(shared / "data/spectrum_formats" / name)
+    assert len(mz) == points
+    assert [mz[intensity.argmax()], intensity.max()] == pytest.approx(base_peak, abs=0.001)
 
 
 def test_a_file_of_several_spectra_warns(shared):
@@ -282,6 +312,51 @@ def test_a_matrix_with_a_row_too_few_or_a_column_of_ids_is_not_shifted(tmp_path)
     wide.to_csv(tmp_path / "m.csv", index=False)
     with pytest.raises(SamefoldError, match="labels have 4"):
         read_matrix(tmp_path / "m.csv", 4)
+
+
+AXIS = 2001.5 + 3 * np.arange(20)
+
+
+@pytest.mark.parametrize(
+    ("axis", "named"),
+    [
+        (AXIS, None),
+        (AXIS.round(), None),
+        (range(20), None),
+        (AXIS + 7000, "20 bins at m/z 9001.5, 9004.5, ... 9058.5"),
+        (AXIS - 1.5, "20 bins at m/z 2000, 2003, ... 2057"),
+        (2001.5 + 4 * np.arange(20), "20 bins at m/z 2001.5, 2005.5, ... 2077.5"),
+        (AXIS[::-1], "20 bins at m/z 2058.5, 2055.5, ... 2001.5"),
+        (range(19), "19 bins"),
+    ],
+)
+def test_an_external_matrix_must_have_the_training_masses(tmp_path, axis, named):
+    def binned(header):
+        values = np.random.default_rng(0).random((4, len(header)))
+        pd.DataFrame(values, columns=header).to_csv(tmp_path / "m.csv", index=False)
+        labels = table_of({"y": list("abab")})
+        return with_spectra(labels, Spectra(matrix=tmp_path / "m.csv"), Preparation())
+
+    own, other = binned(AXIS), binned(axis)
+    if named is None:
+        assert len(external_task(own, task_of(own), other, "site").rows) == 4
+    else:
+        with pytest.raises(SamefoldError, match=f"{named}, but .* 2001.5, 2004.5, ... 2058.5"):
+            external_task(own, task_of(own), other, "site")
+
+
+def test_raw_files_must_cover_the_masses_that_training_did(tmp_path):
+    def binned(low, high):
+        mz = np.linspace(low, high, 2000)
+        np.savetxt(tmp_path / "s.txt", np.column_stack([mz, 2 + np.sin(mz / 9)]))
+        source = Spectra(root=tmp_path, column="f")
+        return with_spectra(table_of({"f": ["s"]}), source, Preparation(baseline_da=0)).spectra
+
+    own = binned(2000, 4000)
+    binned(2100, 4300).require_masses(own.mz, own.mean(), "new")
+    for low, high in ((9000, 19000), (2000, 19000), (2000, 2500)):
+        with pytest.raises(SamefoldError, match=r"cover m/z .*, but .* m/z 2,002 to 4,000"):
+            binned(low, high).require_masses(own.mz, own.mean(), "new")
 
 
 def test_a_network_too_large_for_the_width_is_named_with_what_drives_it():

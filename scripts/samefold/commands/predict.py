@@ -18,6 +18,7 @@ from samefold.fitting.member import FAMILIES
 from samefold.fitting.model_file import read_manifest
 from samefold.metrics.panel import METRICS
 from samefold.models.registry import configured
+from samefold.preprocessing.spectrum_scaler import SpectrumScaler
 from samefold.reading.spectra.collection import with_spectra
 from samefold.reading.spectra.locator import Locator, spectrum_files
 from samefold.reading.spectra.matrix import count_spectra
@@ -75,6 +76,8 @@ def predict(
         log.info("%s", finding.message)
     final = _final_ensemble if model == "ensemble" else _final_model
     fitted, inputs = load_model(final(results, target, model)), table.inputs(np.arange(len(table)))
+    if table.spectra is not None and isinstance(scaler := fitted.whole, SpectrumScaler):
+        table.spectra.require_masses(scaler.mz, scaler.centre, data.name)
     proba, flags = fitted.predict_proba(inputs), fitted.unfamiliar(inputs)
     predictions = pd.DataFrame(
         {"row": range(len(table)), **names}

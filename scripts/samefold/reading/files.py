@@ -1,24 +1,20 @@
 """From a file to text: compression and encoding."""
 
-import codecs
 import gzip
-import re
 import zlib
 from pathlib import Path
+
+import chardet
 
 from samefold.core.errors import SamefoldError
 from samefold.reading.limits import check_size
 
 CHUNK = 2**24
-
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_NOT_LATIN = ["cp1251", "gb18030", "cp932", "cp949", "big5", "cp1253", "cp1255", "cp1256"]
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "mac_roman", "cp1251", "cp1253", "gb18030", "cp932", "euc_kr"),
+)
+"""Those that are detected. With more, such as Big5, short Western tables lose `µm` and `°C`."""
 
 
 def read_bytes(path: Path) -> bytes:
@@ -37,12 +33,17 @@ def read_bytes(path: Path) -> bytes:
         raise SamefoldError(f"{path} cannot be read: {reason}.") from None
 
 
-def decode(content: bytes, source: str, encoding: str | None = None) -> tuple[str, str | None]:
-    """The text, and the encoding if that had to be guessed."""
-    certain = encoding or next((e for mark, e in _MARKS.items() if content.startswith(mark)), None)
-    guess = None if certain else _guess(content, source)
+def decode(content: bytes, source: str, encoding: str | None = None) -> tuple[str, str]:
+    """The text, and its encoding."""
+    options = {"max_bytes": len(content) + 1, "include_encodings": ENCODINGS, "compat_names": False}
+    encoding = encoding or chardet.detect(content, **options)["encoding"]  # type: ignore[arg-type]
+    if encoding is None:
+        raise SamefoldError(
+            f"{source} is not text or a spreadsheet. Save the table as CSV, xlsx or Parquet; or, "
+            "if it is text, name its encoding in data.encoding."
+        )
     try:
-        return content.decode(certain or guess or "utf-8"), guess
+        return content.decode(encoding), encoding
     except LookupError:
         raise SamefoldError(
             f"data.encoding: {encoding!r} is unknown. Try utf-8, cp1252 or utf-16."
@@ -50,39 +51,6 @@ def decode(content: bytes, source: str, encoding: str | None = None) -> tuple[st
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise SamefoldError(
-            f"Line {line} of {source} is not {certain or guess} text. Save the file as UTF-8, or "
-            "name its encoding in data.encoding."
+            f"Line {line} of {source} is not {encoding} text. Save the file as UTF-8, or name its "
+            "encoding in data.encoding."
         ) from None
-
-
-def _guess(content: bytes, source: str) -> str | None:
-    """None for UTF-8, which other encodings hardly ever imitate."""
-    start = content[:4096]
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) / 4 and min(even, odd) < len(start) / 20:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    if len(re.findall(rb"[\x01-\x08\x0e-\x19]", start)) > len(start) / 50 or start[:5] == b"%PDF-":
-        raise SamefoldError(
-            f"{source} is not text or a spreadsheet. Save the table as CSV, xlsx or Parquet."
-        )
-    try:
-        content.decode("utf-8")
-    except UnicodeDecodeError:
-        pass
-    else:
-        return None
-    runs = re.findall(rb"[\x80-\xff]+", content)
-    # Western text has an accent or a unit sign here and there, which is too little for statistics.
-    if sum(len(run) for run in runs if len(run) > 2) < sum(map(len, runs)) / 3:
-        return _western(content)
-    from charset_normalizer import from_bytes
-
-    words = b" ".join(re.findall(rb"[^\s,;]*[\x80-\xff][^\s,;]*", content[: 2**20]))
-    best = from_bytes(words, cp_isolation=_NOT_LATIN).best()
-    return best.encoding if best else _western(content)
-
-
-def _western(content: bytes) -> str:
-    # Where a Mac has accented letters, Windows has punctuation or nothing at all.
-    mac = re.search(rb"[\x81\x8d\x8f\x90\x9d]|[a-zA-Z][\x82-\x89\x8b\x8e\x9b\x9f][a-z]", content)
-    return "mac_roman" if mac else "cp1252"

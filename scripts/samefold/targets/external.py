@@ -30,7 +30,8 @@ def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
             f"{key}: {other.source} has the classes {quoted(unknown)} of {task.column!r}, which "
             f"{own.source} lacks. Correct them, or remove those rows."
         )
-    if other.spectra is not None:
+    if other.spectra is not None and own.spectra is not None:
+        other.spectra.require_masses(own.spectra.mz, own.spectra.mean(), key)
         y[~other.spectra.usable] = -1
 
     findings = [f for f in other.findings if f.kind != "unreadable"]

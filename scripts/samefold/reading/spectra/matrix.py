@@ -9,8 +9,9 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from samefold.core.errors import SamefoldError
-from samefold.reading.files import read_bytes
-from samefold.reading.tables.table_file import load_table
+from samefold.reading.files import decode, read_bytes
+from samefold.reading.tables.delimited import bare_numbers, find_separator
+from samefold.reading.tables.table_file import is_binary_table, load_table
 from samefold.settings import Reading
 
 
@@ -29,7 +30,7 @@ def read_matrix(path: Path, rows: int) -> tuple[np.ndarray, np.ndarray | None]:
                 f"spectra.matrix: {path.name} is no array of numbers: {error}"
             ) from None
     else:
-        matrix, header = _plain(content, rows) or _from_table(path, rows)
+        matrix, header = _plain(_lines(content, path), rows) or _from_table(path, rows)
     if matrix.ndim != 2 or len(matrix) != rows:
         raise SamefoldError(
             f"spectra.matrix: {path.name} has the shape {matrix.shape}, but the labels have {rows} "
@@ -58,26 +59,25 @@ def count_spectra(path: Path) -> int:
     content = read_bytes(path)
     if content.startswith(b"\x93NUMPY"):
         return len(np.load(io.BytesIO(content)))
-    lines = content.strip().count(b"\n") + 1
-    plain = _plain(content, max(1, lines - 1)) or _plain(content, lines)
+    lines = _lines(content, path)
+    plain = _plain(lines, max(1, len(lines) - 1)) or _plain(lines, max(1, len(lines)))
     return len(plain[0] if plain else load_table(path, Reading()))
 
 
-def _plain(content: bytes, rows: int) -> tuple[np.ndarray, list[str]] | None:
-    """The usual file, read quickly and in little memory: bare numbers, under a header or not."""
-    lines = content.removeprefix(b"\xef\xbb\xbf").strip(b"\r\n").splitlines()
-    if len(lines) not in (rows, rows + 1):
-        return None
-    separator = next((s for s in ";\t," if s.encode() in lines[-1]), None)
-    try:
-        matrix = np.loadtxt(lines[-rows:], np.float32, delimiter=separator, comments=None, ndmin=2)
-    except ValueError:
+def _lines(content: bytes, path: Path) -> list[str]:
+    text = "" if is_binary_table(content) else decode(content, path.name)[0]
+    return text.strip("\r\n").splitlines()
+
+
+def _plain(lines: list[str], rows: int) -> tuple[np.ndarray, list[str]] | None:
+    """The usual file: bare numbers, under a header or not."""
+    matrix = bare_numbers(lines[-rows:], np.float32) if len(lines) in (rows, rows + 1) else None
+    if matrix is None:
         return None
     if len(lines) == rows and matrix.shape[1] > 8 and (np.diff(matrix[0]) > 0).all():
         return matrix[1:], []  # no spectrum only rises: that is a header, and a row is missing
-    header = (
-        lines[0].decode("latin-1").replace('"', "").split(separator) if len(lines) > rows else []
-    )
+    separator = find_separator(lines[-1]).strip(" ") or None
+    header = lines[0].replace('"', "").split(separator) if len(lines) > rows else []
     return (matrix, header) if not header or _is_header(header) else None
 
 
@@ -103,5 +103,4 @@ def _axis(header: list[str]) -> np.ndarray | None:
     """Masses from names such as `2001.5` or `mz_2001.5`. Counting from 0 or 1 is not an axis."""
     found = [re.fullmatch(r"\D*?(\d+(?:[.,]\d+)?)\s*", name) for name in header]
     mz = np.array([float(match[1].replace(",", ".")) for match in found if match])
-    rising = len(mz) == len(header) > 1 and (np.diff(mz) > 0).all()
-    return mz if rising and mz[0] > 1 else None
+    return mz if len(set(mz)) == len(header) > 1 and mz.min() > 1 else None

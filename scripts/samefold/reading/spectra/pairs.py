@@ -7,12 +7,14 @@ import numpy as np
 from pandas.api.types import is_numeric_dtype
 
 from samefold.core.errors import SamefoldError, quoted
+from samefold.reading.files import decode
 from samefold.reading.spectra.raw import RawSpectrum
-from samefold.reading.tables.table_file import load_table
+from samefold.reading.tables.delimited import bare_numbers
+from samefold.reading.tables.table_file import is_binary_table, load_table
 from samefold.settings import Reading
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_FIRST_PAIR = re.compile(rf"^[ \t]*{_NUMBER}(?:[ \t]*([,;])[ \t]*|[ \t]+){_NUMBER}[ \t]*\r?$", re.M)
+_FIRST_PAIR = re.compile(rf"^[ \t]*{_NUMBER}(?:[ \t]*[,;][ \t]*|[ \t]+){_NUMBER}[ \t]*\r?$", re.M)
 _MZ = re.compile(r"m\W?z|mass", re.IGNORECASE)
 _INTENSITY = re.compile(r"intens|(?<![a-z])int(?![a-z])|abund|count|height|signal", re.IGNORECASE)
 _REVERSED = re.compile(rf"^\W*(?:{_INTENSITY.pattern}).*(?:{_MZ.pattern}).*\s*\Z", re.I | re.M)
@@ -23,13 +25,12 @@ PREAMBLE = 20_000
 
 
 def read_text(path: Path, content: bytes) -> RawSpectrum:
-    pairs = _plain_pairs(content)
+    pairs = None if is_binary_table(content) else _plain_pairs(decode(content, path.name)[0])
     return RawSpectrum(*(_from_table(path) if pairs is None else pairs.T))
 
 
-def _plain_pairs(content: bytes) -> np.ndarray | None:
+def _plain_pairs(text: str) -> np.ndarray | None:
     """The usual export, read quickly: any preamble, then only pairs of plain numbers."""
-    text = content.removeprefix(b"\xef\xbb\xbf").decode("latin-1")
     if _COMMAS_AND_SPACES.search(text, 0, PREAMBLE):
         text = text.replace(",", ".")
     first = _FIRST_PAIR.search(text, 0, PREAMBLE)
@@ -39,12 +40,8 @@ def _plain_pairs(content: bytes) -> np.ndarray | None:
     # Data that the pattern passed over, or columns the other way round, need the full reader.
     if _LIKE_DATA.search(preamble) or _REVERSED.search(preamble):
         return None
-    try:
-        lines = text[first.start() :].splitlines()
-        pairs = np.loadtxt(lines, delimiter=first[1], ndmin=2)
-    except ValueError:
-        return None
-    return pairs if pairs.shape[1] == 2 and np.isfinite(pairs).all() else None
+    pairs = bare_numbers(text[first.start() :].splitlines(), float)
+    return pairs if pairs is not None and pairs.shape[1] == 2 and np.isfinite(pairs).all() else None
 
 
 def _from_table(path: Path) -> tuple[np.ndarray, np.ndarray]:

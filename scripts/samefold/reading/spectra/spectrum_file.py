@@ -9,7 +9,6 @@ import numpy as np
 from samefold.core.errors import SamefoldError
 from samefold.reading.files import read_bytes
 from samefold.reading.spectra.bruker import read_bruker
-from samefold.reading.spectra.mzml import read_xml
 from samefold.reading.spectra.pairs import read_text
 from samefold.reading.spectra.raw import RawSpectrum
 
@@ -33,6 +32,8 @@ def load_spectrum(path: Path, index: int = 0) -> RawSpectrum:
     if path.is_dir() or path.name in BRUKER_FILES:
         spectrum = read_bruker(path)
     elif (content := read_bytes(path)).removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<"):
+        from samefold.reading.spectra.mzml import read_xml  # pyteomics takes a second to import
+
         spectrum = read_xml(path.name, content, index)
     else:
         spectrum = read_text(path, content)

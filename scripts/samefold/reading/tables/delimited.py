@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
+
 from samefold.core.errors import SamefoldError
 from samefold.core.findings import Finding, config_line
 from samefold.reading.files import decode
@@ -21,13 +23,13 @@ SAMPLE_ROWS, SAMPLE_CHARACTERS, SAMPLE_CELLS = 200, 2**22, 50
 
 
 def delimited_grid(content: bytes, source: str, reading: Reading) -> Grid:
-    text, guessed = decode(content, source, reading.encoding)
+    text, encoding = decode(content, source, reading.encoding)
     findings = []
-    if guessed:
-        message = f"{source} is not UTF-8, and was read as {guessed}."
-        findings.append(
-            Finding("reading.encoding", [], message, remedy=config_line("data.encoding", guessed))
-        )
+    if not (reading.encoding or encoding.startswith(("ascii", "utf"))):
+        message = f"{source} is not UTF-8, and was read as {encoding}."
+        remedy = config_line("data.encoding", encoding)
+        findings.append(Finding("reading.encoding", [], message, remedy=remedy))
+    text = text.removeprefix("\ufeff")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     # A spreadsheet can export a million empty rows after its data.
     check_size(source, rows=text.count("\n") // 3)
@@ -35,7 +37,7 @@ def delimited_grid(content: bytes, source: str, reading: Reading) -> Grid:
     declared = re.match(r'"?sep=(.)"?\n', text)
     if declared:
         text = text[declared.end() - 1 :]
-    separator = reading.separator or (declared[1] if declared else _separator(text))
+    separator = reading.separator or (declared[1] if declared else find_separator(text))
     separator = {"tab": "\t", "space": " "}.get(separator, separator)
     if separator != "," and not (reading.separator or declared):
         message = f"The cells of {source} are separated by {separator!r}."
@@ -81,12 +83,23 @@ def _records(text: str, separator: str, source: str) -> Iterator[tuple[int, list
         ) from None
 
 
-def _separator(text: str) -> str:
+def find_separator(text: str) -> str:
+    """For tables, spectra and matrices alike."""
+    # Not CleverCSV: it splits a lone column of names at its spaces, and is not on conda-forge.
     sample = text[:SAMPLE_CHARACTERS]
     best = max(SEPARATORS, key=lambda separator: _fit(sample, separator))
     if _fit(sample, best) == 0 and _fit(sample, " ") > 1.8:
         return " "
     return best if _fit(sample, best) else ","
+
+
+def bare_numbers(lines: list[str], dtype: type) -> np.ndarray | None:
+    """Lines that hold nothing but plain numbers, read quickly and in little memory; else None."""
+    separator = find_separator("\n".join(lines[:2])).strip(" ") or None
+    try:
+        return np.loadtxt(lines, dtype, delimiter=separator, ndmin=2)
+    except ValueError:
+        return None
 
 
 def _fit(sample: str, separator: str) -> float:

@@ -17,6 +17,9 @@ from samefold.reading.tables.delimited import delimited_grid
 from samefold.reading.tables.grid import Grid
 from samefold.settings import Reading
 
+PARQUET, WORKBOOKS = b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+"""How such files begin."""
+
 
 def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
     """The table in a CSV, TSV, xlsx, xls, ods or Parquet file, which may be gzipped.
@@ -61,15 +64,19 @@ def load_table(path: Path, reading: Reading, strict: bool = True) -> Table:
 def read_grid(path: Path, reading: Reading) -> Grid:
     """The content decides the format, since a file's ending is often wrong."""
     content = read_bytes(path)
-    if content.startswith(b"PAR1"):
+    if content.startswith(PARQUET):
         from samefold.reading.tables.parquet import parquet_grid
 
         return parquet_grid(content, path.name)
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if content.startswith(WORKBOOKS):
         from samefold.reading.tables.workbook import workbook_grid
 
         return workbook_grid(content, path.name, reading)
     return delimited_grid(content, path.name, reading)
+
+
+def is_binary_table(content: bytes) -> bool:
+    return content.startswith((PARQUET, *WORKBOOKS))
 
 
 def _options(

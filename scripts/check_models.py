@@ -15,7 +15,11 @@ def main(
     data = read_cache(table)
     width = len(read_cache(task).features) if data.spectra is None else data.spectra.matrix.shape[1]
     step_mb = check_memory(
-        [configured(*item) for item in searches.items()], width, len(data), memory_mb
+        [configured(*item) for item in searches.items()],
+        width,
+        len(data),
+        memory_mb,
+        len(read_cache(task).classes),
     )
     write_json(output, {"features": width, "step_mb": step_mb})
 

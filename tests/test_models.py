@@ -4,13 +4,16 @@ from importlib import import_module
 import numpy as np
 import optuna
 import pytest
+import torch
+from sklearn.svm import SVC
 
-from samefold import SamefoldError
+from samefold import SamefoldError, deep
 from samefold.fitting.member import Request, fit_many
 from samefold.models import registry
+from samefold.models.memory import check_memory
 from samefold.models.space import Choice, Range
 from samefold.preprocessing.matrices import Matrices
-from samefold.tuning.suggestions import draw
+from samefold.tuning.suggestions import as_optuna, draw
 
 SMALL = {"n_estimators": 15, "iterations": 15, "max_epochs": 2, "hidden_dim": 16, "n_layers": 1}
 every_model = pytest.mark.parametrize(
@@ -157,3 +160,75 @@ def test_a_declaration_is_never_skipped_or_overwritten(files, message, tmp_path,
     monkeypatch.setattr(registry, "_FOLDER", tmp_path)
     with pytest.raises(SamefoldError, match=message):
         registry.builtin_models.__wrapped__()
+
+
+@pytest.mark.parametrize("model", registry.networks().values(), ids=registry.networks())
+@pytest.mark.parametrize("features", [200, 600])
+def test_a_networks_footprint_is_near_its_real_weights_and_activations(model, features):
+    if model.footprint is None and model.name not in [*deep.names(), "RealMLP", "TabM"]:
+        pytest.skip("it declares no footprint")
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(features))
+    for params in [model.defaults, draw(study.ask(), model.defaults, model.space)]:
+        network = registry.builder(model)(features, 30, params)
+        size, real = model.footprint(params, features, 30), list(network.parameters())
+        assert size.weights == pytest.approx(sum(map(torch.numel, real)), rel=0.1)
+        # The backward pass needs room too, beside what the forward pass kept.
+        assert 0.5 < size.per_row / (kept(network, 3, features) - kept(network, 2, features)) < 5
+
+
+def kept(network, rows, features):
+    """How many float32 numbers autograd holds on to after a forward pass."""
+    saved = {}
+
+    def note(tensor):
+        return saved.setdefault(tensor.untyped_storage().data_ptr(), tensor)
+
+    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+        network(torch.randn(rows, features))
+    return sum(tensor.untyped_storage().nbytes() for tensor in saved.values()) / 4
+
+
+def test_a_dense_network_is_refused_for_its_weights_and_their_copies_alone():
+    model = registry.configured("MLP", {"hidden_dim": 512, "batch_size": 2})
+    with pytest.raises(SamefoldError, match=r"MLP would need about 24\.\d GB"):
+        check_memory([model], features=2_000_000, rows=100, limit_mb=16_000)
+
+
+def test_a_balanced_forest_draws_its_classes_equally_often():
+    X, y = np.random.default_rng(0).normal(size=(400, 2)), (np.arange(400) < 40).astype(int)
+    model = registry.builtin_models()["random_forest"]
+    params = model.defaults | {"class_weight": "balanced", "n_estimators": 10}
+    forest = fit_member(model, params, Matrices(X, y, X, y)).classifier
+    assert y[np.concatenate(forest.estimators_samples_)].mean() == pytest.approx(0.5, abs=0.05)
+
+
+def test_optuna_is_told_the_gamma_that_scale_stands_for(blobs):
+    model, X = registry.builtin_models()["svm"], 3 * blobs[0]
+    told = as_optuna(model.defaults, model.space, X)["gamma"]
+    by_word, by_number = (SVC(gamma=gamma).fit(X, blobs[1]) for gamma in ("scale", told))
+    np.testing.assert_allclose(by_word.decision_function(X), by_number.decision_function(X))
+
+
+@pytest.mark.parametrize(
+    ("name", "libraries"),
+    [
+        ("xgboost", {"xgboost", "scikit-learn"}),
+        ("TabM", {"tabm", "rtdl_num_embeddings", "torch"}),
+        ("knn", {"scikit-learn"}),
+    ],
+)
+def test_a_model_knows_the_versions_of_its_libraries_and_of_no_others(name, libraries):
+    versions = registry.library_versions(registry.builtin_models()[name])
+    assert versions.keys() == {"numpy", "scipy", *libraries}
+    assert all(version[0].isdigit() for version in versions.values())
+
+
+def test_a_plain_torch_module_trains_and_predicts(blobs, monkeypatch):
+    def build(features, outputs, params):
+        return torch.nn.Sequential(torch.nn.Linear(features, outputs))
+
+    model = registry.networks()["MLP"]
+    monkeypatch.setattr(registry.file_of(model), "build", build)
+    member = fit_member(model, model.defaults | {"lr": 0.1}, Matrices(*blobs))
+    proba = deep.predict_proba(member.network, blobs[2], "cpu")
+    assert (proba.argmax(axis=1) == blobs[3]).mean() > 0.85

@@ -18,7 +18,7 @@ def transformed(columns, training, *rules):
     """All rows, as preprocessed by the first `training` of them."""
     table = table_of(columns)
     plans = plan_columns(table, list(table.values), [Block(**rule) for rule in rules])
-    fitted = Preprocessor(plans, table.values[:training])
+    fitted = Preprocessor.fit(plans, table.values[:training])
     return pd.DataFrame(fitted.transform(table.values), columns=fitted.feature_names)
 
 
@@ -41,6 +41,22 @@ def test_numbers_come_out_as_from_scikit_learn(impute, scale, scaler):
     ours = transformed({"a": X[:, 0], "b": X[:, 1], "id": range(90)}, 65, rule)[["a", "b"]]
     # At the ends scikit-learn's quantiles jump to 0 and 1, ties or not.
     np.testing.assert_allclose(ours, scaler.fit(filled[:65]).transform(filled), atol=1e-5)
+
+
+@pytest.mark.parametrize("scale", ["standard", "minmax", "robust", "quantile"])
+@pytest.mark.parametrize("unit", [1e170, 1e-170, 1e305])
+@pytest.mark.filterwarnings("error")
+def test_huge_and_tiny_numbers_scale_as_ordinary_ones(scale, unit):
+    x = np.random.default_rng(0).lognormal(size=30)
+    result = transformed({"a": x, "b": x * unit}, 20, {"scale": scale})
+    np.testing.assert_allclose(result["b"], result["a"], atol=1e-5)
+
+
+def test_a_number_that_a_model_cannot_hold_is_refused_with_a_remedy_that_works():
+    columns = {"a": [1, 2, 3], "b": [1, 2, 5e170]}
+    with pytest.raises(SamefoldError, match=r"'b' reaches 5e\+170.*transform: log1p"):
+        transformed(columns, 3, {"scale": "none"})
+    assert transformed(columns, 3, {"scale": "none", "transform": "log1p"})["b"].is_unique
 
 
 def test_defaults_fill_flag_scale_and_clip():

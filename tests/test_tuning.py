@@ -152,7 +152,7 @@ def test_a_saved_model_predicts_from_columns_in_any_order_and_carries_its_format
         fitted.predict(ROWS.drop(columns="Cell Line"))
 
     with zipfile.ZipFile(tmp_path / "newer.zip", "w") as archive:
-        archive.writestr("manifest.json", json.dumps({"format_version": 2}))
+        archive.writestr("manifest.json", json.dumps({"format_version": 3}))
         archive.writestr("model.pickle", "")
-    with pytest.raises(SamefoldError, match="has format 2"):
+    with pytest.raises(SamefoldError, match="has format 3"):
         load_model(tmp_path / "newer.zip")

@@ -1,5 +1,7 @@
 """Fitting a scikit-learn classifier on one split."""
 
+import io
+import pickle
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
@@ -10,7 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from samefold.core.errors import DivergedError, FitError, SamefoldError, suggestion
 from samefold.fitting.member import Member, Request
-from samefold.models.registry import builder
+from samefold.fitting.parts import File
+from samefold.models.registry import builder, file_of
 from samefold.models.spec import Model
 
 
@@ -37,6 +40,46 @@ class ConventionalMember(Member):
                 scores = np.column_stack([np.zeros(len(X)), scores])
             return softmax(scores, axis=1)
         return np.eye(len(self.seen))[self.classifier.predict(X)]
+
+    def stored(self, model: Model) -> dict[str, Any]:
+        if model.saved_as == "pickle":
+            _Pickler(file := io.BytesIO(), model).dump(self.classifier)
+            content = file.getvalue()
+        else:
+            content = file_of(model).to_bytes(self.classifier)
+        estimator = File(model.saved_as, content)
+        return {"estimator": estimator, "seen": self.seen, "n_classes": self.n_classes}
+
+
+def restored(model: Model, stored: dict[str, Any]) -> ConventionalMember:
+    file = stored["estimator"]
+    if file.suffix == "pickle":
+        classifier = _Unpickler(io.BytesIO(file.content), model).load()
+    else:
+        classifier = file_of(model).from_bytes(file.content)
+    seen, n_classes = stored["seen"], stored["n_classes"]
+    return ConventionalMember(classifier=classifier, seen=seen, n_classes=n_classes)
+
+
+class _Pickler(pickle.Pickler):
+    """Writes a class of the model's own file by its name alone, so that the file may move."""
+
+    def __init__(self, file: io.BytesIO, model: Model) -> None:
+        super().__init__(file, protocol=5)
+        self.model = model
+
+    def persistent_id(self, value: Any) -> str | None:
+        is_own = isinstance(value, type) and value.__module__ == self.model.module
+        return value.__name__ if is_own else None
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, file: io.BytesIO, model: Model) -> None:
+        super().__init__(file)
+        self.model = model
+
+    def persistent_load(self, name: str) -> type:
+        return getattr(file_of(self.model), name)
 
 
 def fit(request: Request) -> ConventionalMember:

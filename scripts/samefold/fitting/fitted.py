@@ -1,15 +1,27 @@
 """A fitted model with its preprocessing and its decision rule, or an ensemble of such."""
 
 import io
-import pickle
 from dataclasses import asdict, dataclass
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from samefold.fitting.member import Member
-from samefold.fitting.model_file import read_manifest, read_part, write_model
+from samefold.core.errors import SamefoldError, listed
+from samefold.fitting import format_1
+from samefold.fitting.member import FAMILIES, Member
+from samefold.fitting.model_file import (
+    Archive,
+    read_evidence,
+    read_manifest,
+    read_part,
+    write_model,
+)
+from samefold.fitting.parts import as_files, from_files
+from samefold.models.registry import builtin_models, library_versions
+from samefold.models.spec import Model
 from samefold.preprocessing.matrices import Transformer
 from samefold.targets.decision import Rule
 from samefold.targets.evidence import Evidence
@@ -51,6 +63,8 @@ class Predictor:
 class FittedModel(Predictor):
     """The mean of its members, one per inner split."""
 
+    model: Model | None = None
+    """None only if it was read from format 1."""
     positive: int | None
     members: list[tuple[Transformer, Member]]
     evidence: Evidence
@@ -62,8 +76,12 @@ class FittedModel(Predictor):
         return self.rule.calibrated(np.mean(each, axis=0))
 
     def save(self, path: Path) -> None:
+        if (model := self.model) is None:
+            raise SamefoldError("A model of format 1 cannot be saved again. Copy its file.")
         manifest = {
             "model": self.name,
+            "custom_class": model.import_path,
+            "libraries": library_versions(model),
             "target": self.target,
             "classes": self.classes,
             "positive": self.positive,
@@ -71,7 +89,9 @@ class FittedModel(Predictor):
             "basis": self.basis,
             "features": [pre.feature_names for pre, _ in self.members],
         }
-        write_model(path, manifest, self.evidence, pickled=pickle.dumps(self, protocol=5))
+        members = [{"preprocessing": pre, **member.stored(model)} for pre, member in self.members]
+        parts = as_files({"preprocessing": self.whole, "members": members})
+        write_model(path, manifest, self.evidence, parts=parts)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,23 +105,73 @@ class Ensemble(Predictor):
 
 
 def load_model(path: str | Path) -> Predictor:
-    """Open a model from a study's `models` or `final` folder. This unpickles it: trust the file."""
+    """Open a model from a study's `models` or `final` folder.
+
+    A scikit-learn estimator is a pickle, which can run code: open only files that you trust.
+    """
     manifest = read_manifest(path)
     if "weights" not in manifest:
-        return pickle.loads(read_part(path, "model.pickle"))
+        return _load_one(path, path)
     models = {
-        name: pickle.loads(
-            read_part(io.BytesIO(read_part(path, f"members/{name}.zip")), "model.pickle")
-        )
+        name: _load_one(io.BytesIO(read_part(path, f"members/{name}.zip")), path)
         for name, weight in manifest["weights"].items()
         if weight
     }
-    return Ensemble(
-        name=manifest["model"],
-        target=manifest["target"],
-        classes=manifest["classes"],
-        rule=Rule(**manifest["rule"]),
-        whole=next(iter(models.values())).whole,
-        models=models,
-        weights=manifest["weights"],
+    whole = next(iter(models.values())).whole
+    return Ensemble(**_described(manifest), whole=whole, models=models, weights=manifest["weights"])
+
+
+def _described(manifest: dict[str, Any]) -> dict[str, Any]:
+    """The fields that a model and an ensemble share."""
+    rule = Rule(**manifest["rule"] | {"shares": tuple(manifest["rule"]["shares"])})
+    own = {key: manifest[key] for key in ("target", "classes")}
+    return own | {"name": manifest["model"], "rule": rule}
+
+
+def _load_one(archive: Archive, path: str | Path) -> FittedModel:
+    manifest = read_manifest(archive)
+    name, saved_with = manifest["model"], manifest.get("libraries", {})
+    # A model of the config needs no more than its class. Format 1 did not name even that.
+    model = Model(name=name, family="conventional", import_path=manifest.get("custom_class"))
+    if saved_with and not model.import_path:
+        if name not in builtin_models():
+            raise SamefoldError(f"{path} holds the model {name}, which this samefold lacks.")
+        model = builtin_models()[name]
+    installed = library_versions(model) if saved_with else {}
+    others = [
+        f"{library} {version} (here {installed.get(library, 'missing')})"
+        for library, version in saved_with.items()
+        if installed.get(library) != version
+    ]
+    try:
+        if manifest["format_version"] == 1:
+            others = ["the libraries that its study's provenance.json lists"]
+            fitted = format_1.unpickled(read_part(archive, "model.pickle"))
+        else:
+            fitted = _assembled(archive, manifest, model)
+        if others:  # another version's pickle may open, and fail only when it is used
+            pre, member = fitted.members[0]
+            member.predict_proba(np.zeros((1, len(pre.feature_names)), np.float32))
+    except SamefoldError:
+        raise
+    except Exception as error:  # each library fails in its own way
+        if not others:
+            raise SamefoldError(f"{path}: {name} cannot be read: {error!r}") from error
+        raise SamefoldError(
+            f"{path}: {name} was saved with {listed(others)}, and cannot be read with what is "
+            f"installed: {error!r}. Install those versions, or delete the file and fit it again."
+        ) from error
+    return fitted
+
+
+def _assembled(archive: Archive, manifest: dict[str, Any], model: Model) -> FittedModel:
+    parts, family = from_files(partial(read_part, archive)), import_module(FAMILIES[model.family])
+    return FittedModel(
+        **_described(manifest),
+        model=model,
+        positive=manifest["positive"],
+        basis=manifest["basis"],
+        whole=parts["preprocessing"],
+        members=[(own["preprocessing"], family.restored(model, own)) for own in parts["members"]],
+        evidence=read_evidence(archive),
     )

@@ -14,7 +14,7 @@ FAMILIES = {
     "network": "samefold.fitting.network_member",
     "conventional": "samefold.fitting.conventional_member",
 }
-"""The module with each family's `fit`. Only the one in use is imported, or depended on."""
+"""The module with each family's `fit` and `restored`. Only the one in use is imported."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +44,10 @@ class Member:
 
     def predict_proba(self, X: np.ndarray, device: str = "cpu") -> np.ndarray:
         """A float64 column for every class of the task, also those that training lacked."""
+        raise NotImplementedError
+
+    def stored(self, model: Model) -> dict[str, Any]:
+        """As data, arrays and files, from which its family's `restored` makes it again."""
         raise NotImplementedError
 
 

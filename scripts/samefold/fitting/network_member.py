@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ import torch
 from samefold.core.errors import DivergedError, FitError
 from samefold.fitting.member import Member, Request
 from samefold.models.registry import builder
+from samefold.models.spec import Model
 from samefold.training import loop
 from samefold.training.inference import probabilities_of, torch_device
 from samefold.training.recipe import Recipe
@@ -18,11 +20,26 @@ from samefold.training.recipe import Recipe
 class NetworkMember(Member):
     network: torch.nn.Module
     """Kept on the CPU, so that a saved model opens without a GPU."""
+    built_from: tuple[int, int, dict[str, Any]]
+    """The numbers of features and outputs, and the settings."""
 
     def predict_proba(self, X: np.ndarray, device: str = "cpu") -> np.ndarray:
         proba = probabilities_of(self.network.to(torch_device(device)), X).astype(float)
         self.network.cpu()
         return proba / proba.sum(axis=1, keepdims=True)
+
+    def stored(self, model: Model) -> dict[str, Any]:
+        features, outputs, params = self.built_from
+        weights = {name: value.numpy() for name, value in self.network.state_dict().items()}
+        return {"features": features, "outputs": outputs, "params": params, "weights": weights}
+
+
+def restored(model: Model, stored: dict[str, Any]) -> NetworkMember:
+    built_from = stored["features"], stored["outputs"], {**model.defaults, **stored["params"]}
+    with torch.random.fork_rng(devices=[]):
+        network = builder(model)(*built_from)
+    network.load_state_dict({name: torch.tensor(own) for name, own in stored["weights"].items()})
+    return NetworkMember(network=network.eval(), built_from=built_from)
 
 
 def fit(request: Request) -> NetworkMember:
@@ -35,9 +52,10 @@ def fit(request: Request) -> NetworkMember:
         positive=request.positive,
         precision=request.precision,
     )
+    built_from = data.X.shape[1], request.n_classes, params
     try:
         result = loop.train(
-            partial(builder(model), data.X.shape[1], request.n_classes, params),
+            partial(builder(model), *built_from),
             recipe,
             (data.X, data.y),
             (data.X_val, data.y_val),
@@ -59,6 +77,7 @@ def fit(request: Request) -> NetworkMember:
         raise DivergedError(f"Training diverged in its first epoch. Lower search.{model.name}.lr.")
     return NetworkMember(
         network=result.network.cpu(),
+        built_from=built_from,
         history=result.history,
         best_epoch=result.best_epoch,
         diverged=result.diverged,

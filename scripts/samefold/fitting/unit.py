@@ -83,6 +83,7 @@ def final_fit(
     *of_splits, whole = preprocessors
     fitted = FittedModel(
         name=unit.model,
+        model=fitter.model,
         target=unit.target,
         classes=task.classes,
         positive=data.positive,

@@ -1,15 +1,19 @@
 """Finds the models, and applies a config to them, without importing any."""
 
 import ast
+import inspect
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from samefold.core.errors import SamefoldError, listed, suggestion
+from samefold.core.software import PACKAGES
 from samefold.models import spec
 from samefold.models.space import Choice, Dimension, narrowed, parsed
 from samefold.models.spec import Model
@@ -118,7 +122,29 @@ def require_installed(model: Model) -> None:
         )
 
 
-def builder(model: Model) -> Callable[..., Any]:
-    """Import a built-in model's file and return its `build`."""
+def file_of(model: Model) -> ModuleType:
+    """Import a built-in model's file."""
     require_installed(model)
-    return import_module(model.module).build
+    return import_module(model.module)
+
+
+def builder(model: Model) -> Callable[..., Any]:
+    return file_of(model).build
+
+
+def library_versions(model: Model) -> dict[str, str]:
+    """Of all that a model computes with: what its file imports, or where its class is from."""
+    names = {"numpy", "scipy", "torch" if model.family == "network" else "sklearn"}
+    if model.import_path:
+        names.add(model.import_path.replace(":", ".").partition(".")[0])
+    else:
+        for node in ast.walk(ast.parse(inspect.getsource(file_of(model)))):
+            if isinstance(node, ast.Import):
+                names |= {alias.name.partition(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                names.add(node.module.partition(".")[0])
+    return {
+        PACKAGES.get(name, name): str(getattr(import_module(name), "__version__", "unknown"))
+        for name in sorted(names - sys.stdlib_module_names - {"samefold"})
+        if name and find_spec(name)
+    }

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from samefold.contracts.schedule import SCHEDULES
 from samefold.models.space import Choice, Depends, Dimension, Range
@@ -17,7 +17,16 @@ __all__ = [
     "Depends",
     "Model",
     "Range",
+    "Size",
 ]
+
+
+class Size(NamedTuple):
+    """Counts of numbers, near enough to tell whether a network fits in memory."""
+
+    weights: float
+    per_row: float
+    """What a training step keeps for each row of a batch."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,15 +46,18 @@ class Model:
     """Changes to the defaults that have proved useful. A search tries them first, in this order."""
     learns: bool = True
     """False for a floor to compare with, which is left uncalibrated and out of the ensemble."""
-    footprint: Callable[[Mapping[str, Any], int], float] | None = field(default=None, compare=False)
-    """Roughly how many numbers a training step keeps per row, given the params and the number of
-    features. Only for a network whose activations grow with that number."""
+    footprint: Callable[[Mapping[str, Any], int, int], Size] | None = field(
+        default=None, compare=False
+    )
+    """A network's size, from the params and the numbers of features and outputs."""
     fit_seconds: float = 20
     """A generous guess at one fit to 1,000 rows of 100 features on a core, for time limits."""
     environment: str = "base"
     """The file in envs/ that a conventional model runs in; with `{device}`, if it can use a GPU."""
     extra: str | None = None
     """The optional package it needs, which is also the name of samefold's extra."""
+    saved_as: str = "pickle"
+    """Or the suffix of its library's format, if its file defines `to_bytes` and `from_bytes`."""
     module: str = ""
     """Where `build` is. The registry fills this in."""
     import_path: str | None = None

@@ -1,6 +1,8 @@
 """Encoding a column of categories."""
 
 from collections import Counter
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -18,35 +20,48 @@ def category_keys(cells: pd.Series) -> list[str]:
     return [texts[code] for code in codes]
 
 
+@dataclass(frozen=True, kw_only=True)
 class CategoricalColumn:
     """The categories of the training rows, numbered from 1. A gap is a category of its own.
 
     Code 0 is for every category that training did not see, and encodes as all zeros.
     """
 
-    def __init__(self, plan: ColumnPlan, training: pd.DataFrame) -> None:
-        self.name = plan.name
+    name: str
+    encoding: str
+    seen: list[str]
+    """Also those that are too rare for a code."""
+    codes: dict[str, int]
+    bits: int
+
+    @classmethod
+    def fit(cls, plan: ColumnPlan, training: pd.DataFrame) -> Self:
         rule = plan.rule
-        self.encoding = "one_hot" if rule.encode == "auto" else rule.encode
+        encoding = "one_hot" if rule.encode == "auto" else rule.encode
         counts = Counter(category_keys(training[plan.name]))
-        self.seen = {"", *counts}
         if rule.order is not None:
-            seen = category_keys(pd.Series(rule.order, dtype=object))
-            if unlisted := sorted(counts.keys() - {"", *seen}):
+            coded = category_keys(pd.Series(rule.order, dtype=object))
+            if unlisted := sorted(counts.keys() - {"", *coded}):
                 raise SamefoldError(f"{plan.key}.order: add {unlisted} of {plan.name!r} to it.")
         else:
-            seen = sorted(counts, key=lambda key: (isinstance(label_key(key), str), label_key(key)))
-            if self.encoding == "one_hot":
-                commonest = set(sorted(seen, key=lambda key: -counts[key])[: rule.max_categories])
-                seen = [key for key in seen if key in commonest]
-        self.codes = {key: code for code, key in enumerate(seen, start=1)}
-        needed = len(self.codes).bit_length()
-        self.bits = rule.bits or needed
-        if self.encoding == "binary" and self.bits < needed:
+            coded = sorted(counts, key=lambda k: (isinstance(label_key(k), str), label_key(k)))
+            if encoding == "one_hot":
+                commonest = set(sorted(coded, key=lambda key: -counts[key])[: rule.max_categories])
+                coded = [key for key in coded if key in commonest]
+        codes = {key: code for code, key in enumerate(coded, start=1)}
+        needed = len(codes).bit_length()
+        bits = rule.bits or needed
+        if encoding == "binary" and bits < needed:
             raise SamefoldError(
-                f"{plan.key}.bits: the {len(self.codes)} categories of {plan.name!r} need "
-                f"{needed} bits; got {self.bits}."
+                f"{plan.key}.bits: the {len(codes)} categories of {plan.name!r} need "
+                f"{needed} bits; got {bits}."
             )
+        seen = sorted({"", *counts})
+        return cls(name=plan.name, encoding=encoding, seen=seen, codes=codes, bits=bits)
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name]
 
     @property
     def feature_names(self) -> list[str]:
@@ -66,5 +81,6 @@ class CategoricalColumn:
 
     def unfamiliar(self, rows: pd.DataFrame) -> list[str]:
         cells = zip(rows[self.name], category_keys(rows[self.name]), strict=True)
-        new = (None if key in self.seen else str(cell) for cell, key in cells)
+        seen = set(self.seen)
+        new = (None if key in seen else str(cell) for cell, key in cells)
         return [f"{self.name!r} was never {cell!r} in training" if cell else "" for cell in new]

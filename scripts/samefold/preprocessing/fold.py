@@ -38,10 +38,10 @@ def _fitter(
     table: Table, task: Task, splits: Splits, rules: Sequence[Block]
 ) -> Callable[[Any], Transformer]:
     if table.spectra is not None:
-        return partial(SpectrumScaler, table.spectra)
+        return partial(SpectrumScaler.fit, table.spectra)
     plans = [p for p in plan_columns(table, task.features, rules) if p.name != splits.split_by]
     if not plans:
         raise SamefoldError(
             f"protocols.{splits.protocol}: {splits.split_by!r} is held out; no feature is left."
         )
-    return partial(Preprocessor, plans)
+    return partial(Preprocessor.fit, plans)

@@ -1,89 +1,156 @@
-"""Filling, transforming and scaling a column of numbers."""
+"""Filling, transforming and scaling columns of numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype
 
 from samefold.core.errors import SamefoldError
-from samefold.preprocessing.blocks import ColumnPlan
 from samefold.preprocessing.categorical import category_keys
+from samefold.settings import Block
 
 QUANTILES = 1000
 SECONDS_PER_DAY = 86_400
 
 
-class NumericColumn:
-    """Every statistic here comes from the training rows given to the constructor."""
+@dataclass(frozen=True, kw_only=True)
+class Filling:
+    """What takes the place of a gap, in each of some columns."""
 
-    def __init__(self, plan: ColumnPlan, training: pd.DataFrame) -> None:
-        self.name, self.rule = plan.name, plan.rule
-        values = self._numbers(training)
-        known = values[~np.isnan(values)]
-        auto = self.rule.flag_missing == "auto"
-        self.flagged = len(known) < len(values) if auto else bool(self.rule.flag_missing)
-        self.fill = _fill_value(known, self.rule.impute)
-        self.fill_by = self.rule.impute["median_by"] if isinstance(self.rule.impute, dict) else None
-        self.fills: dict[str, float] = {}
-        if self.fill_by is not None:
-            by = np.array(category_keys(training[self.fill_by]))
-            self.fills = pd.Series(values).groupby(by).median().dropna().to_dict()
+    usual: np.ndarray
+    by: str | None = None
+    """A column of categories, each of which may have values of its own."""
+    of_category: dict[str, np.ndarray]
 
-        prepared = self._prepared(training)
-        self.low, self.high = float(prepared.min()), float(prepared.max())
-        self.centre, self.spread = _centre_and_spread(prepared, self.rule.scale)
-        self.quantiles = None
-        if self.rule.scale == "quantile":
-            shares = np.linspace(0, 1, min(QUANTILES, len(prepared)))
-            self.quantiles = np.quantile(prepared, shares)
+    @classmethod
+    def fit(cls, values: np.ndarray, training: pd.DataFrame, rule: Block) -> Self:
+        usual = np.array([_fill_value(own[~np.isnan(own)], rule.impute) for own in values])
+        if not isinstance(rule.impute, dict):
+            return cls(usual=usual, of_category={})
+        by = rule.impute["median_by"]
+        medians = pd.DataFrame(values.T).groupby(np.array(category_keys(training[by]))).median()
+        filled = np.where(medians.isna(), usual, medians)
+        return cls(usual=usual, by=by, of_category=dict(zip(medians.index, filled, strict=True)))
+
+    def filled(self, values: np.ndarray, rows: pd.DataFrame) -> np.ndarray:
+        fills = self.usual[:, None]
+        if self.by is not None and len(rows):
+            keys = category_keys(rows[self.by])
+            fills = np.column_stack([self.of_category.get(key, self.usual) for key in keys])
+        return np.where(np.isnan(values), fills, values)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumericColumns:
+    """Neighbouring columns under one rule. Every array has a row for each column."""
+
+    names: list[str]
+    flagged: np.ndarray
+    """Whether a second feature tells if the value was reported."""
+    filling: Filling
+    log: bool
+    clip: bool
+    low: np.ndarray
+    high: np.ndarray
+    centre: np.ndarray
+    spread: np.ndarray
+    quantiles: np.ndarray | None = None
+
+    @classmethod
+    def fit(cls, names: Sequence[str], rule: Block, training: pd.DataFrame) -> Self:
+        values = numbers_of(training, names)
+        gaps, filling = np.isnan(values).any(axis=1), Filling.fit(values, training, rule)
+        log = rule.transform == "log1p"
+        prepared = _logged(filling.filled(values, training), log)
+        centre, spread = _centre_and_spread(prepared, rule.scale)
+        fitted = cls(
+            names=list(names),
+            flagged=gaps if rule.flag_missing == "auto" else np.full_like(gaps, rule.flag_missing),
+            filling=filling,
+            log=log,
+            clip=rule.clip,
+            low=prepared.min(axis=1, keepdims=True),
+            high=prepared.max(axis=1, keepdims=True),
+            centre=centre,
+            spread=spread,
+        )
+        if rule.scale != "quantile":
+            return fitted
+        shares = np.linspace(0, 1, min(QUANTILES, len(training)))
+        return replace(fitted, quantiles=np.quantile(prepared, shares, axis=1).T)
 
     @property
     def feature_names(self) -> list[str]:
-        return [self.name, f"{self.name} reported"] if self.flagged else [self.name]
+        return [
+            feature
+            for name, flagged in zip(self.names, self.flagged, strict=True)
+            for feature in ([name, f"{name} reported"] if flagged else [name])
+        ]
 
     def transform(self, rows: pd.DataFrame) -> np.ndarray:
-        values = self._prepared(rows)
+        raw = numbers_of(rows, self.names)
+        values = _logged(self.filling.filled(raw, rows), self.log)
         # A model cannot have learned from a column that never varied, so it never varies later.
-        if self.rule.clip or self.low == self.high:
-            values = values.clip(self.low, self.high)
-        if self.quantiles is None:
-            scaled = (values - self.centre) / self.spread
-        else:
-            # From below and from above, so that a repeated value lands in the middle of its run.
-            shares = np.linspace(0, 1, len(self.quantiles))
-            upper = np.interp(values, self.quantiles, shares)
-            lower = np.interp(-values, -self.quantiles[::-1], shares[::-1])
-            scaled = (upper + lower) / 2
-        flags = [~np.isnan(self._numbers(rows))] if self.flagged else []
-        return np.column_stack([scaled, *flags])
+        clipped = (self.low == self.high) | self.clip
+        values = np.where(clipped, values.clip(self.low, self.high), values)
+        with np.errstate(over="ignore"):
+            if self.quantiles is None:
+                scaled = ((values - self.centre) / self.spread).astype(np.float32)
+            else:
+                scaled = np.array(list(map(_ranks, values, self.quantiles)), np.float32)
+        if not (finite := np.isfinite(scaled).all(axis=1)).all():
+            column = finite.argmin()
+            raise SamefoldError(
+                f"Column {self.names[column]!r} reaches {np.abs(values[column]).max():.2g}, which "
+                "is too large for a model. Give it a rule in `preprocess` with `transform: log1p`."
+            )
+        after = np.flatnonzero(self.flagged) + 1
+        return np.insert(scaled, after, ~np.isnan(raw[self.flagged]), axis=0).T
 
     def unfamiliar(self, rows: pd.DataFrame) -> list[str]:
-        values, reported = self._prepared(rows), ~np.isnan(self._numbers(rows))
-        reason = "was never used" if self.low == self.high == 0 else "is outside the range seen"
-        outside = reported & ((values < self.low) | (values > self.high))
-        return [f"{self.name!r} {reason} in training" if flag else "" for flag in outside]
+        values = _logged(numbers_of(rows, self.names), self.log)
+        reasons = np.array(
+            [
+                f"{name!r} {'was never used' if zero else 'is outside the range seen'} in training"
+                for name, zero in zip(self.names, (self.low == 0) & (self.high == 0), strict=True)
+            ]
+        )
+        return ["; ".join(reasons[own]) for own in ((values < self.low) | (values > self.high)).T]
 
-    def _numbers(self, rows: pd.DataFrame) -> np.ndarray:
-        cells = rows[self.name]
-        if is_datetime64_any_dtype(cells):
-            cells = (cells - pd.Timestamp(0).as_unit("s")).dt.total_seconds() / SECONDS_PER_DAY
-        values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-        if (wrong := ~np.isfinite(values) & cells.notna().to_numpy()).any():
-            raise SamefoldError(
-                f"Column {self.name!r} takes finite numbers, but row {cells.index[wrong][0]} "
-                f"holds {str(cells[wrong].iloc[0])!r}. Correct the cell, or empty it."
-            )
-        return values
 
-    def _prepared(self, rows: pd.DataFrame) -> np.ndarray:
-        """Filled and transformed, not yet scaled."""
-        values = self._numbers(rows)
-        fill: float | list[float] = self.fill
-        if self.fill_by is not None:
-            fill = [self.fills.get(key, self.fill) for key in category_keys(rows[self.fill_by])]
-        values = np.where(np.isnan(values), fill, values)
-        if self.rule.transform == "log1p":
-            return np.sign(values) * np.log1p(np.abs(values))
-        return values
+def numbers_of(rows: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
+    """(columns, rows), with NaN for a gap and a date as days."""
+    cells = rows[list(names)]
+    numbers = cells
+    if any(dtype.kind not in "fiu" for dtype in cells.dtypes):
+        numbers = pd.DataFrame({name: _as_numbers(own) for name, own in cells.items()})
+    values = np.ascontiguousarray(numbers.to_numpy(dtype=float, na_value=np.nan).T)
+    for column, row in np.argwhere(~np.isfinite(values) & cells.notna().to_numpy().T)[:1]:
+        raise SamefoldError(
+            f"Column {names[column]!r} takes finite numbers, but row {cells.index[row]} "
+            f"holds {str(cells.iat[row, column])!r}. Correct the cell, or empty it."
+        )
+    return values
+
+
+def _as_numbers(cells: pd.Series) -> np.ndarray:
+    if is_datetime64_any_dtype(cells):
+        cells = (cells - pd.Timestamp(0).as_unit("s")).dt.total_seconds() / SECONDS_PER_DAY
+    return pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+
+
+def _logged(values: np.ndarray, log: bool) -> np.ndarray:
+    return np.sign(values) * np.log1p(np.abs(values)) if log else values
+
+
+def _ranks(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+    """From below and from above, so that a repeated value lands in the middle of its run."""
+    shares = np.linspace(0, 1, len(quantiles))
+    upper = np.interp(values, quantiles, shares)
+    return (upper + np.interp(-values, -quantiles[::-1], shares[::-1])) / 2
 
 
 def _fill_value(known: np.ndarray, impute: str | float | dict[str, str]) -> float:
@@ -99,13 +166,20 @@ def _fill_value(known: np.ndarray, impute: str | float | dict[str, str]) -> floa
     return float(known.mean() if impute == "mean" else np.median(known))
 
 
-def _centre_and_spread(values: np.ndarray, scale: str) -> tuple[float, float]:
+def _centre_and_spread(values: np.ndarray, scale: str) -> tuple[np.ndarray, np.ndarray]:
     if scale in ("none", "quantile"):
-        return 0.0, 1.0
-    if scale == "minmax" or np.ptp(values) == 0:
-        return float(values.min()), float(np.ptp(values)) or 1.0
-    if scale == "robust":
-        lower, median, upper = np.quantile(values, [0.25, 0.5, 0.75])
+        return np.zeros((len(values), 1)), np.ones((len(values), 1))
+    # Dividing by a power of two rounds nothing, and keeps the squares of 1e170 and 1e-170 in range.
+    unit = np.ldexp(0.5, np.frexp(np.abs(values).max(axis=1))[1])
+    values = np.ascontiguousarray(values / unit[:, None])
+    least, extent = values.min(axis=1), np.ptp(values, axis=1)
+    if scale == "minmax":
+        centre, spread = least, extent
+    elif scale == "robust":
+        lower, centre, upper = np.quantile(values, [0.25, 0.5, 0.75], axis=1)
         # A column that is mostly one value has no interquartile range.
-        return float(median), float(upper - lower or values.std())
-    return float(values.mean()), float(values.std())
+        spread = np.where(upper > lower, upper - lower, values.std(axis=1))
+    else:
+        centre, spread = values.mean(axis=1), values.std(axis=1)
+    centre, spread = np.where(extent, centre, least) * unit, np.where(extent, spread * unit, 1)
+    return centre[:, None], spread[:, None]

@@ -1,6 +1,9 @@
 """From rows of a table to a matrix."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -8,17 +11,24 @@ import pandas as pd
 from samefold.data.names import find_columns
 from samefold.preprocessing.blocks import ColumnPlan
 from samefold.preprocessing.categorical import CategoricalColumn
-from samefold.preprocessing.numeric import NumericColumn
+from samefold.preprocessing.numeric import NumericColumns
 
 
+@dataclass(frozen=True)
 class Preprocessor:
-    """Fitted on the `training` rows as it is made. It never sees a label."""
+    """It never sees a label."""
 
-    def __init__(self, plans: Sequence[ColumnPlan], training: pd.DataFrame) -> None:
-        self.columns = [
-            (CategoricalColumn if plan.categorical else NumericColumn)(plan, training)
-            for plan in plans
-        ]
+    columns: list[NumericColumns | CategoricalColumn]
+
+    @classmethod
+    def fit(cls, plans: Sequence[ColumnPlan], training: pd.DataFrame) -> Self:
+        columns: list[NumericColumns | CategoricalColumn] = []
+        for (categorical, rule), run in groupby(plans, lambda plan: (plan.categorical, plan.rule)):
+            if categorical:
+                columns += [CategoricalColumn.fit(plan, training) for plan in run]
+            else:
+                columns.append(NumericColumns.fit([plan.name for plan in run], rule, training))
+        return cls(columns)
 
     @property
     def feature_names(self) -> list[str]:
@@ -26,12 +36,13 @@ class Preprocessor:
 
     @property
     def source_columns(self) -> list[str]:
-        return [column.name for column in self.columns]
+        return [name for column in self.columns for name in column.names]
 
     def transform(self, rows: pd.DataFrame) -> np.ndarray:
         """A float32 matrix with no gaps. Columns are found by name; others are ignored."""
         rows = self._renamed(rows)
-        return np.hstack([column.transform(rows) for column in self.columns], dtype=np.float32)
+        parts = [column.transform(rows) for column in self.columns]
+        return np.ascontiguousarray(np.hstack(parts, dtype=np.float32))
 
     def unfamiliar(self, rows: pd.DataFrame) -> list[str]:
         """For each row, what training never saw the like of; "" if nothing."""
@@ -40,5 +51,7 @@ class Preprocessor:
         return ["; ".join(filter(None, own)) for own in reasons]
 
     def _renamed(self, rows: pd.DataFrame) -> pd.DataFrame:
+        if set(rows.columns.tolist()).issuperset(self.source_columns):
+            return rows
         found = find_columns(self.source_columns, list(map(str, rows)), "The table")
         return rows.rename(columns={header: name for name, header in found.items()})

@@ -1,25 +1,39 @@
 """Scaling binned spectra."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from samefold.core.errors import SamefoldError
 from samefold.data.binned import BinnedSpectra
+from samefold.settings import Preparation
 
 
+@dataclass(frozen=True)
 class SpectrumScaler:
     """Subtracts the training rows' mean spectrum, and divides every bin by one common spread.
 
     A spread per bin would blow noise, and peaks that few spectra have, up to the size of real ones.
     """
 
-    def __init__(self, spectra: BinnedSpectra, training: np.ndarray) -> None:
-        self.preparation, self.mz = spectra.preparation, spectra.mz
-        self.centre = training.mean(axis=0, dtype=float).astype(np.float32)
-        self.spread = float((training - self.centre).std(dtype=float)) or 1.0
-        self.farthest = float(np.linalg.norm(self.transform(training), axis=1).max())
-        self.source_columns: list[str] = []
+    preparation: Preparation
+    mz: np.ndarray | None
+    centre: np.ndarray
+    spread: float
+    farthest: float
+    """The greatest distance of a scaled training spectrum from the mean."""
+
+    @classmethod
+    def fit(cls, spectra: BinnedSpectra, training: np.ndarray) -> Self:
+        centre = training.mean(axis=0, dtype=float).astype(np.float32)
+        spread = float((training - centre).std(dtype=float)) or 1.0
+        farthest = float(np.linalg.norm((training - centre) / spread, axis=1).max())
+        return cls(spectra.preparation, spectra.mz, centre, spread, farthest)
+
+    @property
+    def source_columns(self) -> list[str]:
+        return []
 
     @property
     def feature_names(self) -> list[str]:

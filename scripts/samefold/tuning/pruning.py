@@ -36,13 +36,18 @@ def pruner(fitter: Fitter) -> optuna.pruners.BasePruner:
     match method(fitter):
         case "median":
             return optuna.pruners.MedianPruner(
-                n_startup_trials=STARTUP_TRIALS, n_warmup_steps=WARMUP_EPOCHS * by_epoch
+                n_startup_trials=STARTUP_TRIALS,
+                n_warmup_steps=WARMUP_EPOCHS * by_epoch,
+                interval_steps=1,
+                n_min_trials=1,
             )
         case "halving":
             # The best third goes on after 3, 9, 27... epochs; or half after 1, 2, 4... splits.
             return optuna.pruners.SuccessiveHalvingPruner(
                 min_resource=FIRST_RUNG_EPOCHS if by_epoch else 1,
                 reduction_factor=3 if by_epoch else 2,
+                min_early_stopping_rate=0,
+                bootstrap_count=0,
             )
     return optuna.pruners.NopPruner()
 

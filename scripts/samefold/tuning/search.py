@@ -16,7 +16,7 @@ from samefold.fitting.member import Member
 from samefold.targets.decision import mean_of_splits
 from samefold.tuning.pruning import Judge, OutOfTime, method, pruner, signed
 from samefold.tuning.store import TrialStore
-from samefold.tuning.suggestions import as_optuna, draw
+from samefold.tuning.suggestions import as_optuna, draw, sampler
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def search(fitter: Fitter, store: TrialStore | None = None) -> Record:
         if best and left <= 0:
             break
         # A sampler per trial: what is tried depends on the finished trials and on nothing else.
-        study.sampler = optuna.samplers.TPESampler(seed=derive_seed(fitter.seed, "draw", number))
+        study.sampler = sampler(derive_seed(fitter.seed, "draw", number))
         members: list[Member] = []
         if store and (record := store.get(number)):
             _replay(study, fitter, record)
@@ -90,7 +90,7 @@ def _run_trial(
     start = {}
     if (number := len(study.get_trials(deepcopy=False))) < len(starts):
         start = {**model.defaults, **starts[number]}
-        study.enqueue_trial(as_optuna(start, model.space, fitter.data.inner[0].X.shape[1]))
+        study.enqueue_trial(as_optuna(start, model.space, fitter.data.inner[0].X))
     trial = study.ask()
     params = draw(trial, model.defaults, model.space)
     # A start may have a word, such as "sqrt", where Optuna can only be told a number.

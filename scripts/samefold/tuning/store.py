@@ -10,15 +10,15 @@ import pickle
 import shutil
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
 from samefold.core.storage import read_cache, read_json, write_cache, write_json
 from samefold.fitting.fitter import Fitter
+from samefold.models.registry import library_versions
 
 SEARCH_FORMAT = 1
-_DISTRIBUTIONS = ("numpy", "scikit-learn", "optuna", "torch", "lightgbm", "catboost")
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class TrialStore:
         """
         settings = [asdict(fitter.unit), asdict(replace(fitter.tuning, trials=0, time_limit=None))]
         about = [SEARCH_FORMAT, code, settings, fitter.data.n_classes, fitter.data.positive]
-        digest = hashlib.sha256(json.dumps([*about, *map(_version, _DISTRIBUTIONS)]).encode())
+        versions = [version("optuna"), library_versions(fitter.model)]
+        digest = hashlib.sha256(json.dumps([*about, *versions]).encode())
         for split in fitter.data.inner:
             for array in (split.X, split.y, split.X_val, split.y_val):
                 digest.update(repr(array.shape).encode() + array.tobytes())
@@ -70,10 +71,3 @@ class TrialStore:
 
     def _path(self, number: int) -> Path:
         return self.folder / f"trial_{number:05}.json"
-
-
-def _version(name: str) -> str | None:
-    try:
-        return version(name)
-    except PackageNotFoundError:
-        return None

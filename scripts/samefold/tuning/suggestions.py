@@ -1,12 +1,27 @@
 """Between a model's space and Optuna's suggestions."""
 
 import json
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import optuna
 
 from samefold.models.space import Choice, Depends, Dimension, Range
+
+
+def sampler(seed: int) -> optuna.samplers.TPESampler:
+    """Its settings are stated, since Optuna 4 and 5 have different defaults."""
+    with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+        return optuna.samplers.TPESampler(
+            n_startup_trials=10,
+            n_ei_candidates=24,
+            multivariate=True,
+            group=False,
+            constant_liar=False,  # it serves trials that run side by side, which ours never do
+            seed=seed,
+        )
 
 
 def draw(
@@ -31,11 +46,12 @@ def draw(
 
 
 def as_optuna(
-    params: Mapping[str, Any], space: Mapping[str, Dimension], n_features: int
+    params: Mapping[str, Any], space: Mapping[str, Dimension], X: np.ndarray
 ) -> dict[str, Any]:
     """The point of the space that is nearest to `params`, in the terms that `draw` uses."""
     point: dict[str, Any] = {}
-    numbers = {"sqrt": n_features**-0.5, "scale": 1 / n_features}  # scikit-learn's words
+    # What scikit-learn means by these words, on the training rows `X`.
+    numbers = {"sqrt": X.shape[1] ** -0.5, "scale": 1 / (X.shape[1] * X.var(dtype=float) or 1)}
     for name, dimension in space.items():
         label, dimension = _resolved(name, dimension, params)
         value = params.get(name)

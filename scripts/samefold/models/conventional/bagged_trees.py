@@ -31,5 +31,9 @@ MODEL = Model(
 def build(params: dict[str, Any], seed: int, threads: int) -> BaggingClassifier:
     of_tree = {key: params[key] for key in ("min_samples_leaf", "max_depth", "class_weight")}
     of_bag = {key: value for key, value in params.items() if key not in of_tree}
-    tree = DecisionTreeClassifier(**of_tree)
-    return BaggingClassifier(tree, **of_bag, random_state=seed, n_jobs=threads)
+    tree = DecisionTreeClassifier(
+        **of_tree, criterion="gini", max_features=None, min_samples_split=2
+    )
+    return BaggingClassifier(
+        tree, **of_bag, bootstrap=True, bootstrap_features=False, random_state=seed, n_jobs=threads
+    )

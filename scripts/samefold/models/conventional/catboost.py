@@ -1,5 +1,7 @@
 """CatBoost's boosted oblivious trees, on the same encoded features as every other model."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from catboost import CatBoostClassifier
@@ -11,6 +13,7 @@ MODEL = Model(
     family="conventional",
     environment="catboost",
     extra="catboost",
+    saved_as="cbm",
     defaults={
         "iterations": 300,
         "learning_rate": 0.1,
@@ -36,5 +39,22 @@ def build(params: dict[str, Any], seed: int, threads: int) -> CatBoostClassifier
     if params.pop("class_weight"):
         params["auto_class_weights"] = "Balanced"
     return CatBoostClassifier(
-        **params, random_seed=seed, thread_count=threads, verbose=False, allow_writing_files=False
+        **params,
+        boosting_type="Plain",
+        grow_policy="SymmetricTree",
+        border_count=254,
+        random_seed=seed,
+        thread_count=threads,
+        verbose=False,
+        allow_writing_files=False,
     )
+
+
+def to_bytes(classifier: CatBoostClassifier) -> bytes:
+    with TemporaryDirectory() as folder:  # CatBoost writes only to a file
+        classifier.save_model(str(path := Path(folder, "model.cbm")))
+        return path.read_bytes()
+
+
+def from_bytes(content: bytes) -> CatBoostClassifier:
+    return CatBoostClassifier().load_model(blob=content)

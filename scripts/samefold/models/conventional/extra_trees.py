@@ -32,4 +32,6 @@ MODEL = Model(
 
 
 def build(params: dict[str, Any], seed: int, threads: int) -> ExtraTreesClassifier:
-    return ExtraTreesClassifier(**params, random_state=seed, n_jobs=threads)
+    return ExtraTreesClassifier(
+        **params, bootstrap=False, min_samples_split=2, random_state=seed, n_jobs=threads
+    )

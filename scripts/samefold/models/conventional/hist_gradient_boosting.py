@@ -33,4 +33,6 @@ MODEL = Model(
 
 def build(params: dict[str, Any], seed: int, threads: int) -> HistGradientBoostingClassifier:
     # Its own early stopping would split the training rows without regard to their groups.
-    return HistGradientBoostingClassifier(**params, early_stopping=False, random_state=seed)
+    return HistGradientBoostingClassifier(
+        **params, max_depth=None, max_bins=255, early_stopping=False, random_state=seed
+    )

@@ -28,4 +28,4 @@ class Neighbours(KNeighborsClassifier):
 
 
 def build(params: dict[str, Any], seed: int, threads: int) -> Neighbours:
-    return Neighbours(**params, n_jobs=threads)
+    return Neighbours(**params, metric="minkowski", n_jobs=threads)

@@ -1,8 +1,10 @@
 """LightGBM's gradient-boosted trees."""
 
+from dataclasses import dataclass
 from typing import Any
 
-from lightgbm import LGBMClassifier
+import numpy as np
+from lightgbm import Booster, LGBMClassifier
 
 from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range
 
@@ -10,6 +12,7 @@ MODEL = Model(
     name="lightgbm",
     family="conventional",
     environment="boosting",
+    saved_as="txt",
     defaults={
         "n_estimators": 150,
         "learning_rate": 0.08,
@@ -44,6 +47,10 @@ MODEL = Model(
 def build(params: dict[str, Any], seed: int, threads: int) -> LGBMClassifier:
     return LGBMClassifier(
         **params,
+        boosting_type="gbdt",
+        max_depth=-1,
+        min_child_weight=1e-3,
+        reg_alpha=0.0,
         subsample_freq=1,  # without it, subsample has no effect
         deterministic=True,
         force_col_wise=True,  # else it times two layouts and keeps the faster
@@ -51,3 +58,22 @@ def build(params: dict[str, Any], seed: int, threads: int) -> LGBMClassifier:
         random_state=seed,
         n_jobs=threads,
     )
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """LightGBM's classifier cannot read LightGBM's format; only the booster inside it can."""
+
+    booster_: Booster
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        proba = np.asarray(self.booster_.predict(X, num_threads=1))
+        return proba if proba.ndim == 2 else np.column_stack([1 - proba, proba])
+
+
+def to_bytes(classifier: LGBMClassifier | Loaded) -> bytes:
+    return classifier.booster_.model_to_string().encode()
+
+
+def from_bytes(content: bytes) -> Loaded:
+    return Loaded(Booster(model_str=content.decode()))

@@ -16,4 +16,4 @@ MODEL = Model(
 
 
 def build(params: dict[str, Any], seed: int, threads: int) -> LogisticRegression:
-    return LogisticRegression(**params)
+    return LogisticRegression(**params, l1_ratio=0.0, solver="lbfgs", tol=1e-4)

@@ -32,4 +32,12 @@ MODEL = Model(
 
 
 def build(params: dict[str, Any], seed: int, threads: int) -> RandomForestClassifier:
-    return RandomForestClassifier(**params, random_state=seed, n_jobs=threads)
+    # From scikit-learn 1.9 on, which pyproject.toml asks for, class weights act on the bootstrap.
+    return RandomForestClassifier(
+        **params,
+        bootstrap=True,
+        max_samples=None,
+        min_samples_split=2,
+        random_state=seed,
+        n_jobs=threads,
+    )

@@ -24,4 +24,4 @@ MODEL = Model(
 
 
 def build(params: dict[str, Any], seed: int, threads: int) -> SVC:
-    return SVC(**params)
+    return SVC(**params, tol=1e-3, decision_function_shape="ovr")

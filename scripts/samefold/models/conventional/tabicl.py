@@ -41,6 +41,9 @@ def build(params: dict[str, Any], seed: int, threads: int) -> Classifier:
     torch.set_num_threads(threads)
     return Classifier(
         n_estimators=params["n_estimators"],
+        softmax_temperature=0.9,
+        average_logits=True,
+        outlier_threshold=4.0,
         checkpoint_version=params["checkpoint"],
         model_path=_weights(params),
         allow_auto_download=params["weights"] is None,

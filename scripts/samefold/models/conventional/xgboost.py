@@ -12,6 +12,7 @@ MODEL = Model(
     family="conventional",
     environment="boosting",
     extra="xgboost",
+    saved_as="ubj",
     defaults={
         "n_estimators": 100,
         "learning_rate": 0.3,
@@ -46,4 +47,24 @@ class BalancedXGBClassifier(XGBClassifier):
 def build(params: dict[str, Any], seed: int, threads: int) -> XGBClassifier:
     params = dict(params)
     classifier = BalancedXGBClassifier if params.pop("class_weight") else XGBClassifier
-    return classifier(**params, random_state=seed, n_jobs=threads)
+    return classifier(
+        **params,
+        booster="gbtree",
+        tree_method="hist",
+        grow_policy="depthwise",
+        max_bin=256,
+        gamma=0.0,
+        reg_alpha=0.0,
+        random_state=seed,
+        n_jobs=threads,
+    )
+
+
+def to_bytes(classifier: XGBClassifier) -> bytes:
+    return bytes(classifier.get_booster().save_raw("ubj"))
+
+
+def from_bytes(content: bytes) -> XGBClassifier:
+    classifier = XGBClassifier()
+    classifier.load_model(bytearray(content))
+    return classifier.set_params(n_jobs=1)

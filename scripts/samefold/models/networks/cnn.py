@@ -12,7 +12,14 @@ from torch.nn import functional as F
 
 from samefold.contracts.network import Network
 from samefold.models.networks.layers import stage
-from samefold.models.spec import ACTIVATION, NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model
+from samefold.models.spec import (
+    ACTIVATION,
+    NETWORK_DEFAULTS,
+    NETWORK_SPACE,
+    NETWORK_STARTS,
+    Model,
+    Size,
+)
 
 MODEL = Model(
     name="1D_CNN",
@@ -20,7 +27,11 @@ MODEL = Model(
     defaults=NETWORK_DEFAULTS | {"hidden_dim": 64, "lr": 5e-3, "activation": "relu"},
     space=NETWORK_SPACE | {"activation": ACTIVATION},
     fit_seconds=400,
-    footprint=lambda p, features: (5 * p["n_layers"] + 2) * p["hidden_dim"] * features,
+    footprint=lambda p, features, outputs: Size(
+        weights=p["hidden_dim"]
+        * (3 + 3 * (p["n_layers"] - 1) * p["hidden_dim"] + 3 * p["n_layers"] + outputs),
+        per_row=(5 * p["n_layers"] + 2) * p["hidden_dim"] * features,
+    ),
     starts=NETWORK_STARTS,
 )
 

@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from samefold.contracts.network import Network
 from samefold.models.networks.dropout import Dropout
-from samefold.models.spec import NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model
+from samefold.models.spec import NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model, Size
 
 MODEL = Model(
     name="FT_Transformer",
@@ -23,9 +23,10 @@ MODEL = Model(
     space=NETWORK_SPACE,
     fit_seconds=2000,
     # Every layer but the last keeps eight heads' attention between all pairs of features, thrice.
-    footprint=lambda p, features: (
-        features
-        * (5 * p["hidden_dim"] + (p["n_layers"] - 1) * (24 * features + 19 * p["hidden_dim"]))
+    footprint=lambda p, features, outputs: Size(
+        weights=p["hidden_dim"] * (2 * features + 8 * p["n_layers"] * p["hidden_dim"] + outputs),
+        per_row=features
+        * (5 * p["hidden_dim"] + (p["n_layers"] - 1) * (24 * features + 19 * p["hidden_dim"])),
     ),
     starts=NETWORK_STARTS,
 )

@@ -13,13 +13,17 @@ from torch.nn import functional as F
 
 from samefold.contracts.network import Network
 from samefold.models.networks.dropout import Dropout
-from samefold.models.spec import NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model
+from samefold.models.spec import NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model, Size
 
 MODEL = Model(
     name="NODE_Lite",
     family="network",
     defaults=NETWORK_DEFAULTS | {"lr": 1e-2},
     space=NETWORK_SPACE,
+    footprint=lambda p, features, outputs: Size(
+        weights=max(1, p["hidden_dim"] // 16) * 2 ** (p["n_layers"] + 1) * (features + outputs),
+        per_row=features + p["hidden_dim"] / 4 * 2 ** (p["n_layers"] + 1),
+    ),
     starts=NETWORK_STARTS,
 )
 

@@ -17,7 +17,7 @@ from samefold.contracts.network import Network, ParameterGroup
 from samefold.models.networks.dropout import Dropout
 from samefold.models.networks.layers import activation_layer
 from samefold.models.networks.scalers import scaler
-from samefold.models.spec import Choice, Model, Range
+from samefold.models.spec import Choice, Model, Range, Size
 
 MODEL = Model(
     name="RealMLP",
@@ -50,6 +50,17 @@ MODEL = Model(
         "label_smoothing": Range(0.0, 0.1),
     },
     fit_seconds=40,
+    # 256 is WIDEST_EMBEDDED, which this statement cannot name.
+    footprint=lambda p, features, outputs: Size(
+        weights=p["hidden_dim"]
+        * (
+            features * (p["embedding_dim"] if features <= 256 else 1)
+            + (p["n_layers"] - 1) * p["hidden_dim"]
+            + outputs
+        )
+        + (features <= 256) * features * 17 * (p["embedding_dim"] + 1),
+        per_row=features * (48 if features <= 256 else 4) + 5 * p["n_layers"] * p["hidden_dim"],
+    ),
     starts=({"scaling": "quantile", "dropout": 0.3}, {"lr": 0.1, "activation": "SiLU"}),
 )
 

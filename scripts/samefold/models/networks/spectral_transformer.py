@@ -16,7 +16,7 @@ from torch.nn import functional as F
 from samefold.contracts.network import Network
 from samefold.core.errors import SamefoldError
 from samefold.models.networks.dropout import Dropout
-from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range
+from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range, Size
 
 # The workflow's recipe, for a few hundred spectra on a CPU. Wide patches make few tokens. With the
 # documented position embedding, 50 times weaker than a token, the network is slow to learn where
@@ -59,12 +59,20 @@ MODEL = Model(
         "class_weight": CLASS_WEIGHT,
     },
     fit_seconds=10,
-    footprint=lambda p, bins: (
-        (bins / p["patch_size"] * p["depth"])
+    footprint=lambda p, features, outputs: Size(
+        weights=p["embed_dim"]
+        * (
+            p["patch_size"]
+            + features / p["patch_size"]
+            + p["depth"] * (4 + 2 * p["mlp_ratio"]) * p["embed_dim"]
+            + p["head_dim"]
+        )
+        + p["head_dim"] * outputs,
+        per_row=(features / p["patch_size"] * p["depth"])
         * (
             (14 + 4 * p["mlp_ratio"]) * p["embed_dim"]
-            + (p["attention_dropout"] > 0) * 3 * p["num_heads"] * bins / p["patch_size"]
-        )
+            + (p["attention_dropout"] > 0) * 3 * p["num_heads"] * features / p["patch_size"]
+        ),
     ),
 )
 

@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from samefold.contracts.network import Network
 from samefold.models.networks.dropout import Dropout
 from samefold.models.networks.scalers import scaler
-from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range
+from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range, Size
 
 MODEL = Model(
     name="TabM",
@@ -51,6 +51,20 @@ MODEL = Model(
         "class_weight": CLASS_WEIGHT,
     },
     fit_seconds=60,
+    # 256 is WIDEST_EMBEDDED, which this statement cannot name.
+    footprint=lambda p, features, outputs: Size(
+        weights=(p["hidden_dim"] + p["members"])
+        * features
+        * (p["embedding_dim"] if features <= 256 else 1)
+        + (features <= 256) * features * p["embedding_dim"] * (p["bins"] + 2)
+        + p["hidden_dim"]
+        * ((p["n_layers"] - 1) * p["hidden_dim"] + p["members"] * (3 * p["n_layers"] + outputs)),
+        per_row=p["members"]
+        * (
+            3 * features * (p["embedding_dim"] if features <= 256 else 1)
+            + 5 * p["n_layers"] * p["hidden_dim"]
+        ),
+    ),
     starts=({"scaling": "robust"}, {"class_weight": "balanced", "dropout": 0.25}),
 )
 
@@ -73,6 +87,8 @@ class TabM(Network):
                 if size
                 else None
             ),
+            arch_type="tabm",
+            activation="ReLU",
             k=params["members"],
             n_blocks=params["n_layers"],
             d_block=params["hidden_dim"],

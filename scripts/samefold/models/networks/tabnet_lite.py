@@ -13,13 +13,24 @@ from torch import Tensor, nn
 
 from samefold.contracts.network import Network
 from samefold.models.networks.layers import stage
-from samefold.models.spec import ACTIVATION, NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model
+from samefold.models.spec import (
+    ACTIVATION,
+    NETWORK_DEFAULTS,
+    NETWORK_SPACE,
+    NETWORK_STARTS,
+    Model,
+    Size,
+)
 
 MODEL = Model(
     name="TabNet_Lite",
     family="network",
     defaults=NETWORK_DEFAULTS | {"activation": "relu"},
     space=NETWORK_SPACE | {"activation": ACTIVATION},
+    footprint=lambda p, features, outputs: Size(
+        weights=p["hidden_dim"] * (2 * p["n_layers"] * features + outputs),
+        per_row=(p["n_layers"] + 1) * 5 * (features + p["hidden_dim"]),
+    ),
     starts=NETWORK_STARTS,
 )
 

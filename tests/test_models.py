@@ -170,7 +170,7 @@ def test_a_networks_footprint_is_near_its_real_weights_and_activations(model, fe
     study = optuna.create_study(sampler=optuna.samplers.RandomSampler(features))
     for params in [model.defaults, draw(study.ask(), model.defaults, model.space)]:
         network = registry.builder(model)(features, 30, params)
-        size, real = model.footprint(params, features, 30), list(network.parameters())
+        size, real = model.footprint(features, 30, **params), list(network.parameters())
         assert size.weights == pytest.approx(sum(map(torch.numel, real)), rel=0.1)
         # The backward pass needs room too, beside what the forward pass kept.
         assert 0.5 < size.per_row / (kept(network, 3, features) - kept(network, 2, features)) < 5

@@ -69,7 +69,7 @@ def from_files(read: Callable[[str], bytes]) -> Any:
     def built(value: Any) -> Any:
         match value:
             case {"part": name, **own}:
-                return PARTS[name](**{key: built(field) for key, field in own.items()})
+                return PARTS[name](**{str(key): built(field) for key, field in own.items()})
             case {"array": name}:
                 return arrays[name]
             case {"file": name}:

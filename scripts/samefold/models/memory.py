@@ -35,7 +35,7 @@ def _worst_step(model: Model, features: int, outputs: int, rows: int) -> tuple[f
     def megabytes(params: Mapping[str, Any]) -> float:
         if model.footprint is None:
             return 0
-        size, batch = model.footprint(params, features, outputs), min(params["batch_size"], rows)
+        size, batch = model.footprint(features, outputs, **params), min(params["batch_size"], rows)
         averages = any(params.get(key) is not None for key in ("ema_decay", "swa_start_epoch"))
         copies = COPIES + averages + bool(params.get("use_sam"))
         return (copies * size.weights + batch * size.per_row) * BYTES_PER_VALUE / 1e6

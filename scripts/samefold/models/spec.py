@@ -46,10 +46,8 @@ class Model:
     """Changes to the defaults that have proved useful. A search tries them first, in this order."""
     learns: bool = True
     """False for a floor to compare with, which is left uncalibrated and out of the ensemble."""
-    footprint: Callable[[Mapping[str, Any], int, int], Size] | None = field(
-        default=None, compare=False
-    )
-    """A network's size, from the params and the numbers of features and outputs."""
+    footprint: Callable[..., Size] | None = field(default=None, compare=False)
+    """A network's size. It is called with the numbers of features and outputs, and `**params`."""
     fit_seconds: float = 20
     """A generous guess at one fit to 1,000 rows of 100 features on a core, for time limits."""
     environment: str = "base"

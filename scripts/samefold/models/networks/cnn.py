@@ -27,10 +27,9 @@ MODEL = Model(
     defaults=NETWORK_DEFAULTS | {"hidden_dim": 64, "lr": 5e-3, "activation": "relu"},
     space=NETWORK_SPACE | {"activation": ACTIVATION},
     fit_seconds=400,
-    footprint=lambda p, features, outputs: Size(
-        weights=p["hidden_dim"]
-        * (3 + 3 * (p["n_layers"] - 1) * p["hidden_dim"] + 3 * p["n_layers"] + outputs),
-        per_row=(5 * p["n_layers"] + 2) * p["hidden_dim"] * features,
+    footprint=lambda features, outputs, hidden_dim, n_layers, **_: Size(
+        weights=hidden_dim * (3 + 3 * (n_layers - 1) * hidden_dim + 3 * n_layers + outputs),
+        per_row=(5 * n_layers + 2) * hidden_dim * features,
     ),
     starts=NETWORK_STARTS,
 )

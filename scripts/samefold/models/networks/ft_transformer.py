@@ -23,10 +23,9 @@ MODEL = Model(
     space=NETWORK_SPACE,
     fit_seconds=2000,
     # Every layer but the last keeps eight heads' attention between all pairs of features, thrice.
-    footprint=lambda p, features, outputs: Size(
-        weights=p["hidden_dim"] * (2 * features + 8 * p["n_layers"] * p["hidden_dim"] + outputs),
-        per_row=features
-        * (5 * p["hidden_dim"] + (p["n_layers"] - 1) * (24 * features + 19 * p["hidden_dim"])),
+    footprint=lambda features, outputs, hidden_dim, n_layers, **_: Size(
+        weights=hidden_dim * (2 * features + 8 * n_layers * hidden_dim + outputs),
+        per_row=features * (5 * hidden_dim + (n_layers - 1) * (24 * features + 19 * hidden_dim)),
     ),
     starts=NETWORK_STARTS,
 )

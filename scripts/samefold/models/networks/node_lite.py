@@ -20,9 +20,9 @@ MODEL = Model(
     family="network",
     defaults=NETWORK_DEFAULTS | {"lr": 1e-2},
     space=NETWORK_SPACE,
-    footprint=lambda p, features, outputs: Size(
-        weights=max(1, p["hidden_dim"] // 16) * 2 ** (p["n_layers"] + 1) * (features + outputs),
-        per_row=features + p["hidden_dim"] / 4 * 2 ** (p["n_layers"] + 1),
+    footprint=lambda features, outputs, hidden_dim, n_layers, **_: Size(
+        weights=max(1, hidden_dim // 16) * 2 ** (n_layers + 1) * (features + outputs),
+        per_row=features + hidden_dim / 4 * 2 ** (n_layers + 1),
     ),
     starts=NETWORK_STARTS,
 )

@@ -51,15 +51,11 @@ MODEL = Model(
     },
     fit_seconds=40,
     # 256 is WIDEST_EMBEDDED, which this statement cannot name.
-    footprint=lambda p, features, outputs: Size(
-        weights=p["hidden_dim"]
-        * (
-            features * (p["embedding_dim"] if features <= 256 else 1)
-            + (p["n_layers"] - 1) * p["hidden_dim"]
-            + outputs
-        )
-        + (features <= 256) * features * 17 * (p["embedding_dim"] + 1),
-        per_row=features * (48 if features <= 256 else 4) + 5 * p["n_layers"] * p["hidden_dim"],
+    footprint=lambda features, outputs, hidden_dim, n_layers, embedding_dim, **_: Size(
+        weights=features * hidden_dim * (embedding_dim if features <= 256 else 1)
+        + features * (17 * (embedding_dim + 1) if features <= 256 else 0)
+        + hidden_dim * ((n_layers - 1) * hidden_dim + outputs),
+        per_row=features * (48 if features <= 256 else 4) + 5 * n_layers * hidden_dim,
     ),
     starts=({"scaling": "quantile", "dropout": 0.3}, {"lr": 0.1, "activation": "SiLU"}),
 )

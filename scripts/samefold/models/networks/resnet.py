@@ -26,9 +26,9 @@ MODEL = Model(
     family="network",
     defaults=NETWORK_DEFAULTS | {"activation": "relu"},
     space=NETWORK_SPACE | {"activation": ACTIVATION},
-    footprint=lambda p, features, outputs: Size(
-        weights=p["hidden_dim"] * (features + p["n_layers"] * p["hidden_dim"] + outputs),
-        per_row=features + 5 * (p["n_layers"] + 1) * p["hidden_dim"],
+    footprint=lambda features, outputs, hidden_dim, n_layers, **_: Size(
+        weights=hidden_dim * (features + n_layers * hidden_dim + outputs),
+        per_row=features + 5 * (n_layers + 1) * hidden_dim,
     ),
     starts=NETWORK_STARTS,
 )

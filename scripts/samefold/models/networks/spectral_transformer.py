@@ -59,20 +59,12 @@ MODEL = Model(
         "class_weight": CLASS_WEIGHT,
     },
     fit_seconds=10,
-    footprint=lambda p, features, outputs: Size(
-        weights=p["embed_dim"]
-        * (
-            p["patch_size"]
-            + features / p["patch_size"]
-            + p["depth"] * (4 + 2 * p["mlp_ratio"]) * p["embed_dim"]
-            + p["head_dim"]
-        )
-        + p["head_dim"] * outputs,
-        per_row=(features / p["patch_size"] * p["depth"])
-        * (
-            (14 + 4 * p["mlp_ratio"]) * p["embed_dim"]
-            + (p["attention_dropout"] > 0) * 3 * p["num_heads"] * features / p["patch_size"]
-        ),
+    footprint=lambda bins, outputs, patch_size, embed_dim, depth, mlp_ratio, **p: Size(
+        weights=embed_dim * (patch_size + bins / patch_size)
+        + embed_dim**2 * depth * (4 + 2 * mlp_ratio)
+        + p["head_dim"] * (embed_dim + outputs),
+        per_row=(bins / patch_size) * depth * (14 + 4 * mlp_ratio) * embed_dim
+        + (bins / patch_size) ** 2 * depth * 3 * p["num_heads"] * (p["attention_dropout"] > 0),
     ),
 )
 

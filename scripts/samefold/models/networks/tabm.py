@@ -52,18 +52,12 @@ MODEL = Model(
     },
     fit_seconds=60,
     # 256 is WIDEST_EMBEDDED, which this statement cannot name.
-    footprint=lambda p, features, outputs: Size(
-        weights=(p["hidden_dim"] + p["members"])
-        * features
-        * (p["embedding_dim"] if features <= 256 else 1)
-        + (features <= 256) * features * p["embedding_dim"] * (p["bins"] + 2)
-        + p["hidden_dim"]
-        * ((p["n_layers"] - 1) * p["hidden_dim"] + p["members"] * (3 * p["n_layers"] + outputs)),
-        per_row=p["members"]
-        * (
-            3 * features * (p["embedding_dim"] if features <= 256 else 1)
-            + 5 * p["n_layers"] * p["hidden_dim"]
-        ),
+    footprint=lambda features, outputs, hidden_dim, n_layers, members, bins, **p: Size(
+        weights=features * (hidden_dim + members) * (p["embedding_dim"] if features <= 256 else 1)
+        + features * (bins + 2) * (p["embedding_dim"] if features <= 256 else 0)
+        + hidden_dim * ((n_layers - 1) * hidden_dim + members * (3 * n_layers + outputs)),
+        per_row=members * 3 * features * (p["embedding_dim"] if features <= 256 else 1)
+        + members * 5 * n_layers * hidden_dim,
     ),
     starts=({"scaling": "robust"}, {"class_weight": "balanced", "dropout": 0.25}),
 )

@@ -27,9 +27,9 @@ MODEL = Model(
     family="network",
     defaults=NETWORK_DEFAULTS | {"activation": "relu"},
     space=NETWORK_SPACE | {"activation": ACTIVATION},
-    footprint=lambda p, features, outputs: Size(
-        weights=p["hidden_dim"] * (2 * p["n_layers"] * features + outputs),
-        per_row=(p["n_layers"] + 1) * 5 * (features + p["hidden_dim"]),
+    footprint=lambda features, outputs, hidden_dim, n_layers, **_: Size(
+        weights=hidden_dim * (2 * n_layers * features + outputs),
+        per_row=(n_layers + 1) * 5 * (features + hidden_dim),
     ),
     starts=NETWORK_STARTS,
 )

@@ -7,7 +7,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 TORCH := torch==2.13.0
 
-.PHONY: run test test-platform conda lint bench setup
+.PHONY: run test test-platform conda lint schema bench setup
 
 run: .venv/.installed
 	$(BIN)/snakemake --cores $(CORES) --configfile "$(CONFIG)" --quiet rules
@@ -26,8 +26,12 @@ lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/snakefmt --check Snakefile rules workflow
 	$(BIN)/snakemake --lint
+
+schema: .venv/.installed
+	$(BIN)/python -m samefold.config.schema > config/schema.yaml
 
 # See docs/performance.md. Its options go in BENCH, as in BENCH='--parts epochs'.
 bench: .venv/.installed

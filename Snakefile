@@ -10,8 +10,6 @@ if not workflow.overwrite_configfiles:
 
 
 include: "rules/common.smk"
-include: "rules/resources.smk"
-include: "rules/messages.smk"
 include: "rules/data.smk"
 include: "rules/spectra.smk"
 include: "rules/folds.smk"
@@ -28,6 +26,7 @@ rule all:
         TABLES,
         FIGURES,
         FINAL_MODELS,
+        removal,
 
 
 rule audit:
@@ -48,19 +47,18 @@ rule check:
 rule tables:
     input:
         TABLES,
+        removal,
 
 
 rule figures:
     input:
         FIGURES,
+        removal,
 
 
 onstart:
-    share_local_gpus()
-    preload_libraries()
-    lift_local_rate_limit()
-    announce_start()
+    RUN.start()
 
 
 onsuccess:
-    announce_results()
+    RUN.finish()

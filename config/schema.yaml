@@ -1,248 +1,339 @@
-$schema: https://json-schema.org/draft/2020-12/schema
-description: A samefold study. README.md beside this file explains every key and its default.
-
-$defs:
-  name: &name
-    type: string
-    pattern: '^\w[\w.+-]{0,79}$'
-    description: It goes into file names, so use letters, digits and _ . + - only, 80 at most.
-  text: &text {type: string, minLength: 1}
-  regex: &regex {type: string, format: regex}
-  label: &label {type: [string, number, boolean]}
-  fraction: &fraction {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
-  count: &count {type: integer, minimum: 0}
-  positive: &positive {type: integer, minimum: 1}
-  metric: &metric
-    enum:
-      - accuracy
-      - balanced_accuracy
-      - macro_f1
-      - weighted_f1
-      - macro_precision
-      - weighted_precision
-      - macro_recall
-      - weighted_recall
-      - specificity
-      - mcc
-      - kappa
-      - quadratic_kappa
-      - roc_auc
-      - average_precision
-      - log_loss
-      - brier
-      - calibration_error
-  selector: &selector
-    type: [string, object]
-    additionalProperties: false
-    minProperties: 1
-    properties: {from: *text, to: *text, pattern: *regex}
-    dependentRequired: {from: [to], to: [from]}
-
+# Generated from scripts/samefold/settings.py by `make schema`.
 type: object
-additionalProperties: false
-required: [name, data, targets]
 properties:
-  name: *name
-  seed: {type: integer, minimum: 0, maximum: 4294967295}
-  device: {enum: [auto, cpu, cuda]}
-  threads: *positive
-  memory_mb: *positive
-  jobs_per_gpu: *positive
-
+  name: {description: 'It goes into file names, so use letters, digits and _ . + - only, 80 at most.',
+    type: string, pattern: '^\w[\w.+-]{0,79}$'}
   data:
     type: object
-    additionalProperties: false
     properties:
-      path: *text
-      url: {type: string, pattern: '^https?://', description: Give an http or https address.}
-      sha256: {type: string, pattern: '^[0-9a-fA-F]{64}$', description: Give 64 hex digits.}
-      simulate:
-        type: object
-        additionalProperties: false
-        properties: {rows: *positive, groups: *positive, seed: *count}
-      sheet: {type: [string, integer]}
-      encoding: *text
-      separator:
-        type: string
-        pattern: '^([^"\r\n]|tab|space)$'
-        description: Give one character, tab or space.
-      header_line: *count
-      first_line: *positive
-      last_line: *positive
-      decimal: {enum: [".", ","]}
-      day_first: {type: boolean}
-      missing:
-        type: [array, object]
-        items: *label
-        additionalProperties: {type: array, items: *label}
-      types: {type: object, additionalProperties: {enum: [number, date, text]}}
-      replace: {type: object, additionalProperties: {type: [string, number, "null"]}}
-      stray_text: {enum: [refuse, missing, number]}
-      drop_duplicates: {type: boolean}
-      ignore: {type: array, items: *text}
       group:
         type: [string, object]
         minLength: 1
-        additionalProperties: false
-        required: [column]
         properties:
-          column: *text
-          pattern: *regex
+          column: {type: string, minLength: 1}
+          pattern: {format: regex, type: string}
           merge:
             type: array
-            items: {type: [string, number, array], minItems: 1, items: *label}
-          blank: {enum: [refuse, drop]}
-
-  spectra:
-    type: object
+            items:
+              type: [string, number, boolean, array]
+              items:
+                type: [string, number, boolean]
+              minItems: 1
+            default: []
+          blank:
+            enum: [drop, refuse]
+            default: refuse
+            type: string
+        required: [column]
+        additionalProperties: false
+      ignore:
+        type: array
+        items: {type: string, minLength: 1}
+        default: []
+      drop_duplicates: {type: boolean, default: false}
+      sheet:
+        type: [string, integer]
+      encoding: {type: string, minLength: 1}
+      separator: {description: 'Give one character, tab or space.', type: string, pattern: "^([^\"\r\n\
+          ]|tab|space)$"}
+      header_line: {type: integer, minimum: 0}
+      first_line: {type: integer, minimum: 1}
+      last_line: {type: integer, minimum: 1}
+      decimal:
+        enum: [',', .]
+        type: string
+      day_first: {type: boolean}
+      missing:
+        type: [array, object]
+        items:
+          type: [string, number, boolean]
+        additionalProperties:
+          type: array
+          items:
+            type: [string, number, boolean]
+      types:
+        type: object
+        additionalProperties:
+          enum: [date, number, text]
+          type: string
+        default: {}
+      replace:
+        type: object
+        additionalProperties:
+          type: [string, number, boolean, 'null']
+        default: {}
+      stray_text:
+        enum: [missing, number, refuse]
+        default: refuse
+        type: string
+      path: {type: string, minLength: 1}
+      url: {description: Give an http or https address., type: string, pattern: '^https?://'}
+      sha256: {description: Give 64 hex digits., type: string, pattern: '^[0-9a-fA-F]{64}$'}
+      simulate:
+        type: object
+        properties:
+          groups: {type: integer, minimum: 1}
+          rows: {type: integer, minimum: 1}
+          seed: {type: integer, minimum: 0}
+        required: []
+        additionalProperties: false
+    required: []
     additionalProperties: false
-    minProperties: 1
-    properties:
-      root: *text
-      column: *text
-      matrix: *text
-      unusable: {enum: [refuse, drop]}
-      transform: {enum: [sqrt, log1p, none]}
-      smoothing_da: {type: number, minimum: 0}
-      baseline_da: {type: number, minimum: 0}
-      normalise: {type: boolean}
-      min_mz: {type: number, minimum: 0}
-      max_mz: {type: number, exclusiveMinimum: 0}
-      bin_width: {type: number, exclusiveMinimum: 0}
-
   targets:
     type: object
-    minProperties: 1
-    propertyNames: *name
+    propertyNames: {description: 'It goes into file names, so use letters, digits and _ . + - only, 80
+        at most.', pattern: '^\w[\w.+-]{0,79}$'}
     additionalProperties:
       type: object
-      additionalProperties: false
-      required: [column]
       properties:
-        column: *text
-        ordinal: {type: [boolean, array], items: *label}
-        drop_classes: {type: array, items: *label}
-        positive: *label
-
+        column: {type: string, minLength: 1}
+        ordinal:
+          type: [boolean, array]
+          items:
+            type: [string, number, boolean]
+          default: false
+        drop_classes:
+          type: array
+          items:
+            type: [string, number, boolean]
+          default: []
+        positive:
+          type: [string, number, boolean]
+      required: [column]
+      additionalProperties: false
+    minProperties: 1
+  seed: {type: integer, minimum: 0, maximum: 4294967295, default: 42}
+  device:
+    enum: [auto, cpu, cuda]
+    default: auto
+    type: string
+  precision:
+    enum: [auto, bfloat16, float32]
+    default: auto
+    type: string
+  threads: {type: integer, minimum: 1, default: 1}
+  preload: {type: boolean, default: true}
+  memory_mb: {type: integer, minimum: 1, default: 16000}
+  jobs_per_gpu: {type: integer, minimum: 1, default: 1}
+  final_models:
+    type: array
+    items: {type: string, minLength: 1}
+    default: []
   protocols:
     type: object
-    minProperties: 1
-    propertyNames: *name
+    propertyNames: {description: 'It goes into file names, so use letters, digits and _ . + - only, 80
+        at most.', pattern: '^\w[\w.+-]{0,79}$'}
     additionalProperties:
       type: object
-      additionalProperties: false
-      required: [kind]
       properties:
-        kind: {enum: [random, grouped, leave_one_out, given, external]}
-        folds: {type: integer, minimum: 2}
-        test_fraction: *fraction
-        stratify: *text
-        column: *text
-        min_test_rows: *positive
-        path: *text
-        grouped: {type: boolean}
-        matrix: *text
-
-  preset: {enum: [quick, standard, thorough]}
-
-  preload: {type: boolean}
-
-  precision: {enum: [auto, float32, bfloat16]}
-
-  models: &models {type: array, minItems: 1, uniqueItems: true, items: *text}
-
-  final_models: *models
-
+        kind:
+          enum: [external, given, grouped, leave_one_out, random]
+          type: string
+        folds: {type: integer, minimum: 2, default: 5}
+        test_fraction: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+        stratify: {type: string, minLength: 1}
+        column: {type: string, minLength: 1}
+        min_test_rows: {type: integer, minimum: 1, default: 1}
+        path: {type: string, minLength: 1}
+        grouped: {type: boolean, default: false}
+        matrix: {type: string, minLength: 1}
+      required: [kind]
+      additionalProperties: false
+    minProperties: 1
+  spectra:
+    type: object
+    properties:
+      transform:
+        enum: [log1p, none, sqrt]
+        default: sqrt
+        type: string
+      smoothing_da: {type: number, minimum: 0, default: 15}
+      baseline_da: {type: number, minimum: 0, default: 160}
+      normalise: {type: boolean, default: true}
+      min_mz: {type: number, minimum: 0, default: 2000}
+      max_mz: {type: number, exclusiveMinimum: 0, default: 20000}
+      bin_width: {type: number, exclusiveMinimum: 0, default: 3}
+      root: {type: string, minLength: 1, default: .}
+      column: {type: string, minLength: 1}
+      matrix: {type: string, minLength: 1}
+      unusable:
+        enum: [drop, refuse]
+        default: refuse
+        type: string
+    required: []
+    additionalProperties: false
+  preset:
+    enum: [quick, standard, thorough]
+    type: string
+  models:
+    uniqueItems: true
+    type: array
+    items: {type: string, minLength: 1}
+    minItems: 1
   custom_models:
     type: object
-    propertyNames: *name
+    propertyNames: {description: 'It goes into file names, so use letters, digits and _ . + - only, 80
+        at most.', pattern: '^\w[\w.+-]{0,79}$'}
     additionalProperties:
       type: object
-      additionalProperties: false
-      required: [class]
       properties:
-        class: *text
+        class: {type: string, minLength: 1}
         params: {type: object}
         space: {type: object}
-
+      required: [class]
+      additionalProperties: false
   tuning:
     type: object
-    additionalProperties: false
     properties:
-      trials: *count
-      metric: *metric
-      stopping_metric: *metric
-      inner_folds: *positive
-      validation_fraction: *fraction
-      patience: *positive
-      pruning: {type: [boolean, string], enum: [true, false, halving, median]}
-      start_from_defaults: {type: boolean}
-      fewer_inner_folds: {type: boolean}
+      inner_folds: {type: integer, minimum: 1, default: 1}
+      validation_fraction: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.15}
+      fewer_inner_folds: {type: boolean, default: false}
+      trials: {type: integer, minimum: 0, default: 30}
+      metric: {type: string, default: macro_f1}
+      stopping_metric: {type: string}
+      patience: {type: integer, minimum: 1, default: 25}
+      pruning:
+        type: [boolean, string]
+        if: {type: string}
+        then:
+          enum: [halving, median]
+        default: true
+      start_from_defaults: {type: boolean, default: true}
       time_limit: {type: number, exclusiveMinimum: 0}
-
+    required: []
+    additionalProperties: false
   decision:
     type: object
-    additionalProperties: false
     properties:
-      temperature: {type: boolean}
-      prior_correction: {type: boolean}
-      coverage: *fraction
-
+      temperature: {type: boolean, default: false}
+      prior_correction: {type: boolean, default: false}
+      coverage: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.9}
+    required: []
+    additionalProperties: false
   search:
     type: object
     additionalProperties:
-      type: [object, "null"]
       properties:
-        trials: *count
-
+        trials: {type: integer, minimum: 0}
+      type: [object, 'null']
+      required: []
   preprocess:
     type: array
     items:
       type: object
-      additionalProperties: false
       properties:
         columns:
-          <<: *selector
           type: [string, object, array]
-          items: *selector
+          properties:
+            from: {type: string, minLength: 1}
+            pattern: {format: regex, type: string}
+            to: {type: string, minLength: 1}
+          required: []
+          additionalProperties: false
+          minProperties: 1
+          dependentRequired:
+            from: [to]
+            to: [from]
+          items:
+            type: [string, object]
+            properties:
+              from: {type: string, minLength: 1}
+              pattern: {format: regex, type: string}
+              to: {type: string, minLength: 1}
+            required: []
+            additionalProperties: false
+            minProperties: 1
+            dependentRequired:
+              from: [to]
+              to: [from]
         impute:
           type: [string, number, object]
-          if: {type: string}
-          then: {enum: [median, mean, most_frequent, nonzero_median]}
-          additionalProperties: false
+          properties:
+            median_by: {type: string}
           required: [median_by]
-          properties: {median_by: *text}
-        flag_missing: {enum: [auto, true, false]}
-        transform: {enum: [none, log1p]}
-        clip: {type: boolean}
-        scale: {enum: [standard, minmax, robust, quantile, none]}
-        encode: {enum: [auto, one_hot, binary, ordinal]}
-        max_categories: *positive
+          additionalProperties: {type: string}
+          if: {type: string}
+          then:
+            enum: [mean, median, most_frequent, nonzero_median]
+          default: median
+        flag_missing:
+          type: [boolean, string]
+          if: {type: string}
+          then:
+            enum: [auto]
+          default: auto
+        transform:
+          enum: [log1p, none]
+          default: none
+          type: string
+        clip: {type: boolean, default: true}
+        scale:
+          enum: [minmax, none, quantile, robust, standard]
+          default: standard
+          type: string
+        encode:
+          enum: [auto, binary, one_hot, ordinal]
+          default: auto
+          type: string
+        max_categories: {type: integer, minimum: 1, default: 64}
         bits: {type: integer, minimum: 1, maximum: 32}
-        order: {type: array, minItems: 1, uniqueItems: true, items: *label}
-
+        order:
+          uniqueItems: true
+          type: array
+          items:
+            type: [string, number, boolean]
+          minItems: 1
+      required: []
+      additionalProperties: false
   statistics:
     type: object
-    additionalProperties: false
     properties:
-      draws: *count
-      confidence: *fraction
-      reference: *text
-
+      draws: {type: integer, minimum: 0, default: 2000}
+      confidence: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.95}
+      reference: {type: string, minLength: 1}
+    required: []
+    additionalProperties: false
   importance:
     type: [boolean, object]
+    properties:
+      models:
+        uniqueItems: true
+        type: array
+        items: {type: string, minLength: 1}
+        minItems: 1
+      repeats: {type: integer, minimum: 1, default: 5}
+      regions: {type: integer, minimum: 1, default: 60}
+    required: []
     additionalProperties: false
-    properties: {models: *models, repeats: *positive, regions: *positive}
-
+    default: false
   figures:
     type: object
-    additionalProperties: false
     properties:
-      width_mm: {type: number, minimum: 50, maximum: 1000}
-      font: *text
-      font_size: {type: number, minimum: 4, maximum: 24}
-      dpi: {type: integer, minimum: 50, maximum: 1200}
-      formats: {type: array, minItems: 1, uniqueItems: true, items: {enum: [pdf, svg, png]}}
-      names: {type: object, additionalProperties: *name}
-      model_names: {type: object, additionalProperties: *text}
-      model_order: *models
+      width_mm: {type: number, minimum: 50, maximum: 1000, default: 180}
+      font: {type: string, minLength: 1, default: DejaVu Sans}
+      font_size: {type: number, minimum: 4, maximum: 24, default: 7}
+      dpi: {type: integer, minimum: 50, maximum: 1200, default: 300}
+      formats:
+        uniqueItems: true
+        type: array
+        items:
+          enum: [pdf, png, svg]
+          type: string
+        minItems: 1
+      names:
+        type: object
+        additionalProperties: {description: 'It goes into file names, so use letters, digits and _ . +
+            - only, 80 at most.', type: string, pattern: '^\w[\w.+-]{0,79}$'}
+        default: {}
+      model_names:
+        type: object
+        additionalProperties: {type: string, minLength: 1}
+        default: {}
+      model_order:
+        type: array
+        items: {type: string, minLength: 1}
+        default: []
+    required: []
+    additionalProperties: false
+required: [name, data, targets]
+additionalProperties: false

@@ -6,10 +6,10 @@ dependencies:
   - numpy=2.5.*
   - scipy=1.18.*
   - pandas=3.0.*
+  - msgspec=0.22.*
   - pyarrow=25.*
   - scikit-learn=1.9.*
   - threadpoolctl=3.7.*
-  - optuna=4.8.*
   - chardet=7.4.*
   - pyteomics=5.0.*
   - psims=1.4.*
@@ -19,3 +19,6 @@ dependencies:
   - pybaselines=1.2.*
   - jinja2=3.1.*
   - xlsxwriter=3.2.*
+  # Optuna 4, the newest on conda-forge, would draw other trials than a pip installation's.
+  - pip
+  - pip: [optuna==5.1.*]

@@ -6,15 +6,16 @@ dependencies:
   - numpy=2.5.*
   - scipy=1.18.*
   - pandas=3.0.*
+  - msgspec=0.22.*
   - pyarrow=25.*
   - scikit-learn=1.9.*
   - threadpoolctl=3.7.*
-  - optuna=4.8.*
   - pytorch-gpu=2.13.*
   - einops
   - huggingface_hub
   - psutil
   - tqdm
   # Its makers publish it on PyPI alone.
+  # Optuna 4, the newest on conda-forge, would draw other trials than a pip installation's.
   - pip
-  - pip: [tabicl==2.2.0]
+  - pip: [optuna==5.1.*, tabicl==2.2.0]

@@ -1,25 +1,21 @@
 rule probe_model:
     input:
-        checked=ancient(MODELS_CHECKED),
-        matrices=lambda wildcards: f"{FOLD}/matrices.pickle".format(**first_fold()),
+        matrices=RUN.first_fold(MATRICES),
+        after=CHECKS,
     output:
-        probe=temp(f"{WORK}/probes/{{model}}.json"),
+        probe=temp(FILES.work("probes/{model}.json")),
     log:
-        f"{LOGS}/probe_model/{{model}}.log",
+        FILES.log("probe_model/{model}"),
     conda:
-        model_environment
+        NEEDS.environment
     threads: STUDY.threads
     resources:
-        mem_mb=model_memory,
-        runtime=10,
-        gpu=model_gpus,
-        gpu_model=model_gpu_type,
-        slurm_partition=model_partition,
+        **NEEDS.of_model(runtime=10),
+        gpu=NEEDS.gpus,
     params:
-        settings=lambda wildcards: PLAN.unit_settings(model=wildcards.model, **first_fold()),
+        job=job("probe_model", "unit", "tuning"),
     shell:
-        "run_script probe_model --matrices {input.matrices:q} --output {output.probe:q}"
-        " --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
 # Its output is temporary, so that every `check` probes again.
@@ -28,19 +24,16 @@ rule estimate_time:
         probes=expand(rules.probe_model.output.probe, model=PLAN.trained),
         composition=rules.collect_splits.output.composition,
     output:
-        text=temp(f"{WORK}/estimate.txt"),
+        text=temp(FILES.work("estimate.txt")),
     log:
-        f"{LOGS}/estimate_time.log",
+        FILES.log("estimate_time"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        settings=fixed(fits={model: PLAN.fits(model) for model in PLAN.trained}),
+        job=job("estimate_time", "fits"),
     shell:
-        "run_script estimate_time --probes {input.probes:q} --composition {input.composition:q}"
-        " --output {output.text:q} --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"

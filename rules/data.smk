@@ -4,20 +4,17 @@ if STUDY.source.url and not STUDY.source.path:
         output:
             data=PLAN.data_file,
         log:
-            f"{LOGS}/download_data.log",
+            FILES.log("download_data"),
         localrule: True
         conda:
             "../envs/base.yaml"
-        threads: 1
         resources:
-            mem_mb=500,
-            runtime=20,
+            **SMALL,
             gpu=0,
         params:
-            settings=fixed(url=STUDY.source.url, sha256=STUDY.source.sha256),
+            job=job("download_data", "source"),
         shell:
-            "run_script download_data --output {output.data:q}"
-            " --settings {params.settings:q} --log {log:q}"
+            "{params.job} {log:q}"
 
 
 if PLAN.simulated and not STUDY.spectra:
@@ -26,100 +23,83 @@ if PLAN.simulated and not STUDY.spectra:
         output:
             data=PLAN.data_file,
         log:
-            f"{LOGS}/simulate_data.log",
+            FILES.log("simulate_data"),
         localrule: True
         conda:
             "../envs/base.yaml"
-        threads: 1
         resources:
-            mem_mb=1000,
-            runtime=5,
+            **SMALL,
             gpu=0,
         params:
-            settings=fixed(options=STUDY.source.simulate),
-            code=fingerprint("simulate_data"),
+            job=job("simulate_data", "simulation"),
         shell:
-            "run_script simulate_data --output {output.data:q}"
-            " --settings {params.settings:q} --log {log:q}"
+            "{params.job} {log:q}"
 
 
 rule read_data:
     input:
-        data=data_file,
+        data=PLAN.data_file,
     output:
-        table=f"{WORK}/table.pickle",
+        table=FILES.rows(spectra=False),
     log:
-        f"{LOGS}/read_data.log",
+        FILES.log("read_data"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=4000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        settings=fixed(reading=STUDY.reading),
-        checksum=PLAN.checksums.get(PLAN.data_file),
-        code=fingerprint("read_data"),
+        job=job("read_data", "reading", "strict"),
     shell:
-        "run_script read_data --data {input.data:q} --output {output.table:q}"
-        " --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"
+
+
+use rule read_data as read_given_folds with:
+    input:
+        data=lambda wildcards: PLAN.other_file(wildcards.protocol),
+    output:
+        table=FILES.work("given/{protocol}.pickle"),
+    log:
+        FILES.log("read_given_folds/{protocol}"),
 
 
 rule define_task:
     input:
         table=TABLE,
     output:
-        task=TASK,
+        task=FILES.task(),
     log:
-        f"{LOGS}/define_task/{{target}}.log",
+        FILES.log("define_task/{target}"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=5,
+        **SMALL,
         gpu=0,
     params:
-        settings=lambda wildcards: settings(
-            target=STUDY.targets[wildcards.target], selection=STUDY.selection
-        ),
-        code=fingerprint("define_task"),
+        job=job("define_task", "target", "selection"),
     shell:
-        "run_script define_task --table {input.table:q} --output {output.task:q}"
-        " --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
 rule audit_data:
     input:
         table=TABLE,
         tasks=TASKS,
-        given=[
-            (EXTERNAL if PLAN.external_spectra(name) else GIVEN).format(protocol=name)
-            for name in STUDY.protocols
-            if PLAN.fold_files(name)
-        ],
+        given=[file for name in STUDY.protocols for file in PLAN.other_table(name)],
     output:
-        record=f"{RESULTS}/audit.json",
-        text=f"{RESULTS}/audit.txt",
+        record=FILES.audit,
+        text=FILES.audit.with_suffix(".txt"),
     log:
-        f"{LOGS}/audit_data.log",
+        FILES.log("audit_data"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=4000,
-        runtime=20,
+        **SMALL,
         gpu=0,
     params:
-        settings=fixed(
-            protocols=list(STUDY.protocols.values()), validation=STUDY.validation, seed=STUDY.seed
-        ),
-        code=fingerprint("audit_data"),
+        job=job("audit_data", "protocols", "validation", "seed"),
     shell:
-        "run_script audit_data --table {input.table:q} --tasks {input.tasks:q}"
-        " --given {input.given:q} --record {output.record:q} --text {output.text:q}"
-        " --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"

@@ -1,53 +1,42 @@
 rule build_ensemble:
     input:
-        members=of_members(MODEL),
-        units=of_members(f"{UNIT}/unit.json"),
+        members=RUN.members(FILES.model()),
+        units=RUN.members(RECORD),
     output:
-        model=MODEL,
-        record=f"{UNIT}/unit.json",
+        model=FILES.model(),
+        record=RECORD,
     log:
-        f"{LOGS}/build_ensemble/{{target}}/{{protocol}}/{{model}}_fold_{{fold}}.log",
+        FILES.log("build_ensemble/{target}/{protocol}/{model}/fold_{fold}"),
     wildcard_constraints:
         model="ensemble",
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        settings=lambda wildcards: settings(
-            unit=PLAN.unit(**wildcards), deciding=STUDY.deciding, metric=STUDY.tuning.metric
-        ),
-        code=fingerprint("build_ensemble"),
+        job=job("build_ensemble", "unit", "deciding", "metric"),
     shell:
-        "run_script build_ensemble --members {input.members:q} --units {input.units:q}"
-        " --model {output.model:q} --record {output.record:q}"
-        " --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
 rule build_final_ensemble:
     input:
-        members=of_members(FINAL_MODEL),
+        members=RUN.members(FILES.final()),
     output:
-        model=FINAL_MODEL,
+        model=FILES.final(),
     log:
-        f"{LOGS}/build_final_ensemble/{{target}}/{{model}}.log",
+        FILES.log("build_final_ensemble/{target}/{model}"),
     wildcard_constraints:
         model="ensemble",
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        settings=fixed(deciding=STUDY.deciding, metric=STUDY.tuning.metric, seed=STUDY.seed),
-        code=fingerprint("build_final_ensemble"),
+        job=job("build_final_ensemble", *FINAL_ENSEMBLE_SETTINGS),
     shell:
-        "run_script build_final_ensemble --members {input.members:q} --model {output.model:q}"
-        " --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"

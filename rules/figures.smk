@@ -1,62 +1,69 @@
 rule draw_figure:
     input:
         tables=TABLES,
-        provenance=rules.record_provenance.output.record,
     output:
-        pictures=[f"{RESULTS}/figures/{{name}}_{{target}}.{end}" for end in STUDY.style.formats],
-        data=f"{RESULTS}/figures/data/{{name}}_{{target}}.csv",
-        caption=f"{RESULTS}/figures/captions/{{name}}_{{target}}.txt",
+        pictures=[FILES.picture("{figure}_{target}", suffix) for suffix in STUDY.style.formats],
+        data=FILES.figure_data("{figure}_{target}"),
+        caption=FILES.caption("{figure}_{target}"),
         preview=report(
-            f"{WORK}/previews/{{name}}_{{target}}.png",
+            FILES.preview("{figure}_{target}"),
             caption="caption.rst",
             category="Figures",
             subcategory="{target}",
-            labels={"figure": "{name}"},
+            labels={"figure": "{figure}"},
         ),
     log:
-        f"{LOGS}/draw_figure/{{name}}_{{target}}.log",
+        FILES.log("draw_figure/{figure}_{target}"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        settings=figure_settings,
-        code=figure_code,
+        job=job("draw_figure", "figure", "style", libraries="figures"),
     shell:
-        "NEEDS=figures run_script draw_figure --provenance {input.provenance:q}"
-        " --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
 rule write_report:
     input:
         tables=TABLES,
-        provenance=rules.record_provenance.output.record,
-        figures=expand(rules.draw_figure.output, name=FIGURE_NAMES, target=STUDY.targets),
+        figures=expand(rules.draw_figure.output, figure=PLAN.figures, target=STUDY.targets),
     output:
-        page=f"{RESULTS}/report.html",
-        methods=f"{RESULTS}/methods.md",
-        tables=[f"{RESULTS}/manuscript/tables.{end}" for end in ("xlsx", "tex", "md")],
-        style=f"{RESULTS}/figures/style.json",
+        page=FILES.report,
+        drafts=list(FILES.drafts.values()),
+        saved_style=FILES.style,
     log:
-        f"{LOGS}/write_report.log",
+        FILES.log("write_report"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        settings=fixed(style=STUDY.style),
-        code=fingerprint("write_report"),
+        job=job("write_report", "style", libraries="figures"),
     shell:
-        "NEEDS=figures run_script write_report --provenance {input.provenance:q}"
-        " --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
 FIGURES = [*rules.write_report.input.figures, *rules.write_report.output]
+
+
+# What an earlier config left among the tables and figures.
+rule remove_outdated:
+    output:
+        listing=temp(FILES.work("removed.txt")),
+    log:
+        FILES.log("remove_outdated"),
+    localrule: True
+    conda:
+        "../envs/base.yaml"
+    resources:
+        **SMALL,
+        gpu=0,
+    params:
+        job=job("remove_outdated", files=outdated),
+    shell:
+        "{params.job} {log:q}"

@@ -1,125 +1,84 @@
-use rule read_data as read_given_folds with:
-    input:
-        data=lambda wildcards: ancient(PLAN.fold_files(wildcards.protocol)),
-    output:
-        table=GIVEN,
-    log:
-        f"{LOGS}/read_given_folds/{{protocol}}.log",
-    params:
-        settings=lambda wildcards: settings(
-            reading=PLAN.fold_reading(wildcards.protocol), strict=False
-        ),
-        checksum=lambda wildcards: PLAN.checksums[PLAN.fold_files(wildcards.protocol)[0]],
-        code=fingerprint("read_data"),
-
-
 rule make_folds:
     input:
         table=TABLE,
-        task=TASK,
-        # After the audit, which explains a split that fails; but not again whenever it reruns.
-        audit=ancient(f"{RESULTS}/audit.json"),
-        given=other_table,
+        task=FILES.task(),
+        given=lambda wildcards: PLAN.other_table(wildcards.protocol),
+        # The audit explains a split that fails.
+        after=FILES.audit,
     output:
-        splits=f"{PROTOCOL}/splits.pickle",
+        splits=SPLITS,
     log:
-        f"{LOGS}/make_folds/{{target}}/{{protocol}}.log",
+        FILES.log("make_folds/{target}/{protocol}"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        settings=lambda wildcards: settings(
-            protocol=STUDY.protocols[wildcards.protocol],
-            validation=STUDY.validation,
-            seed=STUDY.seed,
-        ),
-        code=fingerprint("make_folds"),
+        job=job("make_folds", "protocol", "validation", "seed"),
     shell:
-        "run_script make_folds --table {input.table:q} --task {input.task:q}"
-        " --given {input.given:q} --splits {output.splits:q}"
-        " --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
 rule collect_splits:
     input:
         tasks=TASKS,
-        splits=expand(f"{PROTOCOL}/splits.pickle", target=STUDY.targets, protocol=STUDY.protocols),
+        splits=expand(SPLITS, target=STUDY.targets, protocol=STUDY.protocols),
     output:
-        rows=f"{RESULTS}/tables/splits.csv",
-        composition=f"{RESULTS}/tables/fold_composition.csv",
+        rows=FILES.table("splits"),
+        composition=FILES.table("fold_composition"),
     log:
-        f"{LOGS}/collect_splits.log",
+        FILES.log("collect_splits"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        code=fingerprint("collect_splits"),
+        job=job("collect_splits"),
     shell:
-        "run_script collect_splits --tasks {input.tasks:q} --splits {input.splits:q}"
-        " --rows {output.rows:q} --composition {output.composition:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
-# Only the data say which folds a leave_one_out or given protocol has. No rule may take this output
-# as an input: Snakemake skips the rerun checks of a job that does, and stale results would stay.
+# Only the data say which folds a leave_one_out or given protocol has.
 checkpoint list_folds:
     input:
         composition=rules.collect_splits.output.composition,
-        # A missing ancient file counts as new, so the DAG must not be rebuilt while one is written.
-        checked=ancient(MODELS_CHECKED),
     output:
-        folds=f"{WORK}/folds.json",
+        folds=FILES.work("folds.json"),
     log:
-        f"{LOGS}/list_folds.log",
+        FILES.log("list_folds"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=1000,
-        runtime=5,
+        **SMALL,
         gpu=0,
     params:
-        code=fingerprint("list_folds"),
+        job=job("list_folds"),
     shell:
-        "run_script list_folds --composition {input.composition:q} --output {output.folds:q}"
-        " --log {log:q}"
+        "{params.job} {log:q}"
 
 
 rule preprocess_fold:
     input:
         table=TABLE,
-        task=TASK,
-        splits=f"{PROTOCOL}/splits.pickle",
-        # Wait until every split of the study has passed its checks, but rerun only for our own.
-        checked=ancient(f"{RESULTS}/tables/splits.csv"),
+        task=FILES.task(),
+        splits=SPLITS,
     output:
-        matrices=f"{FOLD}/matrices.pickle",
-        preprocessors=f"{FOLD}/preprocessors.pickle",
+        matrices=MATRICES,
+        preprocessors=FILES.of_protocol("fold_{fold}/preprocessors.pickle"),
     log:
-        f"{LOGS}/preprocess_fold/{{target}}/{{protocol}}/fold_{{fold}}.log",
+        FILES.log("preprocess_fold/{target}/{protocol}/fold_{fold}"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        settings=lambda wildcards: settings(fold=int(wildcards.fold), rules=STUDY.preprocess),
-        defaults=repr(Block()),
-        code=fingerprint("preprocess_fold"),
+        job=job("preprocess_fold", "fold", "preprocess", "defaults"),
     shell:
-        "run_script preprocess_fold --table {input.table:q} --task {input.task:q}"
-        " --splits {input.splits:q} --matrices {output.matrices:q}"
-        " --preprocessors {output.preprocessors:q} --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"

@@ -3,156 +3,114 @@ rule check_models:
         table=TABLE,
         task=TASKS[0],
     output:
-        record=MODELS_CHECKED,
+        record=FILES.work("models_checked.json"),
     log:
-        f"{LOGS}/check_models.log",
+        FILES.log("check_models"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        settings=fixed(searches=PLAN.wide_models, memory_mb=STUDY.memory_mb),
-        code=fingerprint("check_models"),
+        job=job("check_models", "searches", "memory_mb"),
     shell:
-        "run_script check_models --table {input.table:q} --task {input.task:q}"
-        " --output {output.record:q} --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
 rule tune_model:
     input:
-        checked=ancient(MODELS_CHECKED),
-        matrices=rules.preprocess_fold.output.matrices,
+        matrices=MATRICES,
+        after=CHECKS,
     output:
-        search=f"{UNIT}/search.json",
+        search=FILES.of_unit("search.json"),
     log:
-        f"{LOGS}/tune_model/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}.log",
-    priority: longest_first
+        FILES.log("tune_model/{target}/{protocol}/{model}/fold_{fold}"),
+    priority: NEEDS.longest_first
     conda:
-        model_environment
+        NEEDS.environment
     threads: STUDY.threads
     resources:
-        mem_mb=model_memory,
-        runtime=search_runtime,
-        gpu=model_gpus,
-        gpu_model=model_gpu_type,
-        slurm_partition=model_partition,
+        **NEEDS.of_model(runtime=NEEDS.search_minutes),
+        gpu=NEEDS.gpus,
     params:
-        settings=unit_settings,
-        store=lambda wildcards: SEARCHES.format(**wildcards),
-        code=lambda wildcards: PLAN.model_code("tune_model", wildcards.model),
-        needs=model_needs,
+        job=job("tune_model", "unit", "tuning", "store"),
     shell:
-        "NEEDS={params.needs} run_script tune_model"
-        " --matrices {input.matrices:q} --output {output.search:q}"
-        " --store {params.store:q} --code {params.code}"
-        " --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
 rule train_model:
     input:
-        tested=tested_table,
-        task=TASK,
-        splits=f"{PROTOCOL}/splits.pickle",
-        matrices=rules.preprocess_fold.output.matrices,
+        tested=RUN.tested,
+        task=FILES.task(),
+        splits=SPLITS,
+        matrices=MATRICES,
         preprocessors=rules.preprocess_fold.output.preprocessors,
         search=rules.tune_model.output.search,
+        after=CHECKS,
     output:
-        model=MODEL,
-        record=f"{UNIT}/unit.json",
+        model=FILES.model(),
+        record=RECORD,
     log:
-        f"{LOGS}/train_model/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}.log",
+        FILES.log("train_model/{target}/{protocol}/{model}/fold_{fold}"),
     wildcard_constraints:
-        model=TRAINED,
-    priority: before_any_search
+        model=one_of(PLAN.trained),
+    priority: NEEDS.before_any_search
     conda:
-        model_environment
+        NEEDS.environment
     threads: STUDY.threads
     resources:
-        mem_mb=model_memory,
-        runtime=fit_runtime,
-        gpu=model_gpus,
-        gpu_model=model_gpu_type,
-        slurm_partition=model_partition,
+        **NEEDS.of_model(runtime=NEEDS.fit_minutes),
+        gpu=NEEDS.gpus,
     params:
-        settings=lambda wildcards: PLAN.unit_settings(**wildcards, deciding=STUDY.deciding),
-        code=lambda wildcards: PLAN.model_code("train_model", wildcards.model),
-        needs=model_needs,
+        job=job("train_model", "unit", "tuning", "deciding"),
     shell:
-        "NEEDS={params.needs} run_script train_model"
-        " --tested {input.tested:q} --task {input.task:q}"
-        " --splits {input.splits:q} --matrices {input.matrices:q}"
-        " --preprocessors {input.preprocessors:q} --search {input.search:q}"
-        " --model {output.model:q} --record {output.record:q}"
-        " --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
 rule measure_importance:
     input:
-        tested=tested_table,
-        task=TASK,
-        splits=f"{PROTOCOL}/splits.pickle",
-        model=MODEL,
+        tested=RUN.tested,
+        task=FILES.task(),
+        splits=SPLITS,
+        model=FILES.model(),
     output:
-        table=f"{UNIT}/importance.csv",
+        table=FILES.of_unit("importance.csv"),
     log:
-        f"{LOGS}/measure_importance/{{target}}/{{protocol}}/{{model}}/fold_{{fold}}.log",
+        FILES.log("measure_importance/{target}/{protocol}/{model}/fold_{fold}"),
     conda:
-        model_environment
-    threads: 1
+        NEEDS.environment
     resources:
-        mem_mb=lambda wildcards, attempt: 4000 * attempt,
-        runtime=lambda wildcards, attempt: 60 * attempt,
+        **GROWING,
         gpu=0,
     params:
-        settings=lambda wildcards: settings(
-            unit=PLAN.unit(**wildcards),
-            metric=STUDY.tuning.metric,
-            importance=dataclasses.replace(STUDY.importance, models=None),
-        ),
-        code=fingerprint("measure_importance"),
-        needs=model_needs,
+        job=job("measure_importance", "unit", "metric", "shuffling"),
     shell:
-        "NEEDS={params.needs} run_script measure_importance"
-        " --tested {input.tested:q} --task {input.task:q}"
-        " --splits {input.splits:q} --model {input.model:q} --output {output.table:q}"
-        " --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
 rule fit_final_model:
     input:
         table=TABLE,
-        task=TASK,
-        checked=[ancient(MODELS_CHECKED), ancient(f"{RESULTS}/tables/splits.csv")],
+        task=FILES.task(),
+        after=CHECKS,
     output:
-        model=FINAL_MODEL,
+        model=FILES.final(),
     log:
-        f"{LOGS}/fit_final_model/{{target}}/{{model}}.log",
+        FILES.log("fit_final_model/{target}/{model}"),
     wildcard_constraints:
-        model=TRAINED,
-    priority: longest_first
+        model=one_of(PLAN.trained),
+    priority: NEEDS.longest_first
     conda:
-        model_environment
+        NEEDS.environment
     threads: STUDY.threads
     resources:
-        mem_mb=model_memory,
-        runtime=search_runtime,
-        gpu=model_gpus,
-        gpu_model=model_gpu_type,
-        slurm_partition=model_partition,
+        **NEEDS.of_model(runtime=NEEDS.search_minutes),
+        gpu=NEEDS.gpus,
     params:
-        settings=lambda wildcards: PLAN.final_settings(**wildcards),
-        store=lambda wildcards: f"{RESULTS}/searches/{wildcards.target}/{FINAL}/{wildcards.model}",
-        code=lambda wildcards: PLAN.final_code(wildcards.model),
-        needs=model_needs,
+        job=job("fit_final_model", *FINAL_SETTINGS, "store", "defaults"),
     shell:
-        "NEEDS={params.needs} run_script fit_final_model"
-        " --table {input.table:q} --task {input.task:q}"
-        " --output {output.model:q} --store {params.store:q} --code {params.code}"
-        " --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
-FINAL_MODELS = expand(FINAL_MODEL, target=STUDY.targets, model=STUDY.final_models)
+FINAL_MODELS = expand(FILES.final(), target=STUDY.targets, model=STUDY.final_models)

@@ -3,81 +3,66 @@ if PLAN.simulated and STUDY.spectra:
     rule simulate_spectra:
         output:
             labels=PLAN.data_file,
-            folder=directory(PLAN.spectra.root),
+            root=directory(PLAN.spectra.root),
         log:
-            f"{LOGS}/simulate_spectra.log",
+            FILES.log("simulate_spectra"),
         localrule: True
         conda:
             "../envs/base.yaml"
-        threads: 1
         resources:
-            mem_mb=1000,
-            runtime=10,
+            **SMALL,
             gpu=0,
         params:
-            settings=fixed(options=STUDY.source.simulate),
-            code=fingerprint("simulate_spectra"),
+            job=job("simulate_spectra", "simulation"),
         shell:
-            "run_script simulate_spectra --labels {output.labels:q} --folder {output.folder:q}"
-            " --settings {params.settings:q} --log {log:q}"
+            "{params.job} {log:q}"
 
 
 rule prepare_spectra:
     input:
-        table=rules.read_data.output.table,
+        table=FILES.rows(spectra=False),
+        matrix=PLAN.matrix(),
     output:
-        table=f"{WORK}/spectra.pickle",
+        prepared=FILES.rows(spectra=True),
     log:
-        f"{LOGS}/prepare_spectra.log",
+        FILES.log("prepare_spectra"),
     conda:
         "../envs/base.yaml"
     threads: 8
     resources:
-        mem_mb=lambda wildcards, attempt: 4000 * attempt,
-        runtime=lambda wildcards, attempt: 60 * attempt,
+        **GROWING,
         gpu=0,
     params:
-        settings=fixed(source=PLAN.spectra, how=STUDY.preparation),
-        files=lambda wildcards: PLAN.spectra_digest,
-        code=fingerprint("prepare_spectra"),
+        job=job("prepare_spectra", "spectra", "preparation", "spectra_digest"),
     shell:
-        "run_script prepare_spectra --table {input.table:q} --output {output.table:q}"
-        " --workers {threads} --settings {params.settings:q} --log {log:q}"
+        "SAMEFOLD_WORKERS={threads} {params.job} {log:q}"
 
 
 use rule prepare_spectra as prepare_external_spectra with:
     input:
-        table=GIVEN,
+        table=rules.read_given_folds.output.table,
+        matrix=lambda wildcards: PLAN.matrix(wildcards.protocol),
     output:
-        table=EXTERNAL,
+        prepared=FILES.work("external/{protocol}.pickle"),
     log:
-        f"{LOGS}/prepare_external_spectra/{{protocol}}.log",
-    params:
-        settings=lambda wildcards: settings(
-            source=PLAN.external_spectra(wildcards.protocol), how=STUDY.preparation
-        ),
-        files=lambda wildcards: [PLAN.spectra_digest, PLAN.checksums],
-        code=fingerprint("prepare_spectra"),
+        FILES.log("prepare_external_spectra/{protocol}"),
 
 
 rule average_spectra:
     input:
         table=TABLE,
-        task=TASK,
+        task=FILES.task(),
     output:
-        means=f"{RESULTS}/tables/mean_spectra_{{target}}.csv",
+        means=FILES.table("mean_spectra_{target}"),
     log:
-        f"{LOGS}/average_spectra/{{target}}.log",
+        FILES.log("average_spectra/{target}"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=4000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        code=fingerprint("average_spectra"),
+        job=job("average_spectra"),
     shell:
-        "run_script average_spectra --table {input.table:q} --task {input.task:q}"
-        " --output {output.means:q} --log {log:q}"
+        "{params.job} {log:q}"

@@ -1,96 +1,83 @@
+PREDICTIONS = [FILES.table(f"predictions_{target}") for target in STUDY.targets]
+
+
 rule collect_predictions:
     input:
-        units=unit_records,
-        models=unit_models,
+        task=FILES.task(),
+        units=RUN.units(RECORD),
+        models=RUN.units(FILES.model()),
     output:
-        predictions=f"{RESULTS}/tables/predictions_{{target}}.csv",
-        inner=f"{RESULTS}/tables/inner_predictions_{{target}}.csv",
+        predictions=FILES.table("predictions_{target}"),
+        inner=FILES.table("inner_predictions_{target}"),
     log:
-        f"{LOGS}/collect_predictions/{{target}}.log",
+        FILES.log("collect_predictions/{target}"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=4000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        code=fingerprint("collect_predictions"),
+        job=job("collect_predictions"),
     shell:
-        "run_script collect_predictions --units {input.units:q} --models {input.models:q}"
-        " --output {output.predictions:q} --inner {output.inner:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
 rule collect_training:
     input:
-        units=unit_records,
+        records=RUN.units(RECORD),
     output:
-        trials=f"{RESULTS}/tables/trials.csv",
-        history=f"{RESULTS}/tables/history.csv",
-        units=f"{RESULTS}/tables/units.csv",
-        weights=f"{RESULTS}/tables/ensemble_weights.csv",
+        trials=FILES.table("trials"),
+        history=FILES.table("history"),
+        units=FILES.table("units"),
+        weights=FILES.table("ensemble_weights"),
     log:
-        f"{LOGS}/collect_training.log",
+        FILES.log("collect_training"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=4000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        code=fingerprint("collect_training"),
+        job=job("collect_training"),
     shell:
-        "run_script collect_training --units {input.units:q} --trials {output.trials:q}"
-        " --history {output.history:q} --summary {output.units:q} --weights {output.weights:q}"
-        " --log {log:q}"
+        "{params.job} {log:q}"
 
 
 rule score_models:
     input:
-        predictions=expand(rules.collect_predictions.output.predictions, target=STUDY.targets),
+        predictions=PREDICTIONS,
         tasks=TASKS,
         splits=rules.collect_splits.output.rows,
     output:
-        metrics=f"{RESULTS}/tables/metrics.csv",
-        fold_metrics=f"{RESULTS}/tables/fold_metrics.csv",
-        ranking=f"{RESULTS}/leaderboard.txt",
+        metrics=FILES.table("metrics"),
+        fold_metrics=FILES.table("fold_metrics"),
+        ranking=FILES.leaderboard,
     log:
-        f"{LOGS}/score_models.log",
+        FILES.log("score_models"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=4000,
-        runtime=30,
+        **SMALL,
         gpu=0,
     params:
-        settings=fixed(
-            statistics=STUDY.statistics,
-            metric=STUDY.tuning.metric,
-            simulated=PLAN.simulated,
-            seed=STUDY.seed,
-        ),
-        code=fingerprint("score_models"),
+        job=job("score_models", "statistics", "metric", "simulated", "seed"),
     shell:
-        "run_script score_models --predictions {input.predictions:q} --tasks {input.tasks:q}"
-        " --splits {input.splits:q} --metrics {output.metrics:q} --fold_metrics {output.fold_metrics:q}"
-        " --ranking {output.ranking:q} --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
 rule compare_models:
     input:
-        predictions=rules.score_models.input.predictions,
+        predictions=PREDICTIONS,
         tasks=TASKS,
         splits=rules.collect_splits.output.rows,
         units=rules.collect_training.output.units,
     output:
-        expand(
-            f"{RESULTS}/tables/{{table}}.csv",
-            table=[
+        output=expand(
+            FILES.table("{name}"),
+            name=[
                 "comparisons",
                 "per_class",
                 "per_group",
@@ -101,77 +88,60 @@ rule compare_models:
             ],
         ),
     log:
-        f"{LOGS}/compare_models.log",
+        FILES.log("compare_models"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        settings=fixed(
-            statistics=STUDY.statistics,
-            metric=STUDY.tuning.metric,
-            random=PLAN.random_protocol,
-            seed=STUDY.seed,
-        ),
-        code=fingerprint("compare_models"),
+        job=job("compare_models", "statistics", "metric", "random", "seed"),
     shell:
-        "run_script compare_models --predictions {input.predictions:q} --tasks {input.tasks:q}"
-        " --splits {input.splits:q} --units {input.units:q} --output {output:q}"
-        " --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
 rule collect_importance:
     input:
-        units=importance_files,
+        units=RUN.units(
+            FILES.of_unit("importance.csv"), STUDY.importance and STUDY.importance.models
+        ),
     output:
-        table=f"{RESULTS}/tables/importance.csv",
+        table=FILES.table("importance"),
     log:
-        f"{LOGS}/collect_importance.log",
+        FILES.log("collect_importance"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        code=fingerprint("collect_importance"),
+        job=job("collect_importance"),
     shell:
-        "run_script collect_importance --units {input.units:q} --output {output.table:q}"
-        " --log {log:q}"
+        "{params.job} {log:q}"
 
 
 rule record_provenance:
     input:
         table=TABLE,
         tasks=TASKS,
-        units=unit_records,
-        data=data_file,
-        tables=[*rules.collect_splits.output, *rules.score_models.input.predictions],
+        units=RUN.units(RECORD),
+        files=[PLAN.data_file, *rules.collect_splits.output, *PREDICTIONS],
     output:
-        record=f"{RESULTS}/provenance.json",
+        record=FILES.provenance,
     log:
-        f"{LOGS}/record_provenance.log",
+        FILES.log("record_provenance"),
     localrule: True
     conda:
         "../envs/base.yaml"
-    threads: 1
     resources:
-        mem_mb=4000,
-        runtime=10,
+        **SMALL,
         gpu=0,
     params:
-        settings=fixed(study=PLAN.description()),
-        code=fingerprint("record_provenance"),
+        job=job("record_provenance", "description", "final_recipes", "ensembled"),
     shell:
-        "run_script record_provenance --table {input.table:q} --tasks {input.tasks:q}"
-        " --units {input.units:q} --files {input.data:q} {input.tables:q}"
-        " --output {output.record:q} --settings {params.settings:q} --log {log:q}"
+        "{params.job} {log:q}"
 
 
 TABLES = [

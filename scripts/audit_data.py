@@ -16,13 +16,13 @@ def main(
     given: list[Path],
     record: Path,
     text: Path,
-    protocols: list[Protocol],
+    protocols: dict[str, Protocol],
     validation: Validation,
     seed: int,
 ) -> None:
     data, defined = read_cache(table), [read_cache(path) for path in tasks]
     fold_files = {path.stem: read_cache(path) for path in given}
-    findings = audit(data, defined, protocols, validation, seed, fold_files)
+    findings = audit(data, defined, list(protocols.values()), validation, seed, fold_files)
     write_json(record, {"findings": [asdict(finding) for finding in findings]})
     write_text(text, readable := summary(data, defined, findings))
     log.info("\n%s", readable)

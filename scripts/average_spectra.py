@@ -9,14 +9,14 @@ from samefold.core.storage import read_cache
 from samefold.workflow.job import run
 
 
-def main(*, table: Path, task: Path, output: Path) -> None:
+def main(*, table: Path, task: Path, means: Path) -> None:
     spectra, labels = read_cache(table).spectra, read_cache(task)
     parts = []
     for c, label in enumerate(labels.classes):
         own = spectra.matrix[labels.y == c]
         place = {"class": label, "spectra": len(own), "bin": range(own.shape[1]), "mz": spectra.mz}
         parts.append(pd.DataFrame(place | {"mean": own.mean(axis=0)}))
-    write_csv(output, pd.concat(parts))
+    write_csv(means, pd.concat(parts))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,14 @@
 """Weigh one fold's models by their inner predictions, and then blend their test predictions."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from samefold.core.seeds import derive_seed
-from samefold.core.software import device_name, software
-from samefold.core.storage import read_json, write_json
+from samefold.core.software import device_name
 from samefold.fitting.ensemble import build_ensemble
+from samefold.fitting.record import UnitRecord
 from samefold.settings import Deciding, Unit
 from samefold.workflow.job import run
 
@@ -26,24 +27,18 @@ def main(
     files = {path.parent.name: path for path in members}
     account = build_ensemble(files, model, deciding, metric, seed)
 
-    each = {own["model"]: own for own in map(read_json, units)}
-    proba = sum(w * np.array(each[n]["test"]["proba"]) for n, w in account["weights"].items())
-    spent = (trial["seconds"] for own in each.values() for trial in [own, *own["trials"]])
-    first = next(iter(each.values()))
-    results = {
-        "fitted_on": "inner predictions",
-        "classes": first["classes"],
-        "test": first["test"] | {"proba": np.asarray(proba).tolist()},
-        "members_seconds": round(sum(spent), 3),
-        "seed": seed,
-        "device": unit.device,
-        "device_name": device_name(unit.device),
-        "software": software(),
-        "best_trial": None,
-        "diverged": False,
-        **dict.fromkeys(("trials", "history", "features"), ()),
-    }
-    write_json(record, unit.place | account | results)
+    each = [UnitRecord.load(path) for path in units]
+    outputs = sum(account["weights"][own.model] * np.array(own.test.outputs) for own in each)
+    UnitRecord(
+        **unit.place,
+        **account,
+        seed=seed,
+        device=unit.device,
+        device_name=device_name(unit.device),
+        fitted_on="inner predictions",
+        test=replace(each[0].test, outputs=np.asarray(outputs).tolist()),
+        members_seconds=round(sum(own.seconds + own.tuning_seconds for own in each), 3),
+    ).save(record)
 
 
 if __name__ == "__main__":

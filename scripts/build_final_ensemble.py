@@ -7,8 +7,10 @@ from samefold.settings import Deciding
 from samefold.workflow.job import run
 
 
-def main(*, members: list[Path], model: Path, deciding: Deciding, metric: str, seed: int) -> None:
-    build_ensemble({path.stem: path for path in members}, model, deciding, metric, seed)
+def main(
+    *, members: list[Path], model: Path, deciding: Deciding, metric: str, seed: int, identity: str
+) -> None:
+    build_ensemble({path.stem: path for path in members}, model, deciding, metric, seed, identity)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from samefold.workflow.job import run
 
 
 def main(
-    *, table: Path, task: Path, output: Path, searches: dict[str, Any], memory_mb: int
+    *, table: Path, task: Path, record: Path, searches: dict[str, Any], memory_mb: int
 ) -> None:
     data = read_cache(table)
     width = len(read_cache(task).features) if data.spectra is None else data.spectra.matrix.shape[1]
@@ -21,7 +21,7 @@ def main(
         memory_mb,
         len(read_cache(task).classes),
     )
-    write_json(output, {"features": width, "step_mb": step_mb})
+    write_json(record, {"features": width, "step_mb": step_mb})
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ from samefold.core.csv_files import read_csv, write_csv
 from samefold.workflow.job import run
 
 
-def main(*, units: list[Path], output: Path) -> None:
-    write_csv(output, pd.concat(map(read_csv, units)))
+def main(*, units: list[Path], table: Path) -> None:
+    write_csv(table, pd.concat(map(read_csv, units)))
 
 
 if __name__ == "__main__":

@@ -3,17 +3,17 @@
 from pathlib import Path
 
 from samefold.core.csv_files import write_csv
-from samefold.core.storage import read_json
+from samefold.fitting.record import UnitRecord
 from samefold.results.gathering import history_table, trials_table, units_table, weights_table
 from samefold.workflow.job import run
 
 
-def main(*, units: list[Path], trials: Path, history: Path, summary: Path, weights: Path) -> None:
-    records = [read_json(path) for path in units]
-    write_csv(trials, trials_table(records))
-    write_csv(history, history_table(records))
-    write_csv(summary, units_table(records))
-    write_csv(weights, weights_table(records))
+def main(*, records: list[Path], trials: Path, history: Path, units: Path, weights: Path) -> None:
+    each = [UnitRecord.load(path) for path in records]
+    write_csv(trials, trials_table(each))
+    write_csv(history, history_table(each))
+    write_csv(units, units_table(each))
+    write_csv(weights, weights_table(each))
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ from samefold.targets.task import define_task
 from samefold.workflow.job import run
 
 
-def main(*, table: Path, output: Path, target: Target, selection: Selection) -> None:
-    write_cache(output, define_task(read_cache(table), target, selection))
+def main(*, table: Path, task: Path, target: Target, selection: Selection) -> None:
+    write_cache(task, define_task(read_cache(table), target, selection))
 
 
 if __name__ == "__main__":

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from samefold.reading.download import download
+from samefold.settings import Source
 from samefold.workflow.job import run
 
 
-def main(*, output: Path, url: str, sha256: str | None) -> None:
-    download(url, sha256, output)
+def main(*, data: Path, source: Source) -> None:
+    download(str(source.url), source.sha256, data)
 
 
 if __name__ == "__main__":

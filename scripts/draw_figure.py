@@ -8,8 +8,8 @@ from samefold.settings import Style
 from samefold.workflow.job import run
 
 
-def main(*, provenance: Path, figure: str, name: str, target: str, style: Style) -> None:
-    draw(Results(provenance.parent, style), figure, name, target)
+def main(*, folder: Path, figure: dict[str, str], style: Style) -> None:
+    draw(Results(folder, style), figure["key"], figure["name"], figure["target"])
 
 
 if __name__ == "__main__":

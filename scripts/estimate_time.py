@@ -9,7 +9,7 @@ from samefold.core.storage import read_json, write_text
 from samefold.workflow.job import log, run
 
 
-def main(*, probes: list[Path], composition: Path, output: Path, fits: dict[str, int]) -> None:
+def main(*, probes: list[Path], composition: Path, text: Path, fits: dict[str, int]) -> None:
     folds = read_csv(composition).groupby(["target", "protocol", "fold"]).ngroups
     lines, total = [["model", "ran with", "fits", "a fit", "in all"]], 0.0
     for probe in map(read_json, probes):
@@ -18,12 +18,12 @@ def main(*, probes: list[Path], composition: Path, output: Path, fits: dict[str,
         times = map(duration, (probe["seconds"], seconds))
         lines.append([probe["model"], probe["where"], str(count), *times])
         total += seconds
-    text = (
+    said = (
         f"Every model ran.\n{aligned(lines)}\nThe study is {2 * folds * len(probes)} tuning and "
         f"training jobs, and roughly {duration(total)} if they ran one at a time.\n"
     )
-    write_text(output, text)
-    log.info("\n%s", text)
+    write_text(text, said)
+    log.info("\n%s", said)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
 """Tune and fit one model on all of a target's rows."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from samefold.settings import Block, Deciding, Tuning, Unit, Validation
-from samefold.tuning.final_model import Order, fit_on_all_rows
+from samefold.core.storage import read_cache
+from samefold.settings import Block, Deciding, Protocol, Tuning, Unit, Validation
+from samefold.tuning.final_model import fit_on_all_rows
 from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
 
@@ -12,27 +14,32 @@ def main(
     *,
     table: Path,
     task: Path,
-    output: Path,
+    model: Path,
+    folder: Path,
     store: Path,
     code: str,
+    identity: str,
     unit: Unit,
     tuning: Tuning,
+    protocol: Protocol,
     validation: Validation,
     deciding: Deciding,
-    rules: list[Block],
+    preprocess: list[Block],
 ) -> None:
-    order = Order(
-        table=table,
-        task=task,
-        code=code,
-        unit=unit,
-        tuning=tuning,
-        validation=validation,
-        deciding=deciding,
-        rules=rules,
-    )
     with leased_gpu(unit.device):
-        fit_on_all_rows(order, store, code).save(output)
+        fitted = fit_on_all_rows(
+            read_cache(table),
+            read_cache(task),
+            folder / store,
+            code,
+            unit=unit,
+            tuning=tuning,
+            protocol=protocol,
+            validation=validation,
+            deciding=deciding,
+            preprocess=preprocess,
+        )
+    replace(fitted, basis=identity).save(model)
 
 
 if __name__ == "__main__":

@@ -7,11 +7,11 @@ from samefold.core.storage import write_json
 from samefold.workflow.job import run
 
 
-def main(*, composition: Path, output: Path) -> None:
-    folds: dict[str, dict[str, list[int]]] = {}
+def main(*, composition: Path, folds: Path) -> None:
+    numbers: dict[str, dict[str, list[int]]] = {}
     for (target, protocol), own in read_csv(composition).groupby(["target", "protocol"]):
-        folds.setdefault(target, {})[protocol] = own["fold"].unique().tolist()
-    write_json(output, {"folds": folds})
+        numbers.setdefault(target, {})[protocol] = own["fold"].unique().tolist()
+    write_json(folds, {"folds": numbers})
 
 
 if __name__ == "__main__":

@@ -19,10 +19,10 @@ def main(
     task: Path,
     splits: Path,
     model: Path,
-    output: Path,
+    table: Path,
     unit: Unit,
     metric: str,
-    importance: Importance,
+    shuffling: Importance,
 ) -> None:
     folds = read_cache(splits)
     labels, rows = folds.external or read_cache(task), folds.fold(unit.fold).test
@@ -34,10 +34,10 @@ def main(
         labels.y[rows],
         labels.positive,
         metric,
-        importance,
+        shuffling,
         seed,
     )
-    write_csv(output, pd.DataFrame(unit.place | record for record in records))
+    write_csv(table, pd.DataFrame(unit.place | record for record in records))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Read, clean and bin every spectrum."""
 
+import os
 from pathlib import Path
 
 from samefold.core.storage import read_cache, write_cache
@@ -8,8 +9,9 @@ from samefold.settings import Preparation, Spectra
 from samefold.workflow.job import run
 
 
-def main(*, table: Path, output: Path, workers: int, source: Spectra, how: Preparation) -> None:
-    write_cache(output, with_spectra(read_cache(table), source, how, workers))
+def main(*, table: Path, prepared: Path, spectra: Spectra, preparation: Preparation) -> None:
+    workers = int(os.environ["SAMEFOLD_WORKERS"])
+    write_cache(prepared, with_spectra(read_cache(table), spectra, preparation, workers))
 
 
 if __name__ == "__main__":

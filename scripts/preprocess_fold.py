@@ -16,10 +16,10 @@ def main(
     matrices: Path,
     preprocessors: Path,
     fold: int,
-    rules: list[Block],
+    preprocess: list[Block],
 ) -> None:
     data, fitted = preprocess_fold(
-        read_cache(table), read_cache(task), read_cache(splits), fold, rules
+        read_cache(table), read_cache(task), read_cache(splits), fold, preprocess
     )
     write_cache(matrices, data)
     write_cache(preprocessors, fitted)

@@ -12,11 +12,11 @@ from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
 
 
-def main(*, matrices: Path, output: Path, unit: Unit, tuning: Tuning) -> None:
+def main(*, matrices: Path, probe: Path, unit: Unit, tuning: Tuning) -> None:
     with leased_gpu(unit.device):
         seconds = seconds_per_fit(Fitter(unit, tuning, read_cache(matrices)))
         where = f"{device_name(unit.device)} on {platform.node()}"
-    write_json(output, {"model": unit.model, "seconds": seconds, "where": where})
+    write_json(probe, {"model": unit.model, "seconds": seconds, "where": where})
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ from samefold.settings import Reading
 from samefold.workflow.job import run
 
 
-def main(*, data: Path, output: Path, reading: Reading, strict: bool = True) -> None:
-    write_cache(output, load_table(data, reading, strict))
+def main(*, data: Path, table: Path, reading: Reading, strict: bool) -> None:
+    write_cache(table, load_table(data, reading, strict))
 
 
 if __name__ == "__main__":

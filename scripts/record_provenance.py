@@ -3,8 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from samefold.core.storage import read_cache, read_json, write_json
+from samefold.core.folder import Folder
+from samefold.core.storage import read_cache, write_json
+from samefold.fitting.record import UnitRecord
 from samefold.results.provenance import provenance
+from samefold.workflow.identity import final_identities
 from samefold.workflow.job import run
 
 
@@ -14,13 +17,24 @@ def main(
     tasks: list[Path],
     units: list[Path],
     files: list[Path],
-    output: Path,
-    study: dict[str, Any],
+    record: Path,
+    folder: Path,
+    description: dict[str, Any],
+    final_recipes: dict[str, dict[str, str]],
+    ensembled: list[str],
 ) -> None:
-    record = provenance(
-        study, read_cache(table), [*map(read_cache, tasks)], [*map(read_json, units)], files
+    ran = provenance(
+        description,
+        read_cache(table),
+        [*map(read_cache, tasks)],
+        [*map(UnitRecord.load, units)],
+        files,
     )
-    write_json(output, record)
+    identities = {
+        target: final_identities(Folder(folder), [table, task], recipes, ensembled)
+        for task, (target, recipes) in zip(tasks, final_recipes.items(), strict=True)
+    }
+    write_json(record, ran | {"identities": identities})
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ from samefold.data.simulate import simulate_scaffolds
 from samefold.workflow.job import run
 
 
-def main(*, output: Path, options: dict[str, int]) -> None:
-    write_text(output, simulate_scaffolds(**options).to_csv(index=False, lineterminator="\n"))
+def main(*, data: Path, simulation: dict[str, int]) -> None:
+    write_text(data, simulate_scaffolds(**simulation).to_csv(index=False, lineterminator="\n"))
 
 
 if __name__ == "__main__":

@@ -10,11 +10,11 @@ from samefold.data.simulate_spectra import simulate_spectra
 from samefold.workflow.job import run
 
 
-def main(*, labels: Path, folder: Path, options: dict[str, int]) -> None:
+def main(*, labels: Path, root: Path, simulation: dict[str, int]) -> None:
     rows = []
-    for row, mz, counts in simulate_spectra(**options):
+    for row, mz, counts in simulate_spectra(**simulation):
         lines = "".join(f"{mass:.3f} {count}\n" for mass, count in zip(mz, counts, strict=True))
-        write_text(folder / f"{row['file']}.txt", f"# simulated\n{lines}")
+        write_text(root / f"{row['file']}.txt", f"# simulated\n{lines}")
         rows.append(row)
     write_csv(labels, pd.DataFrame(rows))
 

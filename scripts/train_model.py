@@ -1,10 +1,12 @@
 """Make one fold's model from its best trial, save it, and predict the test rows."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from samefold.core.software import software
-from samefold.core.storage import read_cache, read_json, write_json
+from samefold.core.storage import read_cache, read_json
 from samefold.fitting.fitter import Fitter
+from samefold.fitting.record import Tested
 from samefold.fitting.unit import final_fit
 from samefold.settings import Deciding, Tuning, Unit
 from samefold.tuning.store import TrialStore
@@ -22,6 +24,7 @@ def main(
     search: Path,
     model: Path,
     record: Path,
+    folder: Path,
     unit: Unit,
     tuning: Tuning,
     deciding: Deciding,
@@ -29,7 +32,7 @@ def main(
     folds, searched, defined = read_cache(splits), read_json(search), read_cache(task)
     labels = folds.external or defined
     fitter = Fitter(unit, tuning, read_cache(matrices))
-    TrialStore(Path(searched["store"])).take_over(fitter)
+    TrialStore(folder / searched["store"]).take_over(fitter)
     rows = folds.fold(unit.fold).test
     with leased_gpu(unit.device):
         fitted, account = final_fit(
@@ -37,14 +40,8 @@ def main(
         )
         proba = fitted.predict_proba(read_cache(tested).inputs(rows), unit.device)
     fitted.save(model)
-
-    results = {
-        "classes": labels.classes,
-        "test": {"rows": rows.tolist(), "y": labels.y[rows].tolist(), "proba": proba.tolist()},
-        "trials": searched["trials"],
-        "software": searched["software"] | software(),
-    }
-    write_json(record, unit.place | account | results)
+    test = Tested(rows.tolist(), labels.y[rows].tolist(), proba.tolist())
+    replace(account, test=test, software=searched["software"] | software()).save(record)
 
 
 if __name__ == "__main__":

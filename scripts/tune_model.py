@@ -6,21 +6,30 @@ from samefold.core.software import software
 from samefold.core.storage import read_cache, write_json
 from samefold.fitting.fitter import Fitter
 from samefold.settings import Tuning, Unit
-from samefold.tuning.search import search
+from samefold.tuning.search import search as run_search
 from samefold.tuning.store import TrialStore
 from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
 
 
 def main(
-    *, matrices: Path, output: Path, store: Path, code: str, unit: Unit, tuning: Tuning
+    *,
+    matrices: Path,
+    search: Path,
+    folder: Path,
+    store: Path,
+    code: str,
+    unit: Unit,
+    tuning: Tuning,
 ) -> None:
     fitter = Fitter(unit, tuning, read_cache(matrices))
-    trials = TrialStore.of(store, fitter, code)
+    trials = TrialStore.of(folder / store, fitter, code)
     with leased_gpu(unit.device):
-        result = search(fitter, trials)
+        result = run_search(fitter, trials)
     trials.hand_over(fitter)
-    write_json(output, result | {"store": str(trials.folder), "software": software()})
+    write_json(
+        search, result | {"store": str(trials.folder.relative_to(folder)), "software": software()}
+    )
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ from samefold.settings import Style
 from samefold.workflow.job import run
 
 
-def main(*, provenance: Path, style: Style) -> None:
-    publish(Results(provenance.parent, style))
+def main(*, folder: Path, style: Style) -> None:
+    publish(Results(folder, style))
 
 
 if __name__ == "__main__":

@@ -69,6 +69,17 @@ def shipped(name):
     return yaml.safe_load((ROOT / "config" / name).read_text(encoding="utf-8"))
 
 
+def keys_of(node, path=()):
+    """{path: node} of every key that holds a value. Names that a user chooses are left out."""
+    found = {}
+    for key, own in node.get("properties", {}).items():
+        found |= keys_of(own, (*path, key)) or {(*path, key): own}
+    for inner in (node.get("additionalProperties"), node.get("items")):
+        if isinstance(inner, dict):
+            found |= keys_of(inner, path)
+    return found
+
+
 def snakemake(folder, config, *options, workflow=ROOT, ok=True, env=None, cores=2):
     """Run the workflow in `folder`, and return all that it printed."""
     (folder / "study.yaml").write_text(yaml.safe_dump(config, sort_keys=False))

@@ -16,8 +16,9 @@ import score_models
 from builders import table_of
 from samefold.config.study import load_study
 from samefold.core.csv_files import write_csv
-from samefold.core.storage import write_cache, write_json
+from samefold.core.storage import write_cache
 from samefold.fitting.model_file import write_model
+from samefold.fitting.record import Tested, UnitRecord
 from samefold.folds.protocols import make_splits
 from samefold.models.registry import builtin_models, networks
 from samefold.results.finished import Results
@@ -25,6 +26,7 @@ from samefold.targets.decision import Rule
 from samefold.targets.evidence import Evidence
 from samefold.targets.task import define_task
 from samefold.workflow.plan import Plan
+from samefold.workflow.recipes import Place
 
 
 def made_up_results(folder, n_models, classes, feature="x", **config):
@@ -72,9 +74,8 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
                 }
                 skill = (1 + number % 5) / (2 if own.grouped else 1)
                 units.append(folder / "work" / f"unit{len(units)}.json")
-                write_json(
-                    units[-1], place | _invented_fit(task, fold, skill, model in networks(), rng)
-                )
+                fit = _invented_fit(task, fold, skill, model in networks(), rng)
+                UnitRecord(**place, **fit).save(units[-1])
                 write_model(units[-1].with_suffix(".zip"), {}, _evidence(task, fold))
                 importance += [
                     place | {"feature": f"{feature} {i}", "importance": rng.random() / 9}
@@ -100,7 +101,7 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         given=[],
         record=folder / "audit.json",
         text=folder / "audit.txt",
-        protocols=[],
+        protocols={},
         validation=study.validation,
         seed=0,
     )
@@ -113,14 +114,15 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
     collect_predictions.main(
         units=units,
         models=[unit.with_suffix(".zip") for unit in units],
-        output=at["predictions_t"],
+        task=tasks[0],
+        predictions=at["predictions_t"],
         inner=folder / "tables/inner_predictions_t.csv",
     )
     collect_training.main(
-        units=units,
+        records=units,
         trials=csv["trials"],
         history=csv["history"],
-        summary=at["units"],
+        units=at["units"],
         weights=folder / "tables/ensemble_weights.csv",
     )
     score_models.main(
@@ -136,7 +138,7 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         **common,
         units=at["units"],
         output=[folder / f"tables/{n}.csv" for n in names],
-        random=plan.random_protocol,
+        random=Place(plan, {}).random,
     )
     write_csv(folder / "tables/importance.csv", pd.DataFrame(importance))
     record_provenance.main(
@@ -144,8 +146,11 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         tasks=tasks,
         units=units,
         files=[],
-        output=folder / "provenance.json",
-        study=plan.description(),
+        record=folder / "provenance.json",
+        folder=folder,
+        description=plan.description(),
+        final_recipes={"t": {}},
+        ensembled=[],
     )
     return Results(folder, study.style)
 
@@ -188,8 +193,7 @@ def _invented_fit(task, fold, skill, is_network, rng):
         for t in range(6)
     ]
     return {
-        "classes": task.classes,
-        "test": {"rows": fold.test.tolist(), "y": y.tolist(), "proba": proba.tolist()},
+        "test": Tested(fold.test.tolist(), y.tolist(), proba.tolist()),
         "rule": dataclasses.asdict(Rule(set_threshold=0.1)),
         "history": history,
         "trials": trials,
@@ -198,6 +202,7 @@ def _invented_fit(task, fold, skill, is_network, rng):
         "fitted_on": "inner training rows",
         "features": [2],
         "best_trial": 0,
+        "precision": "float32",
         "diverged": False,
         "seed": 0,
         "seconds": 0.1,

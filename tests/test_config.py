@@ -1,47 +1,58 @@
+import json
 import re
-from dataclasses import fields
 
 import pytest
+import yaml
 
-from builders import ROOT, shipped
+from builders import ROOT, keys_of, shipped
 from samefold import SamefoldError, settings
 from samefold.config.config_file import check_config_file
 from samefold.config.presets import PRESETS
 from samefold.config.schema import schema
 from samefold.config.study import load_study
-from samefold.metrics.panel import METRICS
 from samefold.models.registry import builtin_models
 from samefold.workflow.device import settle_device
 
 LEAST = {"name": "s", "data": {"path": "d.csv"}, "targets": {"t": {"column": "y"}}}
 
 
-def sections():
-    top = schema()["properties"]
-    return [
-        (top["data"], [settings.Source, settings.Reading, settings.Selection], set()),
-        (top["data"]["properties"]["group"], [settings.Group], set()),
-        (top["targets"]["additionalProperties"], [settings.Target], set()),
-        (top["protocols"]["additionalProperties"], [settings.Protocol], set()),
-        (top["spectra"], [settings.Spectra, settings.Preparation], set()),
-        (top["tuning"], [settings.Tuning, settings.Validation], set()),
-        (top["decision"], [settings.Deciding], set()),
-        (top["preprocess"]["items"], [settings.Block], set()),
-        (top["statistics"], [settings.Statistics], set()),
-        (top["importance"], [settings.Importance], set()),
-        (top["figures"], [settings.Style], set()),
-    ]
+def test_the_shipped_schema_is_the_generated_one():
+    assert shipped("schema.yaml") == json.loads(json.dumps(schema())), "run `make schema`"
 
 
-def test_schema_settings_and_manual_have_the_same_keys():
-    manual = (ROOT / "config" / "README.md").read_text(encoding="utf-8")
-    documented = set(re.findall(r"`(\w+)`", manual))
-    assert {*schema()["properties"], *builtin_models()} <= documented
-    for node, classes, others in sections():
-        names = {field.name for kind in classes for field in fields(kind)} - {"name"}
-        assert set(node["properties"]) == names | others
-        assert names <= documented
-    assert set(schema()["$defs"]["metric"]["enum"]) == set(METRICS) - {"sensitivity"}
+def manual():
+    """{section: {key: its row's cells}}, from the tables and the prose under each heading."""
+    text = (ROOT / "config" / "README.md").read_text(encoding="utf-8")
+    top, *rest = re.split(r"^## (.*)\n", text, flags=re.MULTILINE)
+    pairs = zip(rest[::2], rest[1::2], strict=True)
+    return {"": top} | {key: own for head, own in pairs for key in re.findall(r"`(\w+)`", head)}
+
+
+def test_the_manual_has_every_key_and_no_other_with_its_default():
+    pages, defaults_seen = manual(), 0
+    assert set(builtin_models()) <= set(re.findall(r"`(\w+)`", pages["models"]))
+    sections = {}
+    for path, node in keys_of(schema()).items():
+        section = path[0] if len(path) > 1 else ""
+        sections.setdefault(section, {}).setdefault(path[-1], []).append(node)
+    for section, keys in sections.items():
+        page = pages.get(section, pages["models"] if "models" in section else "")
+        assert set(keys) <= set(re.findall(r"\w+", page)), section
+        rows = re.findall(r"^\| (`.*?) \| ?(.*?) ?\|.*\|$", page, re.MULTILINE)
+        for names, defaults in rows if section != "protocols" else []:
+            names = re.findall(r"`(\w+)`", names)
+            if section == "search" or not names:
+                continue
+            assert set(names) <= {key for path in keys_of(schema()) for key in path}, section
+            said = defaults.replace("`", "").split(", ", len(names) - 1)
+            for name, text in zip(names, said, strict=False):
+                stated = [
+                    n["default"] for n in keys.get(name, []) if n.get("default", []) not in ([], {})
+                ]
+                if stated and section != "decision":  # whose defaults follow inner_folds
+                    assert yaml.safe_load(text) in stated, (section, name)
+                    defaults_seen += 1
+    assert defaults_seen > 35
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ sys.exit(7)
 @pytest.fixture
 def start(tmp_path, monkeypatch):
     monkeypatch.setattr(preload, "LIBRARIES", {"small": ["decimal"], "broken": ["no_such"]})
-    with preload.servers() as folder:
+    with preload.servers(tmp_path / "log") as folder:
 
         def start(code, server="small", threads="1"):
             (tmp_path / "job.py").write_text(code)
@@ -48,6 +48,7 @@ def test_a_job_keeps_its_folder_variables_streams_and_status(
     job = start(JOB, server, threads)
     assert job.communicate() == (f"{preloaded}|{tmp_path}|µ|['a b']\n", "said\n")
     assert job.returncode == 7
+    assert ("No module named 'no_such'" in (tmp_path / "log").read_text()) == (server == "broken")
 
 
 def test_jobs_share_no_state_and_a_killed_one_fails(start):

@@ -106,7 +106,6 @@ def test_the_methods_tell_what_ran_and_leave_the_rest_blank(folder):
         "240 simulated rows",
         "30 groups by g",
         "6 trials",
-        "180 trials in all",
         "Nadeau",
         "seed 42",
     ):

@@ -138,7 +138,11 @@ def main(): samefold.core.storage.write_text(pathlib.Path("table.csv"), "new")
 samefold.workflow.job.run(main)
 """
     done = subprocess.run(
-        [sys.executable, "-c", job, "--log", "log"], cwd=tmp_path, capture_output=True, text=True
+        [sys.executable, "-c", job, "log"],
+        input='{"folder": ".", "arguments": {}, "recipe": "", "sources": [], "outputs": []}',
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
     )
     assert (done.returncode, "is full" in done.stderr, "Traceback" in done.stderr) == (
         1,

@@ -62,7 +62,7 @@ def test_scrambled_test_rows_leave_the_search_and_the_model_unchanged(model, tri
 @pytest.mark.parametrize("inner_folds", [1, 2])
 def test_the_tested_model_is_the_best_trial_as_fitted_on_inner_training_rows(model, inner_folds):
     trials, fitted, record, fold = run(model, inner_folds=inner_folds)
-    assert record["training_rows"] == [len(inner.train) for inner in fold.inner]
+    assert record.training_rows == [len(inner.train) for inner in fold.inner]
     scores = []
     for member, inner in zip(fitted.members, fold.inner, strict=True):
         rows = ROWS.iloc[inner.validation]
@@ -75,14 +75,14 @@ def test_only_an_untuned_model_without_a_need_for_validation_takes_all_training_
     for model, trials, takes_all in [("majority", 3, True), ("knn", 0, True), ("MLP", 0, False)]:
         searched, _, record, fold = run(model, trials=trials)
         assert searched == []
-        assert (record["training_rows"] == [len(fold.train)]) == takes_all
-        assert (record["fitted_on"] == "all training rows") == takes_all
+        assert (record.training_rows == [len(fold.train)]) == takes_all
+        assert (record.fitted_on == "all training rows") == takes_all
 
 
 def test_a_search_starts_from_the_defaults_and_minimises_a_loss():
     trials, _, record, _ = run("logistic_regression", trials=6, metric="log_loss")
     assert trials[0]["params"]["C"] == 1
-    assert record["validation_score"] == min(trial["value"] or np.inf for trial in trials)
+    assert record.validation_score == min(trial["value"] or np.inf for trial in trials)
     assert run("logistic_regression", start_from_defaults=False)[0][0]["params"]["C"] != 1
 
 
@@ -129,7 +129,7 @@ def test_a_diverged_trial_fails_and_a_unit_with_no_good_trial_fails():
     search = {"optimizer": "SGD", "lr": {"choices": [0.1, 1e30]}}
     trials, _, record, _ = run("MLP", search=search, trials=6)
     assert {(t["params"]["lr"], t["state"]) for t in trials} >= {(1e30, "FAIL"), (0.1, "COMPLETE")}
-    assert record["params"]["lr"] == 0.1
+    assert record.params["lr"] == 0.1
     with pytest.raises(SamefoldError, match=r"MLP on t, p fold 0: all 3 trials failed.*diverged"):
         run("MLP", search={"optimizer": "SGD", "lr": 1e30})
 

@@ -1,12 +1,79 @@
-"""The sections of a study's config, with every default. config/README.md explains them."""
+"""Every key of a study's config, with its type, its limits and its default.
+
+The schema is generated from `Config`, and a test checks config/README.md against it.
+"""
 
 import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
+
+from msgspec import Meta
 
 Label = str | int | float | bool
 """A cell's value as YAML hands it over."""
+
+Text = Annotated[str, Meta(min_length=1)]
+Regex = Annotated[str, Meta(extra_json_schema={"format": "regex"})]
+Name = Annotated[
+    str,
+    Meta(
+        pattern=r"^\w[\w.+-]{0,79}$",
+        description="It goes into file names, so use letters, digits and _ . + - only, 80 at most.",
+    ),
+]
+Derived = Meta(extra_json_schema={"readOnly": True})
+"""Marks a field that is no key of a config."""
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(ge=1)]
+Fraction = Annotated[float, Meta(gt=0, lt=1)]
+Filled = Meta(min_length=1)
+Distinct = Meta(min_length=1, extra_json_schema={"uniqueItems": True})
+Models = Annotated[list[Text], Distinct]
+Url = Annotated[str, Meta(pattern="^https?://", description="Give an http or https address.")]
+Sha256 = Annotated[str, Meta(pattern="^[0-9a-fA-F]{64}$", description="Give 64 hex digits.")]
+Separator = Annotated[
+    str, Meta(pattern='^([^"\r\n]|tab|space)$', description="Give one character, tab or space.")
+]
+
+
+class Simulation(TypedDict, total=False):
+    rows: Positive
+    groups: Positive
+    seed: Count
+
+
+Columns = TypedDict("Columns", {"from": Text, "to": Text, "pattern": Regex}, total=False)
+Selector = (
+    str
+    | Annotated[
+        Columns,
+        Meta(
+            extra_json_schema={
+                "minProperties": 1,
+                "dependentRequired": {"from": ["to"], "to": ["from"]},
+            }
+        ),
+    ]
+)
+
+
+MedianBy = Annotated[
+    dict[str, str],
+    Meta(
+        extra_json_schema={
+            "properties": {"median_by": {"type": "string"}},
+            "required": ["median_by"],
+            "additionalProperties": False,
+        }
+    ),
+]
+Search = Annotated[
+    dict, Meta(extra_json_schema={"properties": {"trials": {"type": "integer", "minimum": 0}}})
+]
+Custom = TypedDict(
+    "Custom", {"class": Text, "params": NotRequired[dict], "space": NotRequired[dict]}
+)
 
 FINAL = "all rows"
 """The protocol of a final model's unit. No protocol of a config can have this name."""
@@ -16,10 +83,10 @@ FINAL = "all rows"
 class Source:
     """Where the table comes from. A `path` wins over a `url`."""
 
-    path: str | None = None
-    url: str | None = None
-    sha256: str | None = None
-    simulate: dict[str, Any] | None = None
+    path: Text | None = None
+    url: Url | None = None
+    sha256: Sha256 | None = None
+    simulate: Simulation | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,15 +94,15 @@ class Reading:
     """Overrides for what the reader would otherwise work out."""
 
     sheet: str | int | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    header_line: int | None = None
-    first_line: int | None = None
-    last_line: int | None = None
+    encoding: Text | None = None
+    separator: Separator | None = None
+    header_line: Count | None = None
+    first_line: Positive | None = None
+    last_line: Positive | None = None
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
     missing: list[Label] | dict[str, list[Label]] | None = None
-    types: dict[str, str] = field(default_factory=dict)
+    types: dict[str, Literal["number", "date", "text"]] = field(default_factory=dict)
     replace: dict[str, Label | None] = field(default_factory=dict)
     stray_text: Literal["refuse", "missing", "number"] = "refuse"
 
@@ -49,9 +116,9 @@ class Reading:
 class Spectra:
     """Where each row's spectrum is: a file under `root` named in `column`, or a row of `matrix`."""
 
-    root: str = "."
-    column: str | None = None
-    matrix: str | None = None
+    root: Text = "."
+    column: Text | None = None
+    matrix: Text | None = None
     unusable: Literal["refuse", "drop"] = "refuse"
 
 
@@ -60,21 +127,21 @@ class Preparation:
     """From a raw spectrum to its bins. Widths are in Da, so they hold for any instrument."""
 
     transform: Literal["sqrt", "log1p", "none"] = "sqrt"
-    smoothing_da: float = 15
-    baseline_da: float = 160
+    smoothing_da: Annotated[float, Meta(ge=0)] = 15
+    baseline_da: Annotated[float, Meta(ge=0)] = 160
     normalise: bool = True
-    min_mz: float = 2000
-    max_mz: float = 20000
-    bin_width: float = 3
+    min_mz: Annotated[float, Meta(ge=0)] = 2000
+    max_mz: Annotated[float, Meta(gt=0)] = 20000
+    bin_width: Annotated[float, Meta(gt=0)] = 3
 
 
 @dataclass(frozen=True, kw_only=True)
 class Group:
     """Which rows belong together."""
 
-    column: str
-    pattern: str | None = None
-    merge: list[Label | list[Label]] = field(default_factory=list)
+    column: Text
+    pattern: Regex | None = None
+    merge: list[Label | Annotated[list[Label], Filled]] = field(default_factory=list)
     blank: Literal["refuse", "drop"] = "refuse"
 
 
@@ -83,7 +150,7 @@ class Selection:
     """What all targets share: the groups, and the columns and rows that are left out."""
 
     group: Group | None = None
-    ignore: list[str] = field(default_factory=list)
+    ignore: list[Text] = field(default_factory=list)
     """Every column that is no feature, the targets' included."""
     drop_duplicates: bool = False
 
@@ -92,8 +159,8 @@ class Selection:
 class Target:
     """A column to predict."""
 
-    name: str
-    column: str
+    name: Annotated[str, Derived]
+    column: Text
     ordinal: bool | list[Label] = False
     drop_classes: list[Label] = field(default_factory=list)
     positive: Label | None = None
@@ -103,16 +170,16 @@ class Target:
 class Protocol:
     """A way to choose test rows."""
 
-    name: str
+    name: Annotated[str, Derived]
     kind: Literal["random", "grouped", "leave_one_out", "given", "external"]
-    folds: int = 5
-    test_fraction: float | None = None
-    stratify: str | None = None
-    column: str | None = None
-    min_test_rows: int = 1
-    path: str | None = None
+    folds: Annotated[int, Meta(ge=2)] = 5
+    test_fraction: Fraction | None = None
+    stratify: Text | None = None
+    column: Text | None = None
+    min_test_rows: Positive = 1
+    path: Text | None = None
     grouped: bool = False
-    matrix: str | None = None
+    matrix: Text | None = None
 
     @property
     def keeps_groups_apart(self) -> bool:
@@ -128,8 +195,8 @@ def headline(protocols: Iterable[Protocol]) -> str:
 class Validation:
     """How an outer fold's training rows are split again, for tuning and stopping."""
 
-    inner_folds: int = 1
-    validation_fraction: float = 0.15
+    inner_folds: Positive = 1
+    validation_fraction: Fraction = 0.15
     fewer_inner_folds: bool = False
     """Make as many of `inner_folds` as the groups allow, and none that trains on one class."""
 
@@ -138,13 +205,13 @@ class Validation:
 class Tuning:
     """The budget and the goal of a search."""
 
-    trials: int = 30
+    trials: Count = 30
     metric: str = "macro_f1"
     stopping_metric: str | None = None
-    patience: int = 25
+    patience: Positive = 25
     pruning: bool | Literal["halving", "median"] = True
     start_from_defaults: bool = True
-    time_limit: float | None = None
+    time_limit: Annotated[float, Meta(gt=0)] | None = None
     """Seconds per search."""
 
 
@@ -154,55 +221,109 @@ class Deciding:
 
     temperature: bool = False
     prior_correction: bool = False
-    coverage: float = 0.9
+    coverage: Fraction = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
 class Block:
     """How to preprocess a block of columns. The defaults serve columns that no rule names."""
 
-    columns: Any = None
-    impute: str | float | dict[str, str] = "median"
+    columns: Selector | list[Selector] | None = None
+    impute: Literal["median", "mean", "most_frequent", "nonzero_median"] | float | MedianBy = (
+        "median"
+    )
     flag_missing: bool | Literal["auto"] = "auto"
     transform: Literal["none", "log1p"] = "none"
     clip: bool = True
     scale: Literal["standard", "minmax", "robust", "quantile", "none"] = "standard"
     encode: Literal["auto", "one_hot", "binary", "ordinal"] = "auto"
-    max_categories: int = 64
-    bits: int | None = None
-    order: list[Label] | None = None
+    max_categories: Positive = 64
+    bits: Annotated[int, Meta(ge=1, le=32)] | None = None
+    order: Annotated[list[Label], Distinct] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Statistics:
     """Intervals and comparisons."""
 
-    draws: int = 2000
-    confidence: float = 0.95
-    reference: str | None = None
+    draws: Count = 2000
+    confidence: Fraction = 0.95
+    reference: Text | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Importance:
     """Permutation importance."""
 
-    models: list[str] | None = None
-    repeats: int = 5
-    regions: int = 60
+    models: Models | None = None
+    repeats: Positive = 5
+    regions: Positive = 60
 
 
 @dataclass(frozen=True, kw_only=True)
 class Style:
     """How figures look."""
 
-    width_mm: float = 180
-    font: str = "DejaVu Sans"
-    font_size: float = 7
-    dpi: int = 300
-    formats: list[str] = field(default_factory=lambda: ["pdf", "svg", "png"])
-    names: dict[str, str] = field(default_factory=dict)
-    model_names: dict[str, str] = field(default_factory=dict)
-    model_order: list[str] = field(default_factory=list)
+    width_mm: Annotated[float, Meta(ge=50, le=1000)] = 180
+    font: Text = "DejaVu Sans"
+    font_size: Annotated[float, Meta(ge=4, le=24)] = 7
+    dpi: Annotated[int, Meta(ge=50, le=1200)] = 300
+    formats: Annotated[list[Literal["pdf", "svg", "png"]], Distinct] = field(
+        default_factory=lambda: ["pdf", "svg", "png"]
+    )
+    names: dict[str, Name] = field(default_factory=dict)
+    model_names: dict[str, Text] = field(default_factory=dict)
+    model_order: list[Text] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class General:
+    """The keys that belong to no section."""
+
+    name: Name
+    seed: Annotated[int, Meta(ge=0, le=2**32 - 1)] = 42
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    threads: Positive = 1
+    preload: bool = True
+    memory_mb: Positive = 16_000
+    jobs_per_gpu: Positive = 1
+    final_models: list[Text] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataSection(Source, Reading, Selection):
+    group: Text | Group | None = None  # type: ignore[assignment]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpectraSection(Spectra, Preparation):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class TuningSection(Tuning, Validation):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(General):
+    """A samefold study. config/README.md explains every key."""
+
+    data: DataSection
+    targets: Annotated[dict[Name, Target], Filled]
+    protocols: Annotated[dict[Name, Protocol], Filled] | None = None
+    spectra: SpectraSection | None = None
+    preset: Literal["quick", "standard", "thorough"] | None = None
+    models: Models | None = None
+    custom_models: dict[Name, Custom] | None = None
+    tuning: TuningSection | None = None
+    decision: Deciding | None = None
+    search: dict[str, Search | None] | None = None
+    preprocess: list[Block] | None = None
+    statistics: Statistics | None = None
+    importance: bool | Importance = False
+    figures: Style | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

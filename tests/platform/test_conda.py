@@ -18,7 +18,7 @@ def test_a_study_runs_in_its_conda_environments_and_borrows_nothing(conda_env, t
     )
     versions = json.loads((tmp_path / "results/tiny/provenance.json").read_text())["versions"]
     assert versions["python"].startswith("3.12.")
-    assert versions["optuna"].startswith("4.")
+    assert versions["optuna"].startswith("5.1.")
 
     light = output.split("rule read_data:")[1].split("Activating conda environment: ")[1].split()[0]
     without_torch = "import importlib.util as u; assert not u.find_spec('torch')"

@@ -41,7 +41,7 @@ def training(jobs):
 
 
 def append_to(path):
-    path.write_text(path.read_text() + "\n# edited\n")
+    path.write_text(path.read_text() + "\nEDITED = True\n")
 
 
 def test_the_run_ends_with_the_leaderboard_and_the_folder(finished):
@@ -133,7 +133,12 @@ def test_one_core_in_another_order_without_preloading_gives_the_same_bytes(finis
     pd.testing.assert_frame_equal(*trials)
 
 
-def test_nothing_reruns_after_a_move_or_a_touch(copied):
+def test_nothing_reruns_after_a_copy_a_touch_or_a_comment(copied):
+    shutil.rmtree(copied / ".snakemake")
+    for number, path in enumerate(sorted((copied / "results").rglob("*"))):
+        os.utime(path, (1e9 + number % 7,) * 2)
+    for path in (copied / "checkout/scripts").rglob("*.py"):
+        path.write_text("# A comment.\n" + path.read_text().replace('"""', '"""Reworded. ', 1))
     (copied / "my data.csv").touch()
     (copied / "checkout/scripts/samefold/models/networks/mlp.py").touch()
     assert not planned(copied)

@@ -67,7 +67,7 @@ def test_the_final_model_saw_all_rows_and_matches_columns_by_name(folder, apply)
     final = samefold.load_model(
         folder / "results/scaffolds/final/printability/logistic_regression.zip"
     )
-    ((preprocessor, _),) = final.members
+    preprocessor = final.whole
     rows = samefold.read_table(folder / "scaffolds.xlsx")
     assert preprocessor.transform(rows)[
         :, preprocessor.feature_names.index("CaCl2 (mM)")
@@ -132,4 +132,4 @@ def test_another_sites_table_is_tested_importance_is_measured_and_a_network_is_k
     assert (
         read_cache(tmp_path / "results/s/work/given/away.pickle").values["Nozzle (µm)"].isna().all()
     )
-    assert (final.stat().st_mtime_ns, len(samefold.load_model(final).members)) == (written, 5)
+    assert (final.stat().st_mtime_ns, len(samefold.load_model(final).members)) == (written, 1)

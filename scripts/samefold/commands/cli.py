@@ -14,6 +14,7 @@ from typing import NoReturn
 import samefold
 from samefold.config.config_file import check_config_file
 from samefold.core.errors import SamefoldError
+from samefold.core.folder import Folder
 from samefold.core.location import WORKFLOW
 
 DESCRIPTION = "Compare neural networks and conventional models on the same folds."
@@ -100,7 +101,7 @@ def _init(
 def _status(results: list[Path]) -> None:
     from samefold.commands.status import status
 
-    folders = results or [run.parents[1] for run in sorted(Path("results").glob("*/work/run.json"))]
+    folders = results or [f for f in sorted(Path("results").glob("*")) if Folder(f).run.is_file()]
     if not folders:
         raise SamefoldError(f"no study has run in {Path.cwd()}. Name its results folder.")
     print("\n\n".join(map(status, folders)))

@@ -8,38 +8,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from samefold.commands.final_models import FinalModels
 from samefold.core.csv_files import write_csv
 from samefold.core.errors import SamefoldError, suggestion
+from samefold.core.folder import Folder
+from samefold.core.storage import checksum
 from samefold.data.names import find_columns
 from samefold.data.table import Table
-from samefold.fitting.ensemble import basis_of, build_ensemble
 from samefold.fitting.fitted import load_model
-from samefold.fitting.member import FAMILIES
-from samefold.fitting.model_file import read_manifest
 from samefold.metrics.panel import METRICS
-from samefold.models.registry import configured
 from samefold.preprocessing.spectrum_scaler import SpectrumScaler
 from samefold.reading.spectra.collection import with_spectra
 from samefold.reading.spectra.locator import Locator, spectrum_files
 from samefold.reading.spectra.matrix import count_spectra
+from samefold.reading.spectra.spectrum_file import load_spectrum
 from samefold.reading.tables.table_file import load_table
 from samefold.report.spreadsheet import write_workbook
 from samefold.results.finished import Results
 from samefold.results.gathering import decision_columns
 from samefold.settings import (
-    FINAL,
-    Block,
-    Deciding,
     Preparation,
     Reading,
     Spectra,
-    Tuning,
-    Unit,
-    Validation,
 )
-from samefold.tuning.final_model import Order, fit_on_all_rows
-from samefold.workflow.device import settle_device
-from samefold.workflow.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -63,8 +54,7 @@ def predict(
         raise SamefoldError(
             f"--model: {folder} has no model {model!r}. {suggestion(model, results.models)}"
         )
-    if output.resolve() == data.resolve():
-        raise SamefoldError(f"--output: {output} is the new data, and is left as it is.")
+    _refuse_to_overwrite(output, data, results)
 
     # First, so that a fault in the file shows before a long fit.
     table, names = (
@@ -74,8 +64,8 @@ def predict(
     )
     for finding in table.findings:
         log.info("%s", finding.message)
-    final = _final_ensemble if model == "ensemble" else _final_model
-    fitted, inputs = load_model(final(results, target, model)), table.inputs(np.arange(len(table)))
+    fitted = load_model(FinalModels(results, target).saved(model))
+    inputs = table.inputs(np.arange(len(table)))
     if table.spectra is not None and isinstance(scaler := fitted.whole, SpectrumScaler):
         table.spectra.require_masses(scaler.mz, scaler.centre, data.name)
     proba, flags = fitted.predict_proba(inputs), fitted.unfamiliar(inputs)
@@ -110,64 +100,31 @@ def _default_model(results: Results, target: str) -> str:
     return model
 
 
-def _final_ensemble(results: Results, target: str, model: str) -> Path:
-    config, path = results.config, results.folder / "final" / target / f"{model}.zip"
-    if not (results.folder / "work").is_dir():
-        return _as_saved(path)
-    names = results.table("ensemble_weights")["member"].unique()
-    members = {name: _final_model(results, target, name) for name in names}
-    if not path.is_file() or read_manifest(path)["basis"] != basis_of(members):
-        deciding = Deciding(**config["deciding"])
-        build_ensemble(members, path, deciding, results.metric, config["seed"])
-    return path
+def _refuse_to_overwrite(output: Path, data: Path, results: Results) -> None:
+    """The study's files are known by their content too, since it may have run in another folder."""
+    if not output.is_file():
+        return
+    record, own, ran_in = results.provenance, output.resolve(), results.folder.resolve().parents[1]
+    root = (results.config["spectra"] or {}).get("column") and results.config["spectra"]["root"]
+    folders = [data] * data.is_dir() + ([ran_in / Path(root).expanduser()] if root else [])
+    reasons = {
+        "the new data": output.samefile(data),
+        "a file of the study": checksum(output) in record["checksums"].values()
+        or any((ran_in / name).resolve() == own for name in record["checksums"])
+        or Folder(results.folder.resolve()).writes(own)
+        or output.suffix.lower() in (".yaml", ".yml", ".json"),
+        "a spectrum": any(own.is_relative_to(folder.resolve()) for folder in folders)
+        and _is_spectrum(output),
+    }
+    for reason in (reason for reason, holds in reasons.items() if holds):
+        raise SamefoldError(f"--output: {output} is {reason}, and is left as it is. Name another.")
 
 
-def _final_model(results: Results, target: str, model: str) -> Path:
-    """The saved one, unless there is none or the study has changed since."""
-    config, folder, entry = results.config, results.folder, results.config["models"][model]
-    path, family = folder / "final" / target / f"{model}.zip", entry["model"]["family"]
-    takes_gpu = configured(model, entry["search"], entry["custom"]).takes_gpu
-    unit = Unit(
-        target=target,
-        protocol=FINAL,
-        fold=0,
-        model=model,
-        seed=config["seed"],
-        search=entry["search"],
-        custom=entry["custom"],
-        device=settle_device("auto") if takes_gpu and config["device"] != "cpu" else "cpu",
-        precision=config["precision"] if family == "network" else Unit.precision,
-        threads=config["threads"],
-    )
-    order = Order(
-        table=folder / "work" / ("spectra.pickle" if config["spectra"] else "table.pickle"),
-        task=folder / "work" / "targets" / target / "task.pickle",
-        code=entry["code"],
-        unit=unit,
-        tuning=Tuning(**entry["tuning"]),
-        validation=Validation(**config["validation"]),
-        deciding=Deciding(**config["deciding"]),
-        rules=[Block(**rule) for rule in config["preprocess"]],
-    )
-    if not (order.table.is_file() and order.task.is_file()):
-        return _as_saved(path)
-    if path.is_file() and read_manifest(path)["basis"] == order.basis():
-        return path
-    log.info("Tuning and fitting %s on all rows. It will be kept as %s.", model, path)
-    code = fingerprint(
-        "samefold.tuning.final_model", FAMILIES[family], entry["model"]["module"] or ""
-    )
-    fit_on_all_rows(order, folder / "searches" / target / FINAL / model, code).save(path)
-    return path
-
-
-def _as_saved(path: Path) -> Path:
-    if not path.is_file():
-        raise SamefoldError(
-            f"{path} does not exist, and {path.parents[2]}/work has no data to fit it on. Where "
-            f"the study ran, add `final_models: [{path.stem}]` to its config and run it again."
-        )
-    return path
+def _is_spectrum(path: Path) -> bool:
+    try:
+        return len(load_spectrum(path).mz) > 0
+    except SamefoldError:
+        return False
 
 
 def _new_rows(
@@ -183,9 +140,8 @@ def _new_rows(
             reading, missing=results.provenance["gaps_among_text"] | (reading.missing or {})
         )
     table = load_table(path, reading, strict=False)
-    table.require_readable(
-        list(find_columns(list(kinds), list(table.values), table.source).values())
-    )
+    needed = [name for name in kinds if name not in results.held_out(target, results.headline)]
+    table.require_readable(list(find_columns(needed, list(table.values), table.source).values()))
     return replace(table, findings=[f for f in table.findings if f.kind != "unreadable"]), {}
 
 

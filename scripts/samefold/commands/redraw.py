@@ -6,6 +6,7 @@ import yaml
 
 from samefold.config.config_file import check_config_file
 from samefold.config.study import load_study
+from samefold.core.folder import Folder
 from samefold.core.storage import read_json
 from samefold.figures.catalogue import figures_of
 from samefold.figures.output import draw
@@ -16,7 +17,7 @@ from samefold.settings import Style
 
 def redraw(folder: Path, config: Path | None) -> None:
     """In the style of `config` if given, else in the one last used."""
-    saved = folder / "figures" / "style.json"
+    saved = Folder(folder).style
     style = Style(**read_json(saved)["style"]) if saved.is_file() else Style()
     if config is not None:
         check_config_file(config)

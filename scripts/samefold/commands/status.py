@@ -9,6 +9,7 @@ from typing import Any
 
 from samefold.core.csv_files import read_csv
 from samefold.core.errors import SamefoldError
+from samefold.core.folder import Folder
 from samefold.core.phrases import aligned, duration
 from samefold.core.storage import read_json
 from samefold.metrics.panel import METRICS
@@ -25,12 +26,10 @@ class _Progress:
 
 
 def status(folder: Path) -> str:
-    if not (folder / "work" / "run.json").is_file():
+    files = Folder(folder)
+    if not files.run.is_file():
         raise SamefoldError(f"No run has started in {folder}. Name a folder under results/.")
-    run, composition = (
-        read_json(folder / "work" / "run.json"),
-        folder / "tables/fold_composition.csv",
-    )
+    run, composition = read_json(files.run), files.table("fold_composition")
     folds = []
     if composition.is_file():
         folds = read_csv(composition)[["target", "protocol", "fold"]].drop_duplicates().to_numpy()
@@ -40,7 +39,7 @@ def status(folder: Path) -> str:
     pending: dict[str, int] = {}
     seconds: dict[str, list[float]] = defaultdict(list)
     for model, budget in run["trials"].items():
-        units = [_progress(folder, run, model, *fold) for fold in folds]
+        units = [_progress(files, run, model, *fold) for fold in folds]
         trials = [trial for unit in units for trial in unit.trials[:budget]]
         values = ([t["value"] for t in unit.trials if t["value"] is not None] for unit in units)
         scores = [best(own) for own in values if own]
@@ -62,14 +61,14 @@ def status(folder: Path) -> str:
         )
         left = (work + 2 * JOB_SECONDS * (total - done)) / min(run["parallel"], total - done)
         parts.append(f"Time left: roughly {duration(left)}, with {run['parallel']} jobs at a time.")
-    return "\n".join([*parts, *_failures(folder, run["started"])])
+    return "\n".join([*parts, *_failures(files, run["started"])])
 
 
 def _progress(
-    folder: Path, run: dict[str, Any], model: str, target: str, protocol: str, fold: int
+    files: Folder, run: dict[str, Any], model: str, target: str, protocol: str, fold: int
 ) -> _Progress:
-    place = f"targets/{target}/protocols/{protocol}/fold_{fold}/models/{model}"
-    record = folder / "work" / place / "unit.json"
+    record = files.of_unit("unit.json", target, protocol, model, fold)
+    place = str(record.parent.relative_to(files.work("")))
     # What this run set out to redo does not count until it has.
     outdated = run["pending"] is None or place in run["pending"]
     since = run["started"] if outdated else 0
@@ -77,7 +76,7 @@ def _progress(
         if record.stat().st_mtime >= since:
             return _Progress(True, read_json(record)["trials"])
     trials = []
-    stores = (folder / "searches" / target / protocol / model / f"fold_{fold}").glob("*")
+    stores = files.searches(target, protocol, model, fold).glob("*")
     if current := max(stores, key=lambda store: store.stat().st_mtime, default=None):
         for path in sorted(current.glob("trial_*.json")):
             with suppress(OSError, ValueError):
@@ -85,9 +84,9 @@ def _progress(
     return _Progress(False, trials)
 
 
-def _failures(folder: Path, since: float) -> list[str]:
+def _failures(files: Folder, since: float) -> list[str]:
     failures = []
-    for log in sorted((folder / "logs").rglob("*.log")):
+    for log in sorted(files.log("").parent.rglob("*.log")):
         if log.stat().st_mtime >= since:
             lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
             if error := next((line for line in lines if line.startswith("Error: ")), None):

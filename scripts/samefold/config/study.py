@@ -1,20 +1,23 @@
 """A checked config, as typed settings."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
+
 from samefold.config.presets import with_preset
-from samefold.config.schema import validated
+from samefold.config.validation import validated
 from samefold.core.errors import SamefoldError, listed, suggestion
-from samefold.figures.catalogue import DRAWN_BY
+from samefold.metrics.panel import METRICS
 from samefold.models.registry import builtin_models, configured
 from samefold.models.spec import ENSEMBLE, Model
 from samefold.reading.limits import LIMITS
 from samefold.settings import (
     Block,
     Deciding,
+    General,
     Group,
     Importance,
     Preparation,
@@ -32,8 +35,6 @@ from samefold.settings import (
 
 T = TypeVar("T")
 
-DEFAULT_SEED = 42
-DEFAULT_MEMORY_MB = 16_000
 
 # For each kind of protocol: the keys it needs, and those it may also have.
 _PROTOCOL_KEYS = {
@@ -60,9 +61,7 @@ class Entry:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Study:
-    name: str
-    seed: int
+class Study(General):
     source: Source
     reading: Reading
     spectra: Spectra | None
@@ -77,14 +76,7 @@ class Study:
     preprocess: list[Block]
     statistics: Statistics
     importance: Importance | None
-    final_models: list[str]
-    style: Style
-    device: str
-    precision: str
-    threads: int
-    preload: bool
-    memory_mb: int
-    jobs_per_gpu: int
+    style: Style = field(default_factory=Style)
 
 
 def load_study(config: Mapping[str, Any]) -> Study:
@@ -101,8 +93,7 @@ def load_study(config: Mapping[str, Any]) -> Study:
     fitted = dict.fromkeys(("temperature", "prior_correction"), validation.inner_folds > 1)
     _check_names(config, list(models))
     study = Study(
-        name=config["name"],
-        seed=config.get("seed", DEFAULT_SEED),
+        **vars(_section(General, config)),
         source=_source(data),
         reading=_section(Reading, data),
         spectra=_spectra(config),
@@ -117,14 +108,7 @@ def load_study(config: Mapping[str, Any]) -> Study:
         preprocess=[Block(**rule) for rule in config.get("preprocess", [])],
         statistics=Statistics(**{"reference": _reference(models)} | config.get("statistics", {})),
         importance=_importance(config.get("importance", False)),
-        final_models=config.get("final_models", []),
         style=Style(**config.get("figures", {})),
-        device=config.get("device", "auto"),
-        precision=config.get("precision", "auto"),
-        threads=config.get("threads", 1),
-        preload=config.get("preload", True),
-        jobs_per_gpu=config.get("jobs_per_gpu", 1),
-        memory_mb=config.get("memory_mb", DEFAULT_MEMORY_MB),
     )
     for protocol in (p for p in study.protocols.values() if p.kind == "external"):
         if bool(protocol.matrix) != bool(study.spectra and study.spectra.matrix):
@@ -132,13 +116,39 @@ def load_study(config: Mapping[str, Any]) -> Study:
                 f"protocols.{protocol.name}.matrix: give this key if, and only if, there is a "
                 "spectra.matrix."
             )
-    if "quadratic_kappa" in (tuning.metric, tuning.stopping_metric):
-        for target in (target for target in study.targets.values() if not target.ordinal):
-            raise SamefoldError(
-                f"tuning.metric: quadratic_kappa needs ordered classes. Set "
-                f"targets.{target.name}.ordinal, or choose another metric."
-            )
+    for key in ("metric", "stopping_metric"):
+        _check_metric(f"tuning.{key}", getattr(tuning, key), study)
     return study
+
+
+def recorded_study(config: Mapping[str, Any]) -> Study:
+    """The study that a provenance.json describes."""
+    models = {
+        name: Entry(
+            model=configured(name, own["search"], own["custom"]),
+            search=own["search"],
+            custom=own["custom"],
+            tuning=Tuning(**own["tuning"]),
+        )
+        for name, own in config["models"].items()
+    }
+    sections = (own for own in fields(Study) if own.name in config and own.name != "models")
+    return Study(
+        **{s.name: msgspec.convert(config[s.name], s.type) for s in sections}, models=models
+    )
+
+
+def _check_metric(key: str, name: str | None, study: Study) -> None:
+    if name is None:
+        return
+    if name not in (known := [metric.name for metric in METRICS.values() if metric.tunable]):
+        raise SamefoldError(f"{key}: unknown value {name!r}. {suggestion(name, known)}")
+    for target in study.targets.values():
+        if METRICS[name].needs == "ordered classes" and not target.ordinal:
+            raise SamefoldError(
+                f"{key}: {name} needs ordered classes. Set targets.{target.name}.ordinal, or "
+                "choose another metric."
+            )
 
 
 def _reference(models: Mapping[str, Entry]) -> str:
@@ -167,17 +177,14 @@ def _check_names(config: Mapping[str, Any], models: list[str]) -> None:
         ),
         "figures.model_order": (figures.get("model_order", []), [*models, *_built_in()]),
         "figures.model_names": (figures.get("model_names", {}), [*models, *_built_in()]),
-        "figures.names": (figures.get("names", {}), list(DRAWN_BY)),
     }
     for key, (names, known) in named.items():
         for name in (name for name in names if name not in known):
             raise SamefoldError(f"{key}: the study has no {name!r}. {suggestion(name, known)}")
-    if len({figures.get("names", {}).get(key, key) for key in DRAWN_BY}) < len(DRAWN_BY):
-        raise SamefoldError("figures.names: two figures would have the same name.")
 
 
 def _section(kind: type[T], values: Mapping[str, Any]) -> T:
-    names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+    names = {own.name for own in fields(kind)}  # type: ignore[arg-type]
     return kind(**{key: value for key, value in values.items() if key in names})
 
 

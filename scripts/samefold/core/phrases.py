@@ -1,6 +1,6 @@
 """Plain text for a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def aligned(lines: Sequence[Sequence[str]]) -> str:
@@ -10,6 +10,22 @@ def aligned(lines: Sequence[Sequence[str]]) -> str:
         "  ".join(["", line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
         for line in lines
     )
+
+
+def joined(items: Iterable[object]) -> str:
+    """`a, b and c`"""
+    *most, last = map(str, items)
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def span(values: Iterable[float], style: str = ",") -> str:
+    """`3 to 5`, or `3` if the ends look the same."""
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys(format(end, style) for end in (ordered[0], ordered[-1])))
 
 
 def duration(seconds: float) -> str:

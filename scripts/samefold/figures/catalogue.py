@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from samefold.core.errors import SamefoldError, suggestion
 from samefold.settings import Style
 
 DRAWN_BY = {
@@ -23,6 +24,10 @@ DRAWN_BY = {
 
 def figures_of(config: Mapping[str, Any], style: Style) -> dict[str, str]:
     """The figures that apply to a config as provenance.json holds it, as {file name: figure}."""
+    for key in (key for key in style.names if key not in DRAWN_BY):
+        raise SamefoldError(f"figures.names: the study has no {key!r}. {suggestion(key, DRAWN_BY)}")
+    if len({style.names.get(key, key) for key in DRAWN_BY}) < len(DRAWN_BY):
+        raise SamefoldError("figures.names: two figures would have the same name.")
     models = config["models"].values()
     kinds = {protocol["kind"] for protocol in config["protocols"].values()}
     applies = {

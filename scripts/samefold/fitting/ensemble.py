@@ -6,28 +6,24 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from samefold.core.errors import SamefoldError, listed
 from samefold.fitting.ensemble_weights import select_weights
 from samefold.fitting.model_file import read_evidence, read_manifest, write_model
 from samefold.settings import Deciding
 from samefold.targets.decision import fit_rule, scores
 from samefold.targets.evidence import blended
-from samefold.workflow.fingerprint import fingerprint
 
 
 def build_ensemble(
-    members: Mapping[str, Path], output: Path, deciding: Deciding, metric: str, seed: int
+    members: Mapping[str, Path],
+    output: Path,
+    deciding: Deciding,
+    metric: str,
+    seed: int,
+    basis: str | None = None,
 ) -> dict[str, Any]:
     """Save the ensemble, with copies of the members that have weight, and return its record."""
     started, names = time.perf_counter(), sorted(members)
     each, manifest = [read_evidence(members[n]) for n in names], read_manifest(members[names[0]])
-    if not all(np.array_equal(own.rows, each[0].rows) for own in each):
-        raise SamefoldError(
-            f"The models for {output} had different splits. Delete them, and run again: "
-            f"{listed(map(str, members.values()))}."
-        )
     weights = dict(zip(names, select_weights(each, seed).tolist(), strict=True))
     evidence = blended(each, list(weights.values()))
     # The members have their temperatures; the weights were chosen for their mean as it is.
@@ -38,14 +34,8 @@ def build_ensemble(
     write_model(
         output,
         {key: manifest[key] for key in ("target", "classes", "positive")}
-        | {"model": "ensemble", "basis": basis_of(members), **own},
+        | {"model": "ensemble", "basis": basis, **own},
         evidence,
         members={name: members[name] for name in names if weights[name]},
     )
     return own | scores(evidence, rule, metric, manifest["positive"]) | {"seconds": seconds}
-
-
-def basis_of(members: Mapping[str, Path]) -> dict[str, Any]:
-    """What a saved ensemble carries, to tell whether its members or this code have changed."""
-    bases = {name: read_manifest(path)["basis"] for name, path in members.items()}
-    return bases | {"ensemble": fingerprint(__name__)}

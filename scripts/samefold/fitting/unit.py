@@ -14,6 +14,7 @@ from samefold.core.software import device_name
 from samefold.fitting.fitted import FittedModel
 from samefold.fitting.fitter import Fitter
 from samefold.fitting.member import Member
+from samefold.fitting.record import UnitRecord
 from samefold.folds.splits import Splits
 from samefold.preprocessing.matrices import Transformer
 from samefold.settings import Deciding
@@ -31,7 +32,7 @@ def final_fit(
     task: Task,
     splits: Splits,
     deciding: Deciding,
-) -> tuple[FittedModel, dict[str, Any]]:
+) -> tuple[FittedModel, UnitRecord]:
     """The model to test, and a record of how it came about.
 
     A tuned model is its best trial, seeds included: one member per inner split. Only an untuned
@@ -57,29 +58,32 @@ def final_fit(
         log.warning("%s: training diverged; its best earlier epoch was kept.", unit.title)
 
     matrices = [data.whole] if takes_all else data.inner
-    record = {
-        "fitted_on": "all training rows" if takes_all else "inner training rows",
-        "training_rows": [len(own.y) for own in matrices],
-        "features": [own.X.shape[1] for own in matrices],
-        "best_trial": trial,
-        "pruning": search.get("pruning"),
-        "params": params,
-        "rule": asdict(rule),
-        **own_scores,
-        "diverged": diverged,
-        "seed": fitter.seed,
-        "fit_seeds": seeds[: len(members)],
-        "device": unit.device,
-        "device_name": device_name(unit.device),
-        "precision": members[0].precision,
-        "threads": unit.threads,
-        "seconds": round(time.perf_counter() - started, 3),
-        "history": [
+    record = UnitRecord(
+        **unit.place,
+        training_score=own_scores["training_score"],
+        validation_score=own_scores["validation_score"],
+        seed=fitter.seed,
+        device=unit.device,
+        device_name=device_name(unit.device),
+        fitted_on="all training rows" if takes_all else "inner training rows",
+        rule=asdict(rule),
+        seconds=round(time.perf_counter() - started, 3),
+        params=params,
+        trials=search["trials"],
+        best_trial=trial,
+        pruning=search.get("pruning"),
+        training_rows=[len(own.y) for own in matrices],
+        features=[own.X.shape[1] for own in matrices],
+        fit_seeds=seeds[: len(members)],
+        history=[
             epoch | {"selected": epoch["epoch"] == member.best_epoch, "inner": number}
             for number, member in enumerate(members)
             for epoch in member.history
         ],
-    }
+        diverged=diverged,
+        precision=members[0].precision,
+        threads=unit.threads,
+    )
     *of_splits, whole = preprocessors
     fitted = FittedModel(
         name=unit.model,

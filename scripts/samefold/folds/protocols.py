@@ -30,11 +30,9 @@ def make_splits(
     key = f"protocols.{protocol.name}"
     if protocol.keeps_groups_apart:
         _refuse_blank_groups(table, task, key)
-    column, values, external = None, None, None
-    findings: list[Finding] = []
-    if protocol.kind == "leave_one_out":
-        column = table.column(protocol.column, f"{key}.column")
-        values, findings = read_groups(table, Group(column=column), f"{key}.column")
+    column, values, findings = _held_out_values(table, protocol)
+    external = None
+    if column is not None and values is not None:
         folds, untested = leave_one_out_folds(task, protocol, column, values)
         findings += untested
     elif assignments is not None and protocol.kind == "external":
@@ -65,6 +63,34 @@ def make_splits(
     )
     findings += check_splits(splits, task)
     return replace(splits, findings=[replace(f, target=task.name) for f in findings])
+
+
+def final_splits(
+    table: Table, task: Task, protocol: Protocol, validation: Validation, seed: int
+) -> Splits:
+    """One fold that trains on every row, divided as the protocol's folds are."""
+    column, values, _ = _held_out_values(table, protocol)
+    fold = Fold(number=0, train=task.rows, test=task.rows[:0])
+    inner, _ = _divide(fold, task, protocol, values, validation, derive_seed(seed, "final"))
+    return Splits(
+        target=task.name,
+        protocol=protocol.name,
+        folds=[replace(fold, inner=inner)],
+        grouped=protocol.keeps_groups_apart,
+        split_by=column,
+        findings=[],
+        sites=values,
+    )
+
+
+def _held_out_values(
+    table: Table, protocol: Protocol
+) -> tuple[str | None, np.ndarray | None, list[Finding]]:
+    """The column whose values a protocol holds out in turn, and each row's."""
+    if protocol.kind != "leave_one_out":
+        return None, None, []
+    column = table.column(protocol.column, key := f"protocols.{protocol.name}.column")
+    return column, *read_groups(table, Group(column=column), key)
 
 
 def _refuse_blank_groups(table: Table, task: Task, key: str) -> None:

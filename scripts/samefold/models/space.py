@@ -7,6 +7,9 @@ from typing import Any
 
 from samefold.core.errors import SamefoldError, suggestion
 
+RANDOM_TRIALS = 10
+"""Until a search has ended this many trials, it draws from its space at random."""
+
 
 @dataclass(frozen=True)
 class Range:

@@ -59,26 +59,22 @@ def printed_tables(results: Results, target: str) -> list[Printed]:
 
 def write_tables(results: Results) -> None:
     every = [table for target in results.targets for table in printed_tables(results, target)]
-    folder = results.folder / "manuscript"
+    drafts = results.files.drafts
     write_text(
-        folder / "tables.md",
+        drafts["md"],
         "\n".join(f"**{markdown(t.caption)}**\n\n{markdown_table(t.table)}" for t in every),
     )
     preamble = (
         "% Needs \\usepackage{booktabs}. For letters outside Latin-1, use xelatex or lualatex.\n"
     )
-    write_text(
-        folder / "tables.tex", preamble + "\n".join(latex_table(t.table, t.caption) for t in every)
-    )
+    write_text(drafts["tex"], preamble + "\n".join(latex_table(t.table, t.caption) for t in every))
     sheets: dict[str, list[pd.DataFrame]] = {}
     for printed in every:
         place = {"Target": results.title(printed.target), "Protocol": printed.protocol}
         sheets.setdefault(printed.kind, []).append(
             printed.table.assign(**place)[[*place, *printed.table]]
         )
-    write_workbook(
-        folder / "tables.xlsx", {kind: pd.concat(parts) for kind, parts in sheets.items()}
-    )
+    write_workbook(drafts["xlsx"], {kind: pd.concat(parts) for kind, parts in sheets.items()})
 
 
 def _interval(rows: pd.DataFrame) -> list[str | None]:

@@ -10,7 +10,6 @@ import pandas as pd
 
 from samefold.core.storage import write_json, write_text
 from samefold.figures.catalogue import figures_of
-from samefold.figures.output import caption_file, preview_file
 from samefold.report.answer import answer
 from samefold.report.manuscript import printed_tables, write_tables
 from samefold.report.markup import shown
@@ -23,9 +22,9 @@ GRAVE = ("unreadable", "leak", "identifier", "group_spelling", "confounded")
 def publish(results: Results) -> None:
     """Write the report, the Methods and the manuscript's tables. The figures must be drawn."""
     write_tables(results)
-    write_text(results.folder / "methods.md", methods(results))
-    write_text(results.folder / "report.html", page(results))
-    write_json(results.folder / "figures" / "style.json", {"style": asdict(results.style)})
+    write_text(results.files.drafts["methods"], methods(results))
+    write_text(results.files.report, page(results))
+    write_json(results.files.style, {"style": asdict(results.style)})
 
 
 def page(results: Results) -> str:
@@ -61,8 +60,8 @@ def page(results: Results) -> str:
 def _figure(results: Results, stem: str) -> dict[str, str]:
     return {
         "name": stem,
-        "png": base64.b64encode(preview_file(results.folder, stem).read_bytes()).decode(),
-        "caption": caption_file(results.folder, stem).read_text(encoding="utf-8").strip(),
+        "png": base64.b64encode(results.files.preview(stem).read_bytes()).decode(),
+        "caption": results.files.caption(stem).read_text(encoding="utf-8").strip(),
     }
 
 

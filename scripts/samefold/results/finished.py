@@ -10,7 +10,9 @@ import pandas as pd
 from samefold.core.csv_files import read_csv
 from samefold.core.errors import SamefoldError
 from samefold.core.findings import with_code
+from samefold.core.folder import Folder
 from samefold.core.storage import RESULTS_FORMAT, read_json
+from samefold.data.names import matching_columns
 from samefold.metrics.panel import METRICS
 from samefold.settings import Protocol, Style, headline
 from samefold.targets.outcome import Outcome
@@ -21,16 +23,20 @@ class Results:
     folder: Path
     style: Style = field(default_factory=Style)
 
+    @property
+    def files(self) -> Folder:
+        return Folder(self.folder)
+
     @cached_property
     def provenance(self) -> dict[str, Any]:
-        record = read_json(self._file("provenance.json"))
+        record = read_json(self._file(self.files.provenance))
         if record["format_version"] > RESULTS_FORMAT:
             raise SamefoldError(f"{self.folder} was written by a newer samefold. Upgrade this one.")
         return record
 
     @cached_property
     def findings(self) -> list[dict[str, Any]]:
-        return list(map(with_code, read_json(self._file("audit.json"))["findings"]))
+        return list(map(with_code, read_json(self._file(self.files.audit))["findings"]))
 
     @property
     def config(self) -> dict[str, Any]:
@@ -83,9 +89,15 @@ class Results:
             name=target, classes=own["classes"], ordinal=own["ordinal"], positive=positive
         )
 
+    def held_out(self, target: str, protocol: str) -> list[str]:
+        """The feature column that a protocol splits by, and that its models therefore lack."""
+        own, features = self.protocols[protocol], self.provenance["targets"][target]
+        splits_by = own.kind == "leave_one_out"
+        return matching_columns(own.column, features["feature_columns"]) if splits_by else []
+
     def table(self, name: str, target: str | None = None) -> pd.DataFrame:
         """A table, or its rows for one target."""
-        table = read_csv(self._file(f"tables/{name}.csv"))
+        table = read_csv(self._file(self.files.table(name)))
         return table if target is None else table[table["target"] == target]
 
     def scores(self, target: str) -> pd.DataFrame:
@@ -93,8 +105,8 @@ class Results:
         metrics = self.table("metrics", target)
         return metrics[metrics["metric"] == self.metric]
 
-    def _file(self, name: str) -> Path:
-        if not (path := self.folder / name).is_file():
+    def _file(self, path: Path) -> Path:
+        if not path.is_file():
             raise SamefoldError(
                 f"There is no {path}. Name the folder of a finished study, such as results/<name>."
             )

@@ -1,43 +1,41 @@
 """Gathering the units' records into tidy tables."""
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from samefold.fitting.record import UnitRecord
 from samefold.targets.decision import Rule
 from samefold.targets.evidence import Evidence
 
-Records = Sequence[Mapping[str, Any]]
+Records = Sequence[UnitRecord]
 
 UNIT = ["target", "protocol", "model", "fold"]
 TRIALS = ["trial", "state", "value", "params", "seconds", "seed", "note"]
 HISTORY = ["epoch", "train_loss", "val_loss", "val_macro_f1", "selected", "inner"]
 
 
-def predictions_table(units: Records) -> pd.DataFrame:
+def predictions_table(units: Records, classes: Sequence[str]) -> pd.DataFrame:
     """The test rows of one target's units."""
-    parts = []
+    parts, labels = [], np.array(classes, dtype=object)
     for unit in units:
-        test, classes = unit["test"], np.array(unit["classes"], dtype=object)
-        place = {key: unit[key] for key in UNIT[1:]}
-        truth = {"row": test["rows"], "y_true": classes[test["y"]]}
-        decided = decision_columns(classes, np.array(test["proba"]), Rule(**unit["rule"]))
-        parts.append(pd.DataFrame(place | truth | decided))
-    return pd.concat(parts, ignore_index=True)
+        truth = {"row": unit.test.rows, "y_true": labels[np.array(unit.test.y)]}
+        decided = decision_columns(labels, np.array(unit.test.outputs), Rule(**unit.rule))
+        parts.append(pd.DataFrame(unit.place | truth | decided))
+    return pd.concat(parts, ignore_index=True).drop(columns="target")
 
 
-def inner_predictions_table(units: Records, evidence: Sequence[Evidence]) -> pd.DataFrame:
-    parts = []
+def inner_predictions_table(
+    units: Records, evidence: Sequence[Evidence], classes: Sequence[str]
+) -> pd.DataFrame:
+    parts, labels = [], np.array(classes, dtype=object)
     for unit, own in zip(units, evidence, strict=True):
-        classes = np.array(unit["classes"], dtype=object)
-        place = {key: unit[key] for key in UNIT[1:]}
-        truth = {"inner": own.inner, "row": own.rows, "y_true": classes[own.y]}
+        truth = {"inner": own.inner, "row": own.rows, "y_true": labels[own.y]}
         proba = {f"p_{label}": own.proba[:, c].round(6) for c, label in enumerate(classes)}
-        parts.append(pd.DataFrame(place | truth | proba))
-    return pd.concat(parts, ignore_index=True)
+        parts.append(pd.DataFrame(unit.place | truth | proba))
+    return pd.concat(parts, ignore_index=True).drop(columns="target")
 
 
 def decision_columns(classes: np.ndarray, proba: np.ndarray, rule: Rule) -> dict[str, np.ndarray]:
@@ -51,9 +49,9 @@ def decision_columns(classes: np.ndarray, proba: np.ndarray, rule: Rule) -> dict
 
 def weights_table(units: Records) -> pd.DataFrame:
     records = [
-        {key: unit[key] for key in UNIT} | {"member": member, "weight": weight}
+        unit.place | {"member": member, "weight": weight}
         for unit in units
-        for member, weight in unit.get("weights", {}).items()
+        for member, weight in unit.weights.items()
     ]
     return pd.DataFrame(records, columns=[*UNIT, "member", "weight"])
 
@@ -80,20 +78,20 @@ def units_table(units: Records) -> pd.DataFrame:
     ]
     records = []
     for unit in units:
-        states = [trial["state"] for trial in unit["trials"]]
+        states = [trial["state"] for trial in unit.trials]
         cost = {
             "trials": len(states),
             "pruned": states.count("PRUNED"),
             "failed": states.count("FAIL"),
-            "tuning_seconds": round(sum(trial["seconds"] for trial in unit["trials"]), 3),
-            "fit_seconds": unit["seconds"],
-            "members_seconds": unit.get("members_seconds", 0.0),
+            "tuning_seconds": unit.tuning_seconds,
+            "fit_seconds": unit.seconds,
+            "members_seconds": unit.members_seconds,
         }
-        rule = {key: value for key, value in unit["rule"].items() if key != "shares"}
-        records.append({key: unit[key] for key in UNIT + own} | cost | rule)
+        rule = {key: value for key, value in unit.rule.items() if key != "shares"}
+        records.append({key: getattr(unit, key) for key in UNIT + own} | cost | rule)
     return pd.DataFrame(records).astype({"best_trial": "Int64"})
 
 
 def _nested(units: Records, field: str, columns: list[str]) -> pd.DataFrame:
-    records = [{key: unit[key] for key in UNIT} | item for unit in units for item in unit[field]]
+    records = [unit.place | item for unit in units for item in getattr(unit, field)]
     return pd.DataFrame(records, columns=UNIT + columns)

@@ -8,22 +8,23 @@ import numpy as np
 
 from samefold.core.storage import checksum
 from samefold.data.table import Table
+from samefold.fitting.record import UnitRecord
 from samefold.targets.task import Task
 
-_BULKY = ("format_version", "test", "history", "trials", "classes", "software")
+_BULKY = ("test", "history", "trials", "software")
 
 
 def provenance(
     study: Mapping[str, Any],
     table: Table,
     tasks: Sequence[Task],
-    units: Sequence[Mapping[str, Any]],
+    units: Sequence[UnitRecord],
     files: Sequence[Path],
 ) -> dict[str, Any]:
     """`study` is what the launcher knew. Software is as each job saw it, in its own environment."""
     versions: dict[str, set[str]] = {}
     for unit in units:
-        for name, version in unit["software"].items():
+        for name, version in unit.software.items():
             versions.setdefault(name, set()).add(version)
     return {
         **study,
@@ -33,7 +34,7 @@ def provenance(
         "gaps_among_text": table.gaps_among_text,
         "targets": {task.name: _described(task, table) for task in tasks},
         "checksums": study["checksums"] | {str(file): checksum(file) for file in files},
-        "units": [{key: unit[key] for key in unit if key not in _BULKY} for unit in units],
+        "units": [{k: v for k, v in vars(unit).items() if k not in _BULKY} for unit in units],
     }
 
 

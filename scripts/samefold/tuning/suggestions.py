@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import optuna
 
-from samefold.models.space import Choice, Depends, Dimension, Range
+from samefold.models.space import RANDOM_TRIALS, Choice, Depends, Dimension, Range
 
 
 def sampler(seed: int) -> optuna.samplers.TPESampler:
     """Its settings are stated, since Optuna 4 and 5 have different defaults."""
     with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
         return optuna.samplers.TPESampler(
-            n_startup_trials=10,
+            n_startup_trials=RANDOM_TRIALS,
             n_ei_candidates=24,
             multivariate=True,
             group=False,

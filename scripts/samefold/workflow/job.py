@@ -1,43 +1,47 @@
-"""Runs a rule's script: parses its arguments, keeps its log and reports its errors.
+"""Runs a rule's script: checks its inputs, calls it, stamps its outputs and keeps its log.
 
-A script is a function with keyword arguments. Those typed as paths become options, and so do
-`workers` and `code`. All others arrive together, as JSON, in `--settings`.
+A script is a function whose keyword arguments are named as its rule names its inputs, outputs and
+settings. It may also ask for `code`, the fingerprint of its code, and for its own `identity`.
 """
 
-import argparse
 import errno
-import json
 import logging
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import is_dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, get_type_hints
 
-from samefold.core.errors import SamefoldError
+import msgspec
+
+from samefold.core.errors import SamefoldError, listed
+from samefold.core.folder import Folder
+from samefold.workflow.identity import identity, stamp, stamped
 
 log = logging.getLogger("samefold")
 
 
-def run(main: Callable[..., None]) -> None:
-    types = get_type_hints(main)
-    parser = argparse.ArgumentParser(description=sys.modules[main.__module__].__doc__)
-    parser.add_argument("--log", type=Path, required=True)
-    parser.add_argument("--settings", type=json.loads, default={})
-    for name, kind in types.items():
-        if kind in (Path, list[Path]):
-            nargs = None if kind is Path else "*"
-            parser.add_argument(f"--{name}", type=Path, nargs=nargs, required=True)
-        elif name in ("workers", "code"):
-            parser.add_argument(f"--{name}", type=kind, required=True)
-    arguments = vars(parser.parse_args())
-    log_path, settings = arguments.pop("log"), arguments.pop("settings")
-    arguments |= {name: _decoded(types[name], value) for name, value in settings.items()}
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """It reaches the script as JSON, on standard input."""
 
+    folder: str
+    arguments: dict[str, Any]
+    recipe: str
+    sources: list[str]
+    """The inputs that other jobs make."""
+    outputs: list[str]
+    expected: list[str | None] = field(default_factory=list)
+    """Today's identity of each source. A job on a cluster's node is not told."""
+
+
+def run(main: Callable[..., None]) -> None:
+    log_path = Path(sys.argv[1])
     try:
         _open_log(log_path)
-        main(**arguments)
+        with open(0, "rb", closefd=False) as given:
+            _call(main, msgspec.json.decode(given.read(), type=Job))
     except SamefoldError as error:
         log.error("Error: %s", error)
         sys.exit(1)
@@ -54,15 +58,26 @@ def run(main: Callable[..., None]) -> None:
         sys.exit(1)
 
 
-def _decoded(kind: Any, value: Any) -> Any:
-    """JSON as the annotated type: a settings class, optional or in a list, or a plain value."""
-    if get_origin(kind) is list:
-        return [_decoded(get_args(kind)[0], item) for item in value]
-    for option in (kind, *get_args(kind)):
-        if isinstance(option, type) and is_dataclass(option) and value is not None:
-            types = get_type_hints(option)
-            return option(**{name: _decoded(types[name], item) for name, item in value.items()})
-    return value
+def _call(main: Callable[..., None], job: Job) -> None:
+    folder = Folder(Path(job.folder))
+    found = [stamped(folder, Path(source)) for source in job.sources]
+    pairs = zip(job.sources, found, job.expected or found, strict=True)
+    if outdated := [source for source, own, today in pairs if own is None or own != today]:
+        raise SamefoldError(
+            f"{listed(outdated, 3)}: not made from today's data, config and code. Run the whole "
+            "study again (`samefold run CONFIG`), without options that skip jobs."
+        )
+    own = identity(job.recipe, found)
+    given, types = job.arguments | {"identity": own}, get_type_hints(main)
+    main(**{name: _decoded(given[name], types[name]) for name in types.keys() & given.keys()})
+    for output in job.outputs:
+        stamp(folder, Path(output), own)
+
+
+def _decoded(value: Any, kind: Any) -> Any:
+    if kind == Path | None:
+        value = value or None  # a rule gives an empty list for a file that a study lacks
+    return msgspec.convert(value, kind, dec_hook=lambda path, text: path(text))
 
 
 def _open_log(path: Path) -> None:

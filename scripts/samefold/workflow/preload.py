@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 FOLDER_VARIABLE = "SAMEFOLD_PRELOADED"
@@ -16,30 +16,38 @@ LIBRARIES = {
     "figures": ["pandas", "matplotlib.figure", "matplotlib.backends.backend_agg"],
     "torch": ["pandas", "optuna", "torch"],
 }
+ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}
+"""For a network's jobs. Otherwise glibc hands each step's activations back to the system."""
 _THREADS = ("OMP", "OPENBLAS", "MKL", "GOTO", "NUMEXPR")
 
 
 @contextmanager
-def servers() -> Iterator[str]:
+def servers(log: Path) -> Iterator[str]:
     """Yields a folder, open to this user alone, with a socket for each set of `LIBRARIES`.
 
-    Where a server cannot start, its jobs run as ordinary processes.
+    Where a server cannot start, its jobs run as ordinary processes, and `log` says why.
     """
     environment = os.environ | {f"{name}_NUM_THREADS": "1" for name in _THREADS}
     script = CLIENT.with_name("preload_server.py")
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="samefold-"))
+        log.parent.mkdir(parents=True, exist_ok=True)
+        errors = stack.enter_context(log.open("w", buffering=1))
         for name, libraries in LIBRARIES.items():
-            with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:
-                listener.bind(f"{folder}/{name}")
+            with socket.socket(socket.AF_UNIX) as listener:
+                try:
+                    listener.bind(f"{folder}/{name}")
+                except OSError as error:
+                    print(f"No server for {name}: {error}", file=errors)
+                    continue
                 listener.listen(socket.SOMAXCONN)
                 server = subprocess.Popen(
                     [sys.executable, "-P", script, str(listener.fileno()), *libraries],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
+                    stderr=errors,
                     pass_fds=[listener.fileno()],
-                    env=environment,
+                    env=environment | ALLOCATOR if name == "torch" else environment,
                 )
                 stack.enter_context(server)
         yield folder

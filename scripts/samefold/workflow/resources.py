@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any, Self
 
+from samefold.core.storage import read_json
 from samefold.models.spec import Model
+from samefold.workflow.plan import Plan
 
 BASE_MB = {"network": 2000, "conventional": 1500}
 COPIES = 6
@@ -41,3 +44,62 @@ class Site:
         seconds = fits * model.fit_seconds * max(1.0, input_mb / REFERENCE_MB)
         minutes = START_MINUTES + seconds / 60 / (GPU_SPEED_UP if gpu else 1)
         return min(self.max_runtime, round(minutes * 2 ** (attempt - 1)))
+
+
+@dataclass(frozen=True)
+class Needs:
+    """Where a model's jobs run, and what they ask for. Snakemake calls these for each job."""
+
+    plan: Plan
+    site: Site
+
+    def environment(self, wildcards: Any) -> str:
+        return f"../envs/{self.plan.environment(wildcards.model)}.yaml"
+
+    def gpus(self, wildcards: Any) -> int:
+        return int(self.plan.uses_gpu(wildcards.model))
+
+    def of_model(self, runtime: Any) -> dict[str, Any]:
+        """A rule's resources, besides its GPU."""
+        site, gpus = self.site, self.gpus
+        return {
+            "mem_mb": self._memory,
+            "runtime": runtime,
+            "gpu_model": lambda w: site.gpu_type if gpus(w) else None,
+            "slurm_partition": lambda w: (gpus(w) and site.gpu_partition) or site.slurm_partition,
+        }
+
+    def fit_minutes(self, wildcards: Any, input: Any, attempt: int) -> int:
+        fits = self.plan.study.validation.inner_folds
+        return min(self._minutes(fits, wildcards, input, attempt), self.site.max_runtime // 2)
+
+    def search_minutes(self, wildcards: Any, input: Any, attempt: int) -> int:
+        """With the final fit, which shares its job, it stays within the limit."""
+        wanted = self._minutes(self.plan.fits(wildcards.model), wildcards, input, attempt)
+        return min(wanted, self.site.max_runtime - self.fit_minutes(wildcards, input, attempt))
+
+    def longest_first(self, wildcards: Any) -> int:
+        return self._effort(wildcards.model)
+
+    def before_any_search(self, wildcards: Any) -> int:
+        """A unit's final fit is short, and frees the disk of the members that its search left."""
+        return 1 + max(map(self._effort, self.plan.trained))
+
+    def _effort(self, model: str) -> int:
+        return round(self.plan.fits(model) * self.plan.study.models[model].model.fit_seconds)
+
+    def _memory(self, wildcards: Any, input: Any, attempt: int) -> int:
+        checked = self.plan.folder.work("models_checked.json")
+        step_mb = read_json(checked)["step_mb"].get(wildcards.model, 0) if checked.exists() else 0
+        model = self.plan.study.models[wildcards.model].model
+        return self.site.mem_mb(model, _megabytes(input), step_mb, attempt)
+
+    def _minutes(self, fits: int, wildcards: Any, input: Any, attempt: int) -> int:
+        model, gpu = self.plan.study.models[wildcards.model].model, bool(self.gpus(wildcards))
+        return self.site.runtime(model, _megabytes(input), fits, gpu, attempt)
+
+
+def _megabytes(input: Any) -> float:
+    """0 until the fold is preprocessed, which is before its jobs are submitted."""
+    path = Path(input.get("matrices") or input.table)
+    return path.stat().st_size / 1e6 if path.exists() else 0

@@ -1,0 +1,118 @@
+"""The tables under the Methods: the search spaces, and the evidence for reporting guidelines."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from samefold.core.phrases import joined
+from samefold.report.markup import markdown_table
+from samefold.results.finished import Results
+
+BLANK = "[for the author to supply]"
+
+
+def appendices(results: Results) -> list[str]:
+    spaces = pd.DataFrame(_spaces(results), columns=["Model", "Trials", "Searched", "Fixed"])
+    evidence = pd.DataFrame(_evidence(results), columns=["TRIPOD+AI topic", "DOME", "Evidence"])
+    return [
+        "## Search spaces\n",
+        markdown_table(spaces),
+        "## Evidence for reporting guidelines\n",
+        "Where this run gives evidence on the topics of TRIPOD+AI and DOME. It is a starting "
+        "point for their checklists, and no claim to meet them.\n",
+        markdown_table(evidence),
+    ]
+
+
+def _dimension(own: dict[str, Any]) -> str:
+    if "values" in own:
+        return " or ".join(map(str, own["values"]))
+    if "cases" in own:
+        cases = (f"{_dimension(span)} with {case}" for case, span in own["cases"].items())
+        return f"{_dimension(own['otherwise'])}, or {', '.join(cases)}"
+    return f"{own['low']:g} to {own['high']:g}{' (log)' if own['log'] else ''}"
+
+
+def _spaces(results: Results) -> Iterator[tuple[str, int, str, str]]:
+    for name in (name for name in results.models if name != "ensemble"):
+        entry = results.config["models"][name]
+        trials = entry["tuning"]["trials"]
+        searches = trials > entry["tuning"]["start_from_defaults"]  # the first takes the defaults
+        space = entry["model"]["space"] if searches else {}
+        fixed = (f"{k} {v}" for k, v in entry["model"]["defaults"].items() if k not in space)
+        searched = (f"{key} {_dimension(own)}" for key, own in space.items())
+        yield (
+            results.label(name),
+            trials * bool(entry["model"]["space"]),
+            "; ".join(searched),
+            "; ".join(fixed),
+        )
+
+
+def _evidence(results: Results) -> list[tuple[str, str, str]]:
+    kinds = Counter(finding["kind"] for finding in results.findings)
+    external = [name for name, protocol in results.protocols.items() if protocol.kind == "external"]
+    baselines = [model for model in ("majority", "logistic_regression") if model in results.models]
+    return [
+        ("Intended use and population", "Data", BLANK),
+        ("Source of data, eligibility, representativeness", "Data", BLANK),
+        ("Rationale for the sample size", "Data", BLANK),
+        (
+            "Rows read, left out and used; missing data",
+            "Data",
+            "The first paragraph above; audit.json",
+        ),
+        (
+            "Outcome and predictors assessed blind; predictors known before the outcome",
+            "Data",
+            BLANK,
+        ),
+        (
+            "Checks for leakage",
+            "Data",
+            f"audit.json: {kinds['leak']} leak, {kinds['identifier']} identifier and "
+            f"{kinds['duplicates']} duplicates findings",
+        ),
+        (
+            "Rows, groups and events in each split",
+            "Data",
+            "tables/fold_composition.csv; tables/splits.csv",
+        ),
+        (
+            "Preprocessing",
+            "Optimization",
+            "Fitted on training rows only; the third paragraph above",
+        ),
+        (
+            "Model building and tuning",
+            "Optimization",
+            "The search spaces above; tables/trials.csv; tables/units.csv",
+        ),
+        (
+            "Class imbalance, thresholds, recalibration",
+            "Optimization",
+            "Class weights where listed above; the fifth paragraph above; tables/units.csv",
+        ),
+        (
+            "Baselines on the same folds",
+            "Evaluation",
+            joined(baselines) if baselines else "None was run",
+        ),
+        (
+            "Performance, with uncertainty and calibration",
+            "Evaluation",
+            "tables/metrics.csv; tables/comparisons.csv; the calibration figure",
+        ),
+        (
+            "Heterogeneity across classes and clusters",
+            "Evaluation",
+            "tables/per_class.csv; tables/per_group.csv",
+        ),
+        ("External evaluation", "Evaluation", joined(external) if external else "None was run"),
+        ("Fairness across groups of people", "Evaluation", BLANK),
+        ("The model, versions, seeds and hardware", "Model", "models/; provenance.json"),
+        ("Availability of data and code", "Model", BLANK),
+        ("Ethics, funding, conflicts of interest, registration", "", BLANK),
+    ]

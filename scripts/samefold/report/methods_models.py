@@ -1,0 +1,137 @@
+"""The Methods' paragraphs on tuning, training and decisions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pandas as pd
+
+from samefold.contracts.schedule import schedule_of
+from samefold.core.phrases import counted, duration, joined, span
+from samefold.metrics.panel import METRICS
+from samefold.models.space import RANDOM_TRIALS
+from samefold.results.finished import Results
+
+PRUNERS = {"median": "Median pruning", "halving": "Successive halving"}
+
+
+def training(results: Results) -> Iterator[str]:
+    units, trials = results.provenance["units"], results.table("trials")
+    verb = "compared" if len(results.models) > 1 else "evaluated"
+    yield f"We {verb} {_named(results, results.models)}."
+    searches: dict[str, list[str]] = defaultdict(list)
+    for model in results.models:
+        if model != "ensemble":
+            searches[_search(results, model, trials[trials["model"] == model])].append(model)
+    if untuned := searches.pop("", None):
+        yield f"We did not tune {_named(results, untuned)}."
+    for search, models in searches.items():
+        yield f"For {_named(results, models)}, each fold had {search}."
+    if tuned := [model for models in searches.values() for model in models]:
+        yield from _choice(results, trials[trials["model"].isin(tuned)])
+    whole = {unit["model"] for unit in units if unit["fitted_on"] == "all training rows"}
+    if whole:
+        yield f"We fitted {_named(results, whole)} on all training rows."
+    if inner := set(results.models) - whole - {"ensemble"}:
+        several = any(len(unit["features"]) > 1 for unit in units)
+        how = (
+            "the mean of one fit for each inner fold"
+            if several
+            else "fitted without the validation rows"
+        )
+        yield f"For {_named(results, inner)}, the tested model was {how}."
+    yield from _networks(results, [unit for unit in units if unit["model"] in results.networks])
+
+
+def _named(results: Results, models: Iterable[str]) -> str:
+    return joined(map(results.label, sorted(set(models), key=results.models.index)))
+
+
+def _search(results: Results, model: str, trials: pd.DataFrame) -> str:
+    """Where a model's trials came from; "" if it only ran with its defaults."""
+    entry = results.config["models"][model]
+    starts = entry["tuning"]["start_from_defaults"] * (1 + len(entry["model"]["starts"]))
+    if not (trials["trial"] >= bool(starts)).any():
+        return ""
+    folds = [trials[key] for key in ("target", "protocol", "fold")]
+    ended = trials["state"] != "FAIL"
+    drawn, informed = (
+        trials["trial"] >= starts,
+        ended.groupby(folds).cumsum() - ended >= RANDOM_TRIALS,
+    )
+    origins = {
+        "with the default settings": (trials["trial"] == 0) & ~drawn,
+        "with settings fixed in advance": (trials["trial"] > 0) & ~drawn,
+        "drawn at random": drawn & ~informed,
+        "drawn by Optuna's TPE sampler": drawn & informed,
+    }
+    parts = (f"{span(own.groupby(folds).sum())} {how}" for how, own in origins.items() if own.any())
+    sizes = trials.groupby(folds).size()
+    return f"{span(sizes)} trial{'s' * (int(sizes.max()) > 1)}: {joined(parts)}"
+
+
+def _choice(results: Results, trials: pd.DataFrame) -> Iterator[str]:
+    states, limit = Counter(trials["state"]), results.config["tuning"]["time_limit"]
+    yield f"The trial with the best validation {results.metric_label} was chosen."
+    cut = set(trials.loc[trials["state"] == "PRUNED", "model"])
+    units = results.provenance["units"]
+    ways = sorted({PRUNERS[u["pruning"]] for u in units if u.get("pruning") and u["model"] in cut})
+    if states["PRUNED"]:
+        cause = " or ".join([*ways, *["The time limit"] * bool(limit)]).capitalize()
+        yield f"{cause} stopped {states['PRUNED']:,} of {counted(len(trials), 'trial')} early."
+    if states["FAIL"]:
+        yield f"{counted(states['FAIL'], 'trial')} failed, and could not be chosen."
+    if limit:
+        yield f"A search was limited to {duration(limit)}."
+
+
+def _networks(results: Results, units: list[dict[str, Any]]) -> Iterator[str]:
+    if not units:
+        return
+    tuning = results.config["tuning"]
+    stopping = f"validation {METRICS[tuning['stopping_metric'] or tuning['metric']].label}"
+    if early := [u["model"] for u in units if schedule_of(u["params"]).stops_early]:
+        yield (
+            f"Training of {_named(results, early)} ended after "
+            f"{counted(tuning['patience'], 'epoch')} without a better {stopping}, or at the "
+            "greatest number of epochs allowed."
+        )
+    if whole := [u["model"] for u in units if not schedule_of(u["params"]).stops_early]:
+        yield f"With a cyclic learning rate, {_named(results, whole)} trained for all epochs."
+    averaging = ("swa_start_epoch", "ema_decay")
+    averaged = [u["model"] for u in units if any(u["params"].get(k) is not None for k in averaging)]
+    unless = (
+        f", unless they were averaged over training ({_named(results, averaged)})"
+        if averaged
+        else ""
+    )
+    yield f"A network kept the weights of its best epoch by {stopping}{unless}."
+    if reduced := [u["model"] for u in units if u["precision"] in ("bfloat16", "float16")]:
+        yield f"Mixed precision was used for {_named(results, reduced)}."
+    if diverged := sum(unit["diverged"] for unit in units):
+        yield f"In {counted(diverged, 'fold')}, a network diverged and kept an earlier epoch."
+
+
+def decisions(results: Results) -> Iterator[str]:
+    units = results.provenance["units"]
+    if tempered := [u["model"] for u in units if u["rule"]["temperature"] is not None]:
+        yield (
+            f"The probabilities of {_named(results, tempered)} were scaled by a temperature "
+            "fitted on inner predictions."
+        )
+    if candidates := [name for unit in units for name in unit.get("weights", {})]:
+        yield (
+            "The ensemble was a weighted mean of the probabilities of "
+            f"{_named(results, candidates)}. "
+            "In each fold its weights came from greedy selection (Caruana et al., 2004) on the "
+            "Brier score of inner predictions, averaged over bootstrap resamples."
+        )
+    if corrected := [u["model"] for u in units if u["rule"]["prior_exponent"]]:
+        yield (
+            f"For {_named(results, corrected)}, the predicted class had the highest probability "
+            "after division by a power of its share in training; the power, between 0 and 1, was "
+            f"fitted for {results.metric_label} on inner predictions."
+        )
+    if set(results.models) - set(corrected):
+        start = "Otherwise the" if corrected else "The"
+        yield f"{start} predicted class was the most probable one."

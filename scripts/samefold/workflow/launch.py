@@ -1,0 +1,201 @@
+"""One run of the workflow: all that the rules ask for, and what it does as it starts and ends."""
+
+import atexit
+import os
+import shlex
+import sys
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from samefold.config.config_file import check_config_file
+from samefold.config.study import load_study
+from samefold.core.errors import SamefoldError
+from samefold.core.location import WORKFLOW
+from samefold.core.storage import read_json, write_json
+from samefold.workflow import preload
+from samefold.workflow.device import SLOTS_VARIABLE, settle_device, visible_gpus
+from samefold.workflow.job import Job
+from samefold.workflow.liveness import claim
+from samefold.workflow.plan import Plan
+from samefold.workflow.recipes import Place
+from samefold.workflow.reruns import Command, rerun_by_identity
+from samefold.workflow.resources import Needs, Site
+
+
+class Launch:
+    """`workflow` and `checkpoints` are Snakemake's. A fault in the config ends the process."""
+
+    def __init__(self, workflow: Any, checkpoints: Any, config: dict[str, Any]) -> None:
+        self.workflow, self.checkpoints = workflow, checkpoints
+        conda = any(way.name == "CONDA" for way in workflow.deployment_settings.deployment_method)
+        given = workflow.resource_settings.default_resources or {}
+        try:
+            site = Site.from_resources({name: value.raw for name, value in given.items()})
+            for path in workflow.overwrite_configfiles or []:
+                config.update(check_config_file(Path(path)))
+            self.study = load_study(config)
+            # A cluster's job comes here again, on a node with other hardware than the launcher's.
+            if workflow.is_main_process:
+                os.environ["SAMEFOLD_DEVICE"] = settle_device(self.study.device, site.gpu_partition)
+            self.plan = Plan(self.study, os.environ.get("SAMEFOLD_DEVICE", "cpu"), conda)
+            if workflow.is_main_process:
+                self.plan.check()
+                self.alive = claim(str(self.plan.folder.root))
+                rerun_by_identity()
+        except SamefoldError as error:
+            sys.exit(f"Error: {error}")
+        self.folder, self.needs = self.plan.folder, Needs(self.plan, site)
+        # Forking without a new start is safe on Linux alone.
+        self.preloads = self.study.preload and sys.platform == "linux" and not conda
+
+    def job(
+        self, script: str, *settings: str, libraries: str = "tables", **more: Callable[[], Any]
+    ) -> Callable[..., Command]:
+        """A rule's `params.job`: its script, and the attributes of `Place` that it is given.
+
+        The input `after` is only waited for, and `more` are further arguments. All else is part of
+        the job's identity.
+        """
+
+        def command(wildcards: Any, input: Any, output: Any) -> Command:
+            place, files = Place(self.plan, dict(wildcards.items())), dict(input.items())
+            files.pop("after", None)
+            read = [file for own in files.values() for file in _listed(own)]
+            job = Job(
+                folder=str(self.folder.root),
+                arguments=files
+                | dict(output.items())
+                | place.settings(settings)
+                | {name: value() for name, value in more.items()}
+                | {"code": place.code(script), "folder": str(self.folder.root)},
+                recipe=place.recipe(
+                    script, settings, [f for f in read if f in self.plan.checksums]
+                ),
+                sources=[file for file in read if file not in self.plan.checksums],
+                outputs=list(output),
+            )
+            return Command(self._python(script, wildcards.get("model"), libraries), job)
+
+        return command
+
+    def _python(self, script: str, model: str | None, libraries: str) -> str:
+        """Unlike `script:`, this keeps the launcher's packages out of a conda environment."""
+        words = ["python", "-s"] if self.plan.conda else [sys.executable]
+        libraries = "torch" if model in self.plan.networks else libraries
+        words = (
+            ["env", *map("=".join, preload.ALLOCATOR.items()), *words]
+            if libraries == "torch"
+            else words
+        )
+        start = shlex.join(words)
+        if self.preloads and not (model and self.plan.uses_gpu(model)):
+            server = f'"${{{preload.FOLDER_VARIABLE}:-/dev/null}}/{libraries}"'
+            start += f" -P {shlex.quote(str(preload.CLIENT))} {server}"
+        return f"{start} {shlex.quote(str(WORKFLOW / 'scripts' / f'{script}.py'))}"
+
+    def folds(self, target: str, protocol: str) -> Iterable[int]:
+        if (known := self.plan.known_folds(protocol)) is not None:
+            return known
+        listing = Path(self.checkpoints.list_folds.get().output.folds)
+        return read_json(listing)["folds"][target][protocol]
+
+    def units(self, pattern: Path, models: Iterable[str] | None = None) -> Callable[..., list[str]]:
+        """An input: one file of every unit of the job's target, or of all targets."""
+        return lambda wildcards: [
+            str(pattern).format(target=target, protocol=protocol, model=model, fold=fold)
+            for target in self.study.targets
+            if wildcards.get("target", target) == target
+            for protocol in self.study.protocols
+            for model in models or self.study.models
+            for fold in self.folds(target, protocol)
+        ]
+
+    def members(self, pattern: Path) -> Callable[..., list[str]]:
+        """An input: the same file of each model that the ensemble weighs."""
+        return lambda wildcards: [
+            str(pattern).format(**{**wildcards, "model": model}) for model in self.plan.ensembled
+        ]
+
+    def first_fold(self, pattern: Path) -> Callable[..., str]:
+        target, protocol = next(iter(self.study.targets)), next(iter(self.study.protocols))
+        return lambda wildcards: str(pattern).format(
+            target=target, protocol=protocol, fold=next(iter(self.folds(target, protocol)))
+        )
+
+    def tested(self, wildcards: Any) -> Path:
+        """The table that a protocol's test rows are in."""
+        if self.study.protocols[wildcards.protocol].kind == "external":
+            return self.plan.other_table(wildcards.protocol)[0]
+        return self.folder.rows(bool(self.study.spectra))
+
+    def outdated(self, wanted: Iterable[Any]) -> list[str]:
+        """The tables and figures that are not `wanted`, and the models of folds that are gone.
+
+        The models of a target, protocol or model that left the config stay, for its return.
+        """
+        root, models = self.folder.root, self.units(self.folder.model())({})
+        places = [root / "tables", root / "figures", self.folder.preview("").parent]
+        places += dict.fromkeys(Path(model).parent for model in models)
+        kept = {*map(str, wanted), *models}
+        files = (file for place in places for file in sorted(place.rglob("*.*")))
+        return [str(f) for f in files if str(f) not in kept and self.folder.writes(f)]
+
+    def start(self) -> None:
+        if self.workflow.local_exec:
+            self._prepare_machine()
+        self._announce()
+
+    def finish(self) -> None:
+        jobs = [file for job in self.workflow.dag.jobs for file in job.output]
+        if str(self.folder.leaderboard) in jobs:
+            print(f"\n{self.folder.leaderboard.read_text(encoding='utf-8')}")
+        start = "; start with report.html" if str(self.folder.report) in jobs else ""
+        print(f"Results are in {self.folder.root.resolve()}{start}")
+
+    def _prepare_machine(self) -> None:
+        if self.plan.device == "cuda":
+            os.environ[SLOTS_VARIABLE] = str(self.study.jobs_per_gpu)
+            if "gpu" not in self.workflow.global_resources and (gpus := visible_gpus()):
+                self.workflow.register_resource("gpu", len(gpus) * self.study.jobs_per_gpu)
+        if self.preloads:
+            stack = ExitStack()
+            servers = preload.servers(self.folder.log("preload"))
+            os.environ[preload.FOLDER_VARIABLE] = stack.enter_context(servers)
+            atexit.register(stack.close)
+        # Under a rate limit, every finished job leaves Snakemake a timer that wakes its scheduler
+        # each second for good. After 200 jobs that takes a third of a core.
+        self.workflow.scheduler.job_rate_limiter = None
+
+    def _announce(self) -> None:
+        """Say what is about to run, and leave `samefold status` the same."""
+        plan, workflow = self.plan, self.workflow
+        jobs = list(workflow.dag.needrun_jobs())
+        units = [job for job in jobs if job.output.get("record") and "fold" in job.wildcards_dict]
+        unknown = any(job.is_checkpoint for job in jobs)
+        pending = [
+            str(Path(job.output.record).parent.relative_to(self.folder.work(""))) for job in units
+        ]
+        record = {
+            "started": time.time(),
+            "parallel": workflow.cores if workflow.local_exec else workflow.nodes,
+            "metric": self.study.tuning.metric,
+            "trials": {model: plan.trials(model) for model in self.study.models},
+            "pending": None if unknown else pending,
+        }
+        write_json(self.folder.run, record)
+        data = "simulated data" if plan.simulated else plan.data_file
+        where = f"; networks train on {plan.device}" if plan.networks else ""
+        fits = sum(plan.fits(m) for job in units if (m := job.wildcards.model) in plan.trained)
+        size = f"{len(jobs)} jobs, with up to {fits} fits." if fits else f"{len(jobs)} jobs."
+        if unknown:
+            size = f"Each fold takes up to {sum(map(plan.fits, plan.trained))} fits."
+        hint = " The stage `check` estimates the time; `samefold status` follows the run."
+        print(f"Study {self.study.name}, on {data}{where}.", file=sys.stderr)
+        print(size + (hint if units or unknown else ""), file=sys.stderr)
+
+
+def _listed(files: str | list[str]) -> list[str]:
+    return [files] if isinstance(files, str) else list(files)

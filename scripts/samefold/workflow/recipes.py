@@ -1,0 +1,199 @@
+"""What a job is given besides its files: its settings and its code."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from samefold.core.location import WORKFLOW
+from samefold.figures.catalogue import DRAWN_BY
+from samefold.settings import (
+    FINAL,
+    Block,
+    Importance,
+    Protocol,
+    Reading,
+    Target,
+    Tuning,
+    Unit,
+    headline,
+)
+from samefold.workflow.fingerprint import fingerprint
+from samefold.workflow.identity import digest
+from samefold.workflow.plan import Plan
+
+FINAL_SETTINGS = ("unit", "tuning", "protocol", "validation", "deciding", "preprocess")
+FINAL_ENSEMBLE_SETTINGS = ("deciding", "metric", "seed")
+_LOCATIONS = ("path", "root", "matrix")
+"""Settings that say where a file is. Its content counts, so that a study can be moved."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """A study, seen from one job. A rule names the attributes that its script is given.
+
+    They are those of `Study`, and the ones below, which depend on the job's wildcards.
+    """
+
+    plan: Plan
+    wildcards: Mapping[str, Any]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.plan.study, name)
+
+    def settings(self, names: Iterable[str]) -> dict[str, Any]:
+        return json.loads(json.dumps({name: getattr(self, name) for name in names}, default=asdict))
+
+    def code(self, script: str) -> str:
+        if "model" in self.wildcards:
+            return self.plan.code(script, self.wildcards["model"])
+        drawn_by = DRAWN_BY[self.figure["key"]] if "figure" in self.wildcards else ""
+        return fingerprint(script, drawn_by.split(":")[0])
+
+    def recipe(self, script: str, names: Iterable[str], files: Iterable[str] = ()) -> str:
+        """A digest of all that a job depends on, except what other jobs make."""
+        model, environment = self.wildcards.get("model"), ""
+        if self.plan.conda:
+            file = WORKFLOW / f"envs/{self.plan.environment(model) if model else 'base'}.yaml"
+            environment = "".join(
+                line.split("#")[0].strip() for line in file.read_text().splitlines()
+            )
+        settings = [described(getattr(self, name)) for name in names]
+        read = [(Path(file).name, self.plan.checksums[file]) for file in files]
+        return digest([self.code(script), environment, settings, read])
+
+    @property
+    def target(self) -> Target:
+        return self.targets[self.wildcards["target"]]
+
+    @property
+    def protocol(self) -> Protocol:
+        """A final model is made as those of the protocol that the report leads with."""
+        return self.protocols[self.wildcards.get("protocol") or headline(self.protocols.values())]
+
+    @property
+    def fold(self) -> int:
+        return int(self.wildcards.get("fold", 0))
+
+    @property
+    def unit(self) -> Unit:
+        study, model = self.plan.study, self.wildcards["model"]
+        entry = study.models[model]
+        return Unit(
+            target=self.wildcards.get("target") or next(iter(study.targets)),
+            protocol=self.wildcards.get("protocol", FINAL),
+            fold=self.fold,
+            model=model,
+            seed=study.seed,
+            search=entry.search,
+            custom=entry.custom,
+            device="cuda" if self.plan.uses_gpu(model) else "cpu",
+            threads=study.threads,
+            precision=study.precision if entry.model.family == "network" else Unit.precision,
+        )
+
+    @property
+    def tuning(self) -> Tuning:
+        """Without the settings that cannot reach this model, and so must not rerun it."""
+        entry = self.models[model := self.wildcards["model"]]
+        if entry.model.family == "network":
+            return entry.tuning
+        if self.plan.trials(model) == 0:
+            return Tuning(trials=0, metric=entry.tuning.metric)
+        return replace(entry.tuning, patience=Tuning.patience, stopping_metric=None)
+
+    @property
+    def store(self) -> str:
+        """Where the unit's finished trials are, from the results folder."""
+        return str(self.plan.folder.searches(**self.unit.place).relative_to(self.plan.folder.root))
+
+    @property
+    def metric(self) -> str:
+        return self.plan.study.tuning.metric
+
+    @property
+    def defaults(self) -> Block:
+        """For the columns that no rule of `preprocess` names."""
+        return Block()
+
+    @property
+    def shuffling(self) -> Importance:
+        return replace(self.importance, models=None)
+
+    @property
+    def reading(self) -> Reading:
+        """Of the job's file. Folds that are a column of the data file are read as the data are."""
+        reading, protocol = self.plan.study.reading, self.wildcards.get("protocol")
+        if protocol and self.protocol.kind == "external":
+            return reading.for_other_files()
+        is_data = not protocol or self.plan.other_file(protocol) == self.plan.data_file
+        return reading if is_data else Reading()
+
+    @property
+    def strict(self) -> bool:
+        """Whether the file must have every column that the reading keys name."""
+        return "protocol" not in self.wildcards
+
+    @property
+    def spectra(self) -> Any:
+        """Another site's spectra are under the same root, or in a matrix of their own."""
+        own = self.plan.spectra
+        return replace(own, matrix=self.protocol.matrix) if own and not self.strict else own
+
+    @property
+    def spectra_digest(self) -> str | None:
+        return self.plan.spectra_digest
+
+    @property
+    def simulation(self) -> Any:
+        return self.source.simulate
+
+    @property
+    def simulated(self) -> bool:
+        return self.plan.simulated
+
+    @property
+    def random(self) -> str | None:
+        return next((name for name, own in self.protocols.items() if own.kind == "random"), None)
+
+    @property
+    def searches(self) -> dict[str, Any]:
+        """Of the models whose memory is checked."""
+        return {name: own.search for name, own in self.models.items() if own.model.footprint}
+
+    @property
+    def ensembled(self) -> list[str]:
+        return self.plan.ensembled
+
+    @property
+    def fits(self) -> dict[str, int]:
+        return {model: self.plan.fits(model) for model in self.plan.trained}
+
+    @property
+    def figure(self) -> dict[str, str]:
+        name = self.wildcards["figure"]
+        return {"key": self.plan.figures[name], "name": name, "target": self.wildcards["target"]}
+
+    @property
+    def description(self) -> dict[str, Any]:
+        return self.plan.description()
+
+    @property
+    def final_recipes(self) -> dict[str, dict[str, str]]:
+        """By target and model. `samefold predict` tells by them whether a saved one is current."""
+
+        def recipe(target: str, model: str) -> str:
+            own = Place(self.plan, {"target": target, "model": model})
+            if model in self.plan.trained:
+                return own.recipe("fit_final_model", [*FINAL_SETTINGS, "store", "defaults"])
+            return own.recipe("build_final_ensemble", FINAL_ENSEMBLE_SETTINGS)
+
+        return {t: {model: recipe(t, model) for model in self.models} for t in self.targets}
+
+
+def described(setting: Any) -> str:
+    def fields(section: Any) -> dict[str, Any]:
+        return {key: bool(v) if key in _LOCATIONS else v for key, v in vars(section).items()}
+
+    return json.dumps(setting, default=fields)

@@ -1,0 +1,113 @@
+"""After any edit, one run gives what a fresh run gives."""
+
+import re
+import shutil
+from dataclasses import fields, is_dataclass, replace
+
+from builders import ROOT, snakemake
+from edits import BASE, edit_and_rerun, random_steps, write_study
+from samefold.config.study import load_study
+from samefold.workflow import recipes
+from samefold.workflow.plan import Plan
+
+
+def test_a_rerun_after_edits_equals_a_fresh_run(tmp_path):
+    steps = [["kind", "seed", "inner folds"], *random_steps(2, seed=5)]
+    for rerun, fresh in edit_and_rerun(tmp_path, steps, seed=1):
+        assert "tables/metrics.csv" in fresh
+        assert rerun == fresh
+
+
+def test_what_left_the_config_leaves_the_tables_and_comes_back_for_nothing(tmp_path):
+    def run(edits, *options, **others):
+        return snakemake(tmp_path, write_study(tmp_path, edits), "tables", *options, **others)
+
+    results = tmp_path / "results/s"
+    run({"target", "folds"})
+    (results / "tables/my notes.csv").write_text("mine")
+    run({"folds"})
+    assert not list(results.glob("tables/*_u.csv"))
+    assert (results / "tables/my notes.csv").exists()
+    assert not re.search("rule (tune|train)_model", run({"target", "folds"}))
+
+    # The second guard: no option and no copied file gets an old unit into the tables.
+    old = shutil.copytree(results / "work", tmp_path / "old")
+    output = run({"folds", "seed"}, "--allowed-rules", "collect_training", "tables", ok=False)
+    assert "unit.json" in output.split("not made from today's data, config and code")[0][-300:]
+    run(set())
+    assert len(list(results.glob("models/t/p/knn/*"))) == 2
+    unit = "targets/t/protocols/p/fold_0/models/knn/unit.json"
+    shutil.copyfile(old / unit, results / "work" / unit)
+    assert run(set(), "-n").count("rule train_model") == 1
+
+
+# What changes no result, or reaches one only through the settings that are named here.
+IN_NO_IDENTITY = {
+    "name": "the folder",
+    "preload": "how jobs start",
+    "jobs_per_gpu": "how many run at once",
+    "device": "Plan.device",
+    "final_models": "which files are asked for",
+    "importance.models": "which files are asked for",
+    "source.path": "the file's checksum",
+    "spectra.root": "the files' digest",
+    "spectra.matrix": "the file's checksum",
+    "protocols.path": "the file's checksum",
+    "protocols.matrix": "the file's checksum",
+    "models.model": "models.search and the code",
+    **{
+        f"tuning.{key}": "models.tuning" for key in vars(load_study(BASE).tuning) if key != "metric"
+    },
+}
+
+
+def changed(value, path=""):
+    """(name, a copy with that one setting changed) for every setting under `value`."""
+    if is_dataclass(value) and path != "models.model":
+        for name in (field.name for field in fields(value)):
+            for key, other in changed(getattr(value, name), f"{path}.{name}".lstrip(".")):
+                yield key, replace(value, **{name: other})
+    elif isinstance(value, dict | list) and any(map(is_dataclass, members := _members(value))):
+        for key, other in changed(members[0], path):
+            yield key, [other] if isinstance(value, list) else value | {next(iter(value)): other}
+    else:
+        yield path, "another value"
+
+
+def _members(value):
+    return list(value.values()) if isinstance(value, dict) else value
+
+
+def test_every_setting_is_in_the_identity_of_a_job_that_makes_a_result():
+    """Provenance has the whole config, and so does not count."""
+    rules = "".join(path.read_text() for path in ROOT.glob("rules/*.smk"))
+    calls = [re.findall(r'"(\w+)"', call) for call in re.findall(r"job=job\(([^)]*)", rules)]
+    names = {name for call in calls if call[0] != "record_provenance" for name in call[1:]}
+    spectra = load_study(BASE | {"spectra": {"matrix": "m.csv"}})
+    config = BASE | {"models": ["MLP"], "preprocess": [{}], "importance": True}
+    study = replace(load_study(config), spectra=spectra.spectra)
+    places = [{"target": "t", "model": "MLP"}, {"target": "t", "model": "MLP", "protocol": "p"}]
+
+    def given(study, name, place):
+        try:
+            return recipes.described(getattr(recipes.Place(Plan(study, "cpu"), place), name))
+        except (AttributeError, KeyError, TypeError, ValueError):  # the job has no such place
+            return None
+
+    before = {(name, n): given(study, name, at) for name in names for n, at in enumerate(places)}
+    unseen = {
+        key
+        for key, other in changed(study)
+        if all(given(other, name, places[n]) in (own, None) for (name, n), own in before.items())
+    }
+    assert len(before) > 40
+    assert unseen <= set(IN_NO_IDENTITY)
+
+
+def test_a_study_may_not_read_a_file_that_it_writes(tmp_path):
+    config = write_study(tmp_path, set())
+    (own := tmp_path / "results/s/tables/predictions_t.csv").parent.mkdir(parents=True)
+    shutil.copy(tmp_path / "rows.csv", own)
+    config["data"]["path"] = str(own)
+    assert "would overwrite it" in snakemake(tmp_path, config, ok=False)
+    assert own.read_bytes() == (tmp_path / "rows.csv").read_bytes()

@@ -31,6 +31,25 @@ properties:
         items: {type: string, minLength: 1}
         default: []
       drop_duplicates: {type: boolean, default: false}
+      keep:
+        type: object
+        additionalProperties:
+          type: [string, number, boolean, array, object]
+          items:
+            type: [string, number, boolean]
+          minItems: 1
+          properties:
+            min:
+              type: [string, number]
+            max:
+              type: [string, number]
+          additionalProperties:
+            type: [string, number]
+          minProperties: 1
+          required: []
+        default: {}
+      id: {type: string, minLength: 1}
+      file_is_feature: {type: boolean, default: false}
       sheet:
         type: [string, integer]
       encoding: {type: string, minLength: 1}
@@ -66,7 +85,12 @@ properties:
         enum: [missing, number, refuse]
         default: refuse
         type: string
-      path: {type: string, minLength: 1}
+      path:
+        type: [string, array]
+        minLength: 1
+        uniqueItems: true
+        items: {type: string, minLength: 1}
+        minItems: 1
       url: {description: Give an http or https address., type: string, pattern: '^https?://'}
       sha256: {description: Give 64 hex digits., type: string, pattern: '^[0-9a-fA-F]{64}$'}
       simulate:
@@ -92,6 +116,15 @@ properties:
           items:
             type: [string, number, boolean]
           default: false
+        merge:
+          type: object
+          propertyNames: {minLength: 1}
+          additionalProperties:
+            type: array
+            items:
+              type: [string, number, boolean]
+            minItems: 1
+          default: {}
         drop_classes:
           type: array
           items:
@@ -127,12 +160,14 @@ properties:
       type: object
       properties:
         kind:
-          enum: [external, given, grouped, leave_one_out, random]
+          enum: [external, given, grouped, leave_one_out, random, temporal]
           type: string
         folds: {type: integer, minimum: 2, default: 5}
         test_fraction: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
         stratify: {type: string, minLength: 1}
         column: {type: string, minLength: 1}
+        test_from:
+          type: [string, number]
         min_test_rows: {type: integer, minimum: 1, default: 1}
         path: {type: string, minLength: 1}
         grouped: {type: boolean, default: false}
@@ -283,6 +318,7 @@ properties:
           items:
             type: [string, number, boolean]
           minItems: 1
+        select: {type: integer, minimum: 1}
       required: []
       additionalProperties: false
   statistics:

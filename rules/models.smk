@@ -13,7 +13,7 @@ rule check_models:
         **SMALL,
         gpu=0,
     params:
-        job=job("check_models", "searches", "memory_mb"),
+        job=job("check_models", "searches", "preprocess", "memory_mb"),
     shell:
         "{params.job} {log:q}"
 

@@ -4,6 +4,7 @@ PREDICTIONS = [FILES.table(f"predictions_{target}") for target in STUDY.targets]
 rule collect_predictions:
     input:
         task=FILES.task(),
+        splits=expand(SPLITS, protocol=STUDY.protocols, allow_missing=True),
         units=RUN.units(RECORD),
         models=RUN.units(FILES.model()),
     output:
@@ -122,12 +123,35 @@ rule collect_importance:
         "{params.job} {log:q}"
 
 
+rule count_selected:
+    input:
+        splits=rules.collect_splits.input.splits,
+        # They are the same for every model.
+        preprocessors=RUN.units(
+            FILES.of_protocol("fold_{fold}/preprocessors.pickle"), PLAN.trained[:1]
+        ),
+    output:
+        table=FILES.table("selected_features"),
+    log:
+        FILES.log("count_selected"),
+    localrule: True
+    conda:
+        "../envs/base.yaml"
+    resources:
+        **SMALL,
+        gpu=0,
+    params:
+        job=job("count_selected"),
+    shell:
+        "{params.job} {log:q}"
+
+
 rule record_provenance:
     input:
         table=TABLE,
         tasks=TASKS,
         units=RUN.units(RECORD),
-        files=[PLAN.data_file, *rules.collect_splits.output, *PREDICTIONS],
+        files=[*PLAN.data_files, *rules.collect_splits.output, *PREDICTIONS],
     output:
         record=FILES.provenance,
     log:
@@ -153,5 +177,6 @@ TABLES = [
     *rules.compare_models.output,
     *rules.record_provenance.output,
     *(rules.collect_importance.output if STUDY.importance else []),
+    *(rules.count_selected.output if any(r.select for r in STUDY.preprocess) else []),
     *expand(rules.average_spectra.output, target=STUDY.targets if STUDY.spectra else []),
 ]

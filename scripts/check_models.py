@@ -6,14 +6,26 @@ from typing import Any
 from samefold.core.storage import read_cache, write_json
 from samefold.models.memory import check_memory
 from samefold.models.registry import configured
+from samefold.preprocessing.blocks import plan_columns
+from samefold.preprocessing.selection import columns_kept
+from samefold.settings import Block
 from samefold.workflow.job import run
 
 
 def main(
-    *, table: Path, task: Path, record: Path, searches: dict[str, Any], memory_mb: int
+    *,
+    table: Path,
+    task: Path,
+    record: Path,
+    searches: dict[str, Any],
+    preprocess: list[Block],
+    memory_mb: int,
 ) -> None:
     data = read_cache(table)
-    width = len(read_cache(task).features) if data.spectra is None else data.spectra.matrix.shape[1]
+    if data.spectra is None:
+        width = columns_kept(plan_columns(data, read_cache(task).features, preprocess))
+    else:
+        width = data.spectra.matrix.shape[1]
     step_mb = check_memory(
         [configured(*item) for item in searches.items()],
         width,

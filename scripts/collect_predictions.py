@@ -6,15 +6,22 @@ from samefold.core.csv_files import write_csv
 from samefold.core.storage import read_cache
 from samefold.fitting.model_file import read_evidence
 from samefold.fitting.record import UnitRecord
-from samefold.results.gathering import inner_predictions_table, predictions_table
+from samefold.results.gathering import inner_predictions_table, predictions_table, with_ids
 from samefold.workflow.job import run
 
 
 def main(
-    *, task: Path, units: list[Path], models: list[Path], predictions: Path, inner: Path
+    *,
+    task: Path,
+    splits: list[Path],
+    units: list[Path],
+    models: list[Path],
+    predictions: Path,
+    inner: Path,
 ) -> None:
     records, classes = [UnitRecord.load(path) for path in units], read_cache(task).classes
-    write_csv(predictions, predictions_table(records, classes))
+    ids = {own.protocol: (own.external or read_cache(task)).ids for own in map(read_cache, splits)}
+    write_csv(predictions, with_ids(predictions_table(records, classes), ids))
     write_csv(inner, inner_predictions_table(records, [*map(read_evidence, models)], classes))
 
 

@@ -115,6 +115,7 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         units=units,
         models=[unit.with_suffix(".zip") for unit in units],
         task=tasks[0],
+        splits=[cached(s.protocol, s) for s in splits],
         predictions=at["predictions_t"],
         inner=folder / "tables/inner_predictions_t.csv",
     )

@@ -75,6 +75,19 @@ Custom = TypedDict(
     "Custom", {"class": Text, "params": NotRequired[dict], "space": NotRequired[dict]}
 )
 
+Limits = Annotated[
+    dict[str, str | int | float],
+    Meta(
+        extra_json_schema={
+            "properties": {end: {"type": ["string", "number"]} for end in ("min", "max")},
+            "additionalProperties": False,
+            "minProperties": 1,
+        }
+    ),
+]
+
+FILE_COLUMN = "source_file"
+"""Of a table that was joined from several files: the one that each row came from."""
 FINAL = "all rows"
 """The protocol of a final model's unit. No protocol of a config can have this name."""
 
@@ -83,7 +96,7 @@ FINAL = "all rows"
 class Source:
     """Where the table comes from. A `path` wins over a `url`."""
 
-    path: Text | None = None
+    path: Text | Annotated[list[Text], Distinct] | None = None
     url: Url | None = None
     sha256: Sha256 | None = None
     simulate: Simulation | None = None
@@ -153,6 +166,9 @@ class Selection:
     ignore: list[Text] = field(default_factory=list)
     """Every column that is no feature, the targets' included."""
     drop_duplicates: bool = False
+    keep: dict[str, Label | Annotated[list[Label], Filled] | Limits] = field(default_factory=dict)
+    id: Text | None = None
+    file_is_feature: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,6 +178,7 @@ class Target:
     name: Annotated[str, Derived]
     column: Text
     ordinal: bool | list[Label] = False
+    merge: dict[Text, Annotated[list[Label], Filled]] = field(default_factory=dict)
     drop_classes: list[Label] = field(default_factory=list)
     positive: Label | None = None
 
@@ -171,11 +188,12 @@ class Protocol:
     """A way to choose test rows."""
 
     name: Annotated[str, Derived]
-    kind: Literal["random", "grouped", "leave_one_out", "given", "external"]
+    kind: Literal["random", "grouped", "leave_one_out", "temporal", "given", "external"]
     folds: Annotated[int, Meta(ge=2)] = 5
     test_fraction: Fraction | None = None
     stratify: Text | None = None
     column: Text | None = None
+    test_from: str | int | float | None = None
     min_test_rows: Positive = 1
     path: Text | None = None
     grouped: bool = False
@@ -187,8 +205,8 @@ class Protocol:
 
 
 def headline(protocols: Iterable[Protocol]) -> str:
-    """The protocol that the report leads with: the first to keep groups apart, else the first."""
-    return min(protocols, key=lambda protocol: not protocol.keeps_groups_apart).name
+    """The protocol that the report leads with: the first to keep groups or times apart, if any."""
+    return min(protocols, key=lambda p: not (p.keeps_groups_apart or p.kind == "temporal")).name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -240,6 +258,7 @@ class Block:
     max_categories: Positive = 64
     bits: Annotated[int, Meta(ge=1, le=32)] | None = None
     order: Annotated[list[Label], Distinct] | None = None
+    select: Positive | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

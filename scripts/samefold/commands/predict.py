@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from samefold.commands.final_models import FinalModels
+from samefold.commands.units import check_units
 from samefold.core.csv_files import write_csv
 from samefold.core.errors import SamefoldError, suggestion
+from samefold.core.findings import units_of
 from samefold.core.folder import Folder
 from samefold.core.storage import checksum
 from samefold.data.names import find_columns
@@ -31,6 +33,7 @@ from samefold.settings import (
     Reading,
     Spectra,
 )
+from samefold.targets.external import ids_of
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +72,8 @@ def predict(
     if table.spectra is not None and isinstance(scaler := fitted.whole, SpectrumScaler):
         table.spectra.require_masses(scaler.mz, scaler.centre, data.name)
     proba, flags = fitted.predict_proba(inputs), fitted.unfamiliar(inputs)
+    units = check_units(fitted, table, units_of(f["details"] for f in results.findings))
+    flags = ["; ".join(filter(None, own)) for own in zip(units, flags, strict=True)]
     predictions = pd.DataFrame(
         {"row": range(len(table)), **names}
         | decision_columns(np.array(fitted.classes), proba, fitted.rule)
@@ -142,7 +147,13 @@ def _new_rows(
     table = load_table(path, reading, strict=False)
     needed = [name for name in kinds if name not in results.held_out(target, results.headline)]
     table.require_readable(list(find_columns(needed, list(table.values), table.source).values()))
-    return replace(table, findings=[f for f in table.findings if f.kind != "unreadable"]), {}
+    table = replace(table, findings=[f for f in table.findings if f.kind != "unreadable"])
+    return table, _id_column(results, table)
+
+
+def _id_column(results: Results, table: Table) -> dict[str, Any]:
+    ids = ids_of(table, results.config["selection"].get("id"))
+    return {} if ids is None else {"id": ids}
 
 
 def _new_spectra(results: Results, path: Path) -> tuple[Table, dict[str, Any]]:
@@ -151,13 +162,14 @@ def _new_spectra(results: Results, path: Path) -> tuple[Table, dict[str, Any]]:
     if source.matrix:
         rows = [str(row) for row in range(count_spectra(path))]
         return with_spectra(_listing(path, rows), replace(source, matrix=str(path)), how), {}
+    ids: dict[str, Any] = {}
     if path.is_dir():
         files = list(spectrum_files(path))
         bruker = {file.parent for file in files if file.name == "fid"}
         files = [f for f in files if f.name == "fid" or bruker.isdisjoint(f.parents)]
         root, names = path, [str(file.relative_to(path)) for file in files]
     else:
-        root, names = path.parent, _named_in(path, str(source.column)) or [path.name]
+        root, (names, ids) = path.parent, _named_in(results, path, str(source.column))
         try:  # beside the table, or else where the study's are
             Locator(root).find(names[0])
         except SamefoldError:
@@ -165,15 +177,17 @@ def _new_spectra(results: Results, path: Path) -> tuple[Table, dict[str, Any]]:
     if not names:
         raise SamefoldError(f"There is no spectrum under {path}.")
     source = replace(source, root=str(root), column="spectrum")
-    return with_spectra(_listing(path, names), source, how), {"spectrum": names}
+    return with_spectra(_listing(path, names), source, how), ids | {"spectrum": names}
 
 
-def _named_in(path: Path, column: str) -> list[str]:
+def _named_in(results: Results, path: Path, column: str) -> tuple[list[str], dict[str, Any]]:
+    """The spectra that a table names, with their ids; or else the file itself."""
     try:
         table = load_table(path, Reading())
-        return table.text[table.column(column, "spectra.column")].tolist()
+        names = table.text[table.column(column, "spectra.column")].tolist()
     except SamefoldError:
-        return []
+        return [path.name], {}
+    return names, _id_column(results, table)
 
 
 def _listing(path: Path, names: list[str]) -> Table:

@@ -41,6 +41,7 @@ _PROTOCOL_KEYS = {
     "random": ((), ("folds", "test_fraction", "stratify")),
     "grouped": ((), ("folds", "test_fraction", "stratify")),
     "leave_one_out": (("column",), ("min_test_rows",)),
+    "temporal": (("column",), ("test_from", "folds", "test_fraction", "grouped")),
     "given": (("path", "column"), ("grouped",)),
     "external": (("path",), ("matrix",)),
 }
@@ -195,7 +196,8 @@ def _not_features(config: Mapping[str, Any]) -> list[str]:
         protocol["column"].replace("{target}", target)
         for protocol in config.get("protocols", {}).values()
         for target in targets
-        if "column" in protocol and Path(protocol.get("path", "")) == Path(data.get("path", "-"))
+        if "column" in protocol
+        and Path(protocol.get("path", "")) == Path(str(data.get("path", "-")))
     }
     return sorted(
         {*data.get("ignore", []), *(t["column"] for t in targets.values()), *folds_in_data}
@@ -239,12 +241,18 @@ def _protocol(name: str, given: Mapping[str, Any], group: Group | None) -> Proto
         raise SamefoldError(
             f"{key}.{stray[0]}: kind {protocol.kind} takes only {listed(needed + optional)}."
         )
-    if "folds" in given and "test_fraction" in given:
-        raise SamefoldError(f"{key}: give `folds` or, for one holdout, `test_fraction`; not both.")
+    if (
+        len(sizes := [word for word in ("folds", "test_fraction", "test_from") if word in given])
+        > 1
+    ):
+        raise SamefoldError(
+            f"{key}: give `{sizes[0]}` or, for one holdout, `{sizes[1]}`; not both."
+        )
     if group is None and (protocol.kind == "grouped" or protocol.grouped):
         raise SamefoldError(f"{key} keeps groups apart. Name their column in data.group.")
     # Another site's rows are new groups, so the validation rows must be too.
-    return replace(protocol, grouped=bool(group)) if protocol.kind == "external" else protocol
+    follows_groups = protocol.kind in ("external", "temporal") and "grouped" not in given
+    return replace(protocol, grouped=bool(group)) if follows_groups else protocol
 
 
 def _models(config: Mapping[str, Any], tuning: Tuning) -> dict[str, Entry]:

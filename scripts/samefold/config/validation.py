@@ -1,5 +1,6 @@
 """Checking a config against the schema, in words that say what would work."""
 
+import datetime
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -40,6 +41,8 @@ def validated(config: Mapping[str, Any]) -> dict[str, Any]:
 
 def _tidied(value: Any, node: Any) -> Any:
     """Drop empty keys, and mend the types that YAML or `--config` got wrong."""
+    if isinstance(value, datetime.date):
+        return str(value)
     if not isinstance(node, dict) or "type" not in node:
         return value
     types = node["type"] if isinstance(node["type"], list) else [node["type"]]

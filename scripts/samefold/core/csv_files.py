@@ -7,7 +7,7 @@ import pandas as pd
 from samefold.core.storage import atomic
 
 _TEXT = ["target", "protocol", "model", "metric", "y_true", "y_pred", "class", "held_out", "note"]
-_TEXT += ["group", "feature", "versus", "best_model", "selected_models", "member"]
+_TEXT += ["group", "feature", "versus", "best_model", "selected_models", "member", "id"]
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:

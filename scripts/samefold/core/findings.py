@@ -1,6 +1,7 @@
 """Something about the data or the splits that the user should know, and that goes on record."""
 
 import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
@@ -8,6 +9,7 @@ Code = Literal[
     "unreadable.stray_text",
     "unreadable.decimal_mark",
     "unreadable.date_order",
+    "unreadable.units",
     "leak.column",
     "leak.one_class",
     "identifier.column",
@@ -24,16 +26,22 @@ Code = Literal[
     "split.impossible",
     "split.lacks_class",
     "split.untested",
+    "split.left_out",
+    "split.one_time",
     "split.validated_on_groups",
     "label_spelling.merged",
     "missing.blank_left_out",
     "missing.external_left_out",
     "missing.spectra_left_out",
     "missing.blank_group",
+    "missing.column",
     "missing.mostly_gaps",
     "missing.short_lines",
     "missing.formulas",
     "constant.column",
+    "selection.rows_left_out",
+    "selection.classes_left_out",
+    "selection.classes_merged",
     "reading.encoding",
     "reading.separator",
     "reading.sheet",
@@ -59,6 +67,7 @@ Code = Literal[
 KINDS = tuple(dict.fromkeys(code.partition(".")[0] for code in get_args(Code)))
 LEAVES_ROWS_OUT: frozenset[Code] = frozenset(
     {
+        "selection.rows_left_out",
         "duplicates.left_out",
         "missing.blank_left_out",
         "missing.external_left_out",
@@ -77,6 +86,11 @@ _VERSION_1: dict[str, Code] = {
     "A footer or totals on line": "reading.footer",
     "spectra are lists of peaks": "reading.peak_lists",
 }
+
+
+def units_of(details: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    """From findings' `details`: the unit of each column whose cells spell it out."""
+    return {name: unit for own in details for name, unit in own.get("units", {}).items()}
 
 
 def config_line(key: str, value: object) -> str:

@@ -41,9 +41,9 @@ def names_label(label: Label, cell: str) -> bool:
     )
 
 
-def find_label(label: Label, classes: Sequence[str], key: str) -> str:
+def find_label(label: Label, classes: Sequence[str], key: str, noun: str = "class") -> str:
     """The class that the config's `key` names."""
     for name in classes:
         if names_label(label, name):
             return name
-    raise SamefoldError(f"{key}: there is no class {label!r}. {suggestion(label, classes)}")
+    raise SamefoldError(f"{key}: there is no {noun} {label!r}. {suggestion(label, classes)}")

@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from samefold.core.errors import SamefoldError, listed
-from samefold.core.findings import Finding
+from samefold.core.findings import Finding, units_of
 from samefold.data.binned import BinnedSpectra
 from samefold.data.names import find_column
 
@@ -29,6 +30,18 @@ class Table:
     gaps_among_text: dict[str, list[str]] = field(default_factory=dict)
     """The words that are gaps in each text column that holds `NA`. The reader settles that from
     the column's other cells, and new rows must be read alike."""
+    origins: np.ndarray | None = None
+    """Each row's file, if several were joined."""
+    kept: np.ndarray | None = None
+    """Whether each row meets `data.keep`, if there is one."""
+
+    @property
+    def taking_part(self) -> np.ndarray:
+        return np.ones(len(self), dtype=bool) if self.kept is None else self.kept
+
+    @cached_property
+    def units(self) -> dict[str, str]:
+        return units_of(finding.details for finding in self.findings)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -45,8 +58,13 @@ class Table:
 
     def locate(self, rows: Iterable[int]) -> str:
         """Rows in words that a person can find in the file."""
-        lines = self.lines[list(rows)]
-        return f"line{'s' if len(lines) > 1 else ''} {listed(lines)} of {self.source}"
+        by_file: dict[str, list[int]] = {}
+        for row in rows:
+            file = self.source if self.origins is None else self.origins[row]
+            by_file.setdefault(file, []).append(self.lines[row])
+        return " and ".join(
+            f"line{'s' * (len(own) > 1)} {listed(own)} of {file}" for file, own in by_file.items()
+        )
 
     def inputs(self, rows: np.ndarray) -> pd.DataFrame | np.ndarray:
         """What a model predicts these rows from."""

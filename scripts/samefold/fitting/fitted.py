@@ -39,8 +39,13 @@ class Predictor:
     """Fitted on all the rows that any member saw."""
 
     @property
+    def preprocessors(self) -> list[Transformer]:
+        """`whole`, and then the members'. Under a selection, each has chosen its own columns."""
+        raise NotImplementedError
+
+    @property
     def columns(self) -> list[str]:
-        return self.whole.source_columns
+        return list(dict.fromkeys(n for pre in self.preprocessors for n in pre.source_columns))
 
     def unfamiliar(self, rows: Any) -> list[str]:
         """For each row, what training never saw the like of; "" if nothing."""
@@ -71,6 +76,10 @@ class FittedModel(Predictor):
     basis: str | None = None
     """For a final model, a digest of the data and the settings that it was made from."""
 
+    @property
+    def preprocessors(self) -> list[Transformer]:
+        return [self.whole, *(pre for pre, _ in self.members)]
+
     def predict_proba(self, rows: Any, device: str = "cpu") -> np.ndarray:
         each = [member.predict_proba(pre.transform(rows), device) for pre, member in self.members]
         return self.rule.calibrated(np.mean(each, axis=0))
@@ -98,6 +107,10 @@ class FittedModel(Predictor):
 class Ensemble(Predictor):
     models: dict[str, FittedModel]
     weights: dict[str, float]
+
+    @property
+    def preprocessors(self) -> list[Transformer]:
+        return [pre for model in self.models.values() for pre in model.preprocessors]
 
     def predict_proba(self, rows: Any, device: str = "cpu") -> np.ndarray:
         each = (self.weights[n] * m.predict_proba(rows, device) for n, m in self.models.items())

@@ -13,6 +13,7 @@ from samefold.folds.checks import check_splits, check_trainable, class_sizes
 from samefold.folds.inner import inner_splits, inner_splits_by_value, leaves_enough_to_train
 from samefold.folds.outer import drawn_folds, given_folds, leave_one_out_folds
 from samefold.folds.splits import Fold, Inner, Splits
+from samefold.folds.temporal import Timeline
 from samefold.settings import Group, Protocol, Validation
 from samefold.targets.external import external_task
 from samefold.targets.task import Task
@@ -31,8 +32,10 @@ def make_splits(
     if protocol.keeps_groups_apart:
         _refuse_blank_groups(table, task, key)
     column, values, findings = _held_out_values(table, protocol)
-    external = None
-    if column is not None and values is not None:
+    external, timeline = None, _timeline(table, task, protocol)
+    if timeline:
+        folds, column, findings = timeline.folds(), timeline.column, timeline.findings
+    elif column is not None and values is not None:
         folds, untested = leave_one_out_folds(task, protocol, column, values)
         findings += untested
     elif assignments is not None and protocol.kind == "external":
@@ -48,7 +51,7 @@ def make_splits(
     divided = []
     for fold in folds:
         inner_seed = derive_seed(seed, "inner", fold.number)
-        inner, notes = _divide(fold, task, protocol, values, validation, inner_seed)
+        inner, notes = _divide(fold, task, protocol, values, validation, inner_seed, timeline)
         divided.append(replace(fold, inner=inner))
         findings += notes
     splits = Splits(
@@ -70,8 +73,12 @@ def final_splits(
 ) -> Splits:
     """One fold that trains on every row, divided as the protocol's folds are."""
     column, values, _ = _held_out_values(table, protocol)
-    fold = Fold(number=0, train=task.rows, test=task.rows[:0])
-    inner, _ = _divide(fold, task, protocol, values, validation, derive_seed(seed, "final"))
+    timeline = _timeline(table, task, protocol)
+    column, rows = (timeline.column, timeline.rows) if timeline else (column, task.rows)
+    fold = Fold(number=0, train=rows, test=rows[:0])
+    inner, _ = _divide(
+        fold, task, protocol, values, validation, derive_seed(seed, "final"), timeline
+    )
     return Splits(
         target=task.name,
         protocol=protocol.name,
@@ -81,6 +88,10 @@ def final_splits(
         findings=[],
         sites=values,
     )
+
+
+def _timeline(table: Table, task: Task, protocol: Protocol) -> Timeline | None:
+    return Timeline(table, task, protocol) if protocol.kind == "temporal" else None
 
 
 def _held_out_values(
@@ -109,11 +120,20 @@ def _divide(
     values: np.ndarray | None,
     validation: Validation,
     seed: int,
+    timeline: Timeline | None,
 ) -> tuple[list[Inner], list[Finding]]:
     where = f"protocols.{protocol.name}: fold {fold.number} of {task.name}"
     check_trainable(fold.train, task, where)
     groups = task.group_codes() if protocol.keeps_groups_apart else None
     notes = []
+    if timeline:
+        if in_order := timeline.inner_splits(fold.train, validation):
+            return in_order, []
+        message = (
+            f"Under {protocol.name}, all training rows of fold {fold.number} of {task.name} have "
+            f"the same {timeline.column!r}, so its validation rows were drawn at random."
+        )
+        notes.append(Finding("split.one_time", [timeline.column], message))
     if values is None or groups is None:
         inner = inner_splits(fold.train, task.y, groups, validation, seed)
     else:

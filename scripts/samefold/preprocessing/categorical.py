@@ -64,6 +64,10 @@ class CategoricalColumn:
         return [self.name]
 
     @property
+    def widths(self) -> list[int]:
+        return [len(self.feature_names)]
+
+    @property
     def feature_names(self) -> list[str]:
         if self.encoding == "one_hot":
             return [f"{self.name} = {key or '(blank)'}" for key in self.codes]

@@ -9,7 +9,7 @@ from samefold.data.table import Table
 from samefold.folds.splits import Inner, Splits
 from samefold.preprocessing.blocks import plan_columns
 from samefold.preprocessing.matrices import FoldData, Matrices, Transformer
-from samefold.preprocessing.preprocessor import Preprocessor
+from samefold.preprocessing.selection import Relevance, fit_selected
 from samefold.preprocessing.spectrum_scaler import SpectrumScaler
 from samefold.settings import Block
 from samefold.targets.task import Task
@@ -24,7 +24,7 @@ def preprocess_fold(
     matrices, preprocessors = [], []
     for split in [*fold.inner, Inner(fold.train, fold.train[:0])]:
         training, validation = table.inputs(split.train), table.inputs(split.validation)
-        preprocessor = fit(training)
+        preprocessor = fit(training, partial(task.relevance, y=task.y[split.train]))
         X, X_val = preprocessor.transform(training), preprocessor.transform(validation)
         matrices.append(Matrices(X, task.y[split.train], X_val, task.y[split.validation]))
         preprocessors.append(preprocessor)
@@ -36,12 +36,12 @@ def preprocess_fold(
 
 def _fitter(
     table: Table, task: Task, splits: Splits, rules: Sequence[Block]
-) -> Callable[[Any], Transformer]:
-    if table.spectra is not None:
-        return partial(SpectrumScaler.fit, table.spectra)
+) -> Callable[[Any, Relevance], Transformer]:
+    if (spectra := table.spectra) is not None:
+        return lambda training, _: SpectrumScaler.fit(spectra, training)
     plans = [p for p in plan_columns(table, task.features, rules) if p.name != splits.split_by]
     if not plans:
         raise SamefoldError(
             f"protocols.{splits.protocol}: {splits.split_by!r} is held out; no feature is left."
         )
-    return partial(Preprocessor.fit, plans)
+    return partial(fit_selected, plans)

@@ -13,6 +13,7 @@ from samefold.preprocessing.categorical import category_keys
 from samefold.settings import Block
 
 QUANTILES = 1000
+SIZE_SHARES = (0, 0.1, 0.5, 0.9, 1)
 SECONDS_PER_DAY = 86_400
 
 
@@ -27,7 +28,7 @@ class Filling:
 
     @classmethod
     def fit(cls, values: np.ndarray, training: pd.DataFrame, rule: Block) -> Self:
-        usual = np.array([_fill_value(own[~np.isnan(own)], rule.impute) for own in values])
+        usual = _fill_values(values, rule.impute)
         if not isinstance(rule.impute, dict):
             return cls(usual=usual, of_category={})
         by = rule.impute["median_by"]
@@ -58,6 +59,8 @@ class NumericColumns:
     centre: np.ndarray
     spread: np.ndarray
     quantiles: np.ndarray | None = None
+    sizes: np.ndarray | None = None
+    """`SIZE_SHARES` of the reported values that are not 0, without their sign. NaN for none."""
 
     @classmethod
     def fit(cls, names: Sequence[str], rule: Block, training: pd.DataFrame) -> Self:
@@ -76,11 +79,16 @@ class NumericColumns:
             high=prepared.max(axis=1, keepdims=True),
             centre=centre,
             spread=spread,
+            sizes=_sizes(values),
         )
         if rule.scale != "quantile":
             return fitted
         shares = np.linspace(0, 1, min(QUANTILES, len(training)))
         return replace(fitted, quantiles=np.quantile(prepared, shares, axis=1).T)
+
+    @property
+    def widths(self) -> list[int]:
+        return (1 + self.flagged).tolist()
 
     @property
     def feature_names(self) -> list[str]:
@@ -142,6 +150,12 @@ def _as_numbers(cells: pd.Series) -> np.ndarray:
     return pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
 
 
+def _sizes(values: np.ndarray) -> np.ndarray:
+    ordered = np.sort(np.where(values == 0, np.nan, np.abs(values)), axis=1)  # NaN comes last
+    places = np.outer((ordered > 0).sum(axis=1) - 1, SIZE_SHARES).round().astype(int)
+    return np.take_along_axis(ordered, places, axis=1)
+
+
 def _logged(values: np.ndarray, log: bool) -> np.ndarray:
     return np.sign(values) * np.log1p(np.abs(values)) if log else values
 
@@ -153,17 +167,24 @@ def _ranks(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
     return (upper + np.interp(-values, -quantiles[::-1], shares[::-1])) / 2
 
 
-def _fill_value(known: np.ndarray, impute: str | float | dict[str, str]) -> float:
+def _fill_values(values: np.ndarray, impute: str | float | dict[str, str]) -> np.ndarray:
+    """0 for a column that has no value to go by."""
     if isinstance(impute, int | float):
-        return float(impute)
+        return np.full(len(values), float(impute))
+    if impute in ("mean", "most_frequent"):
+        usual = np.mean if impute == "mean" else _commonest
+        known = (own[~np.isnan(own)] for own in values)
+        return np.array([usual(own) if len(own) else 0.0 for own in known])
     if impute == "nonzero_median":
-        known = known[known != 0]
-    if len(known) == 0:
-        return 0.0
-    if impute == "most_frequent":
-        distinct, counts = np.unique(known, return_counts=True)
-        return float(distinct[counts.argmax()])
-    return float(known.mean() if impute == "mean" else np.median(known))
+        values = np.where(values == 0, np.nan, values)
+    last = (~np.isnan(values)).sum(axis=1, keepdims=True) - 1
+    middle = np.take_along_axis(np.sort(values, axis=1), (last + np.arange(2)) // 2, axis=1)
+    return np.nan_to_num(middle[:, 0] / 2 + middle[:, 1] / 2)
+
+
+def _commonest(known: np.ndarray) -> float:
+    distinct, counts = np.unique(known, return_counts=True)
+    return float(distinct[counts.argmax()])
 
 
 def _centre_and_spread(values: np.ndarray, scale: str) -> tuple[np.ndarray, np.ndarray]:

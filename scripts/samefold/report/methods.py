@@ -47,8 +47,13 @@ def _data(results: Results) -> Iterator[str]:
             f"The target {name} (column {own['column']}) used {own['rows_used']:,} "
             f"rows{grouped}, with the classes {sizes}."
         )
+        about = [f for f in results.findings if f["target"] in (name, None)]
+        about = [f for f in about if f["columns"] == [own["column"]]]
+        yield from (f["message"] for f in about if f["code"] == "selection.classes_merged")
         if dropped := results.config["targets"][name]["drop_classes"]:
-            yield f"Its rows of class {joined(dropped)} were left out."
+            sizes_out = [len(f["rows"]) for f in about if f["code"] == "selection.classes_left_out"]
+            size = f" (n = {sizes_out[0]:,})" if sizes_out else ""
+            yield f"Its rows of class {joined(dropped)} were left out{size}."
     yield from (f["message"] for f in results.findings if f["code"] in LEAVES_ROWS_OUT)
     if selection["group"] and selection["group"]["merge"]:
         yield from (
@@ -57,7 +62,9 @@ def _data(results: Results) -> Iterator[str]:
         )
     if not results.config["spectra"]:
         group = [selection["group"]["column"]] if selection["group"] else []
-        excluded = dict.fromkeys([*selection["ignore"], *group])
+        excluded = dict.fromkeys(
+            [*selection["ignore"], *group, *filter(None, [selection.get("id")])]
+        )
         yield f"The features did not include {joined(excluded)}."
 
 
@@ -66,7 +73,7 @@ def _protocol(results: Results, protocol: Protocol, splits: pd.DataFrame) -> str
     folds = span(splits.groupby("target")["fold"].nunique())
     size = (
         f"one holdout of {span(tested, '.0%')} of the rows"
-        if protocol.test_fraction
+        if protocol.test_fraction or protocol.test_from is not None
         else f"{folds} folds"
     )
     strata = f"stratified by {protocol.stratify or 'the target'}"
@@ -76,6 +83,8 @@ def _protocol(results: Results, protocol: Protocol, splits: pd.DataFrame) -> str
         "grouped": f"{size}, of whole groups, {strata} as far as the groups allowed",
         "leave_one_out": f"{size}, each testing on one value of {protocol.column}"
         + " and training without the groups that had it" * grouped,
+        "temporal": f"{size}, with test rows later in {protocol.column} than all training rows"
+        + f", from {protocol.test_from} on" * (protocol.test_from is not None),
         "given": f"the {'split' if folds == '1' else size} given in {protocol.path}",
         "external": f"training on these rows and testing on {protocol.path}",
     }[protocol.kind]
@@ -99,6 +108,14 @@ def _splits(results: Results) -> Iterator[str]:
     what = "groups" if results.config["selection"]["group"] else "those values"
     kept = f", keeping {what} apart under {joined(apart)}" if apart else ""
     yield f"Each training set was {inner}{kept}."
+    if temporal := [name for name, protocol in protocols.items() if protocol.kind == "temporal"]:
+        exceptions = [f["message"] for f in results.findings if f["code"] == "split.one_time"]
+        yield (
+            f"Under {joined(temporal)}, validation rows were later than the rows that were trained "
+            f"on{', except as follows' * bool(exceptions)}."
+        )
+        yield from exceptions
+        yield from (f["message"] for f in results.findings if f["code"] == "split.left_out")
     for name in protocols:
         if held := {
             column for target in results.targets for column in results.held_out(target, name)
@@ -137,13 +154,23 @@ def _features(results: Results) -> Iterator[str]:
             "standardised, and categories were one-hot encoded."
         )
         for number, rule in enumerate(config["preprocess"]):
-            changed = {k: v for k, v in rule.items() if k != "columns" and v != asdict(Block())[k]}
+            changed = {
+                k: v
+                for k, v in rule.items()
+                if k not in ("columns", "select") and v != asdict(Block())[k]
+            }
             columns = (
                 _plain(rule["columns"])
                 if rule["columns"]
                 else f"all {'other ' * bool(number)}columns"
             )
-            yield f"For {columns}, the settings were {_plain(changed) or 'those defaults'}."
+            if changed or not rule.get("select"):
+                yield f"For {columns}, the settings were {_plain(changed) or 'those defaults'}."
+            if rule.get("select"):
+                yield (
+                    f"Of {columns}, each split kept at most {rule['select']:,}: those with the "
+                    "largest univariate F statistic for the target in its own training rows."
+                )
     widths = [width for unit in results.provenance["units"] for width in unit["features"]]
     yield f"This gave {span(widths)} feature{'s' * (max(widths) > 1)}."
 

@@ -92,7 +92,7 @@ class Results:
     def held_out(self, target: str, protocol: str) -> list[str]:
         """The feature column that a protocol splits by, and that its models therefore lack."""
         own, features = self.protocols[protocol], self.provenance["targets"][target]
-        splits_by = own.kind == "leave_one_out"
+        splits_by = own.kind in ("leave_one_out", "temporal")
         return matching_columns(own.column, features["feature_columns"]) if splits_by else []
 
     def table(self, name: str, target: str | None = None) -> pd.DataFrame:

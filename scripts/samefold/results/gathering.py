@@ -1,7 +1,7 @@
 """Gathering the units' records into tidy tables."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,15 @@ def predictions_table(units: Records, classes: Sequence[str]) -> pd.DataFrame:
         decided = decision_columns(labels, np.array(unit.test.outputs), Rule(**unit.rule))
         parts.append(pd.DataFrame(unit.place | truth | decided))
     return pd.concat(parts, ignore_index=True).drop(columns="target")
+
+
+def with_ids(predictions: pd.DataFrame, ids: Mapping[str, np.ndarray | None]) -> pd.DataFrame:
+    """`ids` are those of the table that each protocol tests on."""
+    if known := {protocol: own for protocol, own in ids.items() if own is not None}:
+        places = zip(predictions["protocol"], predictions["row"], strict=True)
+        column = [known[protocol][row] if protocol in known else "" for protocol, row in places]
+        predictions.insert(predictions.columns.get_loc("row") + 1, "id", column)
+    return predictions
 
 
 def inner_predictions_table(

@@ -12,6 +12,7 @@ from samefold.data.groups import group_key, read_groups
 from samefold.data.labels import label_key, names_label
 from samefold.data.names import find_columns, matching_columns
 from samefold.data.table import Table
+from samefold.targets.merging import merged
 from samefold.targets.task import Task
 
 
@@ -19,7 +20,8 @@ def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
     """The other table's rows, under the task's classes."""
     columns = find_columns(task.features, list(other.values), other.source)
     other.require_readable(list(columns.values()))
-    cells = other.text[other.column(task.column, key)]
+    typed = other.text[other.column(task.column, key)].to_numpy(dtype=object)
+    cells = merged(np.where(other.taking_part, typed, ""), task.target.merge, key)
     index = {label_key(label): c for c, label in enumerate(task.classes)}
     y = np.array([index.get(label_key(cell), -1) for cell in cells])
     dropped = {
@@ -35,7 +37,7 @@ def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
         y[~other.spectra.usable] = -1
 
     findings = [f for f in other.findings if f.kind != "unreadable"]
-    if left_out := np.flatnonzero(cells == "").tolist():
+    if left_out := np.flatnonzero((typed == "") & other.taking_part).tolist():
         message = f"Left out for a blank {task.column!r}: {other.locate(left_out)}."
         findings.append(Finding("missing.external_left_out", [task.column], message))
     groups = _groups(task, other, key)
@@ -51,7 +53,17 @@ def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
     if twins := _twins(own, task.features, other, columns):
         message = f"{twins} rows of {other.source} repeat the features of a row of {own.source}."
         findings.append(Finding("duplicates.external_twins", [], message))
-    return replace(task, rows=np.flatnonzero(y >= 0), y=y, groups=groups, findings=findings)
+    ids = ids_of(other, task.id_column)
+    return replace(
+        task, rows=np.flatnonzero(y >= 0), y=y, groups=groups, ids=ids, findings=findings
+    )
+
+
+def ids_of(other: Table, column: str | None) -> np.ndarray | None:
+    """Its rows' ids, if the study has `data.id` and this table has that column."""
+    if column is None or not matching_columns(column, other.values):
+        return None
+    return other.text[other.column(column, "data.id")].to_numpy(dtype=object)
 
 
 def _groups(task: Task, other: Table, key: str) -> np.ndarray | None:

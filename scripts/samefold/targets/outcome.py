@@ -30,6 +30,12 @@ class Outcome:
         }
         return [metric for metric in METRICS.values() if traits.get(metric.needs)]
 
+    def relevance(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The share of each feature's variance that lies between classes. It ranks as ANOVA's F."""
+        centred = X - X.mean(axis=0, dtype=float)
+        between = sum(centred[y == c].sum(axis=0) ** 2 / (y == c).sum() for c in np.unique(y))
+        return between / np.where(np.ptp(X, axis=0) > 0, (centred**2).sum(axis=0), np.inf)
+
     def truth(self, rows: pd.DataFrame) -> np.ndarray:
         return pd.Index(self.classes).get_indexer(rows["y_true"])
 

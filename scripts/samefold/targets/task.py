@@ -8,10 +8,12 @@ import pandas as pd
 
 from samefold.core.errors import SamefoldError, listed, quoted
 from samefold.core.findings import Finding
+from samefold.core.phrases import counted
 from samefold.data.groups import read_groups
 from samefold.data.labels import find_label, label_key, spellings
 from samefold.data.table import Table
-from samefold.settings import Group, Selection, Target
+from samefold.settings import FILE_COLUMN, Group, Selection, Target
+from samefold.targets.merging import merge_findings, merged, require_labels
 from samefold.targets.outcome import Outcome
 
 MAX_CLASSES = 1000
@@ -31,6 +33,9 @@ class Task(Outcome):
     group_column: str | None
     features: list[str]
     findings: list[Finding]
+    id_column: str | None = None
+    ids: np.ndarray | None = None
+    """What `data.id` calls every row of the table."""
 
     def group_codes(self) -> np.ndarray:
         """A number per row of the table, equal within a group. A row with no group is alone."""
@@ -67,6 +72,10 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
     y = np.array([index.get(label, -1) for label in labels])
 
     excluded = {table.column(name, "data.ignore or targets") for name in selection.ignore}
+    id_column = table.column(selection.id, "data.id") if selection.id else None
+    excluded |= {id_column} if id_column else set()
+    if table.origins is not None and not selection.file_is_feature:
+        excluded.add(FILE_COLUMN)
     features = [name for name in table.values if name not in {column, group_column, *excluded}]
     if table.spectra is not None:
         features = []
@@ -91,6 +100,8 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
         groups=groups,
         group_column=group_column,
         features=features,
+        id_column=id_column,
+        ids=table.text[id_column].to_numpy(dtype=object) if id_column else None,
         findings=[replace(finding, target=target.name) for finding in findings],
     )
 
@@ -100,13 +111,26 @@ def _labels(
 ) -> tuple[np.ndarray, list[Finding]]:
     """Each row's class in one spelling, or "" if the row takes no part."""
     cells = table.text[column].to_numpy(dtype=object)
-    findings = _dropped(table, column, cells == "")
+    findings = _dropped(table, column, (cells == "") & table.taking_part)
+    # A class that only `data.keep` removed may still be named.
+    require_labels(cells, target.merge, f"{key}.merge")
+    typed, cells = cells, merged(cells, target.merge, f"{key}.merge")
+    findings += merge_findings(np.where(table.taking_part, typed, ""), target, column)
+    every = list(spellings(cells[cells != ""]))
+    dropped = [find_label(label, every, f"{key}.drop_classes") for label in target.drop_classes]
+    cells = np.where(table.taking_part, cells, "")
     spelled = spellings(cells[cells != ""])
     if several := [" = ".join(map(repr, ways)) for ways in spelled.values() if len(ways) > 1]:
         message = f"Spellings of one class in {column!r} were merged: {listed(several)}."
         findings.append(Finding("label_spelling.merged", [column], message))
-    for label in [find_label(c, list(spelled), f"{key}.drop_classes") for c in target.drop_classes]:
-        spelled.pop(label, None)
+    gone = [
+        spelled.pop(name) for name in list(spelled) if label_key(name) in map(label_key, dropped)
+    ]
+    if rows := np.flatnonzero(np.isin(cells, [way for ways in gone for way in ways])).tolist():
+        message = (
+            f"Left out for being {quoted(dropped)} in {column!r}: {counted(len(rows), 'row')}."
+        )
+        findings.append(Finding("selection.classes_left_out", [column], message, rows))
     names = {way: name for name, ways in spelled.items() for way in ways}
     return np.array([names.get(cell, "") for cell in cells], dtype=object), findings
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from samefold.config.config_file import check_config_file
 from samefold.config.study import load_study
-from samefold.core.errors import SamefoldError
+from samefold.core.errors import SamefoldError, listed
 from samefold.core.location import WORKFLOW
 from samefold.core.storage import read_json, write_json
 from samefold.workflow import preload
@@ -186,7 +186,7 @@ class Launch:
             "pending": None if unknown else pending,
         }
         write_json(self.folder.run, record)
-        data = "simulated data" if plan.simulated else plan.data_file
+        data = "simulated data" if plan.simulated else listed(plan.data_files, 3)
         where = f"; networks train on {plan.device}" if plan.networks else ""
         fits = sum(plan.fits(m) for job in units if (m := job.wildcards.model) in plan.trained)
         size = f"{len(jobs)} jobs, with up to {fits} fits." if fits else f"{len(jobs)} jobs."

@@ -17,6 +17,7 @@ from samefold.models.checkpoints import weights_file
 from samefold.models.registry import require_installed
 from samefold.reading.download import require_checksum
 from samefold.settings import Spectra
+from samefold.workflow.data_files import several_files
 from samefold.workflow.fingerprint import fingerprint, foreign_fingerprint
 from samefold.workflow.spectra_digest import spectra_digest
 
@@ -55,11 +56,25 @@ class Plan:
     def simulated(self) -> bool:
         return self.study.source.simulate is not None
 
+    @cached_property
+    def _several(self) -> dict[str, Path] | None:
+        return several_files(self.study.source.path)
+
+    @property
+    def file_names(self) -> list[str] | None:
+        """Of the data files, if they are to be joined."""
+        return list(self._several) if self._several else None
+
+    @property
+    def data_files(self) -> list[Path]:
+        return list(self._several.values()) if self._several else [self.data_file]
+
     @property
     def data_file(self) -> Path:
+        """The study's file, or the first of them."""
         source = self.study.source
         if source.path:
-            return Path(source.path).expanduser()
+            return self.data_files[0] if self._several else Path(str(source.path)).expanduser()
         if source.url:
             suffixes = PurePosixPath(unquote(urlsplit(source.url).path)).suffixes[-2:]
             return self.folder.data(f"download{''.join(s for s in suffixes if s[1:].isalnum())}")
@@ -96,7 +111,7 @@ class Plan:
     @cached_property
     def checksums(self) -> dict[str, str]:
         """Of the user's files."""
-        files = {"data.path": [self.data_file] * bool(self.study.source.path)}
+        files = {"data.path": self.data_files * bool(self.study.source.path)}
         files["spectra.matrix"] = self.matrix()
         for name, protocol in self.study.protocols.items():
             files[f"protocols.{name}.path"] = [self.other_file(name)] * bool(protocol.path)
@@ -119,6 +134,8 @@ class Plan:
 
     def check(self) -> None:
         """Refuse, before any job starts, what the config alone cannot show to be wrong."""
+        if self.study.source.sha256 and len(self.data_files) > 1:
+            raise SamefoldError("data.sha256: this checks one file, and data.path names several.")
         if found := self.checksums.get(str(self.data_file)):
             require_checksum(str(self.data_file), found, self.study.source.sha256)
         _ = self.spectra_digest, self.outside_code, self.figures
@@ -131,7 +148,8 @@ class Plan:
         own = self.study.protocols[protocol]
         if own.kind in ("leave_one_out", "given"):
             return None
-        return range(1 if own.test_fraction or own.kind == "external" else own.folds)
+        single = own.test_fraction or own.test_from is not None or own.kind == "external"
+        return range(1 if single else own.folds)
 
     def trials(self, model: str) -> int:
         entry = self.study.models[model]

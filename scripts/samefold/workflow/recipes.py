@@ -127,8 +127,17 @@ class Place:
         reading, protocol = self.plan.study.reading, self.wildcards.get("protocol")
         if protocol and self.protocol.kind == "external":
             return reading.for_other_files()
-        is_data = not protocol or self.plan.other_file(protocol) == self.plan.data_file
+        is_data = not protocol or [self.plan.other_file(protocol)] == self.plan.data_files
         return reading if is_data else Reading()
+
+    @property
+    def file_names(self) -> list[str] | None:
+        return self.plan.file_names if self.strict else None
+
+    @property
+    def keep(self) -> dict[str, Any]:
+        """It holds for another site's rows too, but not for a file of folds."""
+        return self.selection.keep if self.strict or self.protocol.kind == "external" else {}
 
     @property
     def strict(self) -> bool:

@@ -42,20 +42,23 @@ class _Outcome:
 def with_spectra(table: Table, source: Spectra, how: Preparation, workers: int = 1) -> Table:
     """The labels table with a prepared spectrum for each row. Only the bins are kept in memory."""
     outcomes: Iterator[_Outcome]
+    wanted = np.flatnonzero(table.taking_part).tolist()
     if source.matrix is not None:
         columns, names = [], [f"row {row}" for row in range(len(table))]
         matrix, mz = read_matrix(Path(source.matrix).expanduser(), len(table))
-        outcomes = (_from_row(row, how) for row in matrix)
+        outcomes = (_from_row(matrix[row], how) for row in wanted)
     else:
         columns = [table.column(source.column, "spectra.column")]
         names, edges = table.text[columns[0]].tolist(), bin_edges(how)
         mz = (edges[1:] + edges[:-1]) / 2
         matrix = np.zeros((len(table), len(mz)), dtype=np.float32)
-        outcomes = _from_files(names, Locator(Path(source.root).expanduser()), how, workers)
+        outcomes = _from_files(
+            [names[row] for row in wanted], Locator(Path(source.root).expanduser()), how, workers
+        )
 
     faults: dict[int, str] = {}
     remarked: dict[Code, list[int]] = {}
-    for row, outcome in enumerate(outcomes):
+    for row, outcome in zip(wanted, outcomes, strict=True):
         matrix[row] = 0 if outcome.bins is None else outcome.bins
         if outcome.fault:
             faults[row] = f"{names[row]} ({table.locate([row])}): {outcome.fault}"
@@ -72,15 +75,15 @@ def with_spectra(table: Table, source: Spectra, how: Preparation, workers: int =
         for remark, rows in remarked.items()
     ]
     if faults:
-        counted = f"{len(faults)} of {len(table)} spectra cannot be used"
-        if source.unusable == "refuse" or len(faults) == len(table):
+        counted = f"{len(faults)} of {len(wanted)} spectra cannot be used"
+        if source.unusable == "refuse" or len(faults) == len(wanted):
             raise SamefoldError(
                 "\n  ".join([f"{counted}:", *faults.values()])
                 + "\nMend them, or leave them out with `spectra.unusable: drop`."
             )
         message = f"{counted}, and are left out. {' '.join(faults.values())}"
         findings.append(Finding("missing.spectra_left_out", columns, message, list(faults)))
-    usable = ~np.isin(np.arange(len(table)), list(faults))
+    usable = table.taking_part & ~np.isin(np.arange(len(table)), list(faults))
     spectra = BinnedSpectra(matrix=matrix, mz=mz, usable=usable, preparation=how)
     return replace(table, spectra=spectra, findings=[*table.findings, *findings])
 

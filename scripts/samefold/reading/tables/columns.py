@@ -215,6 +215,7 @@ class Column:
             scaled = ", and divided by 100" if self._unit == "%" else ""
             message = f"{self.name!r} was read as numbers without their {self._unit!r}{scaled}."
             self._note("reading.unit", message, "types", {self.name: "number"})
+            self.findings[-1].details["units"] = {self.name: self._unit}
         chosen = {}
         for cell, (point, comma) in pairs.items():
             first, second = (comma, point) if mark == "," else (point, comma)

@@ -1,0 +1,33 @@
+"""The files that a `data.path` names, if it is a list or a pattern."""
+
+import glob
+import os
+from pathlib import Path
+
+from samefold.core.errors import SamefoldError
+
+
+def several_files(path: str | list[str] | None) -> dict[str, Path] | None:
+    """By their names, with as much of their folders as tells them apart. None for one file."""
+    if path is None or (isinstance(path, str) and not _is_pattern(path)):
+        return None
+    entries = [path] if isinstance(path, str) else path
+    files = {file.absolute(): file for entry in entries for file in _matches(entry)}
+    shared = os.path.commonpath([file.parent for file in files])
+    return {full.relative_to(shared).as_posix(): file for full, file in files.items()}
+
+
+def _is_pattern(entry: str) -> bool:
+    return glob.escape(entry) != entry and not Path(entry).expanduser().is_file()
+
+
+def _matches(entry: str) -> list[Path]:
+    if not _is_pattern(entry):
+        return [Path(entry).expanduser()]
+    found = map(Path, glob.glob(str(Path(entry).expanduser()), recursive=True))  # noqa: PTH207
+    # Excel keeps a file `~$name` beside a workbook that is open.
+    if files := sorted(file for file in found if file.is_file() and file.name[:2] != "~$"):
+        return files
+    raise SamefoldError(
+        f"data.path: no file matches {entry}. Relative paths start at {Path.cwd()}."
+    )

@@ -45,7 +45,7 @@ def fitted(name, column="Printability", custom=None, **search):
     unit = Unit(target="t", protocol="p", fold=0, model=name, seed=0, custom=custom)
     fitter = Fitter(unit, Tuning(trials=0), data)
     params = {key: SMALL.get(key, value) for key, value in fitter.model.defaults.items()} | search
-    searched = {"best_trial": 0, "params": params}
+    searched = {"best_trial": 0, "params": params, "trials": []}
     return final_fit(fitter, searched, preprocessors, task, splits, Deciding(temperature=True))[0]
 
 

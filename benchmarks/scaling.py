@@ -1,4 +1,4 @@
-"""How stages grow with rows, and Snakemake's planning with jobs. All data are simulated."""
+"""How stages grow with rows and columns, and planning with jobs. All data are simulated."""
 
 import argparse
 import subprocess
@@ -92,6 +92,33 @@ def rows(folder: Path) -> None:
         )
 
 
+def columns(folder: Path) -> None:
+    """100 rows of three kinds of omics data, with one cell in a hundred `NA`."""
+    rng = np.random.default_rng(0)
+    kinds = {
+        "intensities": lambda size: rng.normal(8, 2, size).round(4),
+        "counts": lambda size: rng.negative_binomial(2, 0.05, size),
+        "genotypes": lambda size: rng.binomial(2, 0.3, size),
+    }
+    study = load_study(STUDY | {"data": {"path": "wide.csv", "group": "Study"}})
+    labels = {"Study": np.arange(100) // 4, "Printability": rng.integers(0, 2, 100)}
+    print("CPU seconds at 2,000 columns and at 20,000:")
+    for name, draw in kinds.items():
+        seconds = []
+        for width in (2_000, 20_000):
+            cells = np.where(rng.random((100, width)) < 0.01, "NA", draw((100, width)).astype(str))
+            wide = pd.DataFrame(cells, dtype=object).add_prefix("g").assign(**labels)
+            wide.to_csv(folder / "wide.csv", index=False)
+            started = time.process_time()
+            table = load_table(folder / "wide.csv", study.reading)
+            read = time.process_time()
+            task = define_task(table, study.targets["t"], study.selection)
+            audit(table, [task], list(study.protocols.values()), study.validation, 0, {})
+            seconds.append((read - started, time.process_time() - read))
+        for stage, few, many in zip(("reading", "audit"), *seconds, strict=True):
+            print(f"{name:12}{stage:8}{many / few:5.1f}× {few:6.2f} to {many:6.2f}", flush=True)
+
+
 def jobs(folder: Path) -> None:
     """10 models on 100 folds, with a job to tune and a job to train for each."""
     models = {f"m{n}": {"class": "sklearn.dummy.DummyClassifier"} for n in range(10)}
@@ -109,6 +136,6 @@ def jobs(folder: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=("rows", "jobs"))
+    parser.add_argument("part", choices=("rows", "columns", "jobs"))
     with tempfile.TemporaryDirectory() as name:
-        {"rows": rows, "jobs": jobs}[parser.parse_args().part](Path(name))
+        {"rows": rows, "columns": columns, "jobs": jobs}[parser.parse_args().part](Path(name))

@@ -55,13 +55,26 @@ properties:
       encoding: {type: string, minLength: 1}
       separator: {description: 'Give one character, tab or space.', type: string, pattern: "^([^\"\r\n\
           ]|tab|space)$"}
-      header_line: {type: integer, minimum: 0}
+      transposed: {type: boolean, default: false}
+      header_line:
+        type: [integer, array]
+        minimum: 0
+        uniqueItems: true
+        items: {type: integer, minimum: 1}
+        minItems: 1
       first_line: {type: integer, minimum: 1}
       last_line: {type: integer, minimum: 1}
       decimal:
-        enum: [',', .]
-        type: string
-      day_first: {type: boolean}
+        type: [string, object]
+        additionalProperties:
+          enum: [',', .]
+          type: string
+        if: {type: string}
+        then:
+          enum: [',', .]
+      day_first:
+        type: [boolean, object]
+        additionalProperties: {type: boolean}
       missing:
         type: [array, object]
         items:
@@ -79,12 +92,19 @@ properties:
       replace:
         type: object
         additionalProperties:
-          type: [string, number, boolean, 'null']
+          type: [string, number, boolean, object, 'null']
+          additionalProperties:
+            type: [string, number, boolean, 'null']
         default: {}
       stray_text:
-        enum: [missing, number, refuse]
+        type: [string, object]
+        additionalProperties:
+          enum: [missing, number, refuse]
+          type: string
+        if: {type: string}
+        then:
+          enum: [missing, number, refuse]
         default: refuse
-        type: string
       path:
         type: [string, array]
         minLength: 1

@@ -12,6 +12,7 @@ dependencies:
   - threadpoolctl=3.7.*
   - chardet=7.4.*
   - pyteomics=5.0.*
+  - pyreadstat=1.3.*
   - psims=1.4.*
   - lxml=6.*
   - python-calamine=0.6.*

@@ -44,6 +44,7 @@ EDITS = {
     "future": ("protocols.r", {"kind": "temporal", "column": "Site", "test_from": 1}),
     "ignore": ("data.ignore", ["Tissue"]),
     "reading": ("data.missing", {"Cell Line": ["none"]}),
+    "cells": ("data.replace", {"Cell Line": {"none": "other"}}),
     "groups": ("data.group.merge", ["simulated study 1*"]),
     "preprocess": ("preprocess", [{"scale": "minmax", "select": 5}]),
     "decision": ("decision.coverage", 0.5),

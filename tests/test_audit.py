@@ -185,7 +185,7 @@ def test_init_neither_merges_numbered_patients_nor_blanks_a_censored_column(tmp_
     text = (tmp_path / "study.yaml").read_text()
     assert yaml.safe_load(text)["data"].keys() == {"path", "group", "ignore"}
     assert yaml.safe_load(text)["data"]["group"] == "Patient"
-    assert '# data.stray_text: "number"' in text
+    assert '# data.stray_text: {"MIC": "number"}' in text
 
 
 def test_what_version_1_left_out_is_known_by_its_code(config):

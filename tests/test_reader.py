@@ -155,8 +155,10 @@ def test_unusual_first_and_last_rows_are_still_data(read, content):
 def test_limits_of_detection_are_strays_and_other_mixtures_go_on_record(read, column):
     with pytest.raises(SamefoldError, match="'<LOD' on line 2, 'BLQ' on line 3"):
         column(["<LOD", "BLQ", "0.5", "0.7"])
-    mixed = "id,x\n" + "".join(f"r{i},{'clotted' if i % 2 else i / 7}\n" for i in range(30))
-    assert "many numbers, but is text for its 'clotted'" in read(mixed).attrs["notes"][0]
+    mixed = "id,x\n" + "".join(
+        f"r{i},{f'clot {chr(65 + i)}' if i % 2 else i / 7}\n" for i in range(30)
+    )
+    assert "many numbers, but is text for its 'clot B'" in read(mixed).attrs["notes"][0]
     assert "'.' before decimals" in read("x;y\n1.250;a\n12.000;b").attrs["notes"][-1]
 
 

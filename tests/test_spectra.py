@@ -270,6 +270,10 @@ def test_one_pass_names_every_unusable_spectrum_and_dropping_them_is_on_record(t
 BINNED = pd.DataFrame([[0.5, 0, 2], [1, 7.25, 0], [4, 4, 3]], columns=[2001.5, 2004.5, 2007.5])
 
 
+def labels(rows):
+    return table_of({"y": ["a", "b", "a", "b"][:rows], "site": "x"})
+
+
 @pytest.mark.parametrize(
     ("options", "has_axis"),
     [
@@ -292,7 +296,7 @@ BINNED = pd.DataFrame([[0.5, 0, 2], [1, 7.25, 0], [4, 4, 3]], columns=[2001.5, 2
 )
 def test_a_matrix_reads_with_or_without_a_header(tmp_path, options, has_axis):
     BINNED.to_csv(tmp_path / "m.csv", **options)
-    matrix, mz = read_matrix(tmp_path / "m.csv", 3)
+    matrix, mz, _ = read_matrix(tmp_path / "m.csv", labels(3))
     np.testing.assert_array_equal(matrix, BINNED)
     assert (None if mz is None else mz.tolist()) == (list(BINNED) if has_axis else None)
 
@@ -300,7 +304,7 @@ def test_a_matrix_reads_with_or_without_a_header(tmp_path, options, has_axis):
 def test_a_matrix_with_a_row_too_many_is_not_taken_to_have_a_header(tmp_path):
     BINNED.to_csv(tmp_path / "m.csv", header=False, index=False)
     with pytest.raises(SamefoldError, match=r"shape \(3, 3\), but the labels have 2"):
-        read_matrix(tmp_path / "m.csv", 2)
+        read_matrix(tmp_path / "m.csv", labels(2))
 
 
 def test_a_matrix_with_a_row_too_few_or_a_column_of_ids_is_not_shifted(tmp_path):
@@ -308,10 +312,29 @@ def test_a_matrix_with_a_row_too_few_or_a_column_of_ids_is_not_shifted(tmp_path)
         np.random.default_rng(0).random((3, 12)), [7, 2, 90], 2000.0 + np.arange(12)
     )
     wide.to_csv(tmp_path / "m.csv", index_label="SampleID")
-    np.testing.assert_allclose(read_matrix(tmp_path / "m.csv", 3)[0], wide, rtol=1e-6)
+    np.testing.assert_allclose(read_matrix(tmp_path / "m.csv", labels(3))[0], wide, rtol=1e-6)
     wide.to_csv(tmp_path / "m.csv", index=False)
     with pytest.raises(SamefoldError, match="labels have 4"):
-        read_matrix(tmp_path / "m.csv", 4)
+        read_matrix(tmp_path / "m.csv", labels(4))
+
+
+@pytest.mark.parametrize("ids", [["s1", "s2", "s10", "s3"], [1, 2, 10, 3], [1, 2, 4, 3]])
+@pytest.mark.parametrize("header", ["tube", "Sample ID"])
+def test_a_matrix_and_labels_that_both_have_ids_are_joined_by_them(tmp_path, ids, header):
+    def joined(matrix, **options):
+        matrix.to_csv(tmp_path / "m.csv", index_label=header)
+        source = Spectra(matrix=tmp_path / "m.csv", **options)
+        return with_spectra(table, source, Preparation(transform="none", normalise=False))
+
+    table = table_of({"age": [2, 1, 1, 2], "tube": ids, "y": list("abab")})
+    matrix = pd.DataFrame(np.random.default_rng(0).random((4, 20)), ids, AXIS)
+    np.testing.assert_allclose(joined(matrix.sort_index()).spectra.matrix, matrix, rtol=1e-6)
+    lacking = joined(matrix.iloc[[3, 0, 1]], unusable="drop")
+    assert lacking.spectra.usable.tolist() == [True, True, False, True]
+    with pytest.raises(SamefoldError, match="several rows named"):
+        joined(matrix.iloc[[3, 0, 1, 2, 0]])
+    (finding,) = joined(matrix.set_axis(list("wxyz"))).findings
+    assert "joined by the order" in finding.message
 
 
 AXIS = 2001.5 + 3 * np.arange(20)

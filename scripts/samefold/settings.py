@@ -12,6 +12,10 @@ from msgspec import Meta
 
 Label = str | int | float | bool
 """A cell's value as YAML hands it over."""
+Mark = Literal[".", ","]
+Strays = Literal["refuse", "missing", "number"]
+OTHER_COLUMNS = "*"
+"""Where a key has a value for each column, this stands for those that it does not name."""
 
 Text = Annotated[str, Meta(min_length=1)]
 Regex = Annotated[str, Meta(extra_json_schema={"format": "regex"})]
@@ -109,15 +113,16 @@ class Reading:
     sheet: str | int | None = None
     encoding: Text | None = None
     separator: Separator | None = None
-    header_line: Count | None = None
+    transposed: bool = False
+    header_line: Count | Annotated[list[Positive], Distinct] | None = None
     first_line: Positive | None = None
     last_line: Positive | None = None
-    decimal: Literal[".", ","] | None = None
-    day_first: bool | None = None
+    decimal: Mark | dict[str, Mark] | None = None
+    day_first: bool | dict[str, bool] | None = None
     missing: list[Label] | dict[str, list[Label]] | None = None
     types: dict[str, Literal["number", "date", "text"]] = field(default_factory=dict)
-    replace: dict[str, Label | None] = field(default_factory=dict)
-    stray_text: Literal["refuse", "missing", "number"] = "refuse"
+    replace: dict[str, Label | dict[str, Label | None] | None] = field(default_factory=dict)
+    stray_text: Strays | dict[str, Strays] = "refuse"
 
     def for_other_files(self) -> "Reading":
         """What holds for any file of the study: the meaning of cells, not the layout."""

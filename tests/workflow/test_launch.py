@@ -41,10 +41,17 @@ def server(monkeypatch):
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            self.send_response(404 if "missing" in self.path else 200)
-            self.send_header("Content-Length", str(len(CSV)))
+            page = b"\n<!DOCTYPE html><title>Sign in</title>"
+            status, body = {
+                "/missing.csv": (404, CSV),
+                "/queued.csv": (202, b""),
+                "/empty.csv": (200, b"\n"),
+                "/private.csv": (200, page),
+            }.get(self.path, (200, CSV))
+            self.send_response(status)
+            self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(CSV[:100] if "cut" in self.path else CSV)
+            self.wfile.write(CSV[:100] if "cut" in self.path else body)
 
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as httpd:
@@ -54,7 +61,7 @@ def server(monkeypatch):
 
 
 def test_a_study_downloads_its_table(server, tmp_path):
-    data = {"url": f"{server}/a%20b.csv?raw=1", "sha256": hashlib.sha256(CSV).hexdigest()}
+    data = {"url": f"{server}/a%20b é.csv?raw=1", "sha256": hashlib.sha256(CSV).hexdigest()}
     snakemake(tmp_path, SMALL | {"data": data}, "audit")
     assert (tmp_path / "results/small/data/download.csv").read_bytes() == CSV
     assert "findings" in json.loads((tmp_path / "results/small/audit.json").read_text())
@@ -66,6 +73,9 @@ def test_a_study_downloads_its_table(server, tmp_path):
         ("a.csv", "0" * 64, "data.sha256: .* has the checksum"),
         ("missing.csv", None, "404.*name it in data.path"),
         ("cut.csv", None, "closed .* bytes early"),
+        ("queued.csv", None, "sent no file .status 202"),
+        ("empty.csv", None, "sent no file"),
+        ("private.csv", None, "a web page"),
     ],
 )
 def test_a_bad_download_leaves_no_file(server, tmp_path, name, sha256, message):

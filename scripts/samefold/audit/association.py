@@ -8,7 +8,8 @@ import pandas as pd
 
 def codes_of(values: pd.Series | np.ndarray) -> np.ndarray:
     """A number per distinct value. A gap is a value."""
-    return pd.factorize(values, use_na_sentinel=False)[0]
+    codes, distinct = pd.factorize(values)
+    return np.where(codes < 0, len(distinct), codes)
 
 
 def counts_of(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -25,23 +26,28 @@ def purity(given: np.ndarray, told: np.ndarray) -> float:
     return float(largest.sum() / len(given))
 
 
-def lookup_hits(codes: np.ndarray, y: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Whether each row has the commonest class among other groups' rows with the same value.
+def counts_elsewhere(codes: np.ndarray, y: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each row, the classes of other groups' rows with the same value.
 
     Leaving the row's own group out keeps a value that only names a group from scoring.
     """
     cells = codes_of(groups * (codes.max() + 1) + codes)
-    elsewhere = counts_of(codes, y)[codes] - counts_of(cells, y)[cells]
+    return counts_of(codes, y)[codes] - counts_of(cells, y)[cells]
+
+
+def lookup_hits(codes: np.ndarray, y: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Whether each row has the commonest class among other groups' rows with the same value."""
+    elsewhere = counts_elsewhere(codes, y, groups)
     guess = np.where(elsewhere.any(axis=1), elsewhere.argmax(axis=1), np.bincount(y).argmax())
     return guess == y
 
 
 def threshold_hits(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Whether each row is classed rightly by one interval of `x` per class. `x` has no gaps."""
-    classes = sorted(set(y), key=lambda c: np.median(x[y == c]))
+    own = {c: np.sort(x[y == c]) for c in np.bincount(y).nonzero()[0].tolist()}
+    classes = sorted(own, key=lambda c: own[c][(len(own[c]) - 1) // 2] + own[c][len(own[c]) // 2])
     cuts = []
-    for lower, upper in pairwise(classes):
-        below, above = np.sort(x[y == lower]), np.sort(x[y == upper])
-        right = np.searchsorted(below, below, "right") - np.searchsorted(above, below, "right")
+    for below, above in pairwise(own[c] for c in classes):
+        right = below.searchsorted(below, "right") - above.searchsorted(below, "right")
         cuts.append(below[right.argmax()])
-    return np.array(classes)[np.searchsorted(np.sort(cuts), x)] == y
+    return np.array(classes)[np.array(sorted(cuts)).searchsorted(x)] == y

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from samefold.audit.class_sizes import class_findings
 from samefold.audit.duplicates import duplicates
-from samefold.audit.features import empty_columns, identifiers
+from samefold.audit.feature import features_of
 from samefold.audit.leaks import leaks
 from samefold.audit.series import dragged_series
+from samefold.audit.uninformative import empty_columns, huge_values, identifiers
 from samefold.core.errors import SamefoldError
-from samefold.core.findings import KINDS, Finding, config_line
+from samefold.core.findings import KINDS, Finding, config_line, said_once
 from samefold.data.table import Table
 from samefold.folds.protocols import make_splits
 from samefold.settings import Protocol, Validation
@@ -29,8 +30,14 @@ def audit(
 
     Splits are tried here too, so that one that cannot be made is reported beside its causes.
     """
-    features = {name for task in tasks for name in task.features}
-    findings = [f for f in table.findings if f.kind != "unreadable" or features & {*f.columns}]
+    used = {name for task in tasks for name in task.features}
+    findings = [
+        finding
+        for finding in table.findings
+        if used.intersection(finding.columns)
+        or not (finding.kind == "unreadable" or finding.code == "missing.gap_code")
+    ]
+    unread = {name for f in findings if f.kind == "unreadable" for name in f.columns}
     for task in tasks:
         made, own = [], list(task.findings)
         for protocol in protocols:
@@ -41,20 +48,41 @@ def audit(
                 own += made[-1].findings
             except SamefoldError as error:
                 own.append(Finding("split.impossible", [], f"This stops the run. {error}"))
-        named = list(identifiers(table, task))
-        skip = [name for finding in named for name in finding.columns]
+        features = features_of(table, task)
+        named = list(identifiers(features, task))
+        skip = {name for finding in named for name in finding.columns}
         twins = table.twins([name for name in task.features if name not in skip] or task.features)
+        # What a column holds is not known until the user has said how to read it.
+        features = [feature for feature in features if feature.name not in unread]
         own += [
             *named,
-            *leaks(table, task, skip),
+            *leaks([feature for feature in features if feature.name not in skip], task),
             *dragged_series(table, task),
             *duplicates(twins, task, [splits for splits in made if not splits.external]),
             *class_findings(table, task, [splits.split_by for splits in made if splits.split_by]),
-            *empty_columns(table, task),
+            *empty_columns(features),
+            *huge_values(features),
             *_blank_groups(table, task),
         ]
-        findings += [replace(finding, target=task.name) for finding in own]
-    return sorted(_merged(findings), key=lambda finding: KINDS.index(finding.kind))
+        findings += [replace(finding, target=task.name) for finding in _leaving_enough(own, task)]
+    return sorted(said_once(_merged(findings)), key=lambda finding: KINDS.index(finding.kind))
+
+
+def _leaving_enough(findings: Sequence[Finding], task: Task) -> Iterator[Finding]:
+    """Withhold a remedy that, with those before it, would leave no feature or only one class."""
+    left = {
+        "data.ignore": (set(task.features), 1),
+        f"targets.{task.name}.drop_classes": (set(task.classes), 2),
+    }
+    for finding in findings:
+        key, value = finding.setting
+        if key in left:
+            names, least = left[key]
+            if len(names) - len(names.intersection(value)) < least:
+                finding = replace(finding, remedy=None)
+            else:
+                names.difference_update(value)
+        yield finding
 
 
 def _blank_groups(table: Table, task: Task) -> Iterator[Finding]:
@@ -74,6 +102,13 @@ def _merged(findings: Sequence[Finding]) -> list[Finding]:
     return list(unique.values())
 
 
+def described(finding: Finding, with_target: bool = False) -> str:
+    about = f" ({finding.target})" if finding.target and with_target else ""
+    text = f"{finding.kind}{about}: {finding.message}"
+    text = textwrap.fill(text, 100, subsequent_indent="    ", break_on_hyphens=False)
+    return f"{text}\n    > {finding.remedy}" if finding.remedy else text
+
+
 def summary(table: Table, tasks: Sequence[Task], findings: Sequence[Finding]) -> str:
     lines = [f"{table.source}: {len(table)} rows, {table.values.shape[1]} columns."]
     for task in tasks:
@@ -87,12 +122,7 @@ def summary(table: Table, tasks: Sequence[Task], findings: Sequence[Finding]) ->
             f"{task.name}: {len(task.rows)} rows{groups}, {len(task.classes)} classes, {width}."
         )
     lines.append("")
-    for finding in findings:
-        about = f" ({finding.target})" if finding.target and len(tasks) > 1 else ""
-        text = f"{finding.kind}{about}: {finding.message}"
-        lines.append(textwrap.fill(text, 100, subsequent_indent="    ", break_on_hyphens=False))
-        if finding.remedy:
-            lines.append(f"    > {finding.remedy}")
+    lines += [described(finding, len(tasks) > 1) for finding in findings]
     remedies = any(finding.remedy for finding in findings)
     closing = (
         "\nA line after > can be added, as it is, to the end of the config." if remedies else ""

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-from pandas.api.types import is_datetime64_any_dtype
 
 from samefold.core.errors import listed
 from samefold.core.findings import Code, Finding, config_line
@@ -13,6 +12,8 @@ from samefold.targets.task import Task
 
 RARE_ROWS = 10
 FEW_GROUPS = 5
+MOST_DROPPED = 1 / 3
+"""Leaving out more rows than this changes the question, and is no remedy."""
 _BATCH_NAME = re.compile(
     r"(?:^|[\W_])(?:batch|site|cent(?:re|er)|hospital|lab|plate|run|instrument|operator)(?:$|[\W_])",
     re.IGNORECASE,
@@ -26,7 +27,7 @@ def class_findings(table: Table, task: Task, held_out: list[str]) -> Iterator[Fi
     def finding(code: Code, columns: list[str], message: str, labels: list[str]) -> Finding:
         remedy = config_line(f"targets.{task.name}.drop_classes", labels)
         affected = sorted(row for label in labels for row in rows[label].tolist())
-        droppable = len(rows) - len(labels) >= 2
+        droppable = len(affected) <= MOST_DROPPED * len(task.rows)
         return Finding(code, columns, message, affected, remedy if droppable else None)
 
     if rare := [label for label in rows if len(rows[label]) < RARE_ROWS]:
@@ -45,8 +46,8 @@ def class_findings(table: Table, task: Task, held_out: list[str]) -> Iterator[Fi
             )
             yield finding("confounded.groups", [task.column, task.group_column], message, few)
 
-    for name, values in table.values.items():
-        is_batch = name in held_out or _BATCH_NAME.search(name) or is_datetime64_any_dtype(values)
+    for name, dtype in table.values.dtypes.items():
+        is_batch = name in held_out or _BATCH_NAME.search(name) or dtype.kind == "M"
         if not is_batch or name in (task.column, task.group_column):
             continue
         cells = table.text[name].to_numpy()

@@ -7,6 +7,7 @@ import numpy as np
 from samefold.audit.association import counts_of
 from samefold.core.findings import Finding, config_line
 from samefold.folds.splits import Splits
+from samefold.settings import Protocol
 from samefold.targets.task import Task
 
 
@@ -29,13 +30,15 @@ def duplicates(twins: np.ndarray, task: Task, protocols: Sequence[Splits]) -> It
                 f"{task.column!r} has conflicting labels."
             )
         message += f" Test rows with a twin in training: {shares}." if seen else ""
+        # If most rows repeat, the features are few and coarse, and the rows are real.
+        droppable = len(own) / 3 <= len(set(zip(own, y, strict=True))) < len(own)
+        message += " Drop them only if they are one sample entered twice." * droppable
         details = {
             "repeated": len(repeats),
             "conflicting_rows": int(conflicting[own].sum()),
             "seen": seen,
         }
-        same_label = len(own) > len(set(zip(own, y, strict=True)))
-        remedy = config_line("data.drop_duplicates", True) if same_label else None
+        remedy = config_line("data.drop_duplicates", True) if droppable else None
         yield Finding("duplicates.twins", [], message, repeats.tolist(), remedy, details=details)
     mates = {name: share["group_mate"] for name, share in seen.items() if "group_mate" in share}
     if any(mates.values()):
@@ -44,8 +47,11 @@ def duplicates(twins: np.ndarray, task: Task, protocols: Sequence[Splits]) -> It
             f"Test rows with a group-mate in training: {shares}. Only a protocol at 0% tells how a "
             f"model does on a new {task.group_column!r}."
         )
+        folds = len(set(task.group_codes()[task.rows]))
+        grouped = {"kind": "grouped"} | ({"folds": folds} if folds < Protocol.folds else {})
+        possible = folds > 2 and task.groups is not None and all(task.groups[task.rows])
         remedy = (
-            config_line("protocols.grouped", {"kind": "grouped"}) if all(mates.values()) else None
+            config_line("protocols.grouped", grouped) if possible and all(mates.values()) else None
         )
         yield Finding(
             "duplicates.group_mates",

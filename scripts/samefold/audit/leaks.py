@@ -1,112 +1,166 @@
-"""Features that give a target away."""
+"""Features that give a target's classes away."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
-from samefold.audit.association import codes_of, counts_of, lookup_hits, purity, threshold_hits
-from samefold.core.findings import Code, Finding, config_line
-from samefold.data.table import Table
+from samefold.audit.association import (
+    codes_of,
+    counts_elsewhere,
+    counts_of,
+    lookup_hits,
+    purity,
+    threshold_hits,
+)
+from samefold.audit.feature import Feature
+from samefold.core.errors import listed
+from samefold.core.findings import Finding, config_line
 from samefold.targets.task import Task
 
 # Shares of the majority guess's errors that one column alone must remove. A measurement may be
 # that good by nature (petal length removes 0.93 for the irises), so thresholds must do better.
 BY_LOOKUP, BY_THRESHOLDS = 0.85, 0.97
-DECIDES = 0.9
-"""Share of a value's rows that have a class, and of the class's rows that have the value."""
+DECIDES, DECIDE_TOGETHER = 0.9, 0.95
+"""Share of some values' rows that have a class, and of the class's rows that have those values."""
 LEAST_ROWS, LEAST_GROUPS = 10, 8
 """With less evidence than this, chance alone makes such patterns."""
-MAX_LEVELS = 1000
+FEW_LEVELS, MAX_LEVELS = 10, 1000
 
 
-def leaks(table: Table, task: Task, skip: Collection[str]) -> Iterator[Finding]:
-    """`skip` names the columns already found to be identifiers."""
-    y, groups = task.y[task.rows], codes_of(task.group_codes()[task.rows])
-    if len(y) - np.bincount(y).max() < LEAST_ROWS:
+def leaks(features: Sequence[Feature], task: Task) -> Iterator[Finding]:
+    classes = _Classes(task)
+    if classes.errors < LEAST_ROWS:
         return
-    columns = {
-        name: table.values[name].iloc[task.rows] for name in task.features if name not in skip
-    }
-    reasons = {name: _gives_away(values, y, groups) for name, values in columns.items()}
-    leaking = {name: codes_of(columns[name]) for name, reason in reasons.items() if reason}
-    for name, values in columns.items():
-        if reason := reasons[name] or _recodes(values, leaking):
-            message = (
-                f"{name!r} gives {task.column!r} away: {reason}. Unless it is known before the "
-                "outcome is, leave it out."
-            )
-            yield Finding("leak.column", [name], message, remedy=config_line("data.ignore", [name]))
+    reasons = {feature.name: classes.given_away(feature) for feature in features}
+    leaking = [f for f in features if reasons[f.name] and len(f.sizes) <= len(f.codes) / 10]
+    for feature in features:
+        if reason := reasons[feature.name] or _recodes(feature, leaking):
+            yield _leak(feature, f"{feature.name!r} gives {task.column!r} away: {reason}.", [])
         else:
-            yield from _decided_classes(name, values, task, groups)
+            yield from classes.decided(feature)
 
 
-def _gives_away(values: pd.Series, y: np.ndarray, groups: np.ndarray) -> str | None:
-    codes, known = codes_of(values), values.notna().to_numpy()
-    if codes.max() == 0:
-        return None
-    baseline = 1 - np.bincount(y).max() / len(y)
+def _leak(feature: Feature, what: str, rows: list[int], **details: str) -> Finding:
+    message = f"{what} Unless it is known before the outcome is, leave it out."
+    remedy = config_line("data.ignore", [feature.name])
+    return Finding("leak.column", [feature.name], message, rows, remedy, details=details)
 
-    def removes(hits: np.ndarray, share: float) -> bool:
-        return bool(1 - hits.mean() <= (1 - share) * baseline)
 
-    if not known.all() and removes(hits := lookup_hits(known.astype(int), y, groups), BY_LOOKUP):
-        return f"where it is missing tells the class of {hits.mean():.0%} of the rows"
-    few_values = codes.max() < min(MAX_LEVELS, len(y) / 2)
-    if few_values:
-        measured = is_numeric_dtype(values) and codes.max() > 4 * (y.max() + 1)
-        if removes(hits := lookup_hits(codes, y, groups), BY_THRESHOLDS if measured else BY_LOOKUP):
-            return f"its value alone tells the class of {hits.mean():.0%} of the rows"
-        others = len(y) - np.bincount(codes).max()
-        spread = len(set(groups[codes != np.bincount(codes).argmax()])) >= LEAST_GROUPS
-        if spread and others >= LEAST_ROWS and (1 - purity(y, codes)) * len(y) <= 0.01 * others:
-            return "the class fixes its value, so it is a coarser label"
-    evidence = min(values.nunique(), len(set(groups[known]))) if len(set(groups)) > 1 else 0
-    if is_numeric_dtype(values) and evidence >= 2 * LEAST_GROUPS:
-        hits = y == np.bincount(y[~known], minlength=1).argmax()
-        hits[known] = threshold_hits(values.to_numpy(dtype=float)[known], y[known])
-        if removes(hits, BY_THRESHOLDS):
-            return f"thresholds on it tell the class of {hits.mean():.0%} of the rows"
+def _recodes(feature: Feature, leaking: Sequence[Feature]) -> str | None:
+    for source in leaking:
+        varies = len(feature.codes) - feature.sizes.max() >= LEAST_ROWS
+        if (
+            varies
+            and len(feature.sizes) <= len(source.sizes)
+            and purity(source.codes, feature.codes) == 1
+        ):
+            return f"it is a recoding of {source.name!r}, which does"
     return None
 
 
-def _recodes(values: pd.Series, leaking: dict[str, np.ndarray]) -> str | None:
-    codes = codes_of(values)
-    if len(codes) - np.bincount(codes).max() < LEAST_ROWS:
+class _Classes:
+    """A task's classes and groups, against which one feature after another is tried."""
+
+    def __init__(self, task: Task) -> None:
+        self.task, self.y = task, task.y[task.rows]
+        self.groups = codes_of(task.group_codes()[task.rows])
+        self.sizes = np.bincount(self.y)
+        self.errors = len(self.y) - self.sizes.max()
+        """Those of always guessing the commonest class."""
+
+    def given_away(self, feature: Feature) -> str | None:
+        y, groups, codes, known = self.y, self.groups, feature.codes, feature.known
+        if len(feature.sizes) == 1:
+            return None
+
+        def removes(hits: np.ndarray, share: float) -> bool:
+            return len(y) - np.count_nonzero(hits) <= (1 - share) * self.errors
+
+        patchy = self.errors / 2 <= np.count_nonzero(known) <= len(y) - self.errors / 2
+        if patchy and removes(hits := lookup_hits(known.astype(int), y, groups), BY_LOOKUP):
+            return f"where it is missing tells the class of {hits.mean():.0%} of the rows"
+        if self._has_few_values(feature):
+            share = BY_THRESHOLDS if self._is_measured(feature) else BY_LOOKUP
+            counts = counts_of(codes, y)
+            # Judging by all rows is quick, and rules most columns out.
+            possible = len(y) - counts.max(axis=1).sum() <= self.errors / 2
+            if possible and removes(hits := lookup_hits(codes, y, groups), share):
+                return f"its value alone tells the class of {hits.mean():.0%} of the rows"
+            others = len(y) - feature.sizes.max()
+            fixed = others >= LEAST_ROWS and len(y) - counts.max(axis=0).sum() <= 0.01 * others
+            if fixed and self._groups_among(codes != feature.sizes.argmax()) >= LEAST_GROUPS:
+                return "the class fixes its value, so it is a coarser label"
+        if feature.kind == "number" and feature.distinct >= 2 * LEAST_GROUPS:
+            hits = y == np.bincount(y[~known], minlength=1).argmax()
+            hits[known] = threshold_hits(feature.values[known], y[known])
+            if removes(hits, BY_THRESHOLDS) and self._groups_among(known) >= 2 * LEAST_GROUPS:
+                return f"thresholds on it tell the class of {hits.mean():.0%} of the rows"
         return None
-    for name, source in leaking.items():
-        if source.max() < len(source) / 10 and purity(source, codes) == 1:
-            return f"it is a recoding of {name!r}, which does"
-    return None
 
+    def decided(self, feature: Feature) -> Iterator[Finding]:
+        """One class, told by one value; by having any value but one; or by a set of categories."""
+        codes, few = feature.codes, self._has_few_values(feature)
+        if len(feature.sizes) == 1 or not (few or feature.sizes.max() >= LEAST_ROWS):
+            return
+        counts = counts_of(codes, self.y)
+        pure = counts >= DECIDES * feature.sizes[:, None]
+        single = np.argwhere(pure & (counts >= DECIDES * self.sizes))
+        commonest = feature.sizes.argmax()
+        candidates = [(codes == level, c, DECIDES) for level, c in single]
+        for c in np.flatnonzero(counts[commonest] <= (1 - DECIDE_TOGETHER) * self.sizes):
+            candidates.append((codes != commonest, c, DECIDE_TOGETHER))
+        if few and not self._is_measured(feature):
+            for c in np.flatnonzero((counts * pure).sum(axis=0) >= DECIDE_TOGETHER * self.sizes):
+                elsewhere = counts_elsewhere(codes, self.y, self.groups)
+                marked = elsewhere[:, c] > DECIDES * elsewhere.sum(axis=1)
+                candidates.append((marked, c, DECIDE_TOGETHER))
+        for marked, c, share in candidates:
+            both = np.count_nonzero(marked & (self.y == c))
+            enough = both >= max(LEAST_ROWS, share * marked.sum(), share * self.sizes[c])
+            # A value that nearly every row has decides nothing.
+            if (
+                enough
+                and marked[self.y != c].mean() <= 1 - DECIDES
+                and self._groups_among(marked) >= 3
+            ):
+                yield self._finding(feature, marked, c)
+                return
 
-def _decided_classes(
-    name: str, values: pd.Series, task: Task, groups: np.ndarray
-) -> Iterator[Finding]:
-    codes, y = codes_of(values), task.y[task.rows]
-    if codes.max() == 0:
-        return
-    counts = counts_of(codes, y)
-    precision, recall = counts / counts.sum(axis=1, keepdims=True), counts / counts.sum(axis=0)
-    for level, c in np.argwhere(
-        (precision >= DECIDES) & (recall >= DECIDES) & (counts >= LEAST_ROWS)
-    ):
-        # A value that nearly every row has decides nothing.
-        marked = codes == level
-        if marked[y != c].mean() > 1 - DECIDES or len(set(groups[marked])) < 3:
-            continue
-        value, label = values[marked].iloc[0], task.classes[c]
-        value = "is missing" if pd.isna(value) else f"= {str(value).removesuffix('.0')}"
-        message = (
-            f"{name!r} {value} decides class {label!r} of {task.column!r}: "
-            f"{precision[level, c]:.0%} of those rows have it, and they are {recall[level, c]:.0%} "
-            "of the class. Scores are flattered by a class that needs no model."
+    def _finding(self, feature: Feature, marked: np.ndarray, c: int) -> Finding:
+        task, label, name = self.task, self.task.classes[c], feature.name
+        own, rest = (_spelled(feature.values[rows]) for rows in (marked, ~marked))
+        if own == [""] or rest == [""]:
+            which = f"{'A gap' if own == [''] else 'Having a value'} in {name!r}"
+        elif len(rest) == 1 < len(own):
+            which = f"Any value of {name!r} but {rest[0]}"
+        else:
+            which = f"{name!r} = {listed((value or 'a gap' for value in own), 5)}"
+        both = np.count_nonzero(marked & (self.y == c))
+        what = (
+            f"{which} decides class {label!r} of {task.column!r}: {both / marked.sum():.0%} of "
+            f"those rows have that class, and they are {both / self.sizes[c]:.0%} of it."
         )
-        code: Code = "leak.one_class"
+        rows = task.rows[marked].tolist()
+        # One category among many, such as "no cells", marks rows to which the question does not
+        # apply. The column is still worth having for the others.
+        one_of_many = feature.kind == "text" and len(own) == 1 and len(rest) > FEW_LEVELS
+        if not (one_of_many and own != [""] and len(task.classes) > 2):
+            return _leak(feature, what, rows, **{"class": label})
+        message = f"{what} Scores are flattered by a class that needs no model."
         remedy = config_line(f"targets.{task.name}.drop_classes", [label])
-        if len(task.classes) == 2:
-            code, remedy = "leak.column", config_line("data.ignore", [name])
-        yield Finding(
-            code, [name], message, task.rows[marked].tolist(), remedy, details={"class": label}
-        )
+        return Finding("leak.one_class", [name], message, rows, remedy, details={"class": label})
+
+    def _has_few_values(self, feature: Feature) -> bool:
+        return len(feature.sizes) - 1 < min(MAX_LEVELS, len(self.y) / 2)
+
+    def _is_measured(self, feature: Feature) -> bool:
+        return feature.kind == "number" and len(feature.sizes) - 1 > 4 * len(self.sizes)
+
+    def _groups_among(self, rows: np.ndarray) -> int:
+        return len(np.unique(self.groups[rows]))
+
+
+def _spelled(values: np.ndarray) -> list[str]:
+    """The distinct values, with "" for a gap."""
+    return sorted({"" if pd.isna(v) else str(v).removesuffix(".0") for v in values})

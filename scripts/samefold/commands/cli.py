@@ -9,7 +9,7 @@ import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import samefold
 from samefold.config.config_file import check_config_file
@@ -35,12 +35,26 @@ def main(argv: Sequence[str] | None = None) -> None:
     run.set_defaults(command=_run)
 
     init = commands.add_parser("init", help="read and audit a table, and write a config for it")
-    init.add_argument("data", type=Path, help="a CSV, TSV, xlsx, xls, ods or Parquet file")
+    init.add_argument(
+        "data", type=Path, help="a CSV, TSV, spreadsheet, Parquet, SPSS, Stata or SAS file"
+    )
     init.add_argument(
         "--target", action="append", required=True, metavar="COLUMN", help="to predict; repeatable"
     )
     init.add_argument("--group", metavar="COLUMN", help="the study, patient or strain of a row")
     init.add_argument("--sheet", help="of a workbook with several tables")
+    init.add_argument("--transposed", action="store_const", const=True, help="samples are columns")
+    init.add_argument(
+        "--header-line",
+        type=int,
+        nargs="+",
+        metavar="N",
+        help="0 if there is none; several are joined",
+    )
+    init.add_argument("--first-line", type=int, metavar="N", help="the first line of data")
+    init.add_argument("--last-line", type=int, metavar="N", help="the last line of data")
+    init.add_argument("--separator", help="one character, tab or space")
+    init.add_argument("--encoding", help="such as cp1250")
     init.add_argument("--output", type=Path, default="study.yaml", help="default: %(default)s")
     init.set_defaults(command=_init)
 
@@ -90,11 +104,13 @@ def _run(config: Path, options: list[str]) -> NoReturn:
 
 
 def _init(
-    data: Path, target: list[str], group: str | None, sheet: str | None, output: Path
+    data: Path, target: list[str], group: str | None, sheet: str | None, output: Path, **layout: Any
 ) -> None:
     from samefold.commands.init import initialise
 
-    print(initialise(data, target, group, sheet, output))
+    if len(layout["header_line"] or ()) == 1:
+        (layout["header_line"],) = layout["header_line"]
+    print(initialise(data, target, group, sheet, output, **layout))
     print(f"Wrote {output}. Read it, then: samefold run {shlex.quote(str(output))}")
 
 

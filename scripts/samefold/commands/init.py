@@ -10,10 +10,10 @@ from typing import Any
 
 import yaml
 
-from samefold.audit.audit import audit, summary
+from samefold.audit.audit import audit, described, summary
 from samefold.config.dotted import merge
 from samefold.config.study import load_study
-from samefold.core.errors import SamefoldError, listed
+from samefold.core.errors import SamefoldError, listed, quoted
 from samefold.core.findings import Code, Finding
 from samefold.core.phrases import duration
 from samefold.data.labels import label_key
@@ -33,17 +33,27 @@ PLAIN: set[Code] = {"leak.column", "identifier.column", "constant.column", "grou
 
 
 def initialise(
-    data: Path, targets: Sequence[str], group: str | None, sheet: str | None, output: Path
+    data: Path,
+    targets: Sequence[str],
+    group: str | None,
+    sheet: str | None,
+    output: Path,
+    **layout: Any,
 ) -> str:
-    """Write a config with the audit's remedies in it, and return what was understood."""
+    """Write a config with the audit's remedies in it, and return what was understood.
+
+    `layout` holds further keys of the config's `data`, such as `header_line`. None is not set.
+    """
     if output.exists():
         raise SamefoldError(f"{output} exists, and is left as it is. Name another with --output.")
-    table = load_table(data, Reading(sheet=sheet))
+    layout = {key: value for key, value in ({"sheet": sheet} | layout).items() if value is not None}
+    read: dict[str, Table] = {}
+    table = _table(data, Reading(**layout), read)
     columns = list(dict.fromkeys(table.column(name, "--target") for name in targets))
     config: dict[str, Any] = {
         "name": _slug(data.name.split(".")[0], "study"),
         "data": {"path": str(data)}
-        | ({"sheet": sheet} if sheet else {})
+        | layout
         | ({"group": table.column(group, "--group")} if group else {})
         | {"ignore": list(columns)},
         "targets": {},
@@ -57,20 +67,21 @@ def initialise(
     # A remedy changes what the audit sees, so go on until it asks for nothing more.
     applied: list[Finding] = []
     for _ in range(ROUNDS):
-        table, tasks, findings = _audited(config)
+        table, tasks, findings = _audited(config, read)
         if not (due := [f for f in findings if _is_plain(f, len(table)) and f not in applied]):
             break
         for finding in due:
-            ((key, value),) = yaml.safe_load(str(finding.remedy)).items()
-            merge(config, key, value)
+            merge(config, *finding.setting)
         applied += due
 
     with output.open("x", encoding="utf-8") as file:
         file.write(_config_text(config, tasks, applied, findings))
     parts = [_column_kinds(table), summary(table, tasks, findings)]
     if applied:
-        lines = dict.fromkeys(f"  {finding.kind}: {finding.remedy}\n" for finding in applied)
-        parts.append(f"Already resolved in the config; check each:\n{''.join(lines)}")
+        lines = "".join(f"{described(finding)}\n" for finding in applied)
+        parts.append(f"These lines are already in the config. Check each:\n{lines}")
+    if asked := [name for f in findings if f.kind == "unreadable" for name in f.columns]:
+        parts.append(f"Before the study can run, say in the config how to read {quoted(asked)}.\n")
     return "\n".join(parts)
 
 
@@ -78,10 +89,20 @@ def _slug(text: str, otherwise: str) -> str:
     return re.sub(r"\W+", "_", text.casefold()).strip("_")[:60] or otherwise
 
 
-def _audited(config: dict[str, Any]) -> tuple[Table, list[Task], list[Finding]]:
+def _table(data: Path, reading: Reading, read: dict[str, Table]) -> Table:
+    """`read` keeps the last table, since most remedies leave the reading as it is."""
+    if repr(reading) not in read:
+        read.clear()
+        read[repr(reading)] = load_table(data, reading)
+    return read[repr(reading)]
+
+
+def _audited(
+    config: dict[str, Any], read: dict[str, Table]
+) -> tuple[Table, list[Task], list[Finding]]:
     """Audit the config, first giving it protocols with as many folds as its groups allow."""
     study = load_study(config)
-    table = load_table(Path(config["data"]["path"]), study.reading)
+    table = _table(Path(config["data"]["path"]), study.reading, read)
     tasks = [define_task(table, t, study.selection) for t in study.targets.values()]
     config["protocols"] = {"random": {"kind": "random", "folds": Protocol.folds}}
     if study.selection.group:
@@ -96,6 +117,10 @@ def _audited(config: dict[str, Any]) -> tuple[Table, list[Task], list[Finding]]:
 
 def _is_plain(finding: Finding, rows: int) -> bool:
     """Whether to apply a remedy unasked. One that changes the question is only suggested."""
+    if finding.remedy is None:
+        return False
+    if finding.code == "unreadable.stray_text" and 0 in finding.rows and len(finding.columns) > 1:
+        return False  # the first row may describe the columns
     if finding.code in ("unreadable.stray_text", "missing.blank_group"):
         return len(finding.rows) <= FEW_CELLS * rows
     return finding.code in PLAIN

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from samefold.core.errors import SamefoldError
+from samefold.core.findings import BY_COLUMN
+from samefold.settings import OTHER_COLUMNS
 
 
 def expanded(config: Mapping[Any, Any]) -> dict[str, Any]:
@@ -30,14 +32,20 @@ def merge(config: dict[str, Any], key: str, value: Any) -> None:
             node[step] = {}
         if not isinstance(node := node[step], dict):
             raise SamefoldError(f"{key}: {step} takes no keys here.")
-    node[path[-1]] = combined(node.get(path[-1]), value)
+    old = node.get(path[-1])
+    by_column = section == "data" and path[-1] in BY_COLUMN and isinstance(value, dict)
+    if by_column and not (old is None or isinstance(old, dict)):
+        old = {OTHER_COLUMNS: old}
+    node[path[-1]] = combined(old, value)
 
 
 def combined(old: Any, new: Any) -> Any:
     if isinstance(new, list) and old is not None:
         old = old if isinstance(old, list) else [old]
         return [*old, *(item for item in new if item not in old)]
-    return old | new if isinstance(old, dict) and isinstance(new, dict) else new
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {key: combined(old.get(key), value) for key, value in new.items()}
+    return new
 
 
 def _composed(value: Any) -> Any:

@@ -2,11 +2,15 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
+
+from samefold.core.errors import quoted
 
 Code = Literal[
     "unreadable.stray_text",
+    "unreadable.limits",
+    "unreadable.categories",
     "unreadable.decimal_mark",
     "unreadable.date_order",
     "unreadable.units",
@@ -35,10 +39,12 @@ Code = Literal[
     "missing.spectra_left_out",
     "missing.blank_group",
     "missing.column",
+    "missing.gap_code",
     "missing.mostly_gaps",
     "missing.short_lines",
     "missing.formulas",
     "constant.column",
+    "constant.huge_values",
     "selection.rows_left_out",
     "selection.classes_left_out",
     "selection.classes_merged",
@@ -49,21 +55,28 @@ Code = Literal[
     "reading.header",
     "reading.repeated_header",
     "reading.under_header",
+    "reading.comments",
+    "reading.stray_quotes",
+    "reading.value_labels",
     "reading.footer",
     "reading.renamed",
     "reading.gap_words",
     "reading.na_category",
     "reading.decimal_mark",
     "reading.unit",
+    "reading.clock",
     "reading.date_order",
     "reading.day_numbers",
     "reading.numbers_as_text",
     "reading.stray_text",
+    "reading.joined",
     "reading.peak_lists",
     "reading.several_spectra",
     "reading.short_range",
 ]
 """What a finding is about, for programs. Its kind is the part before the dot; gravest first."""
+BY_COLUMN = ("missing", "stray_text", "decimal", "day_first")
+"""The keys of `data` that take one value for all columns, or a value for each."""
 KINDS = tuple(dict.fromkeys(code.partition(".")[0] for code in get_args(Code)))
 LEAVES_ROWS_OUT: frozenset[Code] = frozenset(
     {
@@ -76,6 +89,10 @@ LEAVES_ROWS_OUT: frozenset[Code] = frozenset(
         "reading.footer",
     }
 )
+
+MOST_WORDINGS = 5
+"""Of findings with one code, so many are spelled out."""
+_ADDED_UP = {"", "data.ignore", "data.types", "data.replace", *(f"data.{k}" for k in BY_COLUMN)}
 
 # Version 1 stored no codes. Its wording is fixed, and tells those that a report asks for.
 _VERSION_1: dict[str, Code] = {
@@ -114,8 +131,48 @@ class Finding:
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", self.code.partition(".")[0])
 
+    @property
+    def setting(self) -> tuple[str, Any]:
+        """The remedy's key and value."""
+        key, _, value = (self.remedy or ": null").partition(": ")
+        return key, json.loads(value)
+
     def __str__(self) -> str:
         return f"{self.message} Config: {self.remedy}" if self.remedy else self.message
+
+
+def said_once(findings: Iterable[Finding]) -> list[Finding]:
+    """Findings that say the same of several columns become one, with one remedy for all."""
+    alike: dict[object, dict[str, list[Finding]]] = {}
+    for number, finding in enumerate(findings):
+        key = finding.setting[0]
+        of_a_column = len(finding.columns) == 1 and key in _ADDED_UP
+        wordings = alike.setdefault(
+            (finding.code, finding.target, key) if of_a_column else number, {}
+        )
+        wording = finding.message.replace(repr(finding.columns[0]), "") if of_a_column else ""
+        if wording not in wordings and len(wordings) == MOST_WORDINGS:
+            wording = list(wordings)[-1]
+        wordings.setdefault(wording, []).append(finding)
+    return [_as_one(same) for wordings in alike.values() for same in wordings.values()]
+
+
+def _as_one(findings: list[Finding]) -> Finding:
+    first, columns = findings[0], list(dict.fromkeys(f.columns[0] for f in findings if f.columns))
+    if len(findings) == 1:
+        return first
+    key, value = first.setting
+    if key:
+        by_column = (pair for finding in findings for pair in finding.setting[1].items())
+        value = dict(by_column) if isinstance(value, dict) else columns
+    return replace(
+        first,
+        columns=columns,
+        message=first.message + f" Likewise for {quoted(columns[1:], 5)}." * (len(columns) > 1),
+        rows=sorted({row for finding in findings for row in finding.rows}),
+        remedy=config_line(key, value) if key else None,
+        details={},
+    )
 
 
 def with_code(stored: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Matching what a config says to what a file says."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from samefold.core.errors import SamefoldError, quoted, suggestion
 
@@ -11,7 +11,7 @@ def folded(text: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
 
 
-def find_column(name: object, columns: Sequence[str], *, key: str, source: str) -> str:
+def find_column(name: object, columns: Collection[str], *, key: str, source: str) -> str:
     """The header that `name` means. `key` and `source` go into the error if there is none."""
     if name in columns:
         return str(name)
@@ -26,12 +26,13 @@ def find_column(name: object, columns: Sequence[str], *, key: str, source: str) 
     return matches[0]
 
 
-def find_columns(features: Sequence[str], columns: Sequence[str], source: str) -> dict[str, str]:
+def find_columns(features: Sequence[str], columns: Collection[str], source: str) -> dict[str, str]:
     """The header of each of a model's features in another table. The error names all it lacks."""
-    if missing := [
-        name for name in features if name not in columns and not matching_columns(name, columns)
-    ]:
-        spare = [column for column in columns if not matching_columns(column, features)]
+    columns = dict.fromkeys(columns)
+    present = set(map(_key, columns))
+    if missing := [name for name in features if _key(name) not in present]:
+        needed = set(map(_key, features))
+        spare = [column for column in columns if _key(column) not in needed]
         hint = f" Its other columns are {quoted(spare)}." if spare else ""
         raise SamefoldError(
             f"{source} has no column {quoted(missing, 50)}, which the model needs. Add or rename "
@@ -41,5 +42,9 @@ def find_columns(features: Sequence[str], columns: Sequence[str], source: str) -
 
 
 def matching_columns(name: object, columns: Iterable[str]) -> list[str]:
-    wanted = folded(name).replace(" ", "")
-    return [column for column in columns if folded(column).replace(" ", "") == wanted]
+    wanted = _key(name)
+    return [column for column in columns if _key(column) == wanted]
+
+
+def _key(name: object) -> str:
+    return folded(name).replace(" ", "")

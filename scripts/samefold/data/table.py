@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from samefold.core.errors import SamefoldError, listed
-from samefold.core.findings import Finding, units_of
+from samefold.core.findings import Finding, said_once, units_of
 from samefold.data.binned import BinnedSpectra
-from samefold.data.names import find_column
+from samefold.data.names import find_column, matching_columns
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,9 @@ class Table:
     gaps_among_text: dict[str, list[str]] = field(default_factory=dict)
     """The words that are gaps in each text column that holds `NA`. The reader settles that from
     the column's other cells, and new rows must be read alike."""
+    row_names: Sequence[str] = ()
+    above: dict[int, list[str]] | None = None
+    """The file's first column, and its lines above the data: where a name may be, if no header."""
     origins: np.ndarray | None = None
     """Each row's file, if several were joined."""
     kept: np.ndarray | None = None
@@ -48,6 +51,21 @@ class Table:
 
     def column(self, name: object, key: str) -> str:
         """The header that the config's `key` names."""
+        if name in self.values.columns:
+            return str(name)
+        if not matching_columns(name, self.values):
+            lacks = f"{key}: {self.source} has no column {name!r}"
+            for line in (n for n, row in (self.above or {}).items() if matching_columns(name, row)):
+                raise SamefoldError(
+                    f"{lacks}, but that name is on line {line}. If that line is the header, add "
+                    f"`data.header_line: {line}`; for samefold init, --header-line {line}."
+                )
+            if matching_columns(name, self.row_names):
+                raise SamefoldError(
+                    f"{lacks}, but it has a row of that name, so the table looks transposed. If "
+                    "each column is a sample, add `data.transposed: true`; for samefold init, "
+                    "--transposed."
+                )
         return find_column(name, list(self.values), key=key, source=self.source)
 
     def kind(self, column: str) -> str:
@@ -73,13 +91,18 @@ class Table:
     def twins(self, columns: Sequence[str]) -> np.ndarray:
         """A number per row, equal for rows with equal spectra, or else equal in these columns."""
         if self.spectra is not None:
-            digests = [hashlib.sha256(row.tobytes()).hexdigest() for row in self.spectra.matrix]
-            return pd.factorize(np.array(digests))[0]
-        hashes = pd.util.hash_pandas_object(self.values[list(columns)], index=False)
-        return pd.factorize(hashes)[0]
+            matrix = self.spectra.matrix
+        else:
+            numbers = self.values[list(columns)].select_dtypes("number")
+            words = [pd.factorize(self.values[name])[0] for name in columns if name not in numbers]
+            matrix = np.column_stack([numbers.to_numpy(dtype=float), *words])
+        return pd.factorize(
+            np.array([hashlib.sha256(row.tobytes()).hexdigest() for row in matrix])
+        )[0]
 
     def require_readable(self, columns: Sequence[str]) -> None:
         """Raise, naming the cells, if any of these columns could not be read without asking."""
-        faults = [f for f in self.findings if f.kind == "unreadable" and f.columns[0] in columns]
+        used = set(columns)
+        faults = [f for f in self.findings if f.kind == "unreadable" and f.columns[0] in used]
         if faults:
-            raise SamefoldError("\n".join(map(str, faults)))
+            raise SamefoldError("\n".join(map(str, said_once(faults))))

@@ -2,12 +2,15 @@
 
 import logging
 import shutil
+import string
 from http.client import HTTPException
 from pathlib import Path
+from urllib.parse import quote
 from urllib.request import urlopen
 
 from samefold.core.errors import SamefoldError
 from samefold.core.storage import atomic, checksum
+from samefold.reading.files import is_web_page
 
 log = logging.getLogger(__name__)
 
@@ -16,13 +19,19 @@ TIMEOUT_SECONDS = 60
 
 def download(url: str, sha256: str | None, path: Path) -> None:
     """Save `url` at `path`. Nothing is left there unless it came whole and its checksum matches."""
+    address = quote(url, safe=string.punctuation)  # spaces and accents, as a browser sends them
     with atomic(path) as scratch:
         try:
-            with urlopen(url, timeout=TIMEOUT_SECONDS) as response, scratch.open("wb") as file:
+            with urlopen(address, timeout=TIMEOUT_SECONDS) as response, scratch.open("wb") as file:
+                if not (start := response.read(4096)).strip() or response.status in (202, 204):
+                    raise HTTPException(f"the server sent no file (status {response.status})")
+                if is_web_page(start):
+                    raise HTTPException("it gives a web page, perhaps to sign in, and not the file")
+                file.write(start)
                 shutil.copyfileobj(response, file)
                 if response.length:
                     raise HTTPException(f"the connection closed {response.length} bytes early")
-        except (OSError, HTTPException) as error:
+        except (OSError, HTTPException, ValueError) as error:
             raise SamefoldError(
                 f"data.url: {url} could not be downloaded: {error}. "
                 "Save the file by hand and name it in data.path."

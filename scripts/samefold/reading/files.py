@@ -1,15 +1,23 @@
 """From a file to text: compression and encoding."""
 
 import gzip
+import io
+import re
 import zlib
+from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 import chardet
 
 from samefold.core.errors import SamefoldError
 from samefold.reading.limits import check_size
 
-CHUNK = 2**24
+CHUNK = 2**22
+_WEB_PAGE = re.compile(
+    rb"(?is)(?:\xef\xbb\xbf)?\s*(?=<).*<(?:!doctype html|html|head|body|script)\b"
+)
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "mac_roman", "cp1251", "cp1253", "gb18030", "cp932", "euc_kr"),
@@ -17,20 +25,40 @@ ENCODINGS = (
 """Those that are detected. With more, such as Big5, short Western tables lose `µm` and `°C`."""
 
 
-def read_bytes(path: Path) -> bytes:
-    """A file's content, unpacked if it is gzipped."""
+def chunks(path: Path) -> Iterator[bytes]:
+    """A file's content piece by piece, unpacked if it is gzipped, up to the limit of size."""
     try:
         check_size(path.name, bytes=path.stat().st_size)
-        content = path.read_bytes()
-        if not content.startswith(b"\x1f\x8b"):
-            return content
-        with gzip.open(path) as file:  # measure first, keeping nothing
-            while file.read(CHUNK):
+        with gzip.open(path) if _is_gzip(path) else path.open("rb") as file:
+            while chunk := file.read(CHUNK):
                 check_size(path.name, bytes=file.tell())
-        return gzip.decompress(content)
+                yield chunk
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or f"its gzip data are damaged ({error})"
         raise SamefoldError(f"{path} cannot be read: {reason}.") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    pieces = chunks(path)
+    first = next(pieces, b"")
+    if len(first) < CHUNK or not _is_gzip(path):
+        return b"".join([first, *pieces])
+    deque(pieces, maxlen=0)  # measure first, keeping nothing
+    return gzip.decompress(path.read_bytes())
+
+
+def opened(path: Path) -> IO[bytes]:
+    """For a format that tells its size, so that it can be refused before it is loaded."""
+    return io.BytesIO(read_bytes(path)) if _is_gzip(path) else path.open("rb")
+
+
+def _is_gzip(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"\x1f\x8b"
+
+
+def is_web_page(start: bytes) -> bool:
+    return bool(_WEB_PAGE.match(start[:4096]))
 
 
 def decode(content: bytes, source: str, encoding: str | None = None) -> tuple[str, str]:

@@ -6,11 +6,11 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from samefold.core.errors import SamefoldError, listed, quoted
+from samefold.core.errors import SamefoldError, quoted
 from samefold.core.findings import Finding
 from samefold.core.phrases import counted
 from samefold.data.groups import read_groups
-from samefold.data.labels import find_label, label_key, spellings
+from samefold.data.labels import find_label, label_key, merged_spellings, spellings
 from samefold.data.table import Table
 from samefold.settings import FILE_COLUMN, Group, Selection, Target
 from samefold.targets.merging import merge_findings, merged, require_labels
@@ -67,6 +67,7 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
         raise SamefoldError(
             f"{key}: column {column!r} of {table.source} leaves {len(classes)} classes "
             f"({quoted(classes)}). A target needs 2 to {MAX_CLASSES}."
+            + "".join(f" {f}" for f in findings if f.code == "label_spelling.merged")
         )
     index = {name: number for number, name in enumerate(classes)}
     y = np.array([index.get(label, -1) for label in labels])
@@ -120,9 +121,7 @@ def _labels(
     dropped = [find_label(label, every, f"{key}.drop_classes") for label in target.drop_classes]
     cells = np.where(table.taking_part, cells, "")
     spelled = spellings(cells[cells != ""])
-    if several := [" = ".join(map(repr, ways)) for ways in spelled.values() if len(ways) > 1]:
-        message = f"Spellings of one class in {column!r} were merged: {listed(several)}."
-        findings.append(Finding("label_spelling.merged", [column], message))
+    findings += merged_spellings(column, spelled)
     gone = [
         spelled.pop(name) for name in list(spelled) if label_key(name) in map(label_key, dropped)
     ]

@@ -45,12 +45,12 @@ def with_spectra(table: Table, source: Spectra, how: Preparation, workers: int =
     wanted = np.flatnonzero(table.taking_part).tolist()
     if source.matrix is not None:
         columns, names = [], [f"row {row}" for row in range(len(table))]
-        matrix, mz = read_matrix(Path(source.matrix).expanduser(), len(table))
+        matrix, mz, findings = read_matrix(Path(source.matrix).expanduser(), table)
         outcomes = (_from_row(matrix[row], how) for row in wanted)
     else:
         columns = [table.column(source.column, "spectra.column")]
         names, edges = table.text[columns[0]].tolist(), bin_edges(how)
-        mz = (edges[1:] + edges[:-1]) / 2
+        mz, findings = (edges[1:] + edges[:-1]) / 2, []
         matrix = np.zeros((len(table), len(mz)), dtype=np.float32)
         outcomes = _from_files(
             [names[row] for row in wanted], Locator(Path(source.root).expanduser()), how, workers
@@ -65,7 +65,7 @@ def with_spectra(table: Table, source: Spectra, how: Preparation, workers: int =
         for remark in outcome.remarks:
             remarked.setdefault(remark, []).append(row)
 
-    findings = [
+    findings += [
         Finding(
             remark,
             columns,
@@ -90,7 +90,7 @@ def with_spectra(table: Table, source: Spectra, how: Preparation, workers: int =
 
 def _from_row(row: np.ndarray, how: Preparation) -> _Outcome:
     if not np.isfinite(row).all():
-        return _Outcome(fault="Some of its bins are empty or not finite.")
+        return _Outcome(fault="It is not in the matrix, or some of its bins are empty.")
     if not row.any():
         return _Outcome(fault="All its intensities are zero.")
     return _Outcome(normalised(transformed(row.astype(float), how), how))

@@ -9,17 +9,26 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from samefold.core.errors import SamefoldError
+from samefold.core.findings import Finding
+from samefold.data.names import matching_columns
+from samefold.data.table import Table
 from samefold.reading.files import decode, read_bytes
+from samefold.reading.spectra.join import join_by_id
 from samefold.reading.tables.delimited import bare_numbers, find_separator
-from samefold.reading.tables.table_file import is_binary_table, load_table
+from samefold.reading.tables.table_file import binary_format, load_table
 from samefold.settings import Reading
 
+Read = tuple[np.ndarray, list[str], list[str]]
+"""The numbers, the header, and the first column as it was typed."""
 
-def read_matrix(path: Path, rows: int) -> tuple[np.ndarray, np.ndarray | None]:
-    """The float32 matrix, and the m/z of its bins if the header gives them.
 
-    A header can itself be numbers, so it is told by the count of lines: one more than `rows`.
+def read_matrix(path: Path, labels: Table) -> tuple[np.ndarray, np.ndarray | None, list[Finding]]:
+    """A float32 row for each row of the labels, and the m/z of the bins if the header gives them.
+
+    A header can itself be numbers, so it is told by the count of lines: one more than the labels'.
     """
+    rows = len(labels)
+    first: list[str] = []
     content = read_bytes(path)
     header: list[str]
     if content.startswith(b"\x93NUMPY"):
@@ -30,18 +39,27 @@ def read_matrix(path: Path, rows: int) -> tuple[np.ndarray, np.ndarray | None]:
                 f"spectra.matrix: {path.name} is no array of numbers: {error}"
             ) from None
     else:
-        matrix, header = _plain(_lines(content, path), rows) or _from_table(path, rows)
+        matrix, header, first = _plain(_lines(content, path), rows) or _from_table(path)
+    findings: list[Finding] = []
+    if matrix.ndim == 2 and matrix.size and _starts_with_ids(matrix[:, 0], header, labels):
+        name = header[0].strip() if header else ""
+        matrix, header = np.ascontiguousarray(matrix[:, 1:]), header[1:]
+        order, findings = join_by_id(first, name, labels, path.name)
+        if order is not None:
+            matrix = matrix[order]
+            matrix[order < 0] = np.nan
     if matrix.ndim != 2 or len(matrix) != rows:
         raise SamefoldError(
             f"spectra.matrix: {path.name} has the shape {matrix.shape}, but the labels have {rows} "
-            "rows. It needs a row for each, in the same order."
+            "rows. It needs a row for each in the same order, or a first column of ids that "
+            "the labels have too."
         )
-    if _starts_with_ids(matrix[:, 0], header):
-        matrix, header = np.ascontiguousarray(matrix[:, 1:]), header[1:]
-    return matrix, _axis(header)
+    return matrix, _axis(header), findings
 
 
-def _starts_with_ids(first: np.ndarray, header: list[str]) -> bool:
+def _starts_with_ids(first: np.ndarray, header: list[str], labels: Table) -> bool:
+    if np.isnan(first).all():  # names
+        return True
     if header and _axis(header) is None and _axis(header[1:]) is not None:
         return True
     if (first % 1).any():
@@ -51,7 +69,7 @@ def _starts_with_ids(first: np.ndarray, header: list[str]) -> bool:
     )
     steps = np.diff(first)
     counts_up = (len(steps) > 1 and (steps == 1).all()) or (len(steps) > 8 and (steps > 0).all())
-    return bool(named or counts_up)
+    return bool(named or counts_up or (header and matching_columns(header[0], labels.values)))
 
 
 def count_spectra(path: Path) -> int:
@@ -65,20 +83,21 @@ def count_spectra(path: Path) -> int:
 
 
 def _lines(content: bytes, path: Path) -> list[str]:
-    text = "" if is_binary_table(content) else decode(content, path.name)[0]
+    text = "" if binary_format(content) else decode(content, path.name)[0]
     return text.strip("\r\n").splitlines()
 
 
-def _plain(lines: list[str], rows: int) -> tuple[np.ndarray, list[str]] | None:
+def _plain(lines: list[str], rows: int) -> Read | None:
     """The usual file: bare numbers, under a header or not."""
     matrix = bare_numbers(lines[-rows:], np.float32) if len(lines) in (rows, rows + 1) else None
     if matrix is None:
         return None
     if len(lines) == rows and matrix.shape[1] > 8 and (np.diff(matrix[0]) > 0).all():
-        return matrix[1:], []  # no spectrum only rises: that is a header, and a row is missing
+        return matrix[1:], [], []  # no spectrum only rises: that is a header, and a row is missing
     separator = find_separator(lines[-1]).strip(" ") or None
     header = lines[0].replace('"', "").split(separator) if len(lines) > rows else []
-    return (matrix, header) if not header or _is_header(header) else None
+    first = [line.split(separator, 1)[0].strip() for line in lines[-rows:]]
+    return (matrix, header, first) if not header or _is_header(header) else None
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -87,16 +106,17 @@ def _is_header(cells: list[str]) -> bool:
     return bool(np.isnan(numbers).any() or (np.diff(numbers) > 0).all())
 
 
-def _from_table(path: Path, rows: int) -> tuple[np.ndarray, list[str]]:
+def _from_table(path: Path) -> Read:
     table = load_table(path, Reading())
-    values = table.values
-    if not is_numeric_dtype(values.iloc[:, 0]):  # the spectra's names
-        values = values.iloc[:, 1:]
-    table.require_readable(list(values))
+    values, name = table.values, table.values.columns[0]
+    if named := not is_numeric_dtype(values[name]):
+        values = values.assign(**{name: np.nan})
+    table.require_readable(list(values)[named:])
     if words := [name for name, column in values.items() if not is_numeric_dtype(column)]:
         raise SamefoldError(f"spectra.matrix: column {words[0]!r} of {path.name} is not numbers.")
-    numbered = all(re.fullmatch(r"column \d+", name) for name in values)
-    return values.to_numpy(dtype=np.float32, copy=True), [] if numbered else list(values)
+    numbered = all(re.fullmatch(r"column \d+", name) for name in list(values)[1:])
+    header = [] if numbered else list(values)
+    return values.to_numpy(dtype=np.float32, copy=True), header, table.text.iloc[:, 0].tolist()
 
 
 def _axis(header: list[str]) -> np.ndarray | None:

@@ -10,7 +10,7 @@ from samefold.core.errors import SamefoldError, quoted
 from samefold.reading.files import decode
 from samefold.reading.spectra.raw import RawSpectrum
 from samefold.reading.tables.delimited import bare_numbers
-from samefold.reading.tables.table_file import is_binary_table, load_table
+from samefold.reading.tables.table_file import binary_format, load_table
 from samefold.settings import Reading
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
@@ -25,7 +25,7 @@ PREAMBLE = 20_000
 
 
 def read_text(path: Path, content: bytes) -> RawSpectrum:
-    pairs = None if is_binary_table(content) else _plain_pairs(decode(content, path.name)[0])
+    pairs = None if binary_format(content) else _plain_pairs(decode(content, path.name)[0])
     return RawSpectrum(*(_from_table(path) if pairs is None else pairs.T))
 
 

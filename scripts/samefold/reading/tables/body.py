@@ -2,21 +2,25 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from statistics import median
 
 from samefold.core.errors import SamefoldError, listed, quoted
 from samefold.core.findings import Code, Finding, config_line
 from samefold.reading.limits import check_size
-from samefold.reading.tables.dates import date_readings
-from samefold.reading.tables.gaps import gap_among_numbers
 from samefold.reading.tables.grid import Cell, Grid, as_text, filled
-from samefold.reading.tables.numbers import almost_a_number, readings
+from samefold.reading.tables.header import (
+    SAMPLE_ROWS,
+    describing_rows,
+    find_header,
+    has_numbers,
+    is_comment,
+    joined,
+    require_no_second_header,
+)
 from samefold.settings import Reading
 
-HEADER_ROWS, SAMPLE_ROWS, SAMPLE_COLUMNS = 40, 200, 200
-"""How far down a header may be, and how much is looked at to find it."""
 FOOTER_ROWS = 20
 
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|summe|mean|average|median)[ .:]*", re.IGNORECASE)
@@ -27,9 +31,11 @@ _REMARK = re.compile(r"[*†#(].*|.*:\s.*|(\S+\s+){3,}\S+", re.DOTALL)
 
 @dataclass(frozen=True)
 class Body:
-    columns: dict[str, list[Cell]]
+    columns: dict[str, Sequence[Cell]]
     lines: list[int]
     findings: list[Finding]
+    above: dict[int, list[str]]
+    """The lines above the data, each without its first cell."""
 
 
 def find_body(grid: Grid, reading: Reading) -> Body:
@@ -38,131 +44,68 @@ def find_body(grid: Grid, reading: Reading) -> Body:
     check_size(grid.source, columns=max(map(len, grid.rows)))
     findings: list[Finding] = []
 
-    def note(code: Code, message: str, key: str, line: int) -> None:
+    def note(code: Code, message: str, key: str, line: object) -> None:
         findings.append(Finding(code, [], message, remedy=config_line(f"data.{key}", line)))
 
-    top, named = _header(grid, reading)
-    header = grid.rows[top] if named else []
-    if reading.header_line is None and not named:
-        note(
-            "reading.header",
-            f"{grid.source} seems to have no header; its columns were numbered.",
-            "header_line",
-            0,
+    start, head = find_header(grid, reading)
+    header, head_lines = joined([grid.rows[i] for i in head]), [grid.lines[i] for i in head]
+    if reading.header_line is None and not head:
+        message = f"{grid.source} seems to have no header; its columns were numbered."
+        if start:
+            message += f" What is above line {grid.lines[start]} is left out."
+        setting = ("first_line", grid.lines[start]) if start else ("header_line", 0)
+        note("reading.header", message, *setting)
+    elif reading.header_line is None and len(head) > 1:
+        message = (
+            f"Lines {head_lines[0]} and {head_lines[1]} of {grid.source} were joined into one "
+            f"header, which ends with {next(filter(None, header[::-1]))!r}."
         )
-    elif reading.header_line is None and top:
-        line = grid.lines[top]
-        note(
-            "reading.header",
-            f"The header is line {line} of {grid.source}; what is above is not.",
-            "header_line",
-            line,
-        )
+        note("reading.header", message, "header_line", head_lines)
+    elif reading.header_line is None and head[0]:
+        message = f"The header is line {head_lines[0]} of {grid.source}; what is above is not read."
+        note("reading.header", message, "header_line", head_lines[0])
 
     first, last = reading.first_line or 1, reading.last_line or grid.lines[-1]
-    kept = [i for i in range(top + named, len(grid.rows)) if first <= grid.lines[i] <= last]
+    kept = [i for i in range(start, len(grid.rows)) if first <= grid.lines[i] <= last]
     if not grid.has_header:
-        if repeats := [i for i in kept if grid.rows[i] == header]:
+        if repeats := [i for i in kept if any(grid.rows[i] == grid.rows[h] for h in head)]:
             lines = listed(grid.lines[i] for i in repeats)
             message = f"The header of {grid.source} is repeated on line {lines}, which is left out."
             findings.append(Finding("reading.repeated_header", [], message))
             kept = sorted(set(kept) - set(repeats))
-        if reading.first_line is None and named and _is_units([grid.rows[i] for i in kept[:50]]):
-            line = grid.lines[kept.pop(0)]
-            note(
-                "reading.under_header",
-                f"Line {line} of {grid.source} holds units, not data.",
-                "first_line",
-                line + 1,
+        comments = [i for i in kept if is_comment(grid.rows[i]) and not has_numbers(grid.rows[i])]
+        if comments and 4 * len(comments) <= len(kept) + 2:
+            lines = listed(grid.lines[i] for i in comments)
+            message = f"A comment on line {lines} of {grid.source} is left out."
+            findings.append(Finding("reading.comments", [], message))
+            kept = sorted(set(kept) - set(comments))
+        if (
+            reading.first_line is None
+            and head
+            and (n := describing_rows([grid.rows[i] for i in kept[:50]]))
+        ):
+            lines, kept = listed(grid.lines[i] for i in kept[:n]), kept[n:]
+            message = (
+                f"Line {lines} of {grid.source} seems to hold units or descriptions, and is left "
+                "out. If it holds data, set data.first_line; if the names, data.header_line."
             )
+            note("reading.under_header", message, "first_line", grid.lines[kept[0]])
+        if reading.header_line is None and reading.first_line is None:
+            require_no_second_header(grid, head, kept)
         if reading.last_line is None and (footer := _footer_length(grid, kept)):
             lines, kept = listed(grid.lines[i] for i in kept[-footer:]), kept[:-footer]
             message = f"A footer or totals on line {lines} of {grid.source} is left out."
             note("reading.footer", message, "last_line", grid.lines[kept[-1]])
     if not kept:
-        raise SamefoldError(f"{grid.source} has no rows of data under line {grid.lines[top]}.")
+        raise SamefoldError(
+            f"{grid.source} has no rows of data under line {grid.lines[max(0, start - 1)]}."
+        )
 
     rows, numbers = [grid.rows[i] for i in kept], [grid.lines[i] for i in kept]
-    if grid.separator is not None and named:
+    if grid.separator is not None and head:
         header = _aligned(header, rows, numbers, grid.source, findings)
-    return Body(_columns(header, rows, grid.source, findings), numbers, findings)
-
-
-def _number(cell: Cell) -> float | None:
-    return next((n for n in readings(as_text(cell)) if n is not None), None)
-
-
-def _could_be_a_name(cell: Cell) -> bool:
-    if not isinstance(cell, str) or not cell or _number(cell) is not None:
-        return False
-    return not (gap_among_numbers(cell) or almost_a_number(cell) or any(date_readings(cell)))
-
-
-def _header(grid: Grid, reading: Reading) -> tuple[int, bool]:
-    """The index of the table's first row, and whether that row is a header."""
-    if grid.has_header or reading.header_line == 0:
-        return 0, grid.has_header
-    if reading.header_line is not None:
-        if reading.header_line not in grid.lines:
-            raise SamefoldError(
-                f"data.header_line: line {reading.header_line} of {grid.source} is blank."
-            )
-        return grid.lines.index(reading.header_line), True
-
-    rows = [row[:SAMPLE_COLUMNS] for row in grid.rows[:SAMPLE_ROWS]]
-    usual = median(map(filled, rows[len(rows) // 2 :]))
-    seen = Counter(pair for row in set(map(tuple, rows)) for pair in enumerate(row))
-
-    def names(i: int) -> int:
-        """Distinct words that recur nowhere in their column. A corner left blank counts as one."""
-        words = {
-            c for pair in enumerate(rows[i]) if seen[pair] == 1 and _could_be_a_name(c := pair[1])
-        }
-        return len(words) + (rows[i][0] == "" and filled(rows[i]) == len(rows[i]) - 1)
-
-    wide = [i for i, row in enumerate(rows[:HEADER_ROWS]) if 2 * filled(row) > usual] or [0]
-    # Data start at the first row that has numbers and is as full as any above it.
-    for end, i in enumerate(wide[1:], start=1):
-        numeric = any(_number(cell) is not None for cell in rows[i])
-        if numeric and max(filled(rows[j]) for j in wide[:end]) >= usual:
-            wide = wide[:end]
-            break
-    top = max(wide, key=lambda i: (names(i), filled(rows[i]) >= usual))
-    numbers = [n for n in map(_number, rows[top]) if n is not None]
-    # Numbers that only rise or only fall can be names: years, wavelengths, masses.
-    steps = {(a < b) - (a > b) for a, b in pairwise(numbers)}
-    axis = steps in ({1}, {-1}) and (len(numbers) > 5 or names(top) > 0)
-    return top, 2 * len(numbers) <= filled(rows[top]) or axis or names(top) > 1
-
-
-def _is_units(rows: list[list[Cell]]) -> bool:
-    """Whether the first row has words, and no number, over columns of numbers."""
-    if len(rows) < 3 or any(_number(cell) is not None for cell in rows[0]):
-        return False
-    over_numbers: list[str] = []
-    elsewhere: list[str] = []
-    nameless = False
-    for place, cell in enumerate(map(as_text, rows[0])):
-        below = [row[place] for row in rows[1:] if place < len(row) and row[place] != ""]
-        numeric = 2 * sum(_number(value) is not None for value in below) > len(below)
-        if cell:
-            (over_numbers if numeric else elsewhere).append(cell)
-        elif below and not numeric:
-            nameless = True
-    if not over_numbers or any(map(almost_a_number, over_numbers)):
-        return False
-    # A row of data has a name or a label of its own.
-    if not all(
-        gap_among_numbers(cell) or cell[0] in "([" or cell.casefold().startswith("unit")
-        for cell in elsewhere
-    ):
-        return False
-    dashes = set(over_numbers) == {"-"}
-    return (
-        any(not gap_among_numbers(cell) for cell in over_numbers)
-        or dashes
-        or (nameless and not elsewhere)
-    )
+    above = {grid.lines[i]: list(map(as_text, grid.rows[i][1:])) for i in range(min(kept[0], 50))}
+    return Body(_columns(header, rows, grid.source, findings), numbers, findings, above)
 
 
 def _footer_length(grid: Grid, kept: list[int]) -> int:
@@ -227,22 +170,21 @@ def _aligned(
 
 def _columns(
     header: list[Cell], rows: list[list[Cell]], source: str, findings: list[Finding]
-) -> dict[str, list[Cell]]:
+) -> dict[str, Sequence[Cell]]:
     """Each column under a name of its own. One with neither a name nor a value is dropped."""
     width = max(len(header), *map(len, rows))
     check_size(source, rows=len(rows), cells=len(rows) * width)
     padded = (row + [""] * (width - len(row)) for row in [header, *rows])
     given = {as_text(cell) for cell in header}
-    columns: dict[str, list[Cell]] = {}
-    renamed = []
+    columns: dict[str, Sequence[Cell]] = {}
+    renamed, copies = [], Counter[str]()
     for place, (first, *cells) in enumerate(zip(*padded, strict=True), start=1):
         if first == "" and not filled(cells):
             continue
         name = base = as_text(first) or f"column {place}"
-        copy = 1
         while name in columns or (name != as_text(first) and name in given):
-            copy += 1
-            name = f"{base} ({copy})"
+            copies[base] += 1
+            name = f"{base} ({copies[base] + 1})"
         if header and name != as_text(first):
             renamed.append(name)
         columns[name] = cells

@@ -3,27 +3,72 @@
 import re
 from collections.abc import Collection
 
+import numpy as np
+
 from samefold.data.names import folded
+from samefold.reading.tables.numbers import almost_a_number
 
 _ERROR = re.compile(r"#(?:N/A|NV|NUM!|NULL!|REF!|VALUE!|NAME\?|DIV/0!)|<NA>")
 _AMONG_NUMBERS = frozenset(
     {"na", "n/a", "n.a.", "n.a", "nan", "nat", "null", "none", "nd", "n.d.", "n/d", "nr", "n/r"}
     | {"missing", "unknown", "not reported", "not available", "not determined", "not measured"}
+    | {"not applicable", "not evaluated", "not done", "not tested", "not recorded"}
     | {"?", ".", "-", "--", "---", "–", "—"}
 )
 # Exact spellings: `null` is a genotype, `Na` is sodium, `None` and `-` are answers.
 AMONG_WORDS = frozenset({"N/A", "n/a", "NaN", "nan", "NULL", "NA"})
+_BRACKETED = re.compile(r"\[([^\W\d][^\d\]]{3,})\]|\(([^\W\d][^\d)]{3,})\)")
+_NINES = [10**digits - 1 for digits in range(2, 10)]
+_CODES = frozenset(
+    sign * code
+    for nines in _NINES
+    for code in (
+        nines,
+        nines - 1,
+        nines - 2,
+        nines // 9 * 8,
+        nines // 9 * 7,
+        nines + 0.9,
+        nines + 0.99,
+    )
+    for sign in (1, -1)
+) | {-1, -7, -8, -9}
+"""What people type for a gap where only a number is allowed."""
 
 
 def gap_among_numbers(word: str) -> bool:
+    if (phrase := _bracketed(word)) and not almost_a_number(phrase):
+        return True
     return folded(word) in _AMONG_NUMBERS or bool(_ERROR.fullmatch(word))
 
 
 def gaps_among_words(words: Collection[str], has_blanks: bool) -> set[str]:
     """`NA` is a category among other short codes, or where blanks already mark the gaps."""
     gaps = {word for word in words if word in AMONG_WORDS or _ERROR.fullmatch(word)}
+    gaps |= {word for word in words if _bracketed(word) in _AMONG_NUMBERS - {"none", "null"}}
     others = [word for word in words if word not in gaps]
     codes = sum(bool(re.fullmatch("[A-Z][A-Z0-9]{1,4}", word)) for word in others)
     if has_blanks or 2 * codes >= len(others) > 0:
         gaps.discard("NA")
     return gaps
+
+
+def gap_codes(numbers: np.ndarray) -> list[float]:
+    """Values such as -999 that lie farther from all other values than those lie from each other."""
+    if np.fmin.reduce(numbers) not in _CODES and np.fmax.reduce(numbers) not in _CODES:
+        return []
+    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    # A small code could be an ordinary value, so it must recur.
+    coded = np.isin(values, list(_CODES)) & ((counts > 1) | (abs(values) > 900))
+    if len(others := values[~coded]) < 2:
+        return []
+    low, high = others[0], others[-1]
+    far = (values < 2 * low - high) | (values > 2 * high - low)
+    far = (far & ((abs(values) > 9) | (len(others) > 4))) | ((values <= -9) & (low >= 0))
+    return [int(code) if code % 1 == 0 else code for code in values[coded & far].tolist()]
+
+
+def _bracketed(word: str) -> str:
+    """The phrase in `[Not Available]`, or ""."""
+    match = _BRACKETED.fullmatch(word)
+    return folded(match[1] or match[2]) if match else ""

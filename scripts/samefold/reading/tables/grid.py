@@ -1,8 +1,14 @@
 """A file's cells, before anything is known about headers or types."""
 
+import datetime as dt
+import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import zip_longest
+from typing import Any
 
 from samefold.core.findings import Finding
 
@@ -23,7 +29,20 @@ class Grid:
     separator: str | None = None
     has_header: bool = False
     """The format itself says that the first row is the header and all others are data."""
+    text_columns: list[str] = field(default_factory=list)
+    """Those that the format itself says are text."""
     findings: list[Finding] = field(default_factory=list)
+
+    def transposed(self) -> "Grid":
+        """Its columns as rows, numbered as lines. A lone title above or remark below is dropped."""
+        wide = [i for i, row in enumerate(self.rows) if filled(row) > 1] or [0]
+        rows = self.rows[wide[0] : wide[-1] + 1]
+        if len(rows) > 1 and len(rows[0]) + 1 == len(rows[1]) and rows[1][-1] != "":
+            rows = [["", *rows[0]], *rows[1:]]  # R gives its row names no header
+        turned = dict(enumerate(map(list, zip_longest(*rows, fillvalue="")), start=1))
+        lines = [line for line, row in turned.items() if filled(row)]
+        source = f"{self.source} (transposed)"
+        return Grid(source, [turned[line] for line in lines], lines, findings=self.findings)
 
 
 def tidy(text: str) -> str:
@@ -32,10 +51,24 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip().replace("\r\n", "\n")
 
 
+def to_cell(value: Any) -> Cell:
+    """A value that its file stored with a type."""
+    if isinstance(value, bytes):
+        value = value.decode("utf-8", "backslashreplace")
+    if isinstance(value, str):
+        return tidy(value)
+    if value is None or value != value:
+        return ""
+    if isinstance(value, dt.timedelta):
+        return value.total_seconds()
+    exact = isinstance(value, float | Decimal) or (type(value) is int and abs(value) < 2**53)
+    return float(value) if exact and math.isfinite(value) else str(value)  # dates in ISO form
+
+
 def as_text(cell: Cell) -> str:
     """A cell as a spreadsheet shows it."""
     return cell if isinstance(cell, str) else repr(cell).removesuffix(".0")
 
 
-def filled(row: list[Cell]) -> int:
+def filled(row: Sequence[Cell]) -> int:
     return len(row) - row.count("")

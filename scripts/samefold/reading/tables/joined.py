@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from samefold.core.errors import SamefoldError, listed, quoted
-from samefold.core.findings import Finding
+from samefold.core.findings import BY_COLUMN, Finding
 from samefold.data.names import folded
 from samefold.data.table import Table
 from samefold.reading.tables.columns import LEAST_NUMBERS
 from samefold.reading.tables.table_file import load_table
-from samefold.settings import FILE_COLUMN, Reading
+from samefold.settings import FILE_COLUMN, OTHER_COLUMNS, Reading
 
 
 def load_joined(files: Mapping[str, Path], reading: Reading) -> Table:
@@ -56,9 +56,11 @@ def load_joined(files: Mapping[str, Path], reading: Reading) -> Table:
         gaps_among_text={c: gaps for t in tables for c, gaps in t.gaps_among_text.items()},
         origins=origins,
     )
-    for key, named in (("types", reading.types), ("missing", reading.missing)):
+    for key in ("types", *BY_COLUMN):
+        named = getattr(reading, key)
         for name in named if isinstance(named, Mapping) else ():
-            joined.column(name, f"data.{key}")
+            if name != OTHER_COLUMNS:
+                joined.column(name, f"data.{key}")
     return joined
 
 

@@ -2,6 +2,12 @@
 
 import math
 import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from samefold.reading.tables.grid import Cell, as_text
 
 _PLAIN = str.maketrans(
     dict.fromkeys("\u2212\u2013\uff0d", "-")  # minus sign, en dash, full-width hyphen
@@ -23,6 +29,50 @@ _ALMOST = re.compile(
     r"|[-+]?[\d.,]*\d\s*(?:[*?†%]+|\(.*\)|[±–-]\s*[\d.,]+|\s\S+)",
     re.IGNORECASE,
 )
+_REMARKED = re.compile(
+    r"(?:[<>≤≥~≈]=?|(?:ca|approx|about)\.?)?\s*([-+]?[\d.,]*\d)\s*(?:[*?†]+|\(.*\)|±\s*[\d.,]+)?",
+    re.IGNORECASE,
+)
+_UNIT = re.compile(r"(.*\d)(\s*[%$€£¥₹]|\s+[^\W\d][^\s\d]{0,7}|\s*°[CF]?)")
+_CURRENCY = re.compile(r"([-+]?)([A-Z]{0,2}\$|[€£¥₹])\s*(.*\d)")
+_SURE_POINT = re.compile(r"^(?![+-]?[1-9]\d{0,2}\.\d{3}$).*\.", re.MULTILINE)
+CODE = re.compile(r"^(?:0\d+|\d{16,})$", re.MULTILINE)
+"""Digits that are no number: with leading zeros, or too many for a float."""
+CLOCK = re.compile(r"\d{1,3}(?::[0-5]\d){1,2}(?:\.\d+)?")
+RANGE = re.compile(r"[\d.,]+\s*(?:[–-]|to)\s*[\d.,]+")
+
+
+class Plain(NamedTuple):
+    values: np.ndarray
+    text: list[str]
+    gaps: set[str]
+    marks: set[str]
+
+
+def plain_numbers(cells: Sequence[Cell], gaps: frozenset[str], decimal: str | None) -> Plain | None:
+    """The usual column, read quickly: numbers that can be read in only one way, and usual gaps."""
+    text: list[Any] = list(cells)
+    try:
+        written = "\n".join(text)
+    except TypeError:  # some were stored as numbers
+        text, written = list(map(as_text, cells)), "\n".join(c for c in cells if isinstance(c, str))
+    point = "." in written
+    if "_" in written or (point and (decimal == "," or not _SURE_POINT.search(written))):
+        return None
+    found, filled, rows = set(gaps.intersection(cells)), list(cells), []
+    for word in (*found, ""):
+        row = -1
+        for _ in range(cells.count(word)):
+            rows.append(row := cells.index(word, row + 1))
+            filled[row], text[row] = 0.0, ""
+    try:
+        values = np.fromiter(map(float, filled), float, len(cells))
+    except ValueError:
+        return None
+    if not np.isfinite(values).all() or (found and len(rows) == len(cells)) or CODE.search(written):
+        return None
+    values[rows] = np.nan
+    return Plain(values, text, found, {"."} if point else set())
 
 
 def readings(text: str) -> tuple[float | None, float | None]:
@@ -36,13 +86,42 @@ def readings(text: str) -> tuple[float | None, float | None]:
     return (None, None) if math.isinf(point or comma or 0) else (point, comma)
 
 
+def value_of(text: str) -> str | float:
+    """The number, taking a point for a decimal mark where it can be one; or else the text."""
+    return next((number for number in readings(text) if number is not None), text)
+
+
 def almost_a_number(text: str) -> bool:
     """Whether this is a measurement with a remark, as in `<0.5` or `12 (approx.)`."""
     return bool(_ALMOST.fullmatch(text))
 
 
+def with_a_remark(text: str) -> bool:
+    """Whether its number surely means what the column's others do. That of `1.2 cm` may not."""
+    match = _REMARKED.fullmatch(text.translate(_PLAIN))
+    return match is not None and readings(match[1]) != (None, None)
+
+
+def split_unit(text: str) -> tuple[str, str]:
+    """The number and its unit or currency; or the text and ""."""
+    if match := _CURRENCY.fullmatch(text):
+        number, unit = match[1] + match[3], match[2]
+    elif match := _UNIT.fullmatch(text):
+        number, unit = match[1], match[2].strip()
+    return (number, unit) if match and readings(number) != (None, None) else (text, "")
+
+
+def clock_reading(text: str) -> float | None:
+    """A time in units of its last part: `2:30` is 150, be that seconds or minutes."""
+    if not CLOCK.fullmatch(text):
+        return None
+    return sum(float(part) * 60**place for place, part in enumerate(text.split(":")[::-1]))
+
+
 def number_inside(text: str) -> str | None:
-    """The one number in a cell such as `<0.5`. None if it has several, as `3-5` and `2×10⁶` do."""
+    """The number in a cell such as `<0.5` or `12 (day 7)`. `3-5` and `2×10⁶` have no one number."""
+    if remarked := _REMARKED.fullmatch(text.translate(_PLAIN)):
+        return remarked[1]
     found = _EMBEDDED.findall(text.translate(_PLAIN))
     raised = any(character.isdigit() and not character.isdecimal() for character in text)
     return found[0] if len(found) == 1 and not raised else None

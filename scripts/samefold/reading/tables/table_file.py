@@ -1,6 +1,6 @@
 """The one reader, for data, fold files and new rows."""
 
-from collections.abc import Mapping, Sequence
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,21 +8,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from samefold.data.names import find_column, matching_columns
+from samefold.core.findings import said_once
 from samefold.data.table import Table
-from samefold.reading.files import read_bytes
+from samefold.reading.files import chunks, opened
 from samefold.reading.tables.body import find_body
-from samefold.reading.tables.columns import Column, Options
+from samefold.reading.tables.columns import Column
 from samefold.reading.tables.delimited import delimited_grid
-from samefold.reading.tables.grid import Grid
+from samefold.reading.tables.grid import Grid, as_text
+from samefold.reading.tables.options import column_options
 from samefold.settings import Reading
 
-PARQUET, WORKBOOKS = b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-"""How such files begin."""
+_STARTS = {
+    "Parquet": rb"PAR1",
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "SPSS": rb"\$FL[23]",
+    "Stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
+    "SAS": rb"\x00{12}\xc2\xea\x81\x60",
+    "XPT": rb"HEADER RECORD\*{7}LIB",
+}
 
 
 def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
-    """The table in a CSV, TSV, xlsx, xls, ods or Parquet file, which may be gzipped.
+    """The table in a CSV, TSV, xlsx, xls, ods, Parquet, SPSS, Stata or SAS file, gzipped or not.
 
     Each column comes as numbers, dates or text. `options` are the reading keys of a config's
     `data` section, such as `sheet="Raw Data"` or `decimal=","`. The guesses that were made are in
@@ -30,7 +37,7 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
     """
     table = load_table(Path(path), Reading(**options))
     table.require_readable(list(table.values))
-    table.values.attrs["notes"] = [str(finding) for finding in table.findings]
+    table.values.attrs["notes"] = [str(finding) for finding in said_once(table.findings)]
     return table.values
 
 
@@ -40,8 +47,12 @@ def load_table(path: Path, reading: Reading, strict: bool = True) -> Table:
     Unless `strict`, options for columns that the file lacks are passed over.
     """
     grid = read_grid(path, reading)
+    if reading.transposed:
+        grid = grid.transposed()
+        if reading.header_line is None and grid.rows:
+            reading = replace(reading, header_line=grid.lines[0])
     body = find_body(grid, reading)
-    options = _options(list(body.columns), reading, grid, strict)
+    options = column_options(body.columns, reading, grid, strict)
     columns = [
         Column(name, cells, body.lines, grid.source, options[name])
         for name, cells in body.columns.items()
@@ -54,55 +65,32 @@ def load_table(path: Path, reading: Reading, strict: bool = True) -> Table:
     return Table(
         grid.source,
         pd.DataFrame(values),
-        pd.DataFrame(text, dtype=object),
+        pd.DataFrame(
+            np.array(list(text.values()), dtype=object).T, columns=list(text), dtype=object
+        ),
         np.array(body.lines),
         findings,
         gaps_among_text={c.name: c.gaps_among_text for c in columns if c.gaps_among_text},
+        row_names=[as_text(row[0]) for row in grid.rows],
+        above=body.above,
     )
 
 
 def read_grid(path: Path, reading: Reading) -> Grid:
-    """The content decides the format, since a file's ending is often wrong."""
-    content = read_bytes(path)
-    if content.startswith(PARQUET):
-        from samefold.reading.tables.parquet import parquet_grid
+    if (kind := binary_format(next(chunks(path), b""))) is None:
+        return delimited_grid(path, reading)
+    with opened(path) as file:
+        if kind == "workbook":
+            from samefold.reading.tables.workbook import workbook_grid
 
-        return parquet_grid(content, path.name)
-    if content.startswith(WORKBOOKS):
-        from samefold.reading.tables.workbook import workbook_grid
+            return workbook_grid(file, path.name, reading)
+        from samefold.reading.tables.typed_files import parquet_grid, statistics_grid
 
-        return workbook_grid(content, path.name, reading)
-    return delimited_grid(content, path.name, reading)
-
-
-def is_binary_table(content: bytes) -> bool:
-    return content.startswith((PARQUET, *WORKBOOKS))
+        if kind == "Parquet":
+            return parquet_grid(file, path.name)
+        return statistics_grid(file, path, kind, reading)
 
 
-def _options(
-    names: Sequence[str], reading: Reading, grid: Grid, strict: bool
-) -> dict[str, Options]:
-    def by_column(given: Mapping[str, Any], key: str) -> dict[str, Any]:
-        given = {n: v for n, v in given.items() if strict or matching_columns(n, names)}
-        return {find_column(n, names, key=key, source=grid.source): v for n, v in given.items()}
-
-    common = Options(
-        replace={str(old): "" if new is None else str(new) for old, new in reading.replace.items()},
-        stray_text=reading.stray_text,
-        decimal=reading.decimal,
-        day_first=reading.day_first,
-        semicolons=grid.separator == ";",
-    )
-    kinds = by_column(reading.types, "data.types")
-    if isinstance(reading.missing, Mapping):
-        missing = by_column(reading.missing, "data.missing")
-    else:
-        missing = {} if reading.missing is None else dict.fromkeys(names, reading.missing)
-    return {
-        name: replace(
-            common,
-            kind=kinds.get(name),
-            missing=[str(word) for word in missing[name]] if name in missing else None,
-        )
-        for name in names
-    }
+def binary_format(content: bytes) -> str | None:
+    """The content decides, since a file's ending is often wrong."""
+    return next((kind for kind, start in _STARTS.items() if re.match(start, content)), None)

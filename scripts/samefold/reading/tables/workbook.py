@@ -1,78 +1,61 @@
 """From an xlsx, xls or ods workbook to the cells of one sheet."""
 
-import datetime as dt
-import io
-import re
 import zipfile
 import zlib
-from typing import IO, Any
+from typing import IO
+from xml.etree.ElementTree import ParseError
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
-from samefold.core.errors import SamefoldError, quoted, suggestion
+from samefold.core.errors import SamefoldError, listed, quoted, suggestion
 from samefold.core.findings import Finding, config_line
 from samefold.data.names import folded
-from samefold.reading.files import CHUNK
 from samefold.reading.limits import check_size
-from samefold.reading.tables.grid import Cell, Grid, filled, tidy
+from samefold.reading.tables.grid import Grid, filled, to_cell
+from samefold.reading.tables.workbook_xml import Sheet, inspect_archive
 from samefold.settings import Reading
 
 PLAUSIBLE_SHARE = 0.2
 """A sheet with less than this share of the largest one's table cells is taken for notes."""
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    KeyError,
+    ParseError,
+)
 
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
-_BARE_FORMULA = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 
-
-def workbook_grid(content: bytes, source: str, reading: Reading) -> Grid:
+def workbook_grid(file: IO[bytes], source: str, reading: Reading) -> Grid:
     try:
-        findings = _inspect_archive(content, source) if content.startswith(b"PK") else []
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        extras = inspect_archive(file, source) if file.read(2) == b"PK" else {}
+        file.seek(0)
+        book = CalamineWorkbook.from_filelike(file)
+
+        def sheet_grid(name: str) -> Grid:
+            return _sheet_grid(book.get_sheet_by_name(name), extras.get(name, Sheet()), source)
+
         if reading.sheet is not None:
-            grid = _sheet_grid(book, _named_sheet(book, reading.sheet, source), source)
-        else:
-            grid = _only_table(book, source)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+            return sheet_grid(_named_sheet(book, reading.sheet, source))
+        shown = (
+            sheet.name
+            for sheet in book.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        )
+        return _only_table({name: sheet_grid(name) for name in shown}, source)
+    except _DAMAGE as error:
         raise SamefoldError(
             f"{source} cannot be opened as a workbook: {error}. If it is damaged, protected by a "
             "password or an archive of other files, save the table again as a plain xlsx or CSV."
         ) from None
-    grid.findings.extend(findings)
-    return grid
-
-
-def _inspect_archive(content: bytes, source: str) -> list[Finding]:
-    """Refuse what would exhaust memory in the parser, which holds a sheet as one rectangle."""
-    findings = []
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_size(source, bytes=sum(member.file_size for member in archive.infolist()))
-        for member in archive.infolist():
-            # Reading a member to its end also proves that its declared size is true.
-            with archive.open(member) as file:
-                if _inspect_member(file, source):
-                    message = (
-                        f"{source} has formulas whose results were never stored, and they read as "
-                        "gaps. Open it in a spreadsheet program and save it."
-                    )
-                    findings = [Finding("missing.formulas", [], message)]
-    return findings
-
-
-def _inspect_member(file: IO[bytes], source: str) -> bool:
-    """Check a sheet's extent. Returns whether it has formulas without results."""
-    rows, columns, bare, tail = 0, 0, False, b""
-    while chunk := file.read(CHUNK):
-        chunk, tail = tail + chunk, chunk[-200:]
-        if cells := _FILLED_CELL.findall(chunk):
-            rows = max(rows, *(int(row) for _, row in cells))
-            columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
-            check_size(source, rows=rows, columns=columns, cells=rows * columns)
-        bare = bare or bool(_BARE_FORMULA.search(chunk))
-    return bare
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))
 
 
 def _named_sheet(book: CalamineWorkbook, wanted: str | int, source: str) -> str:
@@ -87,12 +70,7 @@ def _named_sheet(book: CalamineWorkbook, wanted: str | int, source: str) -> str:
     )
 
 
-def _only_table(book: CalamineWorkbook, source: str) -> Grid:
-    grids = {
-        sheet.name: _sheet_grid(book, sheet.name, source)
-        for sheet in book.sheets_metadata
-        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-    }
+def _only_table(grids: dict[str, Grid], source: str) -> Grid:
     grids = {name: grid for name, grid in grids.items() if grid.rows}
     if len(grids) <= 1:
         return next(iter(grids.values()), Grid(source, [], []))
@@ -110,16 +88,26 @@ def _only_table(book: CalamineWorkbook, source: str) -> Grid:
     return grid
 
 
-def _sheet_grid(book: CalamineWorkbook, name: str, source: str) -> Grid:
-    sheet = book.get_sheet_by_name(name)
+def _sheet_grid(sheet: CalamineSheet, extra: Sheet, source: str) -> Grid:
     if sheet.end is not None:
         height, width = (last + 1 for last in sheet.end)
         check_size(source, rows=height, columns=width, cells=height * width)
-    rows = [list(map(_cell, row)) for row in sheet.to_python(skip_empty_area=False)]
+    rows = [list(map(to_cell, row)) for row in sheet.to_python(skip_empty_area=False)]
+    findings = []
+    if places := sorted(extra.uncalculated):
+        for down, column in places:
+            if down < len(rows) and column < len(rows[down]):
+                rows[down][column] = ""
+        message = (
+            f"{source} has {len(places)} formulas that were never calculated, on line "
+            f"{listed(dict.fromkeys(row + 1 for row, _ in places), 3)}. They were read as gaps. "
+            "Open it in a spreadsheet program, recalculate it and save it."
+        )
+        findings.append(Finding("missing.formulas", [], message))
     lines = [line for line, row in enumerate(rows, start=1) if filled(row)]
     merged = [
         (first, last)
-        for first, last in sheet.merged_cell_ranges or []
+        for first, last in sheet.merged_cell_ranges or extra.merged
         if first[0] < len(rows) and first[1] < len(rows[0])
     ]
     for (top, left), (bottom, right) in merged:
@@ -128,18 +116,7 @@ def _sheet_grid(book: CalamineWorkbook, name: str, source: str) -> Grid:
         across = right + 1 if bottom > top or not isinstance(value, str) else left + 1
         for row in rows[top : bottom + 1]:
             row[left:across] = [value] * len(row[left:across])
-    findings = []
     if merged:
         message = f"{len(merged)} merged ranges in {source}: each row got the range's value."
         findings.append(Finding("reading.merged_cells", [], message))
     return Grid(source, [rows[line - 1] for line in lines], lines, findings=findings)
-
-
-def _cell(value: Any) -> Cell:
-    if isinstance(value, str):
-        return tidy(value)
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return float(value)
-    if isinstance(value, dt.timedelta):
-        return value.total_seconds()
-    return str(value)  # booleans; dates and times in ISO form

@@ -39,14 +39,13 @@ properties:
             type: [string, number, boolean]
           minItems: 1
           properties:
-            min:
-              type: [string, number]
             max:
               type: [string, number]
-          additionalProperties:
-            type: [string, number]
-          minProperties: 1
+            min:
+              type: [string, number]
           required: []
+          additionalProperties: false
+          minProperties: 1
         default: {}
       id: {type: string, minLength: 1}
       file_is_feature: {type: boolean, default: false}

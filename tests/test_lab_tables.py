@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 from builders import table_of, task_of
 from samefold import SamefoldError
@@ -133,6 +134,18 @@ def test_kept_rows_keep_their_numbers_and_each_condition_counts_its_own(keep, ro
 def test_a_condition_that_cannot_be_meant_is_refused(keep, message):
     with pytest.raises(SamefoldError, match=rf"data\.keep.*{message}"):
         with_kept_rows(table_of(ISOLATES), keep)
+
+
+def test_a_config_takes_dates_as_limits_and_refuses_a_misspelled_limit():
+    def keep(text):
+        data = {"path": "d.csv", "keep": yaml.safe_load(text)}
+        return load_study(
+            {"name": "s", "data": data, "targets": {"t": {"column": "y"}}}
+        ).selection.keep
+
+    assert keep("day: {min: 2018-01-01}") == {"day": {"min": "2018-01-01"}}
+    with pytest.raises(SamefoldError, match=r"data\.keep\.day\.minimum: unknown key"):
+        keep("day: {minimum: 2018}")
 
 
 def test_an_unreadable_cell_in_a_row_that_is_not_kept_stops_nothing():

@@ -79,16 +79,13 @@ Custom = TypedDict(
     "Custom", {"class": Text, "params": NotRequired[dict], "space": NotRequired[dict]}
 )
 
-Limits = Annotated[
-    dict[str, str | int | float],
-    Meta(
-        extra_json_schema={
-            "properties": {end: {"type": ["string", "number"]} for end in ("min", "max")},
-            "additionalProperties": False,
-            "minProperties": 1,
-        }
-    ),
-]
+
+class Ends(TypedDict, total=False):
+    min: str | int | float
+    max: str | int | float
+
+
+Limits = Annotated[Ends, Meta(extra_json_schema={"minProperties": 1})]
 
 FILE_COLUMN = "source_file"
 """Of a table that was joined from several files: the one that each row came from."""

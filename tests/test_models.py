@@ -214,6 +214,7 @@ def test_optuna_is_told_the_gamma_that_scale_stands_for(blobs):
     [
         ("xgboost", {"xgboost", "scikit-learn"}),
         ("TabM", {"tabm", "rtdl_num_embeddings", "torch"}),
+        ("TabICL", {"tabicl", "torch", "huggingface_hub", "scikit-learn"}),
         ("knn", {"scikit-learn"}),
     ],
 )

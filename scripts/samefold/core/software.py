@@ -3,6 +3,8 @@
 import os
 import platform
 import sys
+from importlib import import_module
+from importlib.metadata import PackageNotFoundError, version
 
 PACKAGES = {
     "sklearn": "scikit-learn",
@@ -11,12 +13,19 @@ PACKAGES = {
 }
 
 
+def version_of(module: str) -> str:
+    """Not every package states its version, nor is every one installed under its own name."""
+    try:
+        return str(getattr(import_module(module), "__version__", None) or version(module))
+    except PackageNotFoundError:
+        return "unknown"
+
+
 def software() -> dict[str, str]:
     """The versions of the packages that this process has imported."""
-    loaded = {
-        name: sys.modules[module] for module, name in PACKAGES.items() if module in sys.modules
+    versions = {
+        name: version_of(module) for module, name in PACKAGES.items() if module in sys.modules
     }
-    versions = {name: str(module.__version__) for name, module in loaded.items()}
     return {"python": platform.python_version(), "platform": platform.platform(), **versions}
 
 

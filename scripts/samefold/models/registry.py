@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from samefold.core.errors import SamefoldError, listed, suggestion
-from samefold.core.software import PACKAGES
+from samefold.core.software import PACKAGES, version_of
 from samefold.models import spec
 from samefold.models.space import Choice, Dimension, narrowed, parsed
 from samefold.models.spec import Model
@@ -144,7 +144,7 @@ def library_versions(model: Model) -> dict[str, str]:
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 names.add(node.module.partition(".")[0])
     return {
-        PACKAGES.get(name, name): str(getattr(import_module(name), "__version__", "unknown"))
+        PACKAGES.get(name, name): version_of(name)
         for name in sorted(names - sys.stdlib_module_names - {"samefold"})
         if name and find_spec(name)
     }

@@ -70,15 +70,35 @@ def test_a_cell_of_several_lines_is_still_one_cell(column, cell):
         [HEAD, "#types,numeric,numeric,categorical", *BODY],
         [HEAD, "Ear tag,Body weight,Fasting glucose,Food", "CDE:1,CDE:2,CDE:3,CDE:4", *BODY],
         [HEAD, "text,decimal,decimal,factor", *BODY],
+        [HEAD, "s,c,c,d", "meta,,,class", *BODY],
         [HEAD, ",[gram],[mmol/l],", *BODY],
         [HEAD, *BODY[:9], "# the scale was changed here", *BODY[9:]],
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_metadata_around_the_header_is_never_data(read, lines):
     table = read(*lines)
     pd.testing.assert_frame_equal(table, CLEAN)
     assert "line" in table.attrs["notes"][0].lower()
+
+
+@pytest.mark.parametrize("cell", ["[Not Available]", "north"])
+def test_comments_above_the_header_are_skipped_where_numbers_are_rare(read, cell):
+    rows = [f"p{i},{cell if i % 5 else i + 30},{'ab'[i % 2]}" for i in range(20)]
+    table = read("#Who,What,End", "#TEXT,ANY,TEXT", "#1,1,1", "id,x,y", *rows)
+    assert (list(table), len(table)) == (["id", "x", "y"], 20)
+
+
+def test_a_row_of_data_that_starts_with_a_hash_is_no_comment(read):
+    assert len(read("colour,y", *(f"#{'0f'[i == 4]}{i}00,{'ab'[i % 2]}" for i in range(20)))) == 20
+
+
+def test_a_second_header_row_may_be_numbers_or_have_units_under_it(read):
+    rows = [f"m{i},{i}.5,2,3,{i}" for i in range(9)]
+    for lower in ([",0,30,0,30"], [",0',30',0',30'", ",mg,mg,mU,mU"]):
+        table = read("id,Sugar,,Insulin,", *lower, *rows)
+        assert [name.strip("'") for name in table][2:4] == ["Sugar 30", "Insulin 0"]
+        assert len(table) == 9
 
 
 def test_a_first_row_that_only_lacks_measurements_is_data(read):
@@ -146,6 +166,8 @@ TIMES = [f"{minute}:{minute + 10}" for minute in range(12)]
         (["3,5 €", "12€"], [3.5, 12], "without their '€'"),
         (TIMES, [61 * minute + 10 for minute in range(12)], "'0:10' is 10"),
         (["50:50", "85:15"], None, "are times, say so"),
+        (["$2.5", "3"], [2.5, 3], "without their '$'"),
+        (["5 mg", "10 mg", "20 mg", "placebo"], None, ""),
         (["$1", "€2", "£3"], None, "in one unit"),
         (["20-29", "30-39", "40-49", "50"], None, ""),
     ],
@@ -154,6 +176,12 @@ def test_money_times_and_bands(column, cells, expected, note):
     values, notes = column(cells)
     assert values == (expected or cells)
     assert note in notes
+
+
+@pytest.mark.parametrize("form", ["${}.5", "{} mm", "0:{}"])
+def test_a_word_among_many_prices_lengths_or_times_is_asked_about(column, form):
+    with pytest.raises(SamefoldError, match="holds numbers, but also 'lost' on line 22"):
+        column([*map(form.format, range(10, 30)), "lost"])
 
 
 def test_a_number_with_a_remark_can_be_taken(column):

@@ -48,6 +48,7 @@ CELLS = {
     "code": noise(often="-999", seldom="n/a"),
     "unit": noise() + " mm",
     "time": pd.Series([f"{i % 50}:{i % 40 + 10}" for i in ROW]),
+    "chromosome": among(*"123456789", "X"),
     "ratio": among("50:50", "85:15"),
     "region": among("EU", "NA", "AS", "NULL"),
     "visit": among("01/02/2024", "03/04/2024"),

@@ -12,10 +12,9 @@ from samefold.reading.limits import check_size
 from samefold.reading.tables.grid import Cell, Grid, as_text, filled
 from samefold.reading.tables.header import (
     SAMPLE_ROWS,
+    comment_rows,
     describing_rows,
     find_header,
-    has_numbers,
-    is_comment,
     joined,
     require_no_second_header,
 )
@@ -73,8 +72,7 @@ def find_body(grid: Grid, reading: Reading) -> Body:
             message = f"The header of {grid.source} is repeated on line {lines}, which is left out."
             findings.append(Finding("reading.repeated_header", [], message))
             kept = sorted(set(kept) - set(repeats))
-        comments = [i for i in kept if is_comment(grid.rows[i]) and not has_numbers(grid.rows[i])]
-        if comments and 4 * len(comments) <= len(kept) + 2:
+        if comments := [kept[i] for i in comment_rows([grid.rows[i] for i in kept])]:
             lines = listed(grid.lines[i] for i in comments)
             message = f"A comment on line {lines} of {grid.source} is left out."
             findings.append(Finding("reading.comments", [], message))

@@ -13,7 +13,7 @@ from samefold.core.errors import quoted
 from samefold.reading.tables.dates import date_readings, serial_date
 from samefold.reading.tables.gaps import AMONG_WORDS, gap_among_numbers, gaps_among_words
 from samefold.reading.tables.grid import Cell, as_text
-from samefold.reading.tables.number_cells import NumberCells
+from samefold.reading.tables.number_cells import MANY_VALUES, NumberCells
 from samefold.reading.tables.numbers import (
     CODE,
     RANGE,
@@ -27,8 +27,6 @@ from samefold.reading.tables.strays import advise
 
 LEAST_NUMBERS = 0.7
 """With this share of numbers, or of dates, a column's other cells are strays and not categories."""
-MANY_VALUES = 10
-"""So many different numbers are a measurement, and no set of categories."""
 
 _DATE_NAME = re.compile(r"(?:^|[\W_])date(?:$|[\W_])", re.IGNORECASE)
 
@@ -120,9 +118,11 @@ class Column(NumberCells):
         if sum(counts[word] for word in others if RANGE.fullmatch(word)) > exact:
             return "text"  # bands, such as of age
         almost = sum(counts[word] for word in others if almost_a_number(word))
-        # One or two words that recur among measurements mark their gaps, however many.
-        measured = len(numbers) >= MANY_VALUES or (not whole and len(numbers) > max(1, exact / 2))
-        marked = measured and sum(not almost_a_number(word) for word in others) <= 3
+        # A few words that recur among measurements mark their gaps, however many.
+        words = [word for word in others if not almost_a_number(word)]
+        many = len(numbers) >= (MANY_VALUES if len(others) > 1 else MANY_VALUES // 2)
+        measured = many or (not whole and len(numbers) > max(1, exact / 2))
+        marked = measured and len(words) <= 3 and all(len(word) > 2 or not whole for word in words)
         marked = marked and sum(counts[word] for word in others) > len(others)
         return "number" if marked or exact + almost >= LEAST_NUMBERS * total else "text"
 
@@ -131,7 +131,7 @@ class Column(NumberCells):
             return
         about, others = f"{self.name!r} was read as text", self._others
         if self._clock and self._numbers:
-            message = f"{about}. If cells such as {self._filled_words[0]!r} are times, say so."
+            message = f"{about}. If cells such as {self._written[0]!r} are times, say so."
             self._note("reading.numbers_as_text", message, types="number")
         elif self._merges_text and self._numbers:
             message = f"{about}, as the file stores it. As numbers, some cells would become equal."

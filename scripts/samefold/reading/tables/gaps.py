@@ -6,7 +6,6 @@ from collections.abc import Collection
 import numpy as np
 
 from samefold.data.names import folded
-from samefold.reading.tables.numbers import almost_a_number
 
 _ERROR = re.compile(r"#(?:N/A|NV|NUM!|NULL!|REF!|VALUE!|NAME\?|DIV/0!)|<NA>")
 _AMONG_NUMBERS = frozenset(
@@ -18,6 +17,8 @@ _AMONG_NUMBERS = frozenset(
 # Exact spellings: `null` is a genotype, `Na` is sodium, `None` and `-` are answers.
 AMONG_WORDS = frozenset({"N/A", "n/a", "NaN", "nan", "NULL", "NA"})
 _BRACKETED = re.compile(r"\[([^\W\d][^\d\]]{3,})\]|\(([^\W\d][^\d)]{3,})\)")
+_LIMIT = re.compile(r"below|above|under|over|detect|trace|[<>]|\bb?lo[dq]\b")
+"""Such a phrase says something about the value, and is no plain gap."""
 _NINES = [10**digits - 1 for digits in range(2, 10)]
 _CODES = frozenset(
     sign * code
@@ -37,7 +38,7 @@ _CODES = frozenset(
 
 
 def gap_among_numbers(word: str) -> bool:
-    if (phrase := _bracketed(word)) and not almost_a_number(phrase):
+    if (phrase := _bracketed(word)) and not _LIMIT.search(phrase):
         return True
     return folded(word) in _AMONG_NUMBERS or bool(_ERROR.fullmatch(word))
 

@@ -31,12 +31,12 @@ def find_header(grid: Grid, reading: Reading) -> tuple[int, list[int]]:
 
     rows = [row[:SAMPLE_COLUMNS] for row in grid.rows[:SAMPLE_ROWS]]
     top, named = _likeliest(rows)
-    if not named:
-        return top, []
-    for upper in (top - 1, top):
-        if 0 <= upper < len(rows) - 2 and _are_one_header(*rows[upper : upper + 3]):
-            return upper + 2, [upper, upper + 1]
-    return top + 1, [top]
+    for upper in (top - 1, top) if named else (top - 2, top - 1):
+        if 0 <= upper < len(rows) - 2:
+            data = next(filter(has_numbers, rows[upper + 2 : upper + DESCRIBING_ROWS]), [])
+            if _are_one_header(rows[upper], rows[upper + 1], data):
+                return upper + 2, [upper, upper + 1]
+    return (top + 1, [top]) if named else (top, [])
 
 
 def joined(rows: list[Row]) -> Row:
@@ -56,8 +56,18 @@ def joined(rows: list[Row]) -> Row:
     return names
 
 
-def is_comment(row: Row) -> bool:
-    first = as_text(row[0])
+def comment_rows(rows: list[Row]) -> list[int]:
+    """Those that start with `#`, and have neither a number nor a cell that the data have too."""
+    marked = {i for i, row in enumerate(rows) if _is_comment(row) and not has_numbers(row)}
+    if not marked or 4 * len(marked) > len(rows) + 2:
+        return []
+    others = [row for i, row in enumerate(rows[:SAMPLE_ROWS]) if i not in marked]
+    data = {pair for row in others for pair in enumerate(row[:SAMPLE_COLUMNS]) if pair[1] != ""}
+    return sorted(i for i in marked if data.isdisjoint(enumerate(rows[i])))
+
+
+def _is_comment(row: Row) -> bool:
+    first = row[0] if isinstance(row[0], str) else ""
     return bool(re.match(r"#+\s*[^\W\d]", first)) and not gap_among_numbers(first)
 
 
@@ -72,7 +82,12 @@ def describing_rows(rows: list[Row]) -> int:
     below = rows[wordy:]
     if len(below) < 2:
         return 0
-    return len(list(takewhile(lambda r: _is_units(r, below) or _describes(r, below), rows[:wordy])))
+    for count, row in enumerate(rows[:wordy]):
+        # Under one such row, another need only have a word that no row of data has for a label.
+        further = count and _labels_nothing(_columns_under(row, below))
+        if not (further or _is_units(row, below) or _describes(row, below)):
+            return count
+    return wordy
 
 
 def require_no_second_header(grid: Grid, header: list[int], kept: list[int]) -> None:
@@ -112,7 +127,8 @@ def _likeliest(rows: list[Row]) -> tuple[int, bool]:
 
     if 0 < comments < len(rows) - 1 and filled(after := rows[comments]) >= usual:
         below = rows[comments + 1 :]
-        if _describes(after, below) and not _is_units(after, below):
+        all_names = comments > 1 and names(comments) == filled(after)
+        if (all_names or _describes(after, below)) and not _is_units(after, below):
             return comments, True
     wide = [i for i, row in enumerate(rows[:HEADER_ROWS]) if 2 * filled(row) > usual] or [0]
     # Data start at the first row that has numbers and is as full as any above it.
@@ -140,18 +156,20 @@ def _are_one_header(upper: Row, lower: Row, data: Row) -> bool:
     def distinct(row: Row) -> int:
         return len({row[place] for place in used if place < len(row)} - {""})
 
-    if has_numbers(lower) or not has_numbers(data) or filled(upper) < 2 or is_comment(lower):
+    if not has_numbers(data) or filled(upper) < 2 or _is_comment(lower):
         return False
     if max(distinct(upper), distinct(lower)) == len(used):
         return False
     pairs = list(zip_longest(upper, lower, fillvalue=""))
-    spans = any(a and b and a != b and not c and d for (a, b), (c, d) in pairwise(pairs))
+    spans = [b for (a, b), (c, d) in pairwise(pairs) if a and b != "" and a != b and c == "" != d]
+    if has_numbers(lower):  # names such as minutes, if they begin again under each heading
+        return len(spans) > 1 == len(set(spans)) and lower[0] == ""
     repeats = all(len(set(row) - {""}) < filled(row) for row in (upper, lower))
     # A corner that only the lower row leaves blank is a column of row names.
     corner = pairs[0] == ("", "") and 0 in used
     if corner and distinct(lower) == len(used) - 1:
         return False
-    return (spans or repeats) and distinct(joined([upper, lower])) + corner == len(used)
+    return bool(spans or repeats) and distinct(joined([upper, lower])) + corner == len(used)
 
 
 def _columns_under(row: Row, below: list[Row]) -> list[tuple[str, list[Cell], bool]]:
@@ -159,8 +177,15 @@ def _columns_under(row: Row, below: list[Row]) -> list[tuple[str, list[Cell], bo
     found = []
     for place, cell in enumerate(map(as_text, row)):
         under = [other[place] for other in below if place < len(other) and other[place] != ""]
-        found.append((cell, under, 2 * sum(_number(c) is not None for c in under) > len(under)))
+        values = [c for c in under if not gap_among_numbers(as_text(c))]
+        found.append((cell, under, 2 * sum(_number(c) is not None for c in values) > len(values)))
     return found
+
+
+def _labels_nothing(columns: list[tuple[str, list[Cell], bool]]) -> bool:
+    """Whether it has a word over a column of categories, and shares no cell with the data."""
+    over_labels = any(c and not numeric and len(set(u)) < len(u) for c, u, numeric in columns)
+    return over_labels and not any(cell in under for cell, under, _ in columns)
 
 
 def _describes(row: Row, below: list[Row]) -> bool:
@@ -169,9 +194,8 @@ def _describes(row: Row, below: list[Row]) -> bool:
         return False
     columns = _columns_under(row, below)
     over_numbers = [cell for cell, _, numeric in columns if numeric]
-    labelled = any(c and not numeric and len(set(u)) < len(u) for c, u, numeric in columns)
     return (
-        len(over_numbers) + labelled >= 2
+        len(over_numbers) + _labels_nothing(columns) >= 2
         and all(map(_could_be_a_name, over_numbers or [""]))
         and not any(cell in under for cell, under, _ in columns)
     )

@@ -17,24 +17,34 @@ from samefold.reading.tables.numbers import (
 )
 from samefold.reading.tables.strays import made_equal
 
+MANY_VALUES = 10
+"""So many different numbers are a measurement, and no set of categories."""
+
 
 class NumberCells(Cells):
     @cached_property
-    def _filled_words(self) -> list[str]:
-        """The cells that are no gaps, if all of them are text."""
+    def _written(self) -> list[str]:
+        """The words that must all have one unit, or all be times, for the column to be numbers.
+
+        Among many values, a word without digits is a stray. Among `5 mg` and `placebo` it is not.
+        """
         words = [word for word in self.words if not gap_among_numbers(word)]
-        return words if len(self.words) == len(self.counts) else []
+        with_digits = [word for word in words if any(map(str.isdecimal, word))]
+        measured = len(with_digits) >= MANY_VALUES or self.options.types == "number"
+        return with_digits if measured else words
 
     @cached_property
     def _unit(self) -> str:
-        """A unit or a currency that every written number of the column carries."""
-        units = {split_unit(word)[1] for word in self.words if not gap_among_numbers(word)}
+        """A unit that every written number carries. A currency may be left off."""
+        units = {split_unit(word)[1] for word in self._written}
         stored = {*self.counts} - {*self.words} - {*self.options.replace.values()}
+        if len(units - {""}) == 1 and max(units)[-1] in "$€£¥₹":
+            return max(units)
         return units.pop() if len(units) == 1 and not stored else ""
 
     @cached_property
     def _clock(self) -> bool:
-        return bool(self._filled_words) and all(map(CLOCK.fullmatch, self._filled_words))
+        return bool(self._written) and all(map(CLOCK.fullmatch, self._written))
 
     @cached_property
     def _numbers(self) -> dict[Cell, tuple[float | None, float | None]]:
@@ -89,7 +99,7 @@ class NumberCells(Cells):
             self._note("reading.unit", message, types="number")
             self.findings[-1].details["units"] = {self.name: self._unit}
         if self._clock:
-            example = self._filled_words[0]
+            example = self._written[0]
             message = f"{self.name!r} was read as times: {example!r} is {chosen[example]:g}."
             self._note("reading.clock", message, types="number")
         return chosen

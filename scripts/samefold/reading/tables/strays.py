@@ -10,7 +10,7 @@ from samefold.reading.tables.grid import Cell, as_text
 from samefold.reading.tables.numbers import number_inside, value_of, with_a_remark
 
 FEW_WORDS = 5
-FEW_LEVELS = 20
+FEW_LEVELS = 25
 MOST_BLANKED = 0.3
 """No advice turns a larger share of a column's values into gaps."""
 _LIMIT = re.compile(r"([<>≤≥]=?)\s*(\d*[.,]?\d+)")
@@ -56,7 +56,12 @@ def advise(
             return as_categories
         sentence = f"They can be read as the number that they hold, though {equal[0]!r} is a limit."
         return Advice("unreadable.limits", sentence, "stray_text", "number")
-    if len(words) <= FEW_WORDS and not re.search(r"\d", "".join(words)):
+    digits = re.search(r"\d", "".join(words))
+    # Whole numbers with a band such as 4-5, or with a short code such as chromosome X.
+    levels = len(numbers) <= FEW_LEVELS and all(number % 1 == 0 for number in numbers.values())
+    if levels and strays.total() > 0.05 * filled and (digits or max(map(len, words)) <= 2):
+        return as_categories
+    if len(words) <= FEW_WORDS and not digits:
         example = config_line("data.replace", {name: {words[0]: 0}})
         sentence = (
             f"What does {words[0]!r} mean? If nothing was measured, make it a gap. If it stands "

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from statistics import median
 
 from samefold.core.errors import SamefoldError, listed, quoted
@@ -172,11 +173,13 @@ def _columns(
     """Each column under a name of its own. One with neither a name nor a value is dropped."""
     width = max(len(header), *map(len, rows))
     check_size(source, rows=len(rows), cells=len(rows) * width)
-    padded = (row + [""] * (width - len(row)) for row in [header, *rows])
+    padded = (row + [""] * (width - len(row)) for row in rows)
     given = {as_text(cell) for cell in header}
     columns: dict[str, Sequence[Cell]] = {}
     renamed, copies = [], Counter[str]()
-    for place, (first, *cells) in enumerate(zip(*padded, strict=True), start=1):
+    # Tuples, since the garbage collector would visit every cell of a list again and again.
+    pairs = zip_longest(header, zip(*padded, strict=True), fillvalue="")
+    for place, (first, cells) in enumerate(pairs, start=1):
         if first == "" and not filled(cells):
             continue
         name = base = as_text(first) or f"column {place}"

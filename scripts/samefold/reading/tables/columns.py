@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -15,9 +15,9 @@ from samefold.reading.tables.gaps import AMONG_WORDS, gap_among_numbers, gaps_am
 from samefold.reading.tables.grid import Cell, as_text
 from samefold.reading.tables.number_cells import MANY_VALUES, NumberCells
 from samefold.reading.tables.numbers import (
-    CODE,
     RANGE,
     almost_a_number,
+    has_codes,
     plain_numbers,
     split_unit,
     value_of,
@@ -112,7 +112,7 @@ class Column(NumberCells):
         if whole:
             few_levels = len(numbers) < 5 and all(len(as_text(cell)) == 1 for cell in numbers)
             level_named = few_levels and any(word.casefold() == "none" for word in self._gap_words)
-            if level_named or any(CODE.match(word) for word in self.words):
+            if level_named or has_codes("\n".join(self.words)):
                 return "text"
         exact = sum(counts[cell] for cell in numbers)
         if sum(counts[word] for word in others if RANGE.fullmatch(word)) > exact:
@@ -126,8 +126,13 @@ class Column(NumberCells):
         marked = marked and sum(counts[word] for word in others) > len(others)
         return "number" if marked or exact + almost >= LEAST_NUMBERS * total else "text"
 
+    def _rows(self, which: Collection[Any]) -> list[int]:
+        if self._plain is not None and which is self._plain.gaps:
+            return self._plain.gap_rows
+        return super()._rows(which)
+
     def _report_numbers_among_text(self) -> None:
-        if self.options.types or CODE.search("\n".join(self.words)):
+        if self.options.types or has_codes("\n".join(self.words)):
             return
         about, others = f"{self.name!r} was read as text", self._others
         if self._clock and self._numbers:

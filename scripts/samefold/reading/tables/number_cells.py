@@ -146,5 +146,9 @@ class NumberCells(Cells):
             )
             cells = {self.cells[row] for row in np.flatnonzero(marked).tolist()}
             self._note("missing.gap_code", message, cells, missing=[*self._known(gaps), *codes])
-        whole = (numbers == np.rint(numbers)).all() and (abs(numbers) < 2**53).all()
+        whole = (
+            numbers[0] % 1 == 0
+            and (numbers == np.rint(numbers)).all()
+            and (abs(numbers) < 2**53).all()
+        )
         return numbers.astype(np.int64) if whole else numbers

@@ -36,16 +36,17 @@ _REMARKED = re.compile(
 _UNIT = re.compile(r"(.*\d)(\s*[%$€£¥₹]|\s+[^\W\d][^\s\d]{0,7}|\s*°[CF]?)")
 _CURRENCY = re.compile(r"([-+]?)([A-Z]{0,2}\$|[€£¥₹])\s*(.*\d)")
 _SURE_POINT = re.compile(r"^(?![+-]?[1-9]\d{0,2}\.\d{3}$).*\.", re.MULTILINE)
-CODE = re.compile(r"^(?:0\d+|\d{16,})$", re.MULTILINE)
-"""Digits that are no number: with leading zeros, or too many for a float."""
+_CODE = re.compile(r"\n(?:0\d+|\d{16,})\n")
 CLOCK = re.compile(r"\d{1,3}(?::[0-5]\d){1,2}(?:\.\d+)?")
 RANGE = re.compile(r"[\d.,]+\s*(?:[–-]|to)\s*[\d.,]+")
 
 
 class Plain(NamedTuple):
     values: np.ndarray
-    text: list[str]
+    text: Sequence[str]
     gaps: set[str]
+    gap_rows: list[int]
+    """Where the words for a gap are."""
     marks: set[str]
 
 
@@ -60,19 +61,28 @@ def plain_numbers(cells: Sequence[Cell], gaps: frozenset[str], decimal: str | No
     if "_" in written or (point and (decimal == "," or not _SURE_POINT.search(written))):
         return None
     found, filled, rows = set(gaps.intersection(cells)), list(cells), []
-    for word in (*found, ""):
+    blanks = 0 if all(text) else cells.count("")
+    for word, count in (*((word, cells.count(word)) for word in found), ("", blanks)):
         row = -1
-        for _ in range(cells.count(word)):
+        for _ in range(count):
             rows.append(row := cells.index(word, row + 1))
             filled[row], text[row] = 0.0, ""
     try:
         values = np.fromiter(map(float, filled), float, len(cells))
     except ValueError:
         return None
-    if not np.isfinite(values).all() or (found and len(rows) == len(cells)) or CODE.search(written):
+    if not np.isfinite(values).all() or (found and len(rows) == len(cells)) or has_codes(written):
         return None
-    values[rows] = np.nan
-    return Plain(values, text, found, {"."} if point else set())
+    if rows:
+        values[rows] = np.nan
+    return Plain(
+        values, tuple(text), found, sorted(rows[: len(rows) - blanks]), {"."} if point else set()
+    )
+
+
+def has_codes(lines: str) -> bool:
+    """Whether a line's digits are no number: they have leading zeros, or are too many."""
+    return bool(_CODE.search(f"\n{lines}\n"))
 
 
 def readings(text: str) -> tuple[float | None, float | None]:

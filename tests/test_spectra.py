@@ -240,6 +240,11 @@ def test_a_list_of_peaks_is_summed_into_its_bins_untouched():
     np.testing.assert_allclose(prepare_spectrum(mz, np.full(80, 9.0)), expected, rtol=1e-6)
 
 
+def test_the_numbers_of_bins_are_not_taken_for_masses():
+    with pytest.raises(SamefoldError, match="counts from 0 to 5999"):
+        prepare_spectrum(np.arange(6000), np.ones(6000))
+
+
 def test_one_pass_names_every_unusable_spectrum_and_dropping_them_is_on_record(tmp_path):
     (tmp_path / "day 1").mkdir()
     good = pd.DataFrame(np.column_stack(profile(3000))).to_csv(index=False, header=False)

@@ -43,6 +43,11 @@ def prepared(spectrum: RawSpectrum, how: Preparation) -> np.ndarray:
     mz, edges = spectrum.mz, bin_edges(how)
     if not spectrum.intensity.any():
         raise SamefoldError("All its intensities are zero.")
+    if mz[0] in (0, 1) and len(mz) > 1 and (np.diff(mz) == 1).all():
+        raise SamefoldError(
+            f"Its first column counts from {mz[0]:g} to {mz[-1]:g}, so it holds bin numbers "
+            "and not masses. Use the raw spectra, or put the bins in one file as spectra.matrix."
+        )
     if mz[-1] < edges[0] or mz[0] > edges[-1]:
         raise SamefoldError(
             f"Its masses, {mz[0]:g} to {mz[-1]:g}, lie outside {how.min_mz:g} to {how.max_mz:g}."

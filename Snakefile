@@ -17,6 +17,12 @@ include: "rules/models.smk"
 include: "rules/ensemble.smk"
 include: "rules/check.smk"
 include: "rules/tables.smk"
+include: "rules/chance.smk"
+include: "rules/repeats.smk"
+include: "rules/variants.smk"
+include: "rules/ablations.smk"
+include: "rules/learning_curve.smk"
+include: "rules/subgroups.smk"
 include: "rules/figures.smk"
 
 

@@ -1,75 +1,142 @@
-"""How often the comparison cries wolf, and how often the intervals hold the truth. All simulated.
+"""How often each test cries wolf or finds a difference, and how often intervals hold the truth.
 
-Two logistic regressions each see one half of the features. The halves are equally informative, so
-the models are equally good by construction. Rows of a group share an offset in their features and
-a bias in their labels.
+    python benchmarks/check_statistics.py [choosing] [--store FOLDER]
+
+All studies are simulated; simulated_studies.py says how. Without `choosing`, the designs are those
+that had no part in choosing the test.
 """
 
-import sys
+import argparse
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from sklearn.linear_model import LogisticRegression
+from simulated_studies import (
+    BLIND,
+    CHOOSING,
+    EQUAL,
+    FIRST,
+    REPORTING,
+    WEAKER,
+    Design,
+    Study,
+    studies_of,
+)
 
-from samefold.folds.allocation import held_out_sets
-from samefold.metrics.panel import METRICS, validation_score
-from samefold.results.comparisons import corrected_t_test
-from samefold.results.scores import interval
-from samefold.targets.outcome import Outcome
+from samefold.metrics.jackknife import (
+    FOR_CHANCE,
+    FOR_DIFFERENCES,
+    FOR_SCORES,
+    Allowance,
+    Estimate,
+    Tested,
+)
+from samefold.metrics.panel import METRICS, Predictions
+from samefold.metrics.resampling import resampled_weights
+from samefold.results.comparisons import over_folds
+from samefold.results.scorer import LEAST_BLOCKS
 
-ROWS, FOLDS, FEATURES, DRAWS, METRIC = 480, 5, 8, 500, "macro_f1"
-HALVES = np.split(np.arange(FEATURES), 2)
-OUTCOME = Outcome(name="simulated", classes=["0", "1"], ordinal=False, positive=1)
+LEVEL, BOOTSTRAP_DRAWS = 0.05, 200
+DEFAULT, CORRECTED = "group jackknife, as used", "corrected t"
 
 
-def simulate(rng: np.random.Generator, rows: int, groups: int) -> tuple[np.ndarray, ...]:
-    group = np.arange(rows) * groups // rows
-    X = rng.normal(size=(rows, FEATURES)) + rng.normal(size=(groups, FEATURES))[group]
-    latent = 0.4 * X.sum(axis=1) + rng.normal(size=groups)[group] + rng.logistic(size=rows)
-    return X, (latent > 0).astype(int), group
+def tested(design: Design, study: Study, model: int, groups: np.ndarray) -> Tested:
+    repeats = [
+        Predictions(
+            y=study.y,
+            proba=proba.astype(float),
+            weights=np.ones((1, design.rows)),
+            positive=design.positive,
+            folds=folds,
+        )
+        for proba, folds in zip(study.proba[model], study.folds, strict=True)
+    ]
+    return Tested(repeats, [groups] * design.repeats)
 
 
-def one_study(seed: int, groups: int, population: tuple[np.ndarray, ...]) -> dict[str, bool]:
-    X, y, group = simulate(np.random.default_rng(seed), ROWS, groups)
-    scores, proba, on_new_groups = np.zeros((2, FOLDS)), np.zeros((ROWS, 2)), []
-    for fold, test in enumerate(held_out_sets(y, group, folds=FOLDS, fraction=None, seed=seed)):
-        for number, half in enumerate(HALVES):
-            model = LogisticRegression().fit(X[~test][:, half], y[~test])
-            predicted = model.predict_proba(X[test][:, half])
-            scores[number, fold] = validation_score(METRIC, y[test], predicted)
-        # The interval is for the second model; its truth is what these fits score on new groups.
-        proba[test] = predicted
-        new = model.predict_proba(population[0][:, half])
-        on_new_groups.append(validation_score(METRIC, population[1], new))
+def fold_scores(design: Design, own: Tested) -> pd.Series:
+    folds, metric = np.arange(design.folds)[:, None], METRICS[design.metric]
+    return pd.Series(
+        np.hstack([metric(replace(p, weights=1.0 * (p.folds == folds))) for p in own.repeats])
+    )
 
-    def covers(clusters: np.ndarray) -> bool:
-        rows = pd.DataFrame({"protocol": "p", "y_true": y.astype(str), "group": clusters})
-        rows[["p_0", "p_1"]] = proba
-        draws = np.concatenate([METRICS[METRIC](p) for p in OUTCOME.resampled(rows, DRAWS, seed)])
-        ends, _ = interval(draws, len(set(clusters)), 0.95)
-        return ends["ci_low"] <= np.mean(on_new_groups) <= ends["ci_high"]
 
-    return {
-        "false positives, corrected t": corrected_t_test(scores[0] - scores[1], 1 / (FOLDS - 1))
-        < 0.05,
-        "false positives, plain paired t": stats.ttest_rel(*scores).pvalue < 0.05,
-        "coverage, resampling groups": covers(group),
-        "coverage, resampling rows": covers(np.arange(ROWS)),
+def outcomes(
+    design: Design, study: Study, rng: np.random.Generator
+) -> Iterator[tuple[str, str, bool]]:
+    metric, rows = METRICS[design.metric], rng.permutation(design.rows) % LEAST_BLOCKS
+    models = {model: tested(design, study, model, study.groups) for model in (FIRST, EQUAL, WEAKER)}
+    by_group = {model: own.jackknives([metric])[0] for model, own in models.items()}
+    by_row = {
+        m: Tested(own.repeats, [rows] * design.repeats).jackknives([metric])[0]
+        for m, own in models.items()
     }
+    by_fold = {model: fold_scores(design, own) for model, own in models.items()}
+    for other, rate in ((EQUAL, "false positives"), (WEAKER, "power")):
+        groups, folds = by_group[FIRST] - by_group[other], by_fold[FIRST] - by_fold[other]
+        tests: dict[str, Estimate] = {
+            "rows as independent": (by_row[FIRST] - by_row[other]).estimate(Allowance(0)),
+            "paired t on folds": over_folds(folds, 0),
+            CORRECTED: over_folds(folds, 1 / (design.folds - 1)),
+            "group jackknife": groups.estimate(Allowance(0)),
+            "group jackknife, variance x 1.5": groups.estimate(Allowance(0.5)),
+            DEFAULT: groups.estimate(FOR_DIFFERENCES),
+        }
+        yield from ((rate, name, own.p_value() < LEVEL) for name, own in tests.items())
+
+    low, high = by_group[FIRST].estimate(FOR_SCORES).interval(1 - LEVEL)
+    yield "coverage", DEFAULT, low <= study.on_new_groups <= high
+    weights = np.vstack(list(resampled_weights(study.groups, BOOTSTRAP_DRAWS, rng)))
+    draws = np.mean([metric(replace(p, weights=weights)) for p in models[FIRST].repeats], axis=0)
+    low, high = np.nanquantile(draws, [LEVEL / 2, 1 - LEVEL / 2])
+    yield "coverage", "percentile bootstrap of groups", low <= study.on_new_groups <= high
+
+    count = study.groups.max() + 1
+    blind = tested(design, study, BLIND, rng.permutation(count)[study.groups] % LEAST_BLOCKS)
+    strata = [study.groups * (design.kind == "random")] * design.repeats
+    lead = blind.jackknives([metric])[0] - blind.shuffled(metric, strata, rng)
+    yield "false alarms", "against chance", lead.estimate(FOR_CHANCE).p_value(metric.sign) < LEVEL
 
 
-def main(studies: int = 500) -> None:
-    population = simulate(np.random.default_rng(10**6), 20_000, 20_000)
-    rates = {
-        f"{groups} groups": pd.DataFrame(
-            one_study(s, groups, population) for s in range(studies)
-        ).mean()
-        for groups in (10, 40)
+def rates(design: Design, count: int, store: Path) -> pd.Series:
+    rng = np.random.default_rng(0)
+    found = [
+        row for study in studies_of(design, count, store) for row in outcomes(design, study, rng)
+    ]
+    table = pd.DataFrame(found, columns=["rate", "method", "value"])
+    return 100 * table.groupby(["rate", "method"], sort=False)["value"].mean()
+
+
+def main(designs: list[Design], count: int, store: Path) -> None:
+    table = pd.DataFrame([rates(design, count, store) for design in designs])
+    about = pd.DataFrame(map(vars, designs)).drop(columns=["features", "signal"])
+    groups = about["groups"].where(about["groups"] > 0, about["rows"])
+    print(f"{count} simulated studies of each design. Rates are in percent.\n")
+    own = table.loc[:, table.columns.get_level_values("method").isin([DEFAULT, "against chance"])]
+    corrected = table.xs(CORRECTED, axis=1, level="method").add_suffix(", t")
+    print(
+        about.join(own.droplevel("method", axis=1)).join(corrected).round(1).to_string(index=False)
+    )
+    summary = {
+        "mean": table.mean(),
+        "least": table.min(),
+        "most": table.max(),
+        "8 to 20 groups": table[groups < 40].mean(),
+        "10 groups": table[groups == 10].mean(),
+        "40 groups": table[groups == 40].mean(),
+        "40 or more": table[groups >= 40].mean(),
+        "repeated": table[about["repeats"] > 1].mean(),
     }
-    print(f"{studies} simulated studies each:")
-    print(pd.DataFrame(rates).to_string(float_format="{:.1%}".format))
+    print(
+        f"\n{pd.DataFrame(summary).sort_index(level=0, sort_remaining=False).round(1).to_string()}"
+    )
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("designs", nargs="?", choices=["choosing"])
+    parser.add_argument("--store", type=Path, default=Path("results/simulated_studies"))
+    given = parser.parse_args()
+    main(*((CHOOSING, 300) if given.designs else (REPORTING, 600)), given.store)

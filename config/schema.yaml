@@ -183,6 +183,7 @@ properties:
           type: string
         folds: {type: integer, minimum: 2, default: 5}
         test_fraction: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+        repeats: {type: integer, minimum: 1, default: 1}
         stratify: {type: string, minLength: 1}
         column: {type: string, minLength: 1}
         test_from:
@@ -346,6 +347,11 @@ properties:
       draws: {type: integer, minimum: 0, default: 2000}
       confidence: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.95}
       reference: {type: string, minLength: 1}
+      test:
+        enum: [corrected_t, jackknife]
+        default: jackknife
+        type: string
+      margin: {type: number, exclusiveMinimum: 0}
     required: []
     additionalProperties: false
   importance:
@@ -361,6 +367,107 @@ properties:
     required: []
     additionalProperties: false
     default: false
+  ablations:
+    type: object
+    properties:
+      sets:
+        type: object
+        propertyNames: {description: 'It goes into file names, so use letters, digits and _ . + - only,
+            80 at most.', pattern: '^\w[\w.+-]{0,79}$'}
+        additionalProperties:
+          type: object
+          properties:
+            only:
+              type: [string, object, array]
+              properties:
+                from: {type: string, minLength: 1}
+                pattern: {format: regex, type: string}
+                to: {type: string, minLength: 1}
+              required: []
+              additionalProperties: false
+              minProperties: 1
+              dependentRequired:
+                from: [to]
+                to: [from]
+              items:
+                type: [string, object]
+                properties:
+                  from: {type: string, minLength: 1}
+                  pattern: {format: regex, type: string}
+                  to: {type: string, minLength: 1}
+                required: []
+                additionalProperties: false
+                minProperties: 1
+                dependentRequired:
+                  from: [to]
+                  to: [from]
+              minItems: 1
+            without:
+              type: [string, object, array]
+              properties:
+                from: {type: string, minLength: 1}
+                pattern: {format: regex, type: string}
+                to: {type: string, minLength: 1}
+              required: []
+              additionalProperties: false
+              minProperties: 1
+              dependentRequired:
+                from: [to]
+                to: [from]
+              items:
+                type: [string, object]
+                properties:
+                  from: {type: string, minLength: 1}
+                  pattern: {format: regex, type: string}
+                  to: {type: string, minLength: 1}
+                required: []
+                additionalProperties: false
+                minProperties: 1
+                dependentRequired:
+                  from: [to]
+                  to: [from]
+              minItems: 1
+          required: []
+          additionalProperties: false
+        minProperties: 1
+      models:
+        uniqueItems: true
+        type: array
+        items: {type: string, minLength: 1}
+        minItems: 1
+      protocols:
+        uniqueItems: true
+        type: array
+        items: {type: string, minLength: 1}
+        minItems: 1
+    required: [sets]
+    additionalProperties: false
+  learning_curve:
+    type: [boolean, object]
+    properties:
+      models:
+        uniqueItems: true
+        type: array
+        items: {type: string, minLength: 1}
+        minItems: 1
+      protocols:
+        uniqueItems: true
+        type: array
+        items: {type: string, minLength: 1}
+        minItems: 1
+      shares:
+        uniqueItems: true
+        type: array
+        items: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+        minItems: 1
+    required: []
+    additionalProperties: false
+    default: false
+  subgroups:
+    uniqueItems: true
+    type: array
+    items: {type: string, minLength: 1}
+    minItems: 1
   figures:
     type: object
     properties:

@@ -34,6 +34,6 @@ rule estimate_time:
         **SMALL,
         gpu=0,
     params:
-        job=job("estimate_time", "fits"),
+        job=job("estimate_time", "fits", "runs"),
     shell:
         "{params.job} {log:q}"

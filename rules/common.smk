@@ -24,8 +24,11 @@ TASKS = [FILES.task(target) for target in STUDY.targets]
 SPLITS = FILES.of_protocol("splits.pickle")
 MATRICES = FILES.of_protocol("fold_{fold}/matrices.pickle")
 RECORD = FILES.of_unit("unit.json")
+LEVELS = FILES.work("levels.pickle")
 # Nothing trains until every split and every model of the study has passed its checks.
 CHECKS = [FILES.table("splits"), FILES.work("models_checked.json")]
+CHECKS += [FILES.table("variant_splits")] if PLAN.variants else []
+CHECKS += [LEVELS] if STUDY.subgroups else []
 
 
 def one_of(names):
@@ -42,7 +45,7 @@ def removal(wildcards):
 
 wildcard_constraints:
     target=one_of(STUDY.targets),
-    protocol=one_of(STUDY.protocols),
+    protocol=one_of([*STUDY.protocols, *PLAN.variants]),
     model=one_of(STUDY.models),
     figure=one_of(PLAN.figures),
     fold=r"\d+",

@@ -32,6 +32,7 @@ rule write_report:
         figures=expand(rules.draw_figure.output, figure=PLAN.figures, target=STUDY.targets),
     output:
         page=FILES.report,
+        answer=FILES.answer,
         drafts=list(FILES.drafts.values()),
         saved_style=FILES.style,
     log:

@@ -9,6 +9,8 @@ rule make_folds:
         splits=SPLITS,
     log:
         FILES.log("make_folds/{target}/{protocol}"),
+    wildcard_constraints:
+        protocol=one_of(STUDY.protocols),
     localrule: True
     conda:
         "../envs/base.yaml"

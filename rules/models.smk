@@ -41,7 +41,7 @@ rule tune_model:
 
 rule train_model:
     input:
-        tested=RUN.tested,
+        tested=lambda wildcards: PLAN.tested(wildcards.protocol),
         task=FILES.task(),
         splits=SPLITS,
         matrices=MATRICES,
@@ -70,7 +70,7 @@ rule train_model:
 
 rule measure_importance:
     input:
-        tested=RUN.tested,
+        tested=lambda wildcards: PLAN.tested(wildcards.protocol),
         task=FILES.task(),
         splits=SPLITS,
         model=FILES.model(),

@@ -1,4 +1,5 @@
 PREDICTIONS = [FILES.table(f"predictions_{target}") for target in STUDY.targets]
+SCORED = {"predictions": PREDICTIONS, "tasks": TASKS, "splits": [FILES.table("splits")]}
 
 
 rule collect_predictions:
@@ -48,9 +49,7 @@ rule collect_training:
 
 rule score_models:
     input:
-        predictions=PREDICTIONS,
-        tasks=TASKS,
-        splits=rules.collect_splits.output.rows,
+        **SCORED,
     output:
         metrics=FILES.table("metrics"),
         fold_metrics=FILES.table("fold_metrics"),
@@ -64,16 +63,14 @@ rule score_models:
         **SMALL,
         gpu=0,
     params:
-        job=job("score_models", "statistics", "metric", "simulated", "seed"),
+        job=job("score_models", "scoring", "simulated"),
     shell:
         "{params.job} {log:q}"
 
 
 rule compare_models:
     input:
-        predictions=PREDICTIONS,
-        tasks=TASKS,
-        splits=rules.collect_splits.output.rows,
+        **SCORED,
         units=rules.collect_training.output.units,
     output:
         output=expand(
@@ -97,7 +94,7 @@ rule compare_models:
         **SMALL,
         gpu=0,
     params:
-        job=job("compare_models", "statistics", "metric", "random", "seed"),
+        job=job("compare_models", "scoring", "checks", "random"),
     shell:
         "{params.job} {log:q}"
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from samefold.core.seeds import derive_seed
 from samefold.core.software import device_name
 from samefold.fitting.ensemble import build_ensemble
 from samefold.fitting.record import UnitRecord
@@ -23,16 +22,15 @@ def main(
     deciding: Deciding,
     metric: str,
 ) -> None:
-    seed = derive_seed(unit.seed, *unit.place.values())
     files = {path.parent.name: path for path in members}
-    account = build_ensemble(files, model, deciding, metric, seed)
+    account = build_ensemble(files, model, deciding, metric, unit.own_seed)
 
     each = [UnitRecord.load(path) for path in units]
     outputs = sum(account["weights"][own.model] * np.array(own.test.outputs) for own in each)
     UnitRecord(
         **unit.place,
         **account,
-        seed=seed,
+        seed=unit.own_seed,
         device=unit.device,
         device_name=device_name(unit.device),
         fitted_on="inner predictions",

@@ -33,14 +33,14 @@ def main(
     labels = folds.external or defined
     fitter = Fitter(unit, tuning, read_cache(matrices))
     TrialStore(folder / searched["store"]).take_over(fitter)
-    rows = folds.fold(unit.fold).test
+    rows = (fold := folds.fold(unit.fold)).test
     with leased_gpu(unit.device):
         fitted, account = final_fit(
             fitter, searched, read_cache(preprocessors), defined, folds, deciding
         )
         proba = fitted.predict_proba(read_cache(tested).inputs(rows), unit.device)
     fitted.save(model)
-    test = Tested(rows.tolist(), labels.y[rows].tolist(), proba.tolist())
+    test = Tested(rows.tolist(), labels.y[rows].tolist(), proba.tolist(), fold.repeat)
     replace(account, test=test, software=searched["software"] | software()).save(record)
 
 

@@ -1,6 +1,7 @@
 """A results folder of any size, made by the workflow's own scripts from invented fits."""
 
 import dataclasses
+import itertools
 
 import numpy as np
 import pandas as pd
@@ -10,18 +11,27 @@ import audit_data
 import collect_predictions
 import collect_splits
 import collect_training
+import compare_ablations
 import compare_models
+import compare_with_chance
 import record_provenance
+import score_learning_curve
 import score_models
+import score_repeats
+import score_subgroups
 from builders import table_of
 from samefold.config.study import load_study
 from samefold.core.csv_files import write_csv
 from samefold.core.storage import write_cache
 from samefold.fitting.model_file import write_model
 from samefold.fitting.record import Tested, UnitRecord
+from samefold.folds.listing import rows_table
 from samefold.folds.protocols import make_splits
+from samefold.folds.variants import varied
 from samefold.models.registry import builtin_models, networks
 from samefold.results.finished import Results
+from samefold.results.gathering import predictions_table
+from samefold.results.subgroups import levels_of
 from samefold.targets.decision import Rule
 from samefold.targets.evidence import Evidence
 from samefold.targets.task import define_task
@@ -55,7 +65,10 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         "importance": True,
     }
     study = load_study(base | config)
+    models = list(study.models)
     task = define_task(table, study.targets["t"], study.selection)
+    plan = Plan(study, "cpu")
+    job = Place(plan, {})
     splits = [make_splits(table, task, p, study.validation, 0) for p in study.protocols.values()]
 
     def cached(name, value):
@@ -91,10 +104,9 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
     common = {
         "predictions": [at["predictions_t"]],
         "tasks": tasks,
-        "splits": at["splits"],
-        "seed": 0,
+        "splits": [at["splits"]],
+        "scoring": job.scoring,
     }
-    common |= {"statistics": study.statistics, "metric": study.tuning.metric}
     audit_data.main(
         table=data,
         tasks=tasks,
@@ -134,13 +146,21 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         simulated=True,
     )
     names = ("comparisons", "per_class", "per_group", "gaps", "selection", "compute", "coverage")
-    plan = Plan(study, "cpu")
     compare_models.main(
         **common,
         units=at["units"],
         output=[folder / f"tables/{n}.csv" for n in names],
-        random=Place(plan, {}).random,
+        checks=job.checks,
+        random=job.random,
     )
+    compare_with_chance.main(**common, table=folder / "tables/chance.csv", checks=job.checks)
+    if "repeats" in plan.figures:
+        score_repeats.main(**common, table=folder / "tables/repeats.csv")
+    if study.subgroups:
+        levels = cached("levels", dict.fromkeys(study.protocols, levels_of(table, study.subgroups)))
+        score_subgroups.main(**common, levels=levels, table=folder / "tables/subgroups.csv")
+    if plan.variants:
+        _made_up_variants(folder, plan, table, task, splits, common)
     write_csv(folder / "tables/importance.csv", pd.DataFrame(importance))
     record_provenance.main(
         table=data,
@@ -154,6 +174,43 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         ensembled=[],
     )
     return Results(folder, study.style)
+
+
+def _made_up_variants(folder, plan, table, task, splits, common):
+    """A variant's skill is less by the share of columns or groups that it lacks."""
+    study, rng, units, listings = plan.study, np.random.default_rng(1), [], []
+    for key, variant in plan.variants.items():
+        whole = next(own for own in splits if own.protocol == variant.protocol)
+        own = varied(whole, variant, table, task, plan.protocol(key), study.validation, 0)
+        listings.append(rows_table(own, task))
+        skill = variant.share * (1 - len(own.hidden) / len(task.features))
+        for model, fold in itertools.product(plan.variant_models[key], own.folds):
+            place = {"target": "t", "protocol": key, "model": model, "fold": fold.number}
+            units.append(UnitRecord(**place, **_invented_fit(task, fold, skill, False, rng)))
+    rows, roles = (folder / f"tables/variant_{name}.csv" for name in ("predictions_t", "splits"))
+    write_csv(rows, predictions_table(units, task.classes))
+    write_csv(roles, pd.concat(listings))
+    both = common | {
+        "predictions": [*common["predictions"], rows],
+        "splits": [*common["splits"], roles],
+    }
+    compare_ablations.main(**both, table=folder / "tables/ablations.csv", ablations=study.ablations)
+    score_learning_curve.main(
+        **both, table=folder / "tables/learning_curve.csv", learning_curve=study.learning_curve
+    )
+
+
+def questions(feature="x"):
+    """The keys that ask every question."""
+    return {
+        "protocols": {
+            "random": {"kind": "random"},
+            "grouped": {"kind": "grouped", "folds": 2, "repeats": 2},
+        },
+        "ablations": {"sets": {"fewer": {"without": [feature]}, "only_one": {"only": feature}}},
+        "learning_curve": True,
+        "subgroups": [feature, "constant " + feature],
+    }
 
 
 def restyled(results, **style):
@@ -194,7 +251,7 @@ def _invented_fit(task, fold, skill, is_network, rng):
         for t in range(6)
     ]
     return {
-        "test": Tested(fold.test.tolist(), y.tolist(), proba.tolist()),
+        "test": Tested(fold.test.tolist(), y.tolist(), proba.tolist(), fold.repeat),
         "rule": dataclasses.asdict(Rule(set_threshold=0.1)),
         "history": history,
         "trials": trials,

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
 
-from made_up import made_up_results, restyled
+from made_up import made_up_results, questions, restyled
 from samefold import SamefoldError
 from samefold.core.csv_files import write_csv
 from samefold.figures.catalogue import DRAWN_BY, figures_of
@@ -36,7 +36,12 @@ def sized(request, tmp_path_factory):
     models, classes, style = SIZES[request.param]
     feature = "poly(N-isopropylacrylamide) grafted hyaluronan (%w/v)"
     return made_up_results(
-        tmp_path_factory.mktemp("sized"), models, classes, feature, figures=style
+        tmp_path_factory.mktemp("sized"),
+        models,
+        classes,
+        feature,
+        figures=style,
+        **questions(feature),
     )
 
 

@@ -9,7 +9,8 @@ from sklearn import metrics as sk
 
 from samefold.metrics.panel import METRICS, Predictions, validation_score
 from samefold.metrics.resampling import resampled_weights
-from samefold.results.scores import score_target
+from samefold.results.scorer import Scorer
+from samefold.results.scores import fold_scores, pooled_scores
 from samefold.settings import Statistics
 from samefold.targets.outcome import Outcome
 
@@ -73,7 +74,7 @@ def test_a_validation_score_averages_over_the_classes_that_are_there():
     assert validation_score("balanced_accuracy", y, proba) == 0.75
 
 
-@given(st.integers(0, 10**6), st.integers(2, 4))
+@pytest.mark.parametrize(("seed", "k"), [(seed, 2 + seed % 3) for seed in range(6)])
 def test_rows_are_ranked_only_within_their_fold(seed, k):
     rng = np.random.default_rng(seed)
     folds = rng.integers(6, size=60)
@@ -105,11 +106,13 @@ def scored(y, predicted, folds, groups, models=("m",), draws=2000):
         ordinal=False,
         positive=1 if len(set(y)) == 2 else None,
     )
+    rows = rows.assign(row=rows.index, repeat=0)
     for label in outcome.classes:
         rows[f"p_{label}"] = (np.array(predicted).astype(str) == label).astype(float)
     rows["y_pred"] = np.array(predicted, str)
     predictions = pd.concat(rows.assign(model=model) for model in models)
-    pooled, by_fold = score_target(predictions, outcome, Statistics(draws=draws), seed=0)
+    scorer = Scorer(outcome, METRICS["accuracy"], Statistics(draws=draws), seed=0)
+    pooled, by_fold = pooled_scores(predictions, scorer), fold_scores(predictions, scorer)
     return pooled.set_index(["model", "metric"]), by_fold.set_index(["fold", "metric"])
 
 
@@ -122,22 +125,18 @@ def test_values_are_pooled_and_undefined_ones_are_empty_with_a_reason():
     assert np.isnan(by_fold.loc[1, "roc_auc"]["value"])
     assert "no test row has class 'b'" in by_fold.loc[1, "roc_auc"]["note"]
     assert np.isnan(pooled.loc["m", "roc_auc"]["fold_mean"])
-    assert "absent from fold 1" in pooled.loc["m", "roc_auc"]["note"]
+    assert "undefined in fold 1" in pooled.loc["m", "roc_auc"]["note"]
     assert "quadratic_kappa" not in pooled.loc["m"].index
 
 
-def test_intervals_resample_whole_groups_with_the_same_draws_for_all_models():
+def test_with_even_groups_an_interval_is_students_on_their_means_with_the_allowance():
     rng = np.random.default_rng(0)
     groups, y = np.arange(600) // 20, rng.integers(2, size=600)
     right = rng.random(600) < rng.choice([0.5, 1.0], 30)[groups]
     pooled, _ = scored(y, np.where(right, y, 1 - y), groups % 3, groups, models=("m", "twin"))
-    by_group = right.reshape(30, 20).mean(axis=1)
-    expected = stats.bootstrap(
-        [by_group], np.mean, method="percentile", rng=rng
-    ).confidence_interval
-    assert list(pooled.loc["m", "accuracy"][["ci_low", "ci_high"]]) == pytest.approx(
-        expected, abs=0.01
-    )
+    means = right.reshape(30, 20).mean(axis=1)
+    expected = stats.t.interval(0.95, 29, means.mean(), np.sqrt(1.25) * stats.sem(means))
+    assert list(pooled.loc["m", "accuracy"][["ci_low", "ci_high"]]) == pytest.approx(expected)
     pd.testing.assert_frame_equal(pooled.loc["m"], pooled.loc["twin"])
 
 

@@ -7,7 +7,7 @@ import sys
 import openpyxl
 import pytest
 
-from made_up import made_up_results
+from made_up import made_up_results, questions
 from samefold.report.markup import latex, markdown
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -19,7 +19,9 @@ LABELS = ["<b>", "=1+1", r"$\mu$m", "50%", "a/b|c"]
 def folder(tmp_path_factory):
     """Redrawn by `samefold figures` from a copy with only the tables, and with no torch."""
     style = {"formats": ["png"], "dpi": 60, "model_names": {"MLP": "<script>x</script>"}}
-    made = made_up_results(tmp_path_factory.mktemp("made"), 3, LABELS, "<img src=x>")
+    made = made_up_results(
+        tmp_path_factory.mktemp("made"), 3, LABELS, "<img src=x>", **questions("<img src=x>")
+    )
     laptop = tmp_path_factory.mktemp("laptop")
     shutil.copytree(made.folder, laptop / "copy", ignore=shutil.ignore_patterns("work"))
     (laptop / "torch.py").write_text("raise SystemExit('torch was imported')")
@@ -55,7 +57,7 @@ def test_the_page_leads_with_the_answer_and_needs_no_other_file(folder):
     assert sorted(order, key=page.index) == order
     assert "The data are simulated" in page
     assert not re.search(r'(src|href)="(?!data:|#)', page)
-    assert page.count("<figure>") == len(list(folder.glob("figures/*.png"))) == 11
+    assert page.count("<figure>") == len(list(folder.glob("figures/*.png"))) == 16
 
 
 @pytest.mark.parametrize("width", [1200, 375])
@@ -106,7 +108,10 @@ def test_the_methods_tell_what_ran_and_leave_the_rest_blank(folder):
         "240 simulated rows",
         "30 groups by g",
         "6 trials",
-        "Nadeau",
+        "paired jackknife",
+        "grouped 2 times",
+        "fewer (without \\<img src=x\\>)",
+        "25%, 50% and 75%",
         "seed 42",
     ):
         assert fact in text

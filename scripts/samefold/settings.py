@@ -10,6 +10,8 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from msgspec import Meta
 
+from samefold.core.seeds import derive_seed
+
 Label = str | int | float | bool
 """A cell's value as YAML hands it over."""
 Mark = Literal[".", ","]
@@ -33,7 +35,7 @@ Positive = Annotated[int, Meta(ge=1)]
 Fraction = Annotated[float, Meta(gt=0, lt=1)]
 Filled = Meta(min_length=1)
 Distinct = Meta(min_length=1, extra_json_schema={"uniqueItems": True})
-Models = Annotated[list[Text], Distinct]
+Names = Annotated[list[Text], Distinct]
 Url = Annotated[str, Meta(pattern="^https?://", description="Give an http or https address.")]
 Sha256 = Annotated[str, Meta(pattern="^[0-9a-fA-F]{64}$", description="Give 64 hex digits.")]
 Separator = Annotated[
@@ -91,6 +93,7 @@ FILE_COLUMN = "source_file"
 """Of a table that was joined from several files: the one that each row came from."""
 FINAL = "all rows"
 """The protocol of a final model's unit. No protocol of a config can have this name."""
+VARIANT_MARK = "@"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,6 +196,7 @@ class Protocol:
     kind: Literal["random", "grouped", "leave_one_out", "temporal", "given", "external"]
     folds: Annotated[int, Meta(ge=2)] = 5
     test_fraction: Fraction | None = None
+    repeats: Positive = 1
     stratify: Text | None = None
     column: Text | None = None
     test_from: str | int | float | None = None
@@ -270,13 +274,79 @@ class Statistics:
     draws: Count = 2000
     confidence: Fraction = 0.95
     reference: Text | None = None
+    test: Literal["jackknife", "corrected_t"] = "jackknife"
+    margin: Annotated[float, Meta(gt=0)] | None = None
+    """A difference smaller than this does not matter."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scoring:
+    """What every table of scores is made with."""
+
+    metrics: dict[str, str]
+    """Each target's primary one."""
+    statistics: Statistics
+    seed: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnSet:
+    only: Selector | Annotated[list[Selector], Filled] | None = None
+    without: Selector | Annotated[list[Selector], Filled] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Variant(ColumnSet):
+    """A protocol's folds, on a changed view of the training data."""
+
+    protocol: str
+    name: str
+    share: float = 1.0
+    """Of the training groups."""
+
+    @property
+    def key(self) -> str:
+        """What stands for the protocol in the paths and records of its units."""
+        return f"{self.protocol}{VARIANT_MARK}{self.name}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Refitting:
+    """A question that trains models again. The defaults are the reference and every protocol."""
+
+    models: Names | None = None
+    protocols: Names | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ablations(Refitting):
+    sets: Annotated[dict[Name, ColumnSet], Filled]
+
+    def variants(self) -> list[Variant]:
+        return [
+            Variant(protocol=protocol, name=name, **vars(own))
+            for protocol in self.protocols or []
+            for name, own in self.sets.items()
+        ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearningCurve(Refitting):
+    shares: Annotated[list[Fraction], Distinct] = field(default_factory=lambda: [0.25, 0.5, 0.75])
+
+    def variants(self) -> list[Variant]:
+        return [
+            Variant(protocol=protocol, name=f"share={share}", share=share)
+            for protocol in self.protocols or []
+            for share in sorted(self.shares)
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Importance:
     """Permutation importance."""
 
-    models: Models | None = None
+    models: Names | None = None
     repeats: Positive = 5
     regions: Positive = 60
 
@@ -336,7 +406,7 @@ class Config(General):
     protocols: Annotated[dict[Name, Protocol], Filled] | None = None
     spectra: SpectraSection | None = None
     preset: Literal["quick", "standard", "thorough"] | None = None
-    models: Models | None = None
+    models: Names | None = None
     custom_models: dict[Name, Custom] | None = None
     tuning: TuningSection | None = None
     decision: Deciding | None = None
@@ -344,6 +414,9 @@ class Config(General):
     preprocess: list[Block] | None = None
     statistics: Statistics | None = None
     importance: bool | Importance = False
+    ablations: Ablations | None = None
+    learning_curve: bool | LearningCurve = False
+    subgroups: Names | None = None
     figures: Style | None = None
 
 
@@ -365,6 +438,12 @@ class Unit:
     @property
     def place(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in ("target", "protocol", "model", "fold")}
+
+    @property
+    def own_seed(self) -> int:
+        """A variant has the seed of the unit that it varies, so that only the data differ."""
+        protocol = self.protocol.partition(VARIANT_MARK)[0]
+        return derive_seed(self.seed, self.target, protocol, self.model, self.fold)
 
     @property
     def title(self) -> str:

@@ -48,6 +48,7 @@ def test_the_run_ends_with_the_leaderboard_and_the_folder(finished):
     folder, output = finished
     assert re.search(r"quality, by_site\n  model +macro_f1.*\n  (MLP|bayes) +0\.\d{3}", output)
     assert f"Results are in {folder / 'results/mini'}" in output
+    assert (folder / "results/mini/answer.txt").read_text() in output
     assert "networks train on cpu" in output
     figures = {path.name for path in (folder / "results/mini/figures").glob("figure_S10*")}
     assert figures == {f"figure_S10_quality.{suffix}" for suffix in ("pdf", "svg", "png")}
@@ -162,7 +163,7 @@ def test_editing_a_networks_code_reruns_that_network_alone(copied, file):
 
 
 def test_restyling_redraws_and_does_nothing_else(copied):
-    redraw = {("draw_figure", ""): 10, ("write_report", ""): 1, ("all", ""): 1}
+    redraw = {("draw_figure", ""): 11, ("write_report", ""): 1, ("all", ""): 1}
     assert planned(copied, figures={"width_mm": 89}) == redraw
     append_to(copied / "checkout/scripts/samefold/figures/style.py")
     append_to(copied / "checkout/scripts/samefold/models/networks/resnet.py")

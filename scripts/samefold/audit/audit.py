@@ -13,6 +13,7 @@ from samefold.audit.uninformative import empty_columns, huge_values, identifiers
 from samefold.core.errors import SamefoldError
 from samefold.core.findings import KINDS, Finding, config_line, said_once
 from samefold.data.table import Table
+from samefold.folds.checks import identical_protocols
 from samefold.folds.protocols import make_splits
 from samefold.settings import Protocol, Validation
 from samefold.targets.task import Task
@@ -62,6 +63,7 @@ def audit(
             *class_findings(table, task, [splits.split_by for splits in made if splits.split_by]),
             *empty_columns(features),
             *huge_values(features),
+            *identical_protocols(made),
             *_blank_groups(table, task),
         ]
         findings += [replace(finding, target=task.name) for finding in _leaving_enough(own, task)]

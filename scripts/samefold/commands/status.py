@@ -39,7 +39,9 @@ def status(folder: Path) -> str:
     pending: dict[str, int] = {}
     seconds: dict[str, list[float]] = defaultdict(list)
     for model, budget in run["trials"].items():
-        units = [_progress(files, run, model, *fold) for fold in folds]
+        variants = [own for own in run.get("runs", {}).get(model, []) if own[0] != own[1]]
+        varied = [(t, key, fold) for t, p, fold in folds for key, of in variants if of == p]
+        units = [_progress(files, run, model, *fold) for fold in [*folds, *varied]]
         trials = [trial for unit in units for trial in unit.trials[:budget]]
         values = ([t["value"] for t in unit.trials if t["value"] is not None] for unit in units)
         scores = [best(own) for own in values if own]

@@ -15,11 +15,14 @@ from samefold.models.registry import builtin_models, configured
 from samefold.models.spec import ENSEMBLE, Model
 from samefold.reading.limits import LIMITS
 from samefold.settings import (
+    Ablations,
     Block,
+    ColumnSet,
     Deciding,
     General,
     Group,
     Importance,
+    LearningCurve,
     Preparation,
     Protocol,
     Reading,
@@ -38,8 +41,8 @@ T = TypeVar("T")
 
 # For each kind of protocol: the keys it needs, and those it may also have.
 _PROTOCOL_KEYS = {
-    "random": ((), ("folds", "test_fraction", "stratify")),
-    "grouped": ((), ("folds", "test_fraction", "stratify")),
+    "random": ((), ("folds", "test_fraction", "repeats", "stratify")),
+    "grouped": ((), ("folds", "test_fraction", "repeats", "stratify")),
     "leave_one_out": (("column",), ("min_test_rows",)),
     "temporal": (("column",), ("test_from", "folds", "test_fraction", "grouped")),
     "given": (("path", "column"), ("grouped",)),
@@ -77,6 +80,9 @@ class Study(General):
     preprocess: list[Block]
     statistics: Statistics
     importance: Importance | None
+    ablations: Ablations | None = None
+    learning_curve: LearningCurve | None = None
+    subgroups: list[str] = field(default_factory=list)
     style: Style = field(default_factory=Style)
 
 
@@ -93,6 +99,8 @@ def load_study(config: Mapping[str, Any]) -> Study:
     # One small validation split is too little to fit a decision rule on.
     fitted = dict.fromkeys(("temperature", "prior_correction"), validation.inner_folds > 1)
     _check_names(config, list(models))
+    statistics = Statistics(**{"reference": _reference(models)} | config.get("statistics", {}))
+    known = {"models": list(models), "protocols": list(protocols)}
     study = Study(
         **vars(_section(General, config)),
         source=_source(data),
@@ -107,7 +115,10 @@ def load_study(config: Mapping[str, Any]) -> Study:
         deciding=Deciding(**fitted | config.get("decision", {})),
         models=models,
         preprocess=[Block(**rule) for rule in config.get("preprocess", [])],
-        statistics=Statistics(**{"reference": _reference(models)} | config.get("statistics", {})),
+        statistics=statistics,
+        ablations=_ablations(config, known, statistics),
+        learning_curve=_refitting(LearningCurve, "learning_curve", config, known, statistics),
+        subgroups=config.get("subgroups", []),
         importance=_importance(config.get("importance", False)),
         style=Style(**config.get("figures", {})),
     )
@@ -164,6 +175,36 @@ def _importance(given: bool | Mapping[str, Any]) -> Importance | None:
     if isinstance(given, bool):
         return Importance() if given else None
     return Importance(**given)
+
+
+def _refitting(
+    kind: type[T],
+    key: str,
+    config: Mapping[str, Any],
+    known: dict[str, list[str]],
+    statistics: Statistics,
+) -> T | None:
+    if (given := config.get(key, False)) is False:
+        return None
+    own = known | {"models": [statistics.reference]} | ({} if given is True else given)
+    for section, names in known.items():
+        for name in (name for name in own[section] if name not in names):
+            hint = suggestion(name, names)
+            raise SamefoldError(f"{key}.{section}: the study has no {name!r}. {hint}")
+    return kind(**own)
+
+
+def _ablations(
+    config: Mapping[str, Any], known: dict[str, list[str]], statistics: Statistics
+) -> Ablations | None:
+    if (own := _refitting(Ablations, "ablations", config, known, statistics)) is None:
+        return None
+    if "spectra" in config:
+        raise SamefoldError("ablations: these are sets of columns; with spectra, use `importance`.")
+    sets = config["ablations"]["sets"]
+    for name in (name for name in sets if not sets[name]):
+        raise SamefoldError(f"ablations.sets.{name}: name its columns with `only` or `without`.")
+    return replace(own, sets={name: ColumnSet(**columns) for name, columns in sets.items()})
 
 
 def _check_names(config: Mapping[str, Any], models: list[str]) -> None:

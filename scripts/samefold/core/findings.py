@@ -30,6 +30,7 @@ Code = Literal[
     "split.impossible",
     "split.lacks_class",
     "split.untested",
+    "split.identical",
     "split.left_out",
     "split.one_time",
     "split.validated_on_groups",

@@ -26,6 +26,10 @@ class Folder:
         return self.root / "leaderboard.txt"
 
     @property
+    def answer(self) -> Path:
+        return self.root / "answer.txt"
+
+    @property
     def report(self) -> Path:
         return self.root / "report.html"
 

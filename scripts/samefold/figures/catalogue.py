@@ -10,6 +10,11 @@ DRAWN_BY = {
     "figure_S10": "samefold.figures.loss_curves:loss_curves",
     "leaderboard": "samefold.figures.rankings:leaderboard",
     "random_vs_grouped": "samefold.figures.rankings:random_vs_grouped",
+    "chance": "samefold.figures.questions:chance",
+    "repeats": "samefold.figures.questions:repeats",
+    "ablations": "samefold.figures.questions:ablations",
+    "learning_curve": "samefold.figures.questions:learning_curve",
+    "subgroups": "samefold.figures.questions:subgroups",
     "confusion": "samefold.figures.heatmaps:confusion",
     "roc": "samefold.figures.curves:roc",
     "precision_recall": "samefold.figures.curves:precision_recall",
@@ -36,6 +41,9 @@ def figures_of(config: Mapping[str, Any], style: Style) -> dict[str, str]:
         "search_progress": any(
             entry["model"]["space"] and entry["tuning"]["trials"] for entry in models
         ),
+        "chance": "test" in config["statistics"],  # version 1 had none of these five
+        "repeats": any(own.get("repeats", 1) > 1 for own in config["protocols"].values()),
+        **{name: config.get(name) for name in ("ablations", "learning_curve", "subgroups")},
         "importance": config["importance"],
         "mean_spectra": config["spectra"],
     }

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from samefold.figures.layout import Drawing, looks_of, panels, protocol_handles
-from samefold.metrics.panel import CALIBRATION_BINS, METRICS, confidence_bins
+from samefold.metrics.panel import CALIBRATION_BINS, confidence_bins
 from samefold.results.finished import Results
 
 PANEL_MM = (35, 34)
@@ -59,9 +59,10 @@ def calibration(results: Results, target: str) -> Drawing:
 
 
 def search_progress(results: Results, target: str) -> Drawing:
+    metric = results.metric_of(target).label
     trials, keys = results.table("trials", target), ["protocol", "model"]
     values = trials.groupby([*keys, "fold"])["value"]
-    best = values.cummin() if METRICS[results.metric].lower_is_better else values.cummax()
+    best = values.cummin() if results.metric_of(target).lower_is_better else values.cummax()
     trials = trials.assign(x=trials["trial"] + 1, y=best)
     trials["y"] = trials.groupby([*keys, "fold"])["y"].ffill()
     data = trials.groupby([*keys, "x"])["y"].agg(lambda own: own.mean(skipna=False)).reset_index()
@@ -74,7 +75,7 @@ def search_progress(results: Results, target: str) -> Drawing:
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.set_ylim(min(a.get_ylim()[0] for a in grid), max(a.get_ylim()[1] for a in grid))
     caption = (
-        f"The best validation {results.metric_label} so far on {target}, by trial, averaged over "
+        f"The best validation {metric} so far on {target}, by trial, averaged over "
         "folds. A curve that still rises at its end would gain from more trials, though only on "
         "validation rows for certain."
     )

@@ -60,12 +60,14 @@ def confusion(results: Results, target: str) -> Drawing:
                 )
     caption = (
         f"Confusion matrices on {target} under {results.headline}, pooled over test folds. Numbers "
-        "count rows; the shade is their share of the true class, from white (none) to dark (all)."
+        "count predictions; the shade is their share of the true class, from white (none) to dark "
+        "(all)."
     )
     return Drawing(figure, counts, caption)
 
 
 def importance(results: Results, target: str) -> Drawing:
+    metric = results.metric_of(target).label
     data, style = results.table("importance", target), results.style
     own = data[data["protocol"] == results.headline]
     means: pd.DataFrame = (
@@ -83,10 +85,10 @@ def importance(results: Results, target: str) -> Drawing:
     figure = canvas(style, body, f"{results.title(target)}, {results.headline}")
     axes, top = figure.add_subplot(), max(means.max(axis=None), 1e-3)
     _cells(axes, means.to_numpy(), names, features, width < cell, style, min(1, cell / line), top)
-    figure.colorbar(axes.collections[0], label=f"Loss of {results.metric_label}", aspect=30)
+    figure.colorbar(axes.collections[0], label=f"Loss of {metric}", aspect=30)
     caption = (
         f"Permutation importance on {target} under {results.headline}: how much worse the test "
-        f"{results.metric_label} gets when one feature is shuffled among test rows, averaged over "
+        f"{metric} gets when one feature is shuffled among test rows, averaged over "
         f"folds. The {len(features)} most important are shown; white is no loss. Features that "
         "stand in for each other all look unimportant."
     )

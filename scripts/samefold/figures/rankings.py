@@ -1,48 +1,54 @@
 """Figures with a row per model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from samefold.core.phrases import capitalised
-from samefold.figures.layout import Drawing, canvas, fitted, looks_of, protocol_handles, text_mm
-from samefold.metrics.panel import METRICS
+from samefold.figures.layout import (
+    Drawing,
+    Looks,
+    canvas,
+    fitted,
+    looks_of,
+    protocol_handles,
+    text_mm,
+)
 from samefold.results.finished import Results
 
 
 def leaderboard(results: Results, target: str) -> Drawing:
+    metric = results.metric_of(target).label
     scores, looks = results.scores(target), looks_of(results.protocols)
-    models = _ranked(results, scores)
-    figure, (axes,) = _rows(results, target, models, protocol_handles(looks), per_row=len(looks))
-    for number, (protocol, (colour, marker)) in enumerate(looks.items()):
+    models = ranked(results, target)
+    figure, (axes,) = rows_figure(results, target, [*map(results.label, models)], looks, len(looks))
+    for protocol, (colour, marker), y in dodged(looks, len(models)):
         own = scores[scores["protocol"] == protocol].set_index("model").loc[models]
-        y = np.arange(len(models)) + 0.7 * ((number + 0.5) / len(looks) - 0.5)
         axes.hlines(y, own["ci_low"], own["ci_high"], color=colour, linewidth=1)
         axes.plot(own["value"], y, marker, color=colour, markersize=3.5)
     caption = (
-        f"Test {results.metric_label} of each model on {target}, pooled over folds. Lines are "
-        f"{results.level} intervals from resampling whole groups of test rows; they leave out the "
-        "variation that training again would add."
+        f"Test {metric} of each model on {target}, pooled over folds. Lines are "
+        f"{results.level} intervals. Models share their test rows, so two can differ even if "
+        "their intervals overlap."
     )
     return Drawing(figure, scores, caption)
 
 
 def random_vs_grouped(results: Results, target: str) -> Drawing:
+    metric = results.metric_of(target).label
     scores, looks = results.scores(target), looks_of(results.protocols)
-    models = _ranked(results, scores)
-    figure, (axes,) = _rows(results, target, models, protocol_handles(looks))
+    models = ranked(results, target)
+    figure, (axes,) = rows_figure(results, target, [*map(results.label, models)], looks)
     values = scores.pivot(index="model", columns="protocol", values="value").loc[models]
     y = np.arange(len(models))
     axes.hlines(y, values.min(axis=1), values.max(axis=1), color="0.7", linewidth=2, zorder=1)
     for protocol, (colour, marker) in looks.items():
         axes.plot(values[protocol], y, marker, color=colour, markersize=4.5)
     caption = (
-        f"Test {results.metric_label} on {target} under each protocol. A grey bar spans one "
+        f"Test {metric} on {target} under each protocol. A grey bar spans one "
         "model's "
         "scores: how much random folds promise beyond what it does on groups it has not seen."
     )
@@ -50,13 +56,16 @@ def random_vs_grouped(results: Results, target: str) -> Drawing:
 
 
 def score_vs_compute(results: Results, target: str) -> Drawing:
+    metric = results.metric_of(target).label
     scores, cost = results.scores(target), results.table("compute", target)
     data = scores[["protocol", "model", "value"]].merge(cost)
     data["seconds"] = data.filter(like="_seconds").sum(axis=1)
     looks = looks_of(results.protocols)
     # Rows in order of cost, not a scatter, where the names of many models would collide.
     models = data.groupby("model")["seconds"].mean().sort_values(kind="stable").index.tolist()
-    figure, (left, right) = _rows(results, target, models, protocol_handles(looks), columns=2)
+    figure, (left, right) = rows_figure(
+        results, target, [*map(results.label, models)], looks, columns=2
+    )
     for protocol, (colour, marker) in looks.items():
         own = data[data["protocol"] == protocol].set_index("model").loc[models]
         for axes, values in ((left, own["value"]), (right, own["seconds"].clip(lower=0.01))):
@@ -68,7 +77,7 @@ def score_vs_compute(results: Results, target: str) -> Drawing:
     right.tick_params(axis="x", which="minor", labelbottom=False)
     right.set_xlabel("Seconds")
     caption = (
-        f"Test {results.metric_label} on {target} (left) and the time spent tuning and fitting, "
+        f"Test {metric} on {target} (left) and the time spent tuning and fitting, "
         "summed over folds (right). Models are in order of time."
         + " The ensemble's includes that of all its candidates."
         * ("ensemble" in models)
@@ -76,37 +85,46 @@ def score_vs_compute(results: Results, target: str) -> Drawing:
     return Drawing(figure, data, caption)
 
 
-def _ranked(results: Results, scores: pd.DataFrame) -> list[str]:
+def ranked(results: Results, target: str) -> list[str]:
     """Best first under the headline protocol, unless the style gives an order."""
     if results.style.model_order:
         return results.models
+    scores = results.scores(target)
     own = scores[scores["protocol"] == results.headline]
-    ascending = METRICS[results.metric].lower_is_better
+    ascending = results.metric_of(target).lower_is_better
     return own.sort_values("value", ascending=ascending, kind="stable")["model"].tolist()
 
 
-def _rows(
+def dodged(looks: Looks, rows: int) -> Iterator[tuple[str, tuple[str, str], np.ndarray]]:
+    """Each protocol with its look, and its place within each row."""
+    for number, (protocol, look) in enumerate(looks.items()):
+        yield protocol, look, np.arange(rows) + 0.7 * ((number + 0.5) / len(looks) - 0.5)
+
+
+def rows_figure(
     results: Results,
     target: str,
-    models: list[str],
-    handles: Sequence[Artist],
+    names: list[str],
+    looks: Looks,
     per_row: int = 1,
     columns: int = 1,
 ) -> tuple[Figure, list[Axes]]:
     style = results.style
-    labels = [fitted(results.label(model), style.width_mm / 3.2, style) for model in models]
+    labels = [fitted(name, style.width_mm / 3.2, style) for name in names]
     row_mm = max(text_mm(labels, style)[1] + 2, 2.2 * per_row + 1.5)
-    figure = canvas(style, 14 + row_mm * max(2, len(models)), results.title(target), handles)
+    figure = canvas(
+        style, 14 + row_mm * max(2, len(names)), results.title(target), protocol_handles(looks)
+    )
     grid = list(figure.subplots(1, columns, sharey=True, squeeze=False)[0])
     for axes in grid:
-        axes.set_yticks(range(len(models)), labels)
-        axes.set_ylim(len(models) - 0.5, -0.5)
+        axes.set_yticks(range(len(names)), labels)
+        axes.set_ylim(len(names) - 0.5, -0.5)
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x", color="0.9", linewidth=0.5)
         axes.set_axisbelow(True)
-        for row in range(0, len(models), 2):
+        for row in range(0, len(names), 2):
             axes.axhspan(row - 0.5, row + 0.5, color="0.96", linewidth=0, zorder=0)
     bins = max(2, int(style.width_mm / columns / 4 / style.font_size))
     grid[0].xaxis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10]))
-    grid[0].set_xlabel(capitalised(results.metric_label))
+    grid[0].set_xlabel(capitalised(results.metric_of(target).label))
     return figure, grid

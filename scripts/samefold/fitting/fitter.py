@@ -30,8 +30,7 @@ class Fitter:
 
     @property
     def seed(self) -> int:
-        unit = self.unit
-        return derive_seed(unit.seed, unit.target, unit.protocol, unit.model, unit.fold)
+        return self.unit.own_seed
 
     def fit_seed(self, trial: int, inner: int) -> int:
         return derive_seed(self.seed, "fit", trial, inner)

@@ -15,6 +15,7 @@ class Tested:
     rows: list[int]
     y: list[int | float]
     outputs: list[list[float]]
+    repeat: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -28,11 +28,12 @@ def held_out_sets(
     fraction: float | None,
     seed: int,
     strata: np.ndarray | None = None,
+    again: bool = False,
 ) -> list[np.ndarray]:
     """A mask of held-out rows per fold: one holdout if `fraction` is given, else `folds` of them.
 
     Without `groups` each row is its own. There must be a group for every part. The draw is
-    stratified on `strata` if given; the repair always looks at `y`.
+    stratified on `strata` if given; the repair always looks at `y`. `again` is for a repeat.
     """
     y = np.unique(y, return_inverse=True)[1]
     strata = y if strata is None else np.unique(strata, return_inverse=True)[1]
@@ -51,6 +52,8 @@ def held_out_sets(
         pass  # too few rows of a class for scikit-learn: repair the random parts instead
     else:
         part[group] = drawn
+    if again and groups is not None and fraction is None:
+        part = _dealt(_counts(group, strata), folds, rng)
     part = _repaired(part, _counts(group, y), goal, rng)
     return [part[group] == number for number in goal.held]
 
@@ -112,6 +115,21 @@ def _draw(strata: np.ndarray, group: np.ndarray | None, goal: _Goal, seed: int) 
     splitter = GroupShuffleSplit(HOLDOUT_CANDIDATES, test_size=goal.shares[1], random_state=seed)
     draws = (np.isin(rows, held).astype(int) for _, held in splitter.split(rows, groups=group))
     return min(draws, key=lambda part: float(goal.imbalance(_counts(part, strata))))
+
+
+def _dealt(counts: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
+    """Each group's fold, dealt in a random order that favours large groups, where there is room.
+
+    scikit-learn deals in a fixed order, and its seed only breaks ties. With uneven groups, every
+    repeat would have nearly the same folds.
+    """
+    shares = np.column_stack([counts, counts.sum(axis=1)])
+    shares = shares / shares.sum(axis=0)
+    part, filled = np.zeros(len(counts), dtype=int), np.zeros((folds, shares.shape[1]))
+    for group in np.argsort(-shares[:, -1] * rng.random(len(counts))):
+        part[group] = (filled @ shares[group]).argmin()
+        filled[part[group]] += shares[group]
+    return part
 
 
 def _counts(owner: np.ndarray, y: np.ndarray) -> np.ndarray:

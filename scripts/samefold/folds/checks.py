@@ -1,12 +1,13 @@
 """Checks on finished splits. They trust nothing about how the splits were made."""
 
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
 
 from samefold.core.errors import SamefoldError, listed, quoted
 from samefold.core.findings import Finding
-from samefold.folds.splits import Splits
+from samefold.folds.splits import Splits, partition
 from samefold.targets.task import Task
 
 
@@ -39,6 +40,20 @@ def check_splits(splits: Splits, task: Task) -> list[Finding]:
             f"Under {splits.protocol}, {gaps}. {class_sizes(task)}",
         )
     ]
+
+
+def identical_protocols(made: Sequence[Splits]) -> Iterator[Finding]:
+    """A second protocol is no second opinion: its folds come from the same seed."""
+    firsts = {
+        s.protocol: partition(f for f in s.folds if not f.repeat) for s in made if not s.external
+    }
+    for one, other in combinations(firsts, 2):
+        if firsts[one] == firsts[other]:
+            message = (
+                f"The protocols {one} and {other} have identical folds, so the second adds no "
+                "evidence. For different folds, keep one and give it `repeats: 3`."
+            )
+            yield Finding("split.identical", [], message)
 
 
 def check_trainable(rows: np.ndarray, task: Task, where: str) -> None:

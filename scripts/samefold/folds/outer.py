@@ -6,17 +6,21 @@ import numpy as np
 
 from samefold.core.errors import SamefoldError, listed
 from samefold.core.findings import Finding
+from samefold.core.seeds import derive_seed
 from samefold.data.labels import label_key, spellings
 from samefold.data.names import folded
 from samefold.data.table import Table
 from samefold.folds.allocation import held_out_sets
-from samefold.folds.splits import Fold
+from samefold.folds.splits import Fold, Partition, partition
 from samefold.settings import Protocol
 from samefold.targets.task import Task
 
+SPARE_DRAWS = 100
+"""For repeats that come out with the folds of an earlier one."""
+
 
 def drawn_folds(table: Table, task: Task, protocol: Protocol, seed: int) -> list[Fold]:
-    """Stratified folds or one holdout, of rows or of whole groups."""
+    """Stratified folds or one holdout, of rows or of whole groups, for each repeat."""
     key, rows = f"protocols.{protocol.name}", task.rows
     groups = task.group_codes()[rows] if protocol.kind == "grouped" else None
     available = len(rows if groups is None else np.unique(groups))
@@ -31,15 +35,29 @@ def drawn_folds(table: Table, task: Task, protocol: Protocol, seed: int) -> list
     if protocol.stratify:
         cells = table.text[table.column(protocol.stratify, f"{key}.stratify")].iloc[rows]
         strata = _numbered(cells.tolist())
-    masks = held_out_sets(
-        task.y[rows],
-        groups,
-        folds=protocol.folds,
-        fraction=protocol.test_fraction,
-        seed=seed,
-        strata=strata,
+    repeats: dict[Partition, list[Fold]] = {}
+    for attempt in range(protocol.repeats + SPARE_DRAWS):
+        masks = held_out_sets(
+            task.y[rows],
+            groups,
+            folds=protocol.folds,
+            fraction=protocol.test_fraction,
+            seed=derive_seed(seed, "repeat", attempt) if attempt else seed,
+            strata=strata,
+            again=attempt > 0,
+        )
+        repeat = len(repeats)
+        folds = [
+            Fold(number=number, repeat=repeat, train=rows[~held], test=rows[held])
+            for number, held in enumerate(masks, start=repeat * len(masks))
+        ]
+        repeats.setdefault(partition(folds), folds)
+        if len(repeats) == protocol.repeats:
+            return [fold for own in repeats.values() for fold in own]
+    raise SamefoldError(
+        f"{key}.repeats: the {available} {'rows' if groups is None else 'groups'} of {task.name} "
+        f"gave only {len(repeats)} different sets of folds. Ask for fewer repeats or folds."
     )
-    return [Fold(number=i, train=rows[~held], test=rows[held]) for i, held in enumerate(masks)]
 
 
 def _numbered(cells: list[str]) -> np.ndarray:

@@ -32,7 +32,7 @@ def make_splits(
     if protocol.keeps_groups_apart:
         _refuse_blank_groups(table, task, key)
     column, values, findings = _held_out_values(table, protocol)
-    external, timeline = None, _timeline(table, task, protocol)
+    external, timeline = None, timeline_of(table, task, protocol)
     if timeline:
         folds, column, findings = timeline.folds(), timeline.column, timeline.findings
     elif column is not None and values is not None:
@@ -50,8 +50,9 @@ def make_splits(
 
     divided = []
     for fold in folds:
-        inner_seed = derive_seed(seed, "inner", fold.number)
-        inner, notes = _divide(fold, task, protocol, values, validation, inner_seed, timeline)
+        inner, notes = divide(
+            fold, task, protocol, values, validation, inner_seed(seed, fold), timeline
+        )
         divided.append(replace(fold, inner=inner))
         findings += notes
     splits = Splits(
@@ -68,15 +69,19 @@ def make_splits(
     return replace(splits, findings=[replace(f, target=task.name) for f in findings])
 
 
+def inner_seed(seed: int, fold: Fold) -> int:
+    return derive_seed(seed, "inner", fold.number)
+
+
 def final_splits(
     table: Table, task: Task, protocol: Protocol, validation: Validation, seed: int
 ) -> Splits:
     """One fold that trains on every row, divided as the protocol's folds are."""
     column, values, _ = _held_out_values(table, protocol)
-    timeline = _timeline(table, task, protocol)
+    timeline = timeline_of(table, task, protocol)
     column, rows = (timeline.column, timeline.rows) if timeline else (column, task.rows)
     fold = Fold(number=0, train=rows, test=rows[:0])
-    inner, _ = _divide(
+    inner, _ = divide(
         fold, task, protocol, values, validation, derive_seed(seed, "final"), timeline
     )
     return Splits(
@@ -90,7 +95,7 @@ def final_splits(
     )
 
 
-def _timeline(table: Table, task: Task, protocol: Protocol) -> Timeline | None:
+def timeline_of(table: Table, task: Task, protocol: Protocol) -> Timeline | None:
     return Timeline(table, task, protocol) if protocol.kind == "temporal" else None
 
 
@@ -113,7 +118,7 @@ def _refuse_blank_groups(table: Table, task: Task, key: str) -> None:
         )
 
 
-def _divide(
+def divide(
     fold: Fold,
     task: Task,
     protocol: Protocol,

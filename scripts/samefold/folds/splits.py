@@ -1,5 +1,6 @@
 """The splits of one (target, protocol). All indices are rows of the table."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,12 +18,22 @@ class Inner:
 @dataclass(frozen=True, kw_only=True)
 class Fold:
     number: int
+    """Counted on through the repeats."""
+    repeat: int = 0
     train: np.ndarray
     """All the rows a model may learn from. Every inner split divides them."""
     test: np.ndarray
     held_out: str = ""
     """The value that the test rows share, if they were chosen by one."""
     inner: list[Inner] = field(default_factory=list)
+
+
+Partition = frozenset[tuple[bytes, bytes]]
+
+
+def partition(folds: Iterable[Fold]) -> Partition:
+    """Equal for the same folds in any order."""
+    return frozenset((fold.train.tobytes(), fold.test.tobytes()) for fold in folds)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +49,8 @@ class Splits:
     """Another table's rows, if those are what the test indices refer to."""
     sites: np.ndarray | None = None
     """Each row's value of `split_by`. These stand in for the groups of a study that has none."""
+    hidden: frozenset[str] = frozenset()
+    """The features that an ablation does without."""
 
     def groups_of(self, role: str, task: Task) -> np.ndarray | None:
         groups = self.labels_of(role, task).groups

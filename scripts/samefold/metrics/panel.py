@@ -7,7 +7,7 @@ of 0. A metric is NaN where it is undefined.
 """
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -84,6 +84,16 @@ class Predictions:
             weight = np.isfinite(both[0]) * self.weights[:, rows].sum(axis=1, keepdims=True)
             sums += [*np.nan_to_num(both) * weight, weight]
         return _ratio(sums[0], sums[2]), _ratio(sums[1], sums[2])
+
+    def predicted_as(self, others: np.ndarray) -> "Predictions":
+        """Each row with another's prediction. It counts in the draws that hold both."""
+        return replace(
+            self,
+            proba=self.proba[others],
+            decided=None if self.decided is None else self.decided[others],
+            weights=self.weights * self.weights[:, others],
+            sortings={},
+        )
 
     def totals(self, cell: np.ndarray, cells: int, values: np.ndarray | None = None) -> np.ndarray:
         """(draws, cells): the summed weight, times `values`, of the rows in each cell."""
@@ -213,6 +223,8 @@ class Metric:
     _: KW_ONLY
     sign: Literal[1, -1] = 1
     """Its direction: `sign * value` is higher for the better model."""
+    bounds: tuple[float, float] = (0, 1)
+    """Its least and greatest value, which no interval passes."""
     needs: Trait = "classes"
     """What a target must be for the metric to apply."""
     of_decisions: bool = True
@@ -239,9 +251,15 @@ _PANEL = (
     Metric("weighted_recall", "weighted recall", lambda p: p.weighted(_recall(p))),
     Metric("sensitivity", "sensitivity", _sensitivity, needs="two classes", tunable=False),
     Metric("specificity", "specificity", _specificity),
-    Metric("mcc", "MCC", _mcc),
-    Metric("kappa", "kappa", lambda p: _kappa(p, 0)),
-    Metric("quadratic_kappa", "quadratic kappa", lambda p: _kappa(p, 2), needs="ordered classes"),
+    Metric("mcc", "MCC", _mcc, bounds=(-1, 1)),
+    Metric("kappa", "kappa", lambda p: _kappa(p, 0), bounds=(-1, 1)),
+    Metric(
+        "quadratic_kappa",
+        "quadratic kappa",
+        lambda p: _kappa(p, 2),
+        bounds=(-1, 1),
+        needs="ordered classes",
+    ),
     Metric("roc_auc", "AUROC", lambda p: _mean(p.rankings[0]), of_decisions=False),
     Metric(
         "average_precision",
@@ -249,8 +267,8 @@ _PANEL = (
         lambda p: _mean(p.rankings[1]),
         of_decisions=False,
     ),
-    Metric("log_loss", "log loss", _log_loss, sign=-1, of_decisions=False),
-    Metric("brier", "Brier score", _brier, sign=-1, of_decisions=False),
+    Metric("log_loss", "log loss", _log_loss, sign=-1, bounds=(0, np.inf), of_decisions=False),
+    Metric("brier", "Brier score", _brier, sign=-1, bounds=(0, 2), of_decisions=False),
     Metric(
         "calibration_error", "calibration error", _calibration_error, sign=-1, of_decisions=False
     ),
@@ -262,7 +280,7 @@ def per_class(p: Predictions) -> dict[str, np.ndarray]:
     """Of the first draw."""
     scores = {"precision": _precision(p), "recall": _recall(p), "f1": _f1(p)}
     scores = {name: np.where(p.support > 0, values, np.nan) for name, values in scores.items()}
-    return {"rows": p.support[0].astype(int)} | {name: values[0] for name, values in scores.items()}
+    return {name: values[0] for name, values in scores.items()}
 
 
 def validation_score(

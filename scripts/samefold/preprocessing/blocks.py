@@ -1,11 +1,10 @@
 """Which rule of the config serves which column."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from samefold.core.errors import SamefoldError, quoted
+from samefold.data.selectors import selected
 from samefold.data.table import Table
 from samefold.settings import Block
 
@@ -28,8 +27,8 @@ def plan_columns(table: Table, features: Sequence[str], rules: Sequence[Block]) 
         key = f"preprocess[{number}]"
         if isinstance(rule.impute, dict):
             rule = replace(rule, impute={"median_by": _feature(table, features, rule.impute, key)})
-        selected = set(_selected(table, rule.columns, f"{key}.columns"))
-        plans = [_plan(table, name, rule, key) for name in features if name in selected]
+        named = set(selected(table, rule.columns, f"{key}.columns"))
+        plans = [_plan(table, name, rule, key) for name in features if name in named]
         tunes_numbers = any(getattr(rule, o) != getattr(Block(), o) for o in _NUMERIC_OPTIONS)
         if tunes_numbers and plans and all(plan.categorical for plan in plans):
             raise SamefoldError(
@@ -38,6 +37,16 @@ def plan_columns(table: Table, features: Sequence[str], rules: Sequence[Block]) 
             )
         taken = {plan.name: plan for plan in plans} | taken
     return [taken.get(name) or _plan(table, name, Block(), "preprocess") for name in features]
+
+
+def without(plans: Sequence[ColumnPlan], hidden: Collection[str]) -> list[ColumnPlan]:
+    """A hidden column is no feature, and does not fill another's gaps either."""
+
+    def blind(rule: Block) -> Block:
+        by_hidden = isinstance(rule.impute, dict) and rule.impute["median_by"] in hidden
+        return replace(rule, impute="median") if by_hidden else rule
+
+    return [replace(plan, rule=blind(plan.rule)) for plan in plans if plan.name not in hidden]
 
 
 def _plan(table: Table, name: str, rule: Block, key: str) -> ColumnPlan:
@@ -53,24 +62,3 @@ def _feature(table: Table, features: Sequence[str], impute: dict[str, str], key:
             "group or ignored column would let it into the model; name a feature."
         )
     return column
-
-
-def _selected(table: Table, selector: Any, key: str) -> list[str]:
-    headers = list(table.values)
-    match selector:
-        case None:
-            return headers
-        case list():
-            return [name for item in selector for name in _selected(table, item, key)]
-        case {"from": start, "to": end}:
-            first, last = (headers.index(table.column(name, key)) for name in (start, end))
-            if first > last:
-                raise SamefoldError(f"{key}: {start!r} comes after {end!r}. Swap `from` and `to`.")
-            return headers[first : last + 1]
-        case {"pattern": pattern}:
-            if found := [name for name in headers if re.search(pattern, name, re.IGNORECASE)]:
-                return found
-            raise SamefoldError(
-                f"{key}: {pattern} matches no column of {table.source}: {quoted(headers)}."
-            )
-    return [table.column(selector, key)]

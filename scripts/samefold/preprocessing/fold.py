@@ -7,7 +7,7 @@ from typing import Any
 from samefold.core.errors import SamefoldError
 from samefold.data.table import Table
 from samefold.folds.splits import Inner, Splits
-from samefold.preprocessing.blocks import plan_columns
+from samefold.preprocessing.blocks import plan_columns, without
 from samefold.preprocessing.matrices import FoldData, Matrices, Transformer
 from samefold.preprocessing.selection import Relevance, fit_selected
 from samefold.preprocessing.spectrum_scaler import SpectrumScaler
@@ -39,7 +39,8 @@ def _fitter(
 ) -> Callable[[Any, Relevance], Transformer]:
     if (spectra := table.spectra) is not None:
         return lambda training, _: SpectrumScaler.fit(spectra, training)
-    plans = [p for p in plan_columns(table, task.features, rules) if p.name != splits.split_by]
+    plans = without(plan_columns(table, task.features, rules), splits.hidden)
+    plans = [plan for plan in plans if plan.name != splits.split_by]
     if not plans:
         raise SamefoldError(
             f"protocols.{splits.protocol}: {splits.split_by!r} is held out; no feature is left."

@@ -1,61 +1,137 @@
-"""What a study found, in a few sentences per target."""
+"""What a study found, in a few plain sentences per target."""
+
+from collections.abc import Iterator
 
 import pandas as pd
 
-from samefold.core.errors import listed
-from samefold.report.markup import shown
-from samefold.results.comparisons import BETTER, UNDECIDED, WORSE, relation
+from samefold.core.phrases import joined
+from samefold.report.markup import between, shown
+from samefold.report.questions import answered, asked
+from samefold.results.comparisons import BETTER, EQUIVALENT, UNDECIDED, WORSE, relation
 from samefold.results.finished import Results
-from samefold.results.scores import few_groups
-from samefold.targets.outcome import clusters
+from samefold.results.scorer import few_groups
 
 
 def answer(results: Results, target: str) -> list[str]:
-    protocol, name = results.headline, results.metric_label
-
-    def own(table: pd.DataFrame) -> pd.DataFrame:
-        return table[table["protocol"] == protocol]
-
-    chosen = own(results.table("selection", target)).iloc[0]
-    best = own(results.scores(target)).set_index("model").loc[chosen["best_model"]]
+    """Whether anything was learned, which model to use, how it fares on new groups, what next."""
+    questions = asked(results)
+    best = _headline(results, "metrics", target).loc[results.best(target)]
     if pd.isna(best["value"]):
-        return [f"Under {protocol}, {name} has no value. {best['note']}"]
-    ends = f" ({results.level} interval {shown(best['ci_low'])} to {shown(best['ci_high'])})"
-    several = len(results.models) > 1
-    sentences = [
-        f"Under {protocol}, {results.label(chosen['best_model'])} has "
-        f"{'the best' if several else 'a'} {name}"
-        f"{',' if several else ' of'} {shown(best['value'])}{ends * pd.notna(best['ci_low'])}."
-    ]
-    if several:
-        sentences.append(
-            "That row was picked on test rows, which flatters it; picking the model by validation "
-            f"in each fold scores {shown(chosen['selected_value'])}."
+        metric = results.metric_of(target).label
+        return [f"Under {results.headline}, {metric} has no value. {best['note']}"]
+    sentences = answered(results, "chance", target) if "chance" in questions else []
+    sentences += _best(results, target, best)
+    if len(results.models) > 1:
+        sentences += _choice(results, target)
+    sentences += _new_groups(results, target)
+    if "learning_curve" in questions:
+        sentences += answered(results, "learning_curve", target)
+    elif "chance" in questions:
+        sentences.append("To see whether more data would help, add `learning_curve: true`.")
+    return list(dict.fromkeys(sentences))
+
+
+def _headline(results: Results, table: str, target: str) -> pd.DataFrame:
+    rows = results.scores(target) if table == "metrics" else results.table(table, target)
+    return rows[rows["protocol"] == results.headline].set_index("model")
+
+
+def _best(results: Results, target: str, best: pd.Series) -> Iterator[str]:
+    metric, several = results.metric_of(target).label, len(results.models) > 1
+    score = f"the best {metric}, " if several else f"a test {metric} of "
+    ends = f" ({results.level} interval {between(best['ci_low'], best['ci_high'])})"
+    where, chance = f"Under {results.headline}", ""
+    if "chance" in asked(results):
+        where = "There"
+        chance = (
+            f"; chance scores {shown(_headline(results, 'chance', target)['chance'][best.name])}"
         )
-        sentences += _against_reference(results, own(results.table("comparisons", target)))
-    gap = own(results.table("gaps", target)).query("model != 'majority'")["below_random"].mean()
-    if pd.notna(gap):
-        way = "better" if gap > 0 else "worse"
-        sentences.append(f"On random folds the same models look {abs(gap):.3f} {way}, on average.")
-    tested = own(results.table("splits", target)).query("role == 'test' and inner == 0")
-    if pd.notna(best["ci_low"]) and (caveat := few_groups(len(set(clusters(tested))))):
-        sentences.append(caveat)
-    return sentences
+    yield (
+        f"{where}, {results.label(best.name)} has {score}{shown(best['value'])}"
+        f"{ends * pd.notna(best['ci_low'])}{chance}."
+    )
+    if pd.notna(best["ci_low"]) and (caveat := few_groups(best.get("groups", 0))):
+        yield caveat
+    selection = results.table("selection", target).set_index("protocol").loc[results.headline]
+    if shown(selection["selected_value"]) != shown(best["value"]):
+        yield (
+            "The best of several scores is partly luck: choosing the model without looking at the "
+            f"test rows scores {shown(selection['selected_value'])}."
+        )
 
 
-def _against_reference(results: Results, rows: pd.DataFrame) -> list[str]:
+def _choice(results: Results, target: str) -> Iterator[str]:
+    rows, sign = _headline(results, "comparisons", target), results.metric_of(target).sign
     reference = results.label(rows["versus"].iloc[0])
     if rows["p_value"].isna().all():
-        return [f"No model is claimed to differ from {reference}: {rows['verdict'].iloc[0]}."]
-    sentences = []
-    found = rows.apply(relation, axis=1, args=(results.config["statistics"]["confidence"],))
-    for word in (BETTER, WORSE):
-        if models := rows.loc[found == word, "model"].tolist():
+        why = rows["note" if results.statistics.test == "jackknife" else "verdict"].iloc[0]
+        yield f"No model is claimed to differ from {reference} ({why.rstrip('.')})."
+        return
+    rows = rows.assign(
+        found=rows.apply(relation, axis=1, args=(results.statistics,)),
+        lead=sign * rows["difference"],
+    ).sort_values("lead", ascending=False, kind="stable")
+    yield from _advice(results, target, rows)
+    for word in (BETTER, EQUIVALENT, WORSE):
+        if models := [*map(results.label, rows.index[rows["found"] == word])]:
+            margin = f", within {results.statistics.margin}" * (word == EQUIVALENT)
             verb = "is" if len(models) == 1 else "are"
-            sentences.append(f"{listed(map(results.label, models), 20)} {verb} {word} {reference}.")
-    if (found == UNDECIDED).any():
-        sentences.append(
-            f"No {'other ' * bool(sentences)}model is distinguishable from {reference}, which does "
-            "not show that they are equal: a few folds detect only large differences."
+            yield f"{joined(models)} {verb} {word} {reference}{margin}."
+    if len(undecided := rows[rows["found"] == UNDECIDED]):
+        yield (
+            f"{joined(map(results.label, undecided.index))} cannot be told from {reference}, "
+            "which does not show that they are equal."
         )
-    return sentences + rows["note"].dropna().unique().tolist()
+        yield from _what_it_would_take(results, undecided.iloc[0])
+    yield from rows["note"].dropna().unique()
+
+
+def _advice(results: Results, target: str, rivals: pd.DataFrame) -> Iterator[str]:
+    """The reference, unless a model beats it, or only others are better than chance."""
+    if "chance" not in asked(results):
+        return
+    chance, sign = _headline(results, "chance", target), results.metric_of(target).sign
+    learned = chance[chance["p_adjusted"] < 1 - results.statistics.confidence]
+    reference = rivals["versus"].iloc[0]
+    if len(better := rivals[(rivals["found"] == BETTER) & rivals.index.isin(learned.index)]):
+        own = better.iloc[0]
+        lead = between(*sorted([abs(own["ci_low"]), abs(own["ci_high"])]))
+        yield (
+            f"Use {results.label(own.name)}: it beats {results.label(reference)} by "
+            f"{shown(own['lead'])} ({lead})."
+        )
+    elif reference in learned.index:
+        yield f"No model was shown to beat {results.label(reference)}, so it is a sound choice."
+    elif len(learned):
+        yield f"Use {results.label((sign * learned['value']).idxmax())}."
+
+
+def _what_it_would_take(results: Results, row: pd.Series) -> Iterator[str]:
+    if not row.get("detectable", 0) > 0:
+        return
+    units = results.units(results.headline)
+    needed = f"about {row['groups_needed']:,.0f} {units}"
+    if pd.isna(row["groups_needed"]):
+        needed = f"over a hundred times as many {units}"
+    yield (
+        f"For {results.label(row.name)}, these data could have shown a difference of about "
+        f"{row['detectable']:.2g}; showing the {abs(row['difference']):.2g} that was seen would "
+        f"take {needed}."
+    )
+
+
+def _new_groups(results: Results, target: str) -> Iterator[str]:
+    model, metric = results.best(target), results.metric_of(target)
+    own = _headline(results, "gaps", target).loc[model]
+    if pd.isna(gap := own["below_random"]):
+        return
+    unseen = results.protocols[results.headline].keeps_groups_apart
+    where = "on groups that it has not seen" if unseen else f"under {results.headline}"
+    on_random = shown(own["test"] + metric.sign * gap)
+    if round(gap, 3) > 0:
+        yield (
+            f"{results.label(model)} does {shown(gap)} worse {where} than on random folds, where "
+            f"it scores {on_random}."
+        )
+    else:
+        yield f"{results.label(model)} does no worse {where} than on random folds ({on_random})."

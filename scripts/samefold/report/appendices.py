@@ -108,7 +108,8 @@ def _evidence(results: Results) -> list[tuple[str, str, str]]:
         (
             "Heterogeneity across classes and clusters",
             "Evaluation",
-            "tables/per_class.csv; tables/per_group.csv",
+            "tables/per_class.csv; tables/per_group.csv"
+            + "; tables/subgroups.csv" * bool(results.config.get("subgroups")),
         ),
         ("External evaluation", "Evaluation", joined(external) if external else "None was run"),
         ("Fairness across groups of people", "Evaluation", BLANK),

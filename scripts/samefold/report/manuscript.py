@@ -1,13 +1,16 @@
 """Tables ready for a manuscript."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
 from samefold.core.phrases import capitalised
 from samefold.core.storage import write_text
 from samefold.metrics.panel import METRICS
-from samefold.report.markup import latex_table, markdown, markdown_table, shown
+from samefold.report.markup import latex_table, markdown, markdown_table, p_shown
+from samefold.report.questions import Question, asked, intervals
 from samefold.report.spreadsheet import write_workbook
 from samefold.results.comparisons import relation
 from samefold.results.finished import Results
@@ -25,8 +28,8 @@ class Printed:
 
 def printed_tables(results: Results, target: str) -> list[Printed]:
     """Each kind of table for each protocol, the headline protocol first."""
-    name = results.metric_label
-    captions = {
+    name = results.metric_of(target).label
+    captions: dict[str, tuple[Callable[[Results, pd.DataFrame], pd.DataFrame], str]] = {
         "leaderboard": (_leaderboard, "Test scores, pooled over folds"),
         "comparisons": (
             _comparisons,
@@ -43,6 +46,8 @@ def printed_tables(results: Results, target: str) -> list[Printed]:
             f"Test coverage of prediction sets made for {results.config['deciding']['coverage']:g}",
         ),
     }
+    for kind, question in asked(results).items():
+        captions[kind] = partial(_of_question, question), f"{capitalised(name)} {question.caption}"
     printed = []
     for kind, (make, caption) in captions.items():
         source = results.table("metrics" if kind == "leaderboard" else kind, target)
@@ -77,42 +82,41 @@ def write_tables(results: Results) -> None:
     write_workbook(drafts["xlsx"], {kind: pd.concat(parts) for kind, parts in sheets.items()})
 
 
-def _interval(rows: pd.DataFrame) -> list[str | None]:
-    ends = zip(rows["ci_low"], rows["ci_high"], strict=True)
-    return [None if pd.isna(low) else f"{shown(low)} to {shown(high)}" for low, high in ends]
+def _of_question(question: Question, results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({"Model": rows["model"]} | question.table(results, rows))
 
 
 def _leaderboard(results: Results, metrics: pd.DataFrame) -> pd.DataFrame:
-    rows = metrics[metrics["metric"] == results.metric]
+    metric = results.metric_of(metrics["target"].iloc[0])
+    rows = metrics[metrics["metric"] == metric.name]
     if not results.style.model_order:
-        rows = rows.sort_values(
-            "value", ascending=METRICS[results.metric].lower_is_better, kind="stable"
-        )
+        rows = rows.sort_values("value", ascending=metric.lower_is_better, kind="stable")
     values = metrics.pivot(index="model", columns="metric", values="value").loc[rows["model"]]
     table = {
         "Model": rows["model"].tolist(),
-        capitalised(results.metric_label): rows["value"].tolist(),
-        f"{results.level} interval": _interval(rows),
+        capitalised(metric.label): rows["value"].tolist(),
+        **intervals(results, rows),
     }
-    others = [metric for metric in (*ALSO_SHOWN, "brier") if metric != results.metric]
+    others = [name for name in (*ALSO_SHOWN, "brier") if name != metric.name and name in values]
     return pd.DataFrame(table | {capitalised(METRICS[m].label): values[m].tolist() for m in others})
 
 
 def _comparisons(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
-    reference = rows["versus"].iloc[0]
+    reference = results.label(rows["versus"].iloc[0])
     table = {"Model": rows["model"], "Difference": rows["difference"]}
+    if rows["ci_low"].notna().any():
+        table |= intervals(results, rows)
     if rows["p_value"].notna().any():
-        for header, column in (("p", "p_value"), ("p (Holm)", "p_adjusted")):
-            table[header] = ["<0.001" if p < 0.001 else shown(p) for p in rows[column]]
-    else:
-        table[f"{results.level} interval"] = _interval(rows)
-    confidence = results.config["statistics"]["confidence"]
+        table |= {"p": rows["p_value"].map(p_shown), "p (Holm)": rows["p_adjusted"].map(p_shown)}
     table["Verdict"] = [
         row["verdict"]
         if pd.isna(row["p_value"])
-        else f"{relation(row, confidence)} {results.label(reference)}"
-        for _, row in rows.iterrows()
+        else f"{relation(row, results.statistics)} {reference}"
+        for row in rows.to_dict("records")
     ]
+    if "detectable" in rows and rows["groups_needed"].notna().any():
+        table["Could show"] = rows["detectable"]
+        table["Groups needed"] = rows["groups_needed"].astype("Int64")
     return pd.DataFrame(table)
 
 

@@ -38,6 +38,14 @@ def shown(value: object) -> str:
     return f"{value:.3f}".replace("-", "−") if isinstance(value, float) else str(value)
 
 
+def between(low: float, high: float) -> str:
+    return f"{shown(low)} to {shown(high)}"
+
+
+def p_shown(p: float) -> str:
+    return "<0.001" if p < 0.001 else shown(p)
+
+
 def markdown_table(table: pd.DataFrame) -> str:
     def line(cells: Iterable[object]) -> str:
         return f"| {' | '.join(markdown(shown(cell)) for cell in cells)} |\n"

@@ -11,12 +11,13 @@ from samefold.core.phrases import duration, joined, span
 from samefold.report.appendices import appendices
 from samefold.report.markup import markdown
 from samefold.report.methods_models import decisions, training
+from samefold.report.methods_statistics import statistics
 from samefold.results.finished import Results
 from samefold.settings import Block, Protocol
 
 
 def methods(results: Results) -> str:
-    paragraphs = (_data, _splits, _features, training, decisions, _statistics)
+    paragraphs = (_data, _splits, _features, training, decisions, statistics, _software)
     return "\n".join(
         [
             "# Methods\n",
@@ -70,7 +71,7 @@ def _data(results: Results) -> Iterator[str]:
 
 def _protocol(results: Results, protocol: Protocol, splits: pd.DataFrame) -> str:
     tested = (splits["role"] == "test").groupby(splits["target"]).mean()
-    folds = span(splits.groupby("target")["fold"].nunique())
+    folds = span(splits.groupby("target")["fold"].nunique() // protocol.repeats)
     size = (
         f"one holdout of {span(tested, '.0%')} of the rows"
         if protocol.test_fraction or protocol.test_from is not None
@@ -181,29 +182,14 @@ def _plain(value: Any) -> str:
     return ", ".join(map(_plain, value)) if isinstance(value, list) else str(value)
 
 
-def _statistics(results: Results) -> Iterator[str]:
-    record, own = results.provenance, results.config["statistics"]
-    yield f"Scores were pooled over test rows; the primary one was {results.metric_label}."
-    if own["draws"]:
-        yield (
-            f"Intervals ({results.level}) are percentiles of {own['draws']:,} resamples of "
-            f"{'whole groups' if results.config['selection']['group'] else 'rows'}, and treat "
-            "the fitted models as fixed."
-        )
-    comparisons = results.table("comparisons")
-    if comparisons["p_value"].notna().any():
-        yield (
-            f"Each model was compared with {results.label(own['reference'])} by the corrected "
-            "resampled "
-            "t-test of Nadeau and Bengio on paired folds, with Holm's adjustment within each "
-            "target and protocol."
-        )
-    if comparisons["ci_low"].notna().any():
-        yield "On a single holdout, differences have a paired interval and no test."
+def _software(results: Results) -> Iterator[str]:
+    record = results.provenance
+    others = ", besides the fits to fewer columns or groups"
+    varied = any(results.config.get(key) for key in ("ablations", "learning_curve"))
     versions = joined(f"{name} {v}" for name, v in record["versions"].items() if name != "platform")
     seconds = results.table("compute")[["tuning_seconds", "fit_seconds"]].sum(axis=None)
     devices = joined(dict.fromkeys(unit["device_name"] for unit in record["units"]))
     yield (
         f"The study ran with seed {record['seed']} on {versions}, and took {duration(seconds)} "
-        f"of fitting on {devices}."
+        f"of fitting on {devices}{others * varied}."
     )

@@ -1,6 +1,7 @@
 """The report: one HTML file that needs no other."""
 
 import base64
+import textwrap
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from samefold.report.answer import answer
 from samefold.report.manuscript import printed_tables, write_tables
 from samefold.report.markup import shown
 from samefold.report.methods import methods
+from samefold.report.methods_statistics import about_intervals, about_tests
+from samefold.report.questions import answered, asked
 from samefold.results.finished import Results
 
 GRAVE = ("unreadable", "leak", "identifier", "group_spelling", "confounded")
@@ -23,6 +26,12 @@ def publish(results: Results) -> None:
     """Write the report, the Methods and the manuscript's tables. The figures must be drawn."""
     write_tables(results)
     write_text(results.files.drafts["methods"], methods(results))
+    answers = (
+        f"{results.title(target)}\n"
+        + textwrap.indent(textwrap.fill(" ".join(answer(results, target)), 98), "  ")
+        for target in results.targets
+    )
+    write_text(results.files.answer, "\n\n".join(answers) + "\n")
     write_text(results.files.report, page(results))
     write_json(results.files.style, {"style": asdict(results.style)})
 
@@ -41,15 +50,19 @@ def page(results: Results) -> str:
             "answer": answer(results, target),
             "tables": printed_tables(results, target),
             "figures": [
-                _figure(results, f"{name}_{target}")
-                for name in figures_of(results.config, results.style)
+                _figure(results, f"{name}_{target}") | {"key": key}
+                for name, key in figures_of(results.config, results.style).items()
             ],
+            "answers": {name: answered(results, name, target) for name in asked(results)},
         }
         for target in results.targets
     ]
     return template.render(
         record=results.provenance,
         targets=targets,
+        questions=asked(results),
+        about_intervals=about_intervals(results),
+        about_tests=about_tests(results),
         findings=results.findings,
         grave=[finding for finding in results.findings if finding["kind"] in GRAVE],
         checks=_split_checks(results),

@@ -13,8 +13,8 @@ from samefold.core.findings import with_code
 from samefold.core.folder import Folder
 from samefold.core.storage import RESULTS_FORMAT, read_json
 from samefold.data.names import matching_columns
-from samefold.metrics.panel import METRICS
-from samefold.settings import Protocol, Style, headline
+from samefold.metrics.panel import METRICS, Metric
+from samefold.settings import Protocol, Statistics, Style, headline
 from samefold.targets.outcome import Outcome
 
 
@@ -62,6 +62,26 @@ class Results:
     def metric_label(self) -> str:
         return METRICS[self.metric].label
 
+    def metric_of(self, target: str) -> Metric:
+        return METRICS[self.metric]
+
+    @property
+    def statistics(self) -> Statistics:
+        """Version 1 had one test, and did not name it."""
+        return Statistics(**{"test": "corrected_t"} | self.config["statistics"])
+
+    @property
+    def bootstrapped(self) -> bool:
+        """Whether the intervals are those of version 1."""
+        return "test" not in self.config["statistics"]
+
+    def units(self, protocol: str) -> str:
+        """What a protocol's intervals and tests count as independent."""
+        own = self.protocols[protocol]
+        if self.config["selection"]["group"]:
+            return "groups"
+        return f"values of {own.column}" if own.kind == "leave_one_out" else "rows"
+
     @property
     def level(self) -> str:
         return f"{100 * self.config['statistics']['confidence']:g}%"
@@ -75,6 +95,13 @@ class Results:
     @property
     def networks(self) -> list[str]:
         return [m for m in self.models if self.config["models"][m]["model"]["family"] == "network"]
+
+    def learns(self, model: str) -> bool:
+        return self.config["models"][model]["model"]["learns"]
+
+    def best(self, target: str) -> str:
+        """The model with the best test score under the headline protocol."""
+        return self.table("selection", target).set_index("protocol")["best_model"][self.headline]
 
     def label(self, model: str) -> str:
         return self.style.model_names.get(model, model)
@@ -103,7 +130,7 @@ class Results:
     def scores(self, target: str) -> pd.DataFrame:
         """The study's metric for each (protocol, model)."""
         metrics = self.table("metrics", target)
-        return metrics[metrics["metric"] == self.metric]
+        return metrics[metrics["metric"] == self.metric_of(target).name]
 
     def _file(self, path: Path) -> Path:
         if not path.is_file():

@@ -23,7 +23,7 @@ def predictions_table(units: Records, classes: Sequence[str]) -> pd.DataFrame:
     for unit in units:
         truth = {"row": unit.test.rows, "y_true": labels[np.array(unit.test.y)]}
         decided = decision_columns(labels, np.array(unit.test.outputs), Rule(**unit.rule))
-        parts.append(pd.DataFrame(unit.place | truth | decided))
+        parts.append(pd.DataFrame(unit.place | truth | decided | {"repeat": unit.test.repeat}))
     return pd.concat(parts, ignore_index=True).drop(columns="target")
 
 

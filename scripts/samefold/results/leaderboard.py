@@ -4,17 +4,19 @@ import pandas as pd
 
 from samefold.core.phrases import aligned
 from samefold.metrics.panel import METRICS
-from samefold.results.scores import few_groups
+from samefold.results.scorer import few_groups
+from samefold.settings import Scoring
 
 ALSO_SHOWN = ("macro_f1", "balanced_accuracy", "mcc", "roc_auc")
 
 
-def leaderboard(metrics: pd.DataFrame, metric: str, confidence: float, simulated: bool) -> str:
+def leaderboard(metrics: pd.DataFrame, scoring: Scoring, simulated: bool) -> str:
     """A plain-text table per (target, protocol), best model first."""
-    others = [name for name in ALSO_SHOWN if name != metric]
-    blocks = []
+    blocks, confidence = [], scoring.statistics.confidence
     for (target, protocol), scores in metrics.groupby(["target", "protocol"], sort=False):
+        metric = scoring.metrics[target]
         values = scores.pivot(index="model", columns="metric", values="value")
+        others = [name for name in ALSO_SHOWN if name != metric and name in values]
         ranked = scores[scores["metric"] == metric].sort_values(
             "value", ascending=METRICS[metric].lower_is_better, kind="stable"
         )

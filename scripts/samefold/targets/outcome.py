@@ -1,14 +1,12 @@
 """A target's classes, and its rows of a predictions table as something to score."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from samefold.core.seeds import derive_seed
+from samefold.core.errors import quoted
 from samefold.metrics.panel import METRICS, Metric, Predictions
-from samefold.metrics.resampling import resampled_weights
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,27 +51,35 @@ class Outcome:
         )
 
     def score(self, rows: pd.DataFrame, metric: str) -> float:
-        return float(METRICS[metric](self.predictions(rows))[0])
+        """Pooled over the folds of each repeat, and averaged over repeats."""
+        repeats = (self.predictions(own) for _, own in rows.groupby("repeat"))
+        return float(np.mean([METRICS[metric](own)[0] for own in repeats]))
 
-    def resampled(self, rows: pd.DataFrame, draws: int, seed: int) -> Iterator[Predictions]:
-        """One model's rows of one protocol, in chunks of draws. All models meet the same draws."""
-        rng = np.random.default_rng(
-            derive_seed(seed, "bootstrap", self.name, rows["protocol"].iloc[0])
-        )
-        predictions = self.predictions(rows)
-        for weights in resampled_weights(clusters(rows), draws, rng):
-            yield replace(predictions, weights=weights)
+    def why_undefined(self, rows: pd.DataFrame) -> str:
+        """The reason to give for a metric that has no value on these rows."""
+        present = set(rows["y_true"])
+        if absent := [label for label in self.classes if label not in present]:
+            return f"Undefined: no test row has class {quoted(absent)}."
+        return "Undefined: no test fold has two classes."
 
 
 def with_groups(predictions: pd.DataFrame, splits: pd.DataFrame, target: str) -> pd.DataFrame:
-    tested = splits[
-        (splits["target"] == target) & (splits["role"] == "test") & (splits["inner"] == 0)
-    ]
-    keys = ["protocol", "fold", "row"]
-    return predictions.merge(tested[[*keys, "group"]], on=keys, how="left", validate="m:1")
+    """Predictions, with what splits.csv says of each row and of its fold.
+
+    That is its `group`, whether its fold's model has `seen` that group, and the `training_rows`
+    and `training_groups` that the fold had, those for validation included.
+    """
+    own, fold = splits[(splits["target"] == target) & (splits["inner"] == 0)], ["protocol", "fold"]
+    tested, trained = own[own["role"] == "test"], own[own["role"] != "test"]
+    groups = trained.assign(code=clusters(trained)).groupby(fold, as_index=False)["code"]
+    sizes = groups.agg(training_rows="size", training_groups="nunique")
+    met = pd.MultiIndex.from_frame(trained[[*fold, "group"]].dropna())
+    seen = pd.MultiIndex.from_frame(tested[[*fold, "group"]]).isin(met)
+    about = tested[[*fold, "row", "group"]].assign(seen=seen).merge(sizes, on=fold)
+    return predictions.merge(about, on=[*fold, "row"], how="left", validate="m:1")
 
 
 def clusters(rows: pd.DataFrame) -> np.ndarray:
-    """A number per row, equal within a group. A row with no group is alone."""
-    codes = pd.factorize(rows["group"])[0]
-    return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
+    """A number per row from 0, equal within a group. A row with no group is alone."""
+    codes = pd.factorize(rows["group"], sort=True)[0]
+    return np.unique(np.where(codes < 0, -1 - rows["row"], codes), return_inverse=True)[1]

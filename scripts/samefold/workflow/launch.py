@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -100,16 +100,27 @@ class Launch:
         if (known := self.plan.known_folds(protocol)) is not None:
             return known
         listing = Path(self.checkpoints.list_folds.get().output.folds)
-        return read_json(listing)["folds"][target][protocol]
+        return read_json(listing)["folds"][target][self.plan.protocol(protocol).name]
 
     def units(self, pattern: Path, models: Iterable[str] | None = None) -> Callable[..., list[str]]:
         """An input: one file of every unit of the job's target, or of all targets."""
+        return self._files(
+            pattern, dict.fromkeys(self.study.protocols, models or self.study.models)
+        )
+
+    def variants(self, pattern: Path) -> Callable[..., list[str]]:
+        """The same, of the units of ablations and learning curves."""
+        return self._files(pattern, self.plan.variant_models)
+
+    def _files(
+        self, pattern: Path, models: Mapping[str, Iterable[str]]
+    ) -> Callable[..., list[str]]:
         return lambda wildcards: [
             str(pattern).format(target=target, protocol=protocol, model=model, fold=fold)
             for target in self.study.targets
             if wildcards.get("target", target) == target
-            for protocol in self.study.protocols
-            for model in models or self.study.models
+            for protocol in models
+            for model in models[protocol]
             for fold in self.folds(target, protocol)
         ]
 
@@ -125,18 +136,13 @@ class Launch:
             target=target, protocol=protocol, fold=next(iter(self.folds(target, protocol)))
         )
 
-    def tested(self, wildcards: Any) -> Path:
-        """The table that a protocol's test rows are in."""
-        if self.study.protocols[wildcards.protocol].kind == "external":
-            return self.plan.other_table(wildcards.protocol)[0]
-        return self.folder.rows(bool(self.study.spectra))
-
     def outdated(self, wanted: Iterable[Any]) -> list[str]:
         """The tables and figures that are not `wanted`, and the models of folds that are gone.
 
         The models of a target, protocol or model that left the config stay, for its return.
         """
-        root, models = self.folder.root, self.units(self.folder.model())({})
+        root, pattern = self.folder.root, self.folder.model()
+        models = [*self.units(pattern)({}), *self.variants(pattern)({})]
         places = [root / "tables", root / "figures", self.folder.preview("").parent]
         places += dict.fromkeys(Path(model).parent for model in models)
         kept = {*map(str, wanted), *models}
@@ -150,10 +156,11 @@ class Launch:
 
     def finish(self) -> None:
         jobs = [file for job in self.workflow.dag.jobs for file in job.output]
-        if str(self.folder.leaderboard) in jobs:
-            print(f"\n{self.folder.leaderboard.read_text(encoding='utf-8')}")
+        for file in (self.folder.leaderboard, self.folder.answer):
+            if str(file) in jobs:
+                print(f"\n{file.read_text(encoding='utf-8')}", end="")
         start = "; start with report.html" if str(self.folder.report) in jobs else ""
-        print(f"Results are in {self.folder.root.resolve()}{start}")
+        print(f"\nResults are in {self.folder.root.resolve()}{start}")
 
     def _prepare_machine(self) -> None:
         if self.plan.device == "cuda":
@@ -183,6 +190,7 @@ class Launch:
             "parallel": workflow.cores if workflow.local_exec else workflow.nodes,
             "metric": self.study.tuning.metric,
             "trials": {model: plan.trials(model) for model in self.study.models},
+            "runs": {model: plan.runs(model) for model in self.study.models},
             "pending": None if unknown else pending,
         }
         write_json(self.folder.run, record)

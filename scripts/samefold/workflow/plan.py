@@ -15,8 +15,9 @@ from samefold.figures.catalogue import figures_of
 from samefold.fitting.member import FAMILIES
 from samefold.models.checkpoints import weights_file
 from samefold.models.registry import require_installed
+from samefold.models.spec import ENSEMBLE
 from samefold.reading.download import require_checksum
-from samefold.settings import Spectra
+from samefold.settings import Ablations, LearningCurve, Protocol, Spectra, Variant
 from samefold.workflow.data_files import several_files
 from samefold.workflow.fingerprint import fingerprint, foreign_fingerprint
 from samefold.workflow.spectra_digest import spectra_digest
@@ -42,6 +43,29 @@ class Plan:
     @cached_property
     def ensembled(self) -> list[str]:
         return sorted(name for name, entry in self.study.models.items() if entry.joins_ensemble)
+
+    @cached_property
+    def variants(self) -> dict[str, Variant]:
+        """Of the ablations and the learning curve, by their keys."""
+        return {
+            variant.key: variant for question in self._refitting for variant in question.variants()
+        }
+
+    @cached_property
+    def variant_models(self) -> dict[str, list[str]]:
+        return {
+            own.key: question.models or []
+            for question in self._refitting
+            for own in question.variants()
+        }
+
+    @property
+    def _refitting(self) -> list[Ablations | LearningCurve]:
+        return [own for own in (self.study.ablations, self.study.learning_curve) if own]
+
+    def protocol(self, key: str) -> Protocol:
+        """A protocol by its name, or that of a variant."""
+        return self.study.protocols[self.variants[key].protocol if key in self.variants else key]
 
     @cached_property
     def figures(self) -> dict[str, str]:
@@ -103,6 +127,21 @@ class Plan:
         stage = "external" if self.spectra and own.kind == "external" else "given"
         return [self.folder.work(f"{stage}/{protocol}.pickle")] if own.path else []
 
+    def tested(self, protocol: str) -> Path:
+        """The table that a protocol's test rows are in."""
+        if (own := self.protocol(protocol)).kind == "external":
+            return self.other_table(own.name)[0]
+        return self.folder.rows(bool(self.study.spectra))
+
+    def runs(self, model: str) -> list[tuple[str, str]]:
+        """The protocols and variants that a model runs under, each with its protocol's name."""
+        varied = [
+            key
+            for key, models in self.variant_models.items()
+            if model in models or (model in self.ensembled and ENSEMBLE.name in models)
+        ]
+        return [(key, self.protocol(key).name) for key in [*self.study.protocols, *varied]]
+
     def matrix(self, protocol: str | None = None) -> list[Path]:
         """The file of the study's binned spectra, or of an external set's, if there is one."""
         own = self.study.protocols[protocol] if protocol else self.spectra
@@ -145,11 +184,11 @@ class Plan:
 
     def known_folds(self, protocol: str) -> range | None:
         """The fold numbers, unless they depend on the data."""
-        own = self.study.protocols[protocol]
+        own = self.protocol(protocol)
         if own.kind in ("leave_one_out", "given"):
             return None
         single = own.test_fraction or own.test_from is not None or own.kind == "external"
-        return range(1 if single else own.folds)
+        return range(own.repeats * (1 if single else own.folds))
 
     def trials(self, model: str) -> int:
         entry = self.study.models[model]

@@ -14,9 +14,11 @@ from samefold.settings import (
     Importance,
     Protocol,
     Reading,
+    Scoring,
     Target,
     Tuning,
     Unit,
+    Variant,
     headline,
 )
 from samefold.workflow.fingerprint import fingerprint
@@ -70,7 +72,13 @@ class Place:
     @property
     def protocol(self) -> Protocol:
         """A final model is made as those of the protocol that the report leads with."""
-        return self.protocols[self.wildcards.get("protocol") or headline(self.protocols.values())]
+        return self.plan.protocol(
+            self.wildcards.get("protocol") or headline(self.protocols.values())
+        )
+
+    @property
+    def variant(self) -> Variant:
+        return self.plan.variants[self.wildcards["protocol"]]
 
     @property
     def fold(self) -> int:
@@ -111,6 +119,16 @@ class Place:
     @property
     def metric(self) -> str:
         return self.plan.study.tuning.metric
+
+    @property
+    def scoring(self) -> Scoring:
+        metrics = dict.fromkeys(self.targets, self.metric)
+        return Scoring(metrics=metrics, statistics=self.statistics, seed=self.seed)
+
+    @property
+    def checks(self) -> list[str]:
+        """The models that do not learn."""
+        return [name for name, own in self.models.items() if not own.model.learns]
 
     @property
     def defaults(self) -> Block:
@@ -178,6 +196,10 @@ class Place:
     @property
     def fits(self) -> dict[str, int]:
         return {model: self.plan.fits(model) for model in self.plan.trained}
+
+    @property
+    def runs(self) -> dict[str, list[tuple[str, str]]]:
+        return {model: self.plan.runs(model) for model in self.models}
 
     @property
     def figure(self) -> dict[str, str]:

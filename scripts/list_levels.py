@@ -1,0 +1,26 @@
+"""Find each row's subgroups, before any training can be wasted on a misspelt column."""
+
+from pathlib import Path
+
+from samefold.core.storage import read_cache, write_cache
+from samefold.results.subgroups import levels_of
+from samefold.settings import Protocol
+from samefold.workflow.job import run
+
+
+def main(
+    *,
+    table: Path,
+    tested: list[Path],
+    levels: Path,
+    protocols: dict[str, Protocol],
+    subgroups: list[str],
+) -> None:
+    data = read_cache(table)
+    columns = [data.column(name, "subgroups") for name in subgroups]
+    each = (levels_of(read_cache(path), columns) for path in tested)
+    write_cache(levels, dict(zip(protocols, each, strict=True)))
+
+
+if __name__ == "__main__":
+    run(main)

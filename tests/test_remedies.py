@@ -154,7 +154,8 @@ def test_those_files_raise_every_finding_that_has_a_remedy(tmp_path):
     offered = {f.code for study in STUDIES for f in Audited(tmp_path, *study).offered}
     with_remedies = ("unreadable", "leak", "identifier", "confounded", "rare_class", "constant")
     assert {code for code in get_args(Code) if code.startswith(with_remedies)} - offered == {
-        "unreadable.units"
+        "unreadable.units",  # these two need more than a line
+        "constant.huge_values",
     }
     assert len(offered) >= 30
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from samefold.audit.association import counts_of
 from samefold.core.findings import Finding, config_line
+from samefold.core.phrases import counted
 from samefold.folds.splits import Splits
 from samefold.settings import Protocol
 from samefold.targets.task import Task
@@ -23,7 +24,7 @@ def duplicates(twins: np.ndarray, task: Task, protocols: Sequence[Splits]) -> It
     if len(repeats):
         conflicting = (counts_of(own, y) > 0).sum(axis=1) > 1
         shares = ", ".join(f"{share['twin']:.1%} under {name}" for name, share in seen.items())
-        message = f"{len(repeats)} rows repeat an earlier row's features."
+        message = f"An earlier row's features are repeated in {counted(len(repeats), 'row')}."
         if conflicting.any():
             message += (
                 f" In {conflicting.sum()} sets of such twins ({conflicting[own].sum()} rows), "

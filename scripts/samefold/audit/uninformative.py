@@ -35,7 +35,8 @@ def empty_columns(features: Sequence[Feature]) -> Iterator[Finding]:
     if sparse := [name for name, share in gaps.items() if share >= MOSTLY_MISSING]:
         message = (
             f"Mostly gaps: {listed(f'{name!r} ({gaps[name]:.0%})' for name in sparse)}. Whether a "
-            "value was reported may matter more than the value."
+            "value was reported may matter more than the value. If a gap means none, as for an "
+            "unused ingredient, keep the column and give it `impute: 0` under `preprocess`."
         )
         remedy = config_line("data.ignore", sparse)
         yield Finding("missing.mostly_gaps", sparse, message, remedy=remedy)
@@ -50,11 +51,10 @@ def huge_values(features: Sequence[Feature]) -> Iterator[Finding]:
         if largest / HUGE > usual or largest > float(np.finfo(np.float32).max):
             message = (
                 f"{feature.name!r} reaches {largest:.2g}, while a quarter of its values are at "
-                f"most {usual:.2g}. Once it is scaled, they all look the same. Correct it, give it "
-                "`transform: log1p` under `preprocess`, or leave it out."
+                f"most {usual:.2g}. Scaling makes those all look the same, unless a rule under "
+                "`preprocess` gives the column `transform: log1p`."
             )
-            remedy = config_line("data.ignore", [feature.name])
-            yield Finding("constant.huge_values", [feature.name], message, remedy=remedy)
+            yield Finding("constant.huge_values", [feature.name], message)
 
 
 def identifiers(features: Sequence[Feature], task: Task) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """The `samefold` command."""
 
 import argparse
+import io
 import logging
 import os
 import re
@@ -81,6 +82,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     profile.set_defaults(command=_profile)
 
     arguments = vars(parser.parse_args(argv))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a column's name may not fit its encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("samefold").setLevel(logging.INFO)
     try:

@@ -85,8 +85,8 @@ def find_body(grid: Grid, reading: Reading) -> Body:
         ):
             lines, kept = listed(grid.lines[i] for i in kept[:n]), kept[n:]
             message = (
-                f"Line {lines} of {grid.source} seems to hold units or descriptions, and is left "
-                "out. If it holds data, set data.first_line; if the names, data.header_line."
+                f"What is on line {lines} of {grid.source} seems to describe the columns, and is "
+                "left out. If it is data, set data.first_line; if it names them, data.header_line."
             )
             note("reading.under_header", message, "first_line", grid.lines[kept[0]])
         if reading.header_line is None and reading.first_line is None:

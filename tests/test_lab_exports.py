@@ -193,6 +193,7 @@ def test_like_findings_are_said_once(read):
     gaps = pd.DataFrame(RNG.random((9, 40))).add_prefix("g").mask(np.eye(9, 40)[:, [3] * 40] > 0)
     (note,) = read(CLEAN[:9].join(gaps).to_csv(index=False, na_rep="NA")).attrs["notes"]
     assert "In 'g0', 'NA' was read as a gap. Likewise for 'g1'," in note
+    assert len(note) < 200
 
 
 @pytest.mark.parametrize("stored", [0, ""])

@@ -93,6 +93,8 @@ LEAVES_ROWS_OUT: frozenset[Code] = frozenset(
 
 MOST_WORDINGS = 5
 """Of findings with one code, so many are spelled out."""
+MOST_CONFIRMED = 20
+"""A line that only confirms a guess is not worth printing for more columns than this."""
 _ADDED_UP = {"", "data.ignore", "data.types", "data.replace", *(f"data.{k}" for k in BY_COLUMN)}
 
 # Version 1 stored no codes. Its wording is fixed, and tells those that a report asks for.
@@ -163,6 +165,8 @@ def _as_one(findings: list[Finding]) -> Finding:
     if len(findings) == 1:
         return first
     key, value = first.setting
+    if first.kind == "reading" and len(columns) > MOST_CONFIRMED:
+        key = ""
     if key:
         by_column = (pair for finding in findings for pair in finding.setting[1].items())
         value = dict(by_column) if isinstance(value, dict) else columns

@@ -6,13 +6,12 @@ dependencies:
   - numpy=2.5.*
   - scipy=1.18.*
   - pandas=3.0.*
-  - msgspec=0.22.*
+  - msgspec=0.21.*
   - pyarrow=25.*
   - scikit-learn=1.9.*
   - threadpoolctl=3.7.*
   - chardet=7.4.*
   - pyteomics=5.0.*
-  - pyreadstat=1.3.*
   - psims=1.4.*
   - lxml=6.*
   - python-calamine=0.6.*
@@ -21,5 +20,6 @@ dependencies:
   - jinja2=3.1.*
   - xlsxwriter=3.2.*
   # Optuna 4, the newest on conda-forge, would draw other trials than a pip installation's.
+  # conda-forge has no pyreadstat for this Python.
   - pip
-  - pip: [optuna==5.1.*]
+  - pip: [optuna==5.1.*, pyreadstat==1.3.*]

@@ -6,7 +6,7 @@ dependencies:
   - numpy=2.5.*
   - scipy=1.18.*
   - pandas=3.0.*
-  - msgspec=0.22.*
+  - msgspec=0.21.*
   - pyarrow=25.*
   - scikit-learn=1.9.*
   - threadpoolctl=3.7.*

@@ -66,7 +66,7 @@ def statistics_grid(file: IO[bytes], path: Path, kind: str, reading: Reading) ->
         if kind == "SAS" and (catalogue := next(filter(Path.is_file, beside), None)):
             formats = pyreadstat.read_sas7bcat(catalogue, output_format="dict")[1].value_labels
             labels = {name: formats.get(own, {}) for name, own in about.variable_to_label.items()}
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+    except (pyreadstat.ReadstatError, UnicodeError) as error:
         raise SamefoldError(f"{path.name} cannot be opened as a file of {kind}: {error}") from None
 
     labelled = [

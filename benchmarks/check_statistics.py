@@ -110,7 +110,7 @@ def rates(design: Design, count: int, store: Path) -> pd.Series:
 
 
 def main(designs: list[Design], count: int, store: Path) -> None:
-    table = pd.DataFrame([rates(design, count, store) for design in designs])
+    table = pd.DataFrame([rates(design, count, store) for design in designs], range(len(designs)))
     about = pd.DataFrame(map(vars, designs)).drop(columns=["features", "signal"])
     groups = about["groups"].where(about["groups"] > 0, about["rows"])
     print(f"{count} simulated studies of each design. Rates are in percent.\n")

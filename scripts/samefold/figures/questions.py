@@ -55,7 +55,7 @@ def ablations(results: Results, target: str) -> Drawing:
     labels = (keys["set"] + ", " + models if several else keys["set"]).tolist()
     figure, (axes,) = rows_figure(results, target, labels, looks, len(looks))
     axes.axvline(0, color="0.3", linewidth=0.6)
-    axes.set_xlabel(f"Difference in {metric}")
+    axes.set_xlabel(f"{capitalised(metric)} minus that with all columns")
     for protocol, (colour, marker), y in dodged(looks, len(keys)):
         own = keys.merge(data[data["protocol"] == protocol])
         axes.hlines(y, own["ci_low"], own["ci_high"], color=colour, linewidth=1)

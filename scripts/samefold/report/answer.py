@@ -40,14 +40,13 @@ def _best(results: Results, target: str, best: pd.Series) -> Iterator[str]:
     metric, several = results.metric_of(target).label, len(results.models) > 1
     score = f"the best {metric}, " if several else f"a test {metric} of "
     ends = f" ({results.level} interval {between(best['ci_low'], best['ci_high'])})"
-    where, chance = f"Under {results.headline}", ""
+    chance = ""
     if "chance" in asked(results):
-        where = "There"
         chance = (
             f"; chance scores {shown(_headline(results, 'chance', target)['chance'][best.name])}"
         )
     yield (
-        f"{where}, {results.label(best.name)} has {score}{shown(best['value'])}"
+        f"Under {results.headline}, {results.label(best.name)} has {score}{shown(best['value'])}"
         f"{ends * pd.notna(best['ci_low'])}{chance}."
     )
     if pd.notna(best["ci_low"]) and (caveat := few_groups(best.get("groups", 0))):
@@ -71,12 +70,12 @@ def _choice(results: Results, target: str) -> Iterator[str]:
         found=rows.apply(relation, axis=1, args=(results.statistics,)),
         lead=sign * rows["difference"],
     ).sort_values("lead", ascending=False, kind="stable")
-    yield from _advice(results, target, rows)
     for word in (BETTER, EQUIVALENT, WORSE):
         if models := [*map(results.label, rows.index[rows["found"] == word])]:
             margin = f", within {results.statistics.margin}" * (word == EQUIVALENT)
             verb = "is" if len(models) == 1 else "are"
             yield f"{joined(models)} {verb} {word} {reference}{margin}."
+    yield from _advice(results, target, rows)
     if len(undecided := rows[rows["found"] == UNDECIDED]):
         yield (
             f"{joined(map(results.label, undecided.index))} cannot be told from {reference}, "
@@ -97,8 +96,8 @@ def _advice(results: Results, target: str, rivals: pd.DataFrame) -> Iterator[str
         own = better.iloc[0]
         lead = between(*sorted([abs(own["ci_low"]), abs(own["ci_high"])]))
         yield (
-            f"Use {results.label(own.name)}: it beats {results.label(reference)} by "
-            f"{shown(own['lead'])} ({lead})."
+            f"Use {results.label(own.name)}, whose lead over {results.label(reference)} is "
+            f"{shown(own['lead'])} ({results.level} interval {lead})."
         )
     elif reference in learned.index:
         yield f"No model was shown to beat {results.label(reference)}, so it is a sound choice."

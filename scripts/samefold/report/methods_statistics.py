@@ -34,8 +34,8 @@ def about_intervals(results: Results) -> str:
     blocks = f" (in {most:,} random blocks)" * bool(results.table("metrics")["groups"].max() > most)
     return (
         f"A score's {results.level} interval came from a jackknife that left out the test {units} "
-        f"in turn{blocks}, with {FOR_SCORES.variance:.0%} added to its variance because folds "
-        "share training rows."
+        f"in turn{blocks}, with {FOR_SCORES.variance:.0%} added to its variance to allow "
+        "for the variation of training."
     )
 
 

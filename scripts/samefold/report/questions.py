@@ -43,10 +43,14 @@ def _chance(results: Results, rows: pd.DataFrame) -> Iterator[str]:
     if better.empty:
         yield f"Under {protocol}, no model was shown to predict {target} better than chance."
     else:
-        every = len(better) == len(rows) > 1
-        who = "every model that learns" if every else joined(map(results.label, better))
+        every, who = len(better) == len(rows) > 2, joined(map(results.label, better))
+        if every:
+            others = [results.label(m) for m in results.models if not results.learns(m)]
+            who = f"every model but {joined(others)}" if others else "every model"
         verb = "predicts" if every or len(better) == 1 else "predict"
-        yield f"Something was learned: under {protocol}, {who} {verb} {target} better than chance."
+        unseen = results.protocols[protocol].keeps_groups_apart and not rows["seen"].any()
+        where = "even in groups not seen in training" if unseen else f"under {protocol}"
+        yield f"Something was learned: {who} {verb} {target} better than chance, {where}."
     yield from rows["note"].dropna().unique()
 
 
@@ -96,14 +100,13 @@ def _repeats_methods(results: Results) -> str:
 
 def _ablations(results: Results, rows: pd.DataFrame) -> Iterator[str]:
     for row in rows.to_dict("records"):
-        found = {
-            BETTER: "does better than",
-            WORSE: "does worse than",
-            EQUIVALENT: "does as well as",
-        }.get(relation(row, results.statistics), "cannot be told from itself")
+        found = {BETTER: "better", WORSE: "worse", EQUIVALENT: "as well"}.get(
+            relation(row, results.statistics), "neither clearly better nor clearly worse"
+        )
         yield (
-            f"With the set {row['set']}, {results.label(row['model'])} {found} with all columns "
-            f"(difference {shown(row['difference'])}, {between(row['ci_low'], row['ci_high'])})."
+            f"With the set {row['set']} in place of all columns, {results.label(row['model'])} "
+            f"does {found} (difference {shown(row['difference'])}, {results.level} interval "
+            f"{between(row['ci_low'], row['ci_high'])})."
         )
 
 
@@ -157,8 +160,8 @@ def _learning_curve(results: Results, rows: pd.DataFrame) -> Iterator[str]:
         yield (
             f"{verdict} {results.label(model)}: from {part['groups']:,.0f} to "
             f"{whole['groups']:,.0f} training {units}, its {metric.label} went from "
-            f"{between(part['value'], whole['value'])} (a change of {between(low, high)}, as a "
-            f"{results.level} interval)."
+            f"{between(part['value'], whole['value'])} ({results.level} interval of the change "
+            f"{between(low, high)})."
         )
 
 
@@ -189,9 +192,9 @@ def _subgroups(results: Results, rows: pd.DataFrame) -> Iterator[str]:
             low, high = large.iloc[0], large.iloc[-1]
             apart = low["ci_high"] < high["ci_low"]
             yield (
-                f"By {column}, the {metric.label} of {results.label(model)} runs from "
-                f"{shown(low['value'])} ({low['level']}) to {shown(high['value'])} "
-                f"({high['level']}){'' if apart else ', which may be noise'}."
+                f"By {column}, the {metric.label} of {results.label(model)} ranges from "
+                f"{shown(low['value'])} for “{low['level']}” to {shown(high['value'])} "
+                f"for “{high['level']}”{'' if apart else ', which may be noise'}."
             )
         if small := int(own["small"].sum()):
             verb = "is" if small == 1 else "are"

@@ -12,7 +12,7 @@ from samefold.metrics.panel import METRICS
 from samefold.report.markup import latex_table, markdown, markdown_table, p_shown
 from samefold.report.questions import Question, asked, intervals
 from samefold.report.spreadsheet import write_workbook
-from samefold.results.comparisons import relation
+from samefold.results.comparisons import UNDECIDED, relation
 from samefold.results.finished import Results
 from samefold.results.leaderboard import ALSO_SHOWN
 
@@ -35,6 +35,7 @@ def printed_tables(results: Results, target: str) -> list[Printed]:
             _comparisons,
             f"Difference in {name} from {results.label(results.config['statistics']['reference'])}",
         ),
+        "undecided": (_undecided, f"What it would take to show a difference in {name}"),
         "gaps": (
             _gaps,
             f"{capitalised(name)} on training, validation and test rows, and the budget",
@@ -50,7 +51,7 @@ def printed_tables(results: Results, target: str) -> list[Printed]:
         captions[kind] = partial(_of_question, question), f"{capitalised(name)} {question.caption}"
     printed = []
     for kind, (make, caption) in captions.items():
-        source = results.table("metrics" if kind == "leaderboard" else kind, target)
+        source = _source(results, kind, target)
         for protocol in sorted(results.protocols, key=lambda p: p != results.headline):
             if len(own := source[source["protocol"] == protocol]):
                 table = make(
@@ -114,10 +115,28 @@ def _comparisons(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
         else f"{relation(row, results.statistics)} {reference}"
         for row in rows.to_dict("records")
     ]
-    if "detectable" in rows and rows["groups_needed"].notna().any():
-        table["Could show"] = rows["detectable"]
-        table["Groups needed"] = rows["groups_needed"].astype("Int64")
     return pd.DataFrame(table)
+
+
+def _undecided(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    table = {
+        "Model": rows["model"],
+        "Difference seen": rows["difference"],
+        "Could have been shown": rows["detectable"],
+        f"{capitalised(results.units(rows['protocol'].iloc[0]))} needed for the one seen": rows[
+            "groups_needed"
+        ].astype("Int64"),
+    }
+    return pd.DataFrame(table)
+
+
+def _source(results: Results, kind: str, target: str) -> pd.DataFrame:
+    if kind != "undecided":
+        return results.table("metrics" if kind == "leaderboard" else kind, target)
+    rows = results.table("comparisons", target)
+    found = [relation(row, results.statistics) for row in rows.to_dict("records")]
+    known = rows.reindex(columns=["detectable"])["detectable"] > 0  # not in version 1
+    return rows[known & (pd.Series(found, rows.index) == UNDECIDED)]
 
 
 def _gaps(results: Results, rows: pd.DataFrame) -> pd.DataFrame:

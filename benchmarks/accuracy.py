@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import yaml
-from datasets import CONFIGS, config_of, tasks_of
-from sklearn.ensemble import ExtraTreesClassifier
+from datasets import CONFIGS, NUMERIC, config_of, tasks_of
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from samefold.core.csv_files import read_csv
 from samefold.data.table import Table
@@ -25,6 +25,11 @@ from samefold.preprocessing.fold import preprocess_fold
 from samefold.targets.task import Task
 
 DRAWS = 2000
+RIVALS = {
+    "classification": (ExtraTreesClassifier, "macro_f1", "f1_macro"),
+    "regression": (ExtraTreesRegressor, "r2", "root_mean_squared_error"),
+}
+"""For each kind of target: the forest, the metric that is reported, and AutoGluon's goal."""
 
 
 def run_samefold(folder: Path, name: str, cores: int) -> float:
@@ -55,25 +60,24 @@ def autogluon(
         given.to_csv(path.with_suffix(".csv"), index=False)
         script = Path(__file__).with_name("fit_autogluon.py")
         # Isolated, or the file datasets.py beside the script would pass for a package of that name.
-        subprocess.run(
-            [python, "-I", script, path.with_suffix(".csv"), path, str(seconds)], check=True
-        )
+        arguments = path.with_suffix(".csv"), path, str(seconds), RIVALS[task.kind.key][2]
+        subprocess.run([python, "-I", script, *arguments], check=True)
     return np.array(json.loads(path.read_text())["predicted"])
 
 
 def extra_trees(table: Table, task: Task, splits: Splits, fold: Fold) -> np.ndarray:
     data, preprocessors = preprocess_fold(table, task, splits, fold.number, [])
-    forest = ExtraTreesClassifier(300, random_state=0).fit(data.whole.X, data.whole.y)
+    forest = RIVALS[task.kind.key][0](300, random_state=0).fit(data.whole.X, data.whole.y)
     return forest.predict(preprocessors[-1].transform(table.inputs(fold.test)))
 
 
 def report(title: str, task: Task, rows: np.ndarray, calls: dict[str, np.ndarray]) -> None:
-    """Pooled macro F1, and the ensemble's lead, with intervals from the same resampled groups."""
+    """Pooled scores, and the ensemble's lead, with intervals from the same resampled groups."""
     draws = resampled_weights(task.group_codes()[rows], DRAWS, np.random.default_rng(0))
     weights, scores = np.vstack([np.ones(len(rows)), *draws]), {}
     for model, decided in calls.items():
-        proba = np.eye(len(task.classes))[decided]
-        scores[model] = METRICS["macro_f1"](
+        proba = task.kind.as_outputs(decided)
+        scores[model] = METRICS[RIVALS[task.kind.key][1]](
             Predictions(y=task.y[rows], proba=proba, weights=weights)
         )
 
@@ -99,9 +103,10 @@ def main(folder: Path, names: list[str], python: Path | None, cores: int) -> Non
             rows = np.concatenate([fold.test for fold in splits.folds])
             ours = read_csv(tables / f"predictions_{task.name}.csv")
             ours = ours[(ours["model"] == "ensemble") & (ours["protocol"] == splits.protocol)]
-            labels = ours.set_index("row").loc[rows, "y_pred"]
+            ours = ours.set_index("row").loc[rows]
+            own = task.kind.predictions(ours)
             calls = {
-                "ensemble": [pd.Index(task.classes).get_indexer(labels)],
+                "ensemble": [own.proba[:, 0] if own.decided is None else own.decided],
                 "extra trees": [extra_trees(table, task, splits, fold) for fold in splits.folds],
             }
             for fold in splits.folds if python else []:
@@ -110,13 +115,22 @@ def main(folder: Path, names: list[str], python: Path | None, cores: int) -> Non
                 calls.setdefault("AutoGluon", []).append(predicted)
             pooled = {model: np.concatenate(each) for model, each in calls.items()}
             report(f"{name}, {task.name}, {splits.protocol}", task, rows, pooled)
+            coverage = read_csv(tables / "coverage.csv").set_index(["target", "protocol", "model"])
+            own_coverage = coverage.loc[task.name, splits.protocol, "ensemble"]
+            print("  " + ", ".join(f"{key} {value:.3f}" for key, value in own_coverage.items()))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=Path("results/accuracy"))
-    parser.add_argument("--datasets", nargs="+", choices=CONFIGS, default=list(CONFIGS))
+    parser.add_argument("--datasets", nargs="+", choices=CONFIGS | NUMERIC, default=list(CONFIGS))
     parser.add_argument("--autogluon", type=Path, help="the Python of an environment that has it")
     parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--numeric", action="store_true", help="the tables with a numeric target")
     options = parser.parse_args()
-    main(options.folder, options.datasets, options.autogluon, options.cores)
+    main(
+        options.folder,
+        list(NUMERIC) if options.numeric else options.datasets,
+        options.autogluon,
+        options.cores,
+    )

@@ -3,6 +3,7 @@
 The files are not ours to redistribute. They are looked for under `$SAMEFOLD_SHARED/data`.
 """
 
+import json
 import os
 import sys
 from pathlib import Path
@@ -73,8 +74,29 @@ CONFIGS: dict[str, dict[str, Any]] = {
 }
 
 
+def _numeric_tables() -> dict[str, dict[str, Any]]:
+    """Those of the suite, by whole groups where they have any."""
+    listing = SHARED / "data/suite/suite.json"
+    tables = json.loads(listing.read_text(encoding="utf-8")) if listing.is_file() else []
+    return {
+        own["name"]: {
+            "data": {"path": f"suite/{own['file']}", "ignore": own.get("ignore", [])}
+            | ({"group": own["group"]} if own.get("group") else {}),
+            "targets": {"value": {"column": own["target"], "kind": "regression"}},
+            "protocols": {
+                "tested": {"kind": "grouped" if own.get("group") else "random", "folds": 3}
+            },
+        }
+        for own in tables
+        if own["kind"] == "regression"
+    }
+
+
+NUMERIC = _numeric_tables()
+
+
 def config_of(name: str, **changes: Any) -> dict[str, Any]:
-    config = CONFIGS[name]
+    config = (CONFIGS | NUMERIC)[name]
     if not (path := SHARED / "data" / config["data"]["path"]).is_file():
         sys.exit(f"Skipped: there is no {path}. Set SAMEFOLD_SHARED; see docs/performance.md.")
     return {"name": name, **config, "data": config["data"] | {"path": str(path)}, **changes}

@@ -18,13 +18,18 @@ import pandas as pd
 from autogluon.tabular import TabularPredictor
 
 
-def main(data: str, output: str, seconds: str) -> None:
+def main(data: str, output: str, seconds: str, metric: str) -> None:
     rows = pd.read_csv(data)
     training, test = rows[rows["inner"] >= 0], rows[rows["inner"] < 0]
     started = time.process_time()
     with tempfile.TemporaryDirectory() as folder:
         predictor = TabularPredictor(
-            "label", eval_metric="f1_macro", groups="inner", path=f"{folder}/fit", verbosity=0
+            "label",
+            problem_type=None if metric == "f1_macro" else "regression",
+            eval_metric=metric,
+            groups="inner",
+            path=f"{folder}/fit",
+            verbosity=0,
         ).fit(
             training,
             presets="best_quality",

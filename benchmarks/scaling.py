@@ -63,7 +63,9 @@ def stages(folder: Path, rows: int) -> dict[str, Callable[[], Any]]:
         "an epoch of MLP": lambda: deep.train("MLP", params, *matrices, 4, "cpu"),
         "prediction": lambda: deep.predict_proba(network, split.X, "cpu"),
         "decision rule": lambda: fit_rule(evidence, study.deciding, "macro_f1", None, 0),
-        "ensemble weights": lambda: select_weights([evidence] * 7, 0),
+        "ensemble weights": lambda: select_weights(
+            [evidence] * 7, np.eye(evidence.proba.shape[1])[evidence.y], 0
+        ),
         "metrics, intervals": lambda: score_target(predictions, task, study.statistics, 0),
     }
 

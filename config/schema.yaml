@@ -116,6 +116,7 @@ properties:
         type: object
         properties:
           groups: {type: integer, minimum: 1}
+          measured: {type: boolean}
           rows: {type: integer, minimum: 1}
           seed: {type: integer, minimum: 0}
         required: []
@@ -130,6 +131,20 @@ properties:
       type: object
       properties:
         column: {type: string, minLength: 1}
+        kind:
+          enum: [classification, regression]
+          default: classification
+          type: string
+        transform:
+          enum: [log, none]
+          default: none
+          type: string
+        cut:
+          uniqueItems: true
+          type: array
+          items: {type: number}
+          minItems: 1
+        metric: {type: string}
         ordinal:
           type: [boolean, array]
           items:

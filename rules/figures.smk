@@ -29,7 +29,13 @@ rule draw_figure:
 rule write_report:
     input:
         tables=TABLES,
-        figures=expand(rules.draw_figure.output, figure=PLAN.figures, target=STUDY.targets),
+        figures=[
+            file
+            for target in STUDY.targets
+            for file in expand(
+                rules.draw_figure.output, figure=PLAN.figures_of(target), target=target
+            )
+        ],
     output:
         page=FILES.report,
         answer=FILES.answer,

@@ -77,7 +77,7 @@ rule compare_models:
             FILES.table("{name}"),
             name=[
                 "comparisons",
-                "per_class",
+                *PLAN.kinds_tables,
                 "per_group",
                 "gaps",
                 "selection",

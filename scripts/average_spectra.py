@@ -1,4 +1,4 @@
-"""Average the prepared spectra of each class of one target."""
+"""Average the prepared spectra of each class, or range of values, of one target."""
 
 from pathlib import Path
 
@@ -12,8 +12,10 @@ from samefold.workflow.job import run
 def main(*, table: Path, task: Path, means: Path) -> None:
     spectra, labels = read_cache(table).spectra, read_cache(task)
     parts = []
-    for c, label in enumerate(labels.classes):
-        own = spectra.matrix[labels.y == c]
+    y = labels.y[labels.rows]
+    for label, inside in labels.kind.bands(y, y).items():
+        if not len(own := spectra.matrix[labels.rows[inside]]):
+            continue
         place = {"class": label, "spectra": len(own), "bin": range(own.shape[1]), "mz": spectra.mz}
         parts.append(pd.DataFrame(place | {"mean": own.mean(axis=0)}))
     write_csv(means, pd.concat(parts))

@@ -31,7 +31,7 @@ def main(
         width,
         len(data),
         memory_mb,
-        len(read_cache(task).classes),
+        read_cache(task).kind.width,
     )
     write_json(record, {"features": width, "step_mb": step_mb})
 

@@ -19,10 +19,10 @@ def main(
     predictions: Path,
     inner: Path,
 ) -> None:
-    records, classes = [UnitRecord.load(path) for path in units], read_cache(task).classes
+    records, kind = [UnitRecord.load(path) for path in units], read_cache(task).kind
     ids = {own.protocol: (own.external or read_cache(task)).ids for own in map(read_cache, splits)}
-    write_csv(predictions, with_ids(predictions_table(records, classes), ids))
-    write_csv(inner, inner_predictions_table(records, [*map(read_evidence, models)], classes))
+    write_csv(predictions, with_ids(predictions_table(records, kind), ids))
+    write_csv(inner, inner_predictions_table(records, [*map(read_evidence, models)], kind))
 
 
 if __name__ == "__main__":

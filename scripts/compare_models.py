@@ -25,13 +25,15 @@ def main(
     fits = read_csv(units)
     made = {
         "comparisons": stacked(compare_models, targets, checks),
-        "per_class": stacked(breakdowns.by_class, targets),
         "per_group": stacked(breakdowns.by_group, targets),
         "gaps": stacked(breakdowns.gaps, targets, fits, random),
         "selection": stacked(breakdowns.selection, targets, fits),
         "coverage": stacked(breakdowns.coverage, targets),
         "compute": breakdowns.compute(fits),
     }
+    for name in {scorer.kind.table for _, scorer in targets}:
+        alike = [(rows, scorer) for rows, scorer in targets if scorer.kind.table == name]
+        made[name] = stacked(breakdowns.of_kind, alike)
     for path in output:
         write_csv(path, made[path.stem])
 

@@ -32,7 +32,6 @@ def main(
         read_cache(tested),
         rows,
         labels.y[rows],
-        labels.positive,
         metric,
         shuffling,
         seed,

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from samefold.core.storage import write_text
 from samefold.data.simulate import simulate_scaffolds
+from samefold.settings import Simulation
 from samefold.workflow.job import run
 
 
-def main(*, data: Path, simulation: dict[str, int]) -> None:
+def main(*, data: Path, simulation: Simulation) -> None:
     write_text(data, simulate_scaffolds(**simulation).to_csv(index=False, lineterminator="\n"))
 
 

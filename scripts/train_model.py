@@ -38,9 +38,9 @@ def main(
         fitted, account = final_fit(
             fitter, searched, read_cache(preprocessors), defined, folds, deciding
         )
-        proba = fitted.predict_proba(read_cache(tested).inputs(rows), unit.device)
+        outputs = fitted.outputs(read_cache(tested).inputs(rows), unit.device)
     fitted.save(model)
-    test = Tested(rows.tolist(), labels.y[rows].tolist(), proba.tolist(), fold.repeat)
+    test = Tested(rows.tolist(), labels.y[rows].tolist(), outputs.tolist(), fold.repeat)
     replace(account, test=test, software=searched["software"] | software()).save(record)
 
 

@@ -37,6 +37,8 @@ EDITS = {
     "ensemble": ("models", ["logistic_regression", "ensemble"]),
     "search": ("search.knn", {"p": 1}),
     "target": ("targets.u", {"column": "Cell Response"}),
+    "number": ("targets.v", {"column": "CaCl2 (mM)", "kind": "regression", "transform": "log"}),
+    "cut": ("targets.w", {"column": "CaCl2 (mM)", "cut": [80], "metric": "mcc"}),
     "classes": ("targets.t.drop_classes", [0]),
     "merge": ("targets.t.merge", {"high": [2, 3]}),
     "keep": ("data.keep", {"Printability": {"min": 1}}),

@@ -34,18 +34,20 @@ from samefold.results.gathering import predictions_table
 from samefold.results.subgroups import levels_of
 from samefold.targets.decision import Rule
 from samefold.targets.evidence import Evidence
+from samefold.targets.numbers import IntervalRule
 from samefold.targets.task import define_task
 from samefold.workflow.plan import Plan
 from samefold.workflow.recipes import Place
 
 
 def made_up_results(folder, n_models, classes, feature="x", **config):
+    """Without `classes`, the target is a small number, and `config` must say so."""
     rng, n = np.random.default_rng(0), max(240, 30 * len(classes))
     table = table_of(
         {
             feature: rng.random(n),
             "constant " + feature: 1,
-            "y": rng.choice(classes, n),
+            "y": rng.choice(classes, n) if classes else rng.lognormal(-9, 1, n),
             "g": np.arange(n) // 8,
         }
     )
@@ -145,7 +147,15 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         ranking=folder / "ranking",
         simulated=True,
     )
-    names = ("comparisons", "per_class", "per_group", "gaps", "selection", "compute", "coverage")
+    names = (
+        "comparisons",
+        "per_group",
+        "gaps",
+        "selection",
+        "compute",
+        "coverage",
+        task.kind.table,
+    )
     compare_models.main(
         **common,
         units=at["units"],
@@ -188,7 +198,7 @@ def _made_up_variants(folder, plan, table, task, splits, common):
             place = {"target": "t", "protocol": key, "model": model, "fold": fold.number}
             units.append(UnitRecord(**place, **_invented_fit(task, fold, skill, False, rng)))
     rows, roles = (folder / f"tables/variant_{name}.csv" for name in ("predictions_t", "splits"))
-    write_csv(rows, predictions_table(units, task.classes))
+    write_csv(rows, predictions_table(units, task.kind))
     write_csv(roles, pd.concat(listings))
     both = common | {
         "predictions": [*common["predictions"], rows],
@@ -218,7 +228,7 @@ def restyled(results, **style):
 
 
 def _evidence(task, fold):
-    rows, k = fold.inner[0].validation, len(task.classes)
+    rows, k = fold.inner[0].validation, task.kind.width
     y, proba = task.y[rows], np.full((len(rows), k), 1 / k)
     return Evidence(
         rows=rows, inner=0 * rows, groups=rows, y=y, proba=proba, training_y=y, training_proba=proba
@@ -226,8 +236,11 @@ def _evidence(task, fold):
 
 
 def _invented_fit(task, fold, skill, is_network, rng):
-    y, k = task.y[fold.test], len(task.classes)
-    proba = softmax(rng.normal(size=(len(y), k)) + skill * np.eye(k)[y], axis=1)
+    y = task.y[fold.test]
+    noise, perfect = rng.normal(size=(len(y), task.kind.width)), task.kind.as_outputs(y)
+    proba, rule = perfect * np.exp(noise / (1 + skill)), IntervalRule(half_width=1e-4)
+    if task.classes:
+        proba, rule = softmax(noise + skill * perfect, axis=1), Rule(set_threshold=0.1)
     history = [
         {
             "epoch": e,
@@ -252,7 +265,7 @@ def _invented_fit(task, fold, skill, is_network, rng):
     ]
     return {
         "test": Tested(fold.test.tolist(), y.tolist(), proba.tolist(), fold.repeat),
-        "rule": dataclasses.asdict(Rule(set_threshold=0.1)),
+        "rule": dataclasses.asdict(rule),
         "history": history,
         "trials": trials,
         "training_score": 0.9,

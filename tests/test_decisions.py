@@ -46,6 +46,10 @@ def test_the_temperature_is_the_one_scipy_finds(sharpness):
     assert ours == pytest.approx(best.x, rel=0.08)
 
 
+def weighed(each):
+    return select_weights(each, np.eye(each[0].proba.shape[1])[each[0].y], 0)
+
+
 def test_rows_of_a_class_that_their_member_never_met_leave_the_temperature_alone():
     y, logits = calibrated(np.random.default_rng(0), 500, (1, 1))
     known = evidence(y, np.pad(softmax(logits, axis=1), [(0, 0), (0, 1)]))
@@ -128,10 +132,10 @@ def test_weights_are_near_those_that_scipy_finds_and_noise_gets_none():
         constraints={"type": "eq", "fun": lambda weights: weights.sum() - 1},
         tol=1e-12,
     )
-    weights = select_weights(each, 0)
+    weights = weighed(each)
     np.testing.assert_allclose(weights, best.x, atol=0.04)
     assert weights.sum() == pytest.approx(1)
-    assert select_weights(each[:1], 0).tolist() == [1]
+    assert weighed(each[:1]).tolist() == [1]
 
 
 def test_one_large_group_cannot_hand_a_model_the_ensemble():
@@ -142,8 +146,7 @@ def test_one_large_group_cannot_hand_a_model_the_ensemble():
         for skills in ((1.0, 0.3), (0.3, 0.8))
     )
     by_rows, by_groups = (
-        select_weights([evidence(y, lucky, own), evidence(y, steady, own)], 0)[0]
-        for own in (None, groups)
+        weighed([evidence(y, lucky, own), evidence(y, steady, own)])[0] for own in (None, groups)
     )
     assert by_groups < 0.25 < 0.75 < by_rows
 
@@ -151,6 +154,6 @@ def test_one_large_group_cannot_hand_a_model_the_ensemble():
 def test_among_many_models_only_a_clear_winner_takes_all_the_weight():
     y, logits = calibrated(np.random.default_rng(0), 500)
     each = [evidence(y, softmax(logits + skill * np.eye(3)[y], axis=1)) for skill in range(8)]
-    assert select_weights(each, 0)[-1] == 1
+    assert weighed(each)[-1] == 1
     erratic = evidence(y, np.eye(3)[np.where(np.arange(500) < 2, (y + 1) % 3, y)])
-    assert select_weights([*each[:5], *each[:2], erratic], 0)[-1] < 0.6
+    assert weighed([*each[:5], *each[:2], erratic])[-1] < 0.6

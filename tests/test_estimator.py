@@ -8,10 +8,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from samefold import SamefoldError, TabularNetClassifier, deep
+from samefold import SamefoldError, TabularNetClassifier, TabularNetRegressor, deep
 
 
-@parametrize_with_checks([TabularNetClassifier()])
+@parametrize_with_checks([TabularNetClassifier(), TabularNetRegressor()])
 def test_passes_scikit_learns_checks(estimator, check):
     check(estimator)
 

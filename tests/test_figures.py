@@ -16,6 +16,8 @@ from samefold.figures.output import draw
 from samefold.figures.style import styled
 from samefold.models.registry import builtin_models
 from samefold.results.finished import Results
+from samefold.targets.classes import Classes
+from samefold.targets.numbers import Numbers
 
 pytestmark = pytest.mark.xdist_group("figures")
 
@@ -54,8 +56,31 @@ def drawing_of(name, results):
     return resolve_name(DRAWN_BY[name])(results, "t")
 
 
-@pytest.mark.parametrize("name", sorted(set(DRAWN_BY) - {"mean_spectra"}))
+@pytest.fixture(scope="module", params=[("none", 2, 89), ("log", 7, 183)], ids=str)
+def measured(request, tmp_path_factory):
+    transform, models, width = request.param
+    target = {"column": "y", "kind": "regression", "transform": transform}
+    folder, style = tmp_path_factory.mktemp("measured"), {"width_mm": width}
+    return made_up_results(folder, models, [], targets={"t": target}, figures=style, **questions())
+
+
+@pytest.mark.parametrize("name", sorted(set(DRAWN_BY) - {"mean_spectra", *Numbers.figures}))
 def test_nothing_overlaps_or_is_cut_off(sized, name):
+    check_layout(sized, name)
+
+
+@pytest.mark.parametrize("name", sorted(set(DRAWN_BY) - {"mean_spectra", *Classes.figures}))
+def test_nor_does_it_for_a_number_in_tiny_units(measured, name):
+    check_layout(measured, name)
+
+
+def test_the_limits_of_agreement_hold_nineteen_rows_in_twenty(measured):
+    data = drawing_of("bland_altman", measured).data
+    assert 0.92 < data.eval("lower_limit < y < upper_limit").mean() < 0.98
+    assert len(data) == 240 * len(measured.models)
+
+
+def check_layout(sized, name):
     with styled(sized.style):
         figure = drawing_of(name, sized).figure
         figure.draw_without_rendering()

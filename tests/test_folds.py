@@ -48,9 +48,10 @@ def test_grouped_folds_test_each_row_once_and_keep_groups_apart(seed, folds, inn
 
 def test_fewer_inner_folds_fit_the_groups_and_never_train_on_one_class():
     y, groups = np.array([1, 1, 0, 0, 0, 0, 0, 0]), np.arange(8) // 2
-    assert inner_splits(np.arange(8), y, groups, Validation(inner_folds=5), 0) is None
+    task = task_of(table_of({"x": range(8), "y": y}))
+    assert inner_splits(np.arange(8), task, groups, Validation(inner_folds=5), 0) is None
     fewer = Validation(inner_folds=5, fewer_inner_folds=True)
-    held = [own.validation.tolist() for own in inner_splits(np.arange(8), y, groups, fewer, 0)]
+    held = [own.validation.tolist() for own in inner_splits(np.arange(8), task, groups, fewer, 0)]
     assert sorted(held) == [[2, 3], [4, 5], [6, 7]]
 
 

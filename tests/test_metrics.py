@@ -12,7 +12,7 @@ from samefold.metrics.resampling import resampled_weights
 from samefold.results.scorer import Scorer
 from samefold.results.scores import fold_scores, pooled_scores
 from samefold.settings import Statistics
-from samefold.targets.outcome import Outcome
+from samefold.targets.classes import Classes
 
 
 def oracle(y, proba, positive):
@@ -64,8 +64,8 @@ def test_every_metric_equals_scikit_learn_on_resampled_rows_with_ties(seed, k, n
     for draw, times in enumerate(weights.astype(int)):
         with warnings.catch_warnings(action="ignore"):
             expected = oracle(y.repeat(times), proba.repeat(times, axis=0), positive)
-        outcome = Outcome(name="t", classes=list("abcde")[:k], ordinal=True, positive=positive)
-        ours = {metric.name: metric(predictions)[draw] for metric in outcome.metrics}
+        kind = Classes(name="t", classes=list("abcde")[:k], ordinal=True, positive=positive)
+        ours = {metric.name: metric(predictions)[draw] for metric in kind.metrics}
         assert ours == pytest.approx(expected, nan_ok=True, abs=1e-9)
 
 
@@ -100,18 +100,18 @@ def scored(y, predicted, folds, groups, models=("m",), draws=2000):
     rows = pd.DataFrame(
         {"protocol": "p", "fold": folds, "group": groups, "y_true": np.array(y, str)}
     )
-    outcome = Outcome(
+    kind = Classes(
         name="t",
         classes=sorted(set(rows["y_true"])),
         ordinal=False,
         positive=1 if len(set(y)) == 2 else None,
     )
     rows = rows.assign(row=rows.index, repeat=0)
-    for label in outcome.classes:
+    for label in kind.classes:
         rows[f"p_{label}"] = (np.array(predicted).astype(str) == label).astype(float)
     rows["y_pred"] = np.array(predicted, str)
     predictions = pd.concat(rows.assign(model=model) for model in models)
-    scorer = Scorer(outcome, METRICS["accuracy"], Statistics(draws=draws), seed=0)
+    scorer = Scorer(kind, METRICS["accuracy"], Statistics(draws=draws), seed=0)
     pooled, by_fold = pooled_scores(predictions, scorer), fold_scores(predictions, scorer)
     return pooled.set_index(["model", "metric"]), by_fold.set_index(["fold", "metric"])
 

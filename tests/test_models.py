@@ -13,6 +13,8 @@ from samefold.models import registry
 from samefold.models.memory import check_memory
 from samefold.models.space import Choice, Range
 from samefold.preprocessing.matrices import Matrices
+from samefold.targets.classes import Classes
+from samefold.targets.numbers import Numbers
 from samefold.tuning.suggestions import as_optuna, draw
 
 SMALL = {"n_estimators": 15, "iterations": 15, "max_epochs": 2, "hidden_dim": 16, "n_layers": 1}
@@ -21,10 +23,13 @@ every_model = pytest.mark.parametrize(
 )
 
 
-def fit_member(model, params, data):
-    common = {"n_classes": 4, "positive": None, "seed": 0, "device": "cpu", "threads": 1}
+FOUR = Classes(name="t", classes=list("abcd"))
+
+
+def fit_member(model, params, data, kind=FOUR, metric="mcc"):
+    common = {"kind": kind, "seed": 0, "device": "cpu", "threads": 1}
     request = Request(
-        model=model, params=params, data=data, patience=5, stopping_metric="mcc", **common
+        model=model, params=params, data=data, patience=5, stopping_metric=metric, **common
     )
     return next(fit_many([request]))
 
@@ -50,7 +55,7 @@ def test_fits_its_space_when_training_lacks_a_class(model, small, classes, blobs
     study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
     drawn = [draw(study.ask(), model.defaults, model.space) for _ in range(3)]
     for params in [*drawn, dict(model.defaults)]:
-        proba = fit_member(model, params | small, data).predict_proba(X_val)
+        proba = fit_member(model, params | small, data).outputs(X_val)
         assert proba.shape == (60, 4)
         np.testing.assert_allclose(proba.sum(axis=1), 1)
     if model.family == "conventional":
@@ -58,6 +63,27 @@ def test_fits_its_space_when_training_lacks_a_class(model, small, classes, blobs
     if model.family == "conventional" and "weights" not in small:  # random weights know nothing
         accuracy = (proba.argmax(axis=1) == data.y_val).mean()
         assert accuracy > (0.4 if model.name == "majority" else 0.85)
+
+
+@pytest.mark.parametrize("name", [name for name in registry.builtin_models() if name != "TabICL"])
+def test_the_form_for_numbers_fits_its_space_and_predicts_in_the_users_units(name, blobs):
+    X, _, X_val, _ = blobs
+    model, kind = registry.configured(name, {}, kind=Numbers), Numbers(name="t")
+    small = {key: value for key, value in SMALL.items() if key in model.defaults}
+    y, y_val = (np.round(own[:, 0].astype(float) * 8) / 8 for own in (X, X_val))
+
+    def predicted(params, scale=1):
+        data = Matrices(X, scale * y, X_val, scale * y_val)
+        return fit_member(model, params | small, data, kind, "rmse").outputs(X_val)[:, 0]
+
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
+    assert np.isfinite(predicted(draw(study.ask(), model.defaults, model.space))).all()
+    plain = predicted(dict(model.defaults))
+    np.testing.assert_allclose(predicted(dict(model.defaults), 1024), 1024 * plain, rtol=1e-4)
+    if name == "majority":
+        np.testing.assert_allclose(plain, y.mean())
+    elif model.family == "conventional":
+        assert np.corrcoef(plain, y_val)[0, 1] > 0.8
 
 
 @every_model
@@ -68,7 +94,7 @@ def test_a_seed_repeats_the_fit_and_class_weights_act(model, small):
 
     def rare_class(**params):
         member = fit_member(model, model.defaults | params | small, data)
-        return member.predict_proba(X[200:])[:, 1]
+        return member.outputs(X[200:])[:, 1]
 
     np.testing.assert_array_equal(rare_class(), rare_class())
     if "class_weight" in model.space:
@@ -86,8 +112,8 @@ def test_a_seed_repeats_the_fit_and_class_weights_act(model, small):
 def test_any_scikit_learn_classifier_can_be_named(path, blobs):
     model = registry.configured("mine", {}, {"class": path})
     first, again = (fit_member(model, {}, Matrices(*blobs)) for _ in range(2))
-    assert (first.predict_proba(blobs[2]).argmax(axis=1) == blobs[3]).mean() > 0.7
-    np.testing.assert_array_equal(first.predict_proba(blobs[2]), again.predict_proba(blobs[2]))
+    assert (first.outputs(blobs[2]).argmax(axis=1) == blobs[3]).mean() > 0.7
+    np.testing.assert_array_equal(first.outputs(blobs[2]), again.outputs(blobs[2]))
 
 
 @pytest.mark.parametrize(
@@ -198,7 +224,7 @@ def test_a_balanced_forest_draws_its_classes_equally_often():
     X, y = np.random.default_rng(0).normal(size=(400, 2)), (np.arange(400) < 40).astype(int)
     model = registry.builtin_models()["random_forest"]
     params = model.defaults | {"class_weight": "balanced", "n_estimators": 10}
-    forest = fit_member(model, params, Matrices(X, y, X, y)).classifier
+    forest = fit_member(model, params, Matrices(X, y, X, y)).estimator
     assert y[np.concatenate(forest.estimators_samples_)].mean() == pytest.approx(0.5, abs=0.05)
 
 

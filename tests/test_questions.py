@@ -31,7 +31,7 @@ from samefold.settings import (
     Validation,
     Variant,
 )
-from samefold.targets.outcome import Outcome
+from samefold.targets.classes import Classes
 from samefold.targets.task import define_task
 
 pytestmark = pytest.mark.xdist_group("questions")
@@ -158,8 +158,8 @@ def beats_chance(rng, signal, seen):
     rows = pd.DataFrame({"group": group, "p_False": 1.0 - called, "p_True": 1.0 * called})
     rows = rows.assign(protocol="p", model="m", fold=0, repeat=0, row=rows.index, seen=seen)
     rows = rows.assign(y_true=y.astype(str), y_pred=called.astype(str))
-    outcome = Outcome(name="t", classes=["False", "True"], ordinal=False, positive=1)
-    scorer = Scorer(outcome, METRICS["macro_f1"], Statistics(), 0)
+    kind = Classes(name="t", classes=["False", "True"], ordinal=False, positive=1)
+    scorer = Scorer(kind, METRICS["macro_f1"], Statistics(), 0)
     return chance(rows, scorer, [])["verdict"].item() == "better than chance"
 
 

@@ -16,6 +16,7 @@ from samefold.fitting.fitter import Fitter
 from samefold.models.registry import configured
 from samefold.preprocessing.matrices import FoldData, Matrices
 from samefold.settings import Tuning, Unit
+from samefold.targets.classes import Classes
 from samefold.training import loop
 from samefold.tuning.search import search
 from samefold.tuning.store import TrialStore
@@ -26,7 +27,7 @@ from samefold.workflow.resources import Site
 def fitter(blobs):
     X, y, X_val, y_val = blobs
     split = Matrices(X[:, :1], y, X_val[:, :1], y_val)
-    data = FoldData(n_classes=3, positive=None, inner=[split], whole=split)
+    data = FoldData(kind=Classes(name="t", classes=list("abc")), inner=[split], whole=split)
     small = {"n_layers": 1, "hidden_dim": 16, "max_epochs": 20, "batch_size": 256}
     unit = Unit(target="t", protocol="p", fold=0, model="MLP", seed=0, search=small)
     return Fitter(unit, Tuning(trials=14), data)
@@ -87,7 +88,7 @@ def test_the_best_trials_members_are_handed_over_once_and_damage_loses_nothing(f
     store.take_over(trainer)
     (handed,) = trainer.fitted[result["best_trial"]]
     (again,) = late.fit_many(result["params"], [split], [late.fit_seed(result["best_trial"], 0)])
-    np.testing.assert_array_equal(handed.predict_proba(split.X), again.predict_proba(split.X))
+    np.testing.assert_array_equal(handed.outputs(split.X), again.predict_proba(split.X))
 
     store.hand_over(searcher)
     (path,) = store.folder.glob("*.pickle")

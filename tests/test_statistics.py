@@ -8,9 +8,9 @@ from made_up import made_up_results
 from samefold.metrics.jackknife import Estimate
 from samefold.metrics.panel import METRICS
 from samefold.results.comparisons import compare_models, holm
+from samefold.results.grouping import with_groups
 from samefold.results.scorer import Scorer
 from samefold.settings import Statistics
-from samefold.targets.outcome import with_groups
 
 pytestmark = pytest.mark.xdist_group("statistics")
 
@@ -34,7 +34,7 @@ def f1(rows):
 def recompared(results, **statistics):
     rows = with_groups(results.table("predictions_t"), results.table("splits"), "t")
     own = Statistics(reference="random_forest", **statistics)
-    scorer = Scorer(results.outcome("t"), METRICS["macro_f1"], own, 0)
+    scorer = Scorer(results.kind("t"), METRICS["macro_f1"], own, 0)
     return compare_models(rows, scorer, ["majority"])
 
 
@@ -98,7 +98,7 @@ def test_a_detectable_difference_is_found_four_times_in_five():
 
 def test_test_rows_of_one_group_still_get_an_interval_for_a_difference(results):
     rows = with_groups(results.table("predictions_t"), results.table("splits"), "t")
-    scorer = Scorer(results.outcome("t"), METRICS["macro_f1"], results.statistics, 0)
+    scorer = Scorer(results.kind("t"), METRICS["macro_f1"], results.statistics, 0)
     table = compare_models(rows.query("protocol == 'holdout'").assign(group="B"), scorer, [])
     assert (table["ci_low"] < table["ci_high"]).all()
     assert table["note"].str.contains("that group alone").all()

@@ -35,8 +35,10 @@ def test_rows_without_a_target_or_of_a_dropped_class_keep_their_numbers():
 
 def test_order_and_positive_class_come_from_the_config():
     assert task(["mid", "low", "high"], ordinal=["low", "mid", "high"]).y.tolist() == [1, 0, 2]
-    assert task(["R", "S"], positive="R").positive == 0
-    assert task(["No", "Yes"], positive=False).positive == 0  # YAML's reading of `positive: No`
+    assert task(["R", "S"], positive="R").kind.positive == 0
+    assert (
+        task(["No", "Yes"], positive=False).kind.positive == 0
+    )  # YAML's reading of `positive: No`
 
 
 def test_targets_groups_and_ignored_columns_are_not_features():

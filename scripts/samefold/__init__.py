@@ -12,6 +12,7 @@ from samefold.core.renamed import OldNames
 if TYPE_CHECKING:
     from samefold import deep as deep
     from samefold.classifiers.maldi import MaldiTransformerClassifier as MaldiTransformerClassifier
+    from samefold.classifiers.regressor import TabularNetRegressor as TabularNetRegressor
     from samefold.classifiers.tabular import TabularNetClassifier as TabularNetClassifier
     from samefold.core.errors import SamefoldError as SamefoldError
     from samefold.fitting.fitted import load_model as load_model
@@ -36,6 +37,7 @@ _HOMES = {
     "SpectralTransformer1D": "models.networks.spectral_transformer",
     "SpectrumAugment": "training.augment",
     "TabularNetClassifier": "classifiers.tabular",
+    "TabularNetRegressor": "classifiers.regressor",
     "TransformerBlock": "models.networks.spectral_transformer",
     "load_model": "fitting.fitted",
     "prepare_spectrum": "reading.spectra.prepare",

@@ -47,6 +47,7 @@ class Simulation(TypedDict, total=False):
     rows: Positive
     groups: Positive
     seed: Count
+    measured: bool
 
 
 Columns = TypedDict("Columns", {"from": Text, "to": Text, "pattern": Regex}, total=False)
@@ -182,6 +183,10 @@ class Target:
 
     name: Annotated[str, Derived]
     column: Text
+    kind: Literal["classification", "regression"] = "classification"
+    transform: Literal["none", "log"] = "none"
+    cut: Annotated[list[float], Distinct] | None = None
+    metric: str | None = None
     ordinal: bool | list[Label] = False
     merge: dict[Text, Annotated[list[Label], Filled]] = field(default_factory=dict)
     drop_classes: list[Label] = field(default_factory=list)

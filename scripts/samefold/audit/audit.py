@@ -8,6 +8,7 @@ from samefold.audit.class_sizes import class_findings
 from samefold.audit.duplicates import duplicates
 from samefold.audit.feature import features_of
 from samefold.audit.leaks import leaks
+from samefold.audit.numbers import number_findings
 from samefold.audit.series import dragged_series
 from samefold.audit.uninformative import empty_columns, huge_values, identifiers
 from samefold.core.errors import SamefoldError
@@ -17,6 +18,9 @@ from samefold.folds.checks import identical_protocols
 from samefold.folds.protocols import make_splits
 from samefold.settings import Protocol, Validation
 from samefold.targets.task import Task
+
+AGAINST_TARGET = {"classification": leaks, "regression": number_findings}
+"""For each kind of target, what tries the features against it."""
 
 
 def audit(
@@ -32,10 +36,12 @@ def audit(
     Splits are tried here too, so that one that cannot be made is reported beside its causes.
     """
     used = {name for task in tasks for name in task.features}
+    targets = {task.column for task in tasks}
     findings = [
         finding
         for finding in table.findings
         if used.intersection(finding.columns)
+        or (finding.code == "missing.gap_code" and targets.intersection(finding.columns))
         or not (finding.kind == "unreadable" or finding.code == "missing.gap_code")
     ]
     unread = {name for f in findings if f.kind == "unreadable" for name in f.columns}
@@ -57,7 +63,9 @@ def audit(
         features = [feature for feature in features if feature.name not in unread]
         own += [
             *named,
-            *leaks([feature for feature in features if feature.name not in skip], task),
+            *AGAINST_TARGET[task.kind.key](
+                [feature for feature in features if feature.name not in skip], task
+            ),
             *dragged_series(table, task),
             *duplicates(twins, task, [splits for splits in made if not splits.external]),
             *class_findings(table, task, [splits.split_by for splits in made if splits.split_by]),
@@ -120,9 +128,8 @@ def summary(table: Table, tasks: Sequence[Task], findings: Sequence[Finding]) ->
         width = f"{len(task.features)} feature columns"
         if table.spectra is not None:
             width = f"{table.spectra.matrix.shape[1]} bins"
-        lines.append(
-            f"{task.name}: {len(task.rows)} rows{groups}, {len(task.classes)} classes, {width}."
-        )
+        about = task.kind.about(task.kind.summary(task.y[task.rows]), brief=True)
+        lines.append(f"{task.name}: {len(task.rows)} rows{groups}, {about}, {width}.")
     lines.append("")
     lines += [described(finding, len(tasks) > 1) for finding in findings]
     remedies = any(finding.remedy for finding in findings)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from samefold.audit.association import counts_of
+from samefold.audit.association import codes_of
 from samefold.core.findings import Finding, config_line
 from samefold.core.phrases import counted
 from samefold.folds.splits import Splits
@@ -14,7 +14,7 @@ from samefold.targets.task import Task
 
 def duplicates(twins: np.ndarray, task: Task, protocols: Sequence[Splits]) -> Iterator[Finding]:
     """`twins` has a number per row of the table, equal for rows with equal features."""
-    own, y = twins[task.rows], task.y[task.rows]
+    own, y = twins[task.rows], codes_of(task.y[task.rows])
     repeats = np.delete(task.rows, np.unique(own, return_index=True)[1])
     seen = {
         splits.protocol: {"twin": _seen(twins, splits)}
@@ -22,7 +22,7 @@ def duplicates(twins: np.ndarray, task: Task, protocols: Sequence[Splits]) -> It
         for splits in protocols
     }
     if len(repeats):
-        conflicting = (counts_of(own, y) > 0).sum(axis=1) > 1
+        conflicting = np.bincount(np.unique(np.column_stack([own, y]), axis=0)[:, 0]) > 1
         shares = ", ".join(f"{share['twin']:.1%} under {name}" for name, share in seen.items())
         message = f"An earlier row's features are repeated in {counted(len(repeats), 'row')}."
         if conflicting.any():

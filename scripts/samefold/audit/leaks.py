@@ -36,12 +36,12 @@ def leaks(features: Sequence[Feature], task: Task) -> Iterator[Finding]:
     leaking = [f for f in features if reasons[f.name] and len(f.sizes) <= len(f.codes) / 10]
     for feature in features:
         if reason := reasons[feature.name] or _recodes(feature, leaking):
-            yield _leak(feature, f"{feature.name!r} gives {task.column!r} away: {reason}.", [])
+            yield leak(feature, f"{feature.name!r} gives {task.column!r} away: {reason}.", [])
         else:
             yield from classes.decided(feature)
 
 
-def _leak(feature: Feature, what: str, rows: list[int], **details: str) -> Finding:
+def leak(feature: Feature, what: str, rows: list[int], **details: str) -> Finding:
     message = f"{what} Unless it is known before the outcome is, leave it out."
     remedy = config_line("data.ignore", [feature.name])
     return Finding("leak.column", [feature.name], message, rows, remedy, details=details)
@@ -146,7 +146,7 @@ class _Classes:
         # apply. The column is still worth having for the others.
         one_of_many = feature.kind == "text" and len(own) == 1 and len(rest) > FEW_LEVELS
         if not (one_of_many and own != [""] and len(task.classes) > 2):
-            return _leak(feature, what, rows, **{"class": label})
+            return leak(feature, what, rows, **{"class": label})
         message = f"{what} Scores are flattered by a class that needs no model."
         remedy = config_line(f"targets.{task.name}.drop_classes", [label])
         return Finding("leak.one_class", [name], message, rows, remedy, details={"class": label})

@@ -102,7 +102,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=np.float32, ensure_min_samples=3, reset=not warm)
         check_consistent_length(y, groups)
         y = self._encoded(y, warm)
-        self.seed_ = _as_seed(self.random_state)
+        self.seed_ = as_seed(self.random_state)
         held = validation_mask(
             y, groups, validation_rows, settings["validation_fraction"], self.seed_
         )
@@ -261,18 +261,25 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         return X if self.warper_ is None else np.asarray(self.warper_.transform(X), np.float32)
 
     def _logits(self, X: np.ndarray, network: torch.nn.Module | None = None) -> np.ndarray:
-        device = torch_device(self.device)
-        # In float32 a row's result would depend, in its last digits, on the rows beside it.
-        dtype = torch.float64 if device.type == "cpu" else torch.float32
-        network = copy.deepcopy(self.network_ if network is None else network).to(device, dtype)
-        rows = self.scaling_(torch.tensor(np.ascontiguousarray(X)))
-        return finite_logits(network, rows).cpu().double().numpy()
+        return raw_outputs(
+            self.network_ if network is None else network, self.scaling_, X, self.device
+        )
 
     def _probabilities(self, logits: np.ndarray) -> np.ndarray:
         return softmax(logits / (self.temperature_ or 1.0), axis=1)
 
 
-def _as_seed(random_state: Any) -> int:
+def raw_outputs(
+    network: torch.nn.Module, scaling: InputScaling, X: np.ndarray, on: Any
+) -> np.ndarray:
+    device = torch_device(on)
+    # In float32 a row's result would depend, in its last digits, on the rows beside it.
+    dtype = torch.float64 if device.type == "cpu" else torch.float32
+    rows = scaling(torch.tensor(np.ascontiguousarray(X)))
+    return finite_logits(copy.deepcopy(network).to(device, dtype), rows).cpu().double().numpy()
+
+
+def as_seed(random_state: Any) -> int:
     if isinstance(random_state, Integral):
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31 - 1))

@@ -26,6 +26,7 @@ MINUTES = 30
 """The longest that a first run should take."""
 SECONDS_PER_FOLD = {"standard": 35, "quick": 10}
 """For each preset, on 1,000 rows and one core."""
+MOST_GRADES, ROWS_PER_GRADE = 10, 3
 ROUNDS = 4
 FEW_CELLS = 0.05
 """Up to this share of a column may be stray text or blank groups, and be dealt with unasked."""
@@ -62,21 +63,27 @@ def initialise(
         name = _slug(column, "target")
         config["targets"][f"{name}_{number}" if name in config["targets"] else name] = {
             "column": column
-        }
+        } | ({"kind": "regression"} if _is_measured(table, column) else {})
+    # A target's cells that are no plain numbers are for the user to settle. The audit goes on.
+    unread = [f for f in table.findings if f.kind == "unreadable" and f.columns[0] in columns]
+    unread = [f for f in unread if _is_measured(table, f.columns[0])]
+    meanwhile = {"data.stray_text": {f.columns[0]: "missing" for f in unread}} if unread else {}
 
     # A remedy changes what the audit sees, so go on until it asks for nothing more.
     applied: list[Finding] = []
     for _ in range(ROUNDS):
-        table, tasks, findings = _audited(config, read)
+        table, tasks, findings = _audited(config, meanwhile, read)
         if not (due := [f for f in findings if _is_plain(f, len(table)) and f not in applied]):
             break
         for finding in due:
             merge(config, *finding.setting)
         applied += due
 
+    findings = [*unread, *findings]
     with output.open("x", encoding="utf-8") as file:
         file.write(_config_text(config, tasks, applied, findings))
-    parts = [_column_kinds(table), summary(table, tasks, findings)]
+    chosen = "".join(textwrap.fill(_about(task), 100) + "\n" for task in tasks)
+    parts = [_column_kinds(table), chosen, summary(table, tasks, findings)]
     if applied:
         lines = "".join(f"{described(finding)}\n" for finding in applied)
         parts.append(f"These lines are already in the config. Check each:\n{lines}")
@@ -98,10 +105,10 @@ def _table(data: Path, reading: Reading, read: dict[str, Table]) -> Table:
 
 
 def _audited(
-    config: dict[str, Any], read: dict[str, Table]
+    config: dict[str, Any], meanwhile: dict[str, Any], read: dict[str, Table]
 ) -> tuple[Table, list[Task], list[Finding]]:
     """Audit the config, first giving it protocols with as many folds as its groups allow."""
-    study = load_study(config)
+    study = load_study(config | meanwhile)
     table = _table(Path(config["data"]["path"]), study.reading, read)
     tasks = [define_task(table, t, study.selection) for t in study.targets.values()]
     config["protocols"] = {"random": {"kind": "random", "folds": Protocol.folds}}
@@ -152,12 +159,33 @@ def _budget(config: dict[str, Any], tasks: Sequence[Task]) -> str:
     )
 
 
+def _is_measured(table: Table, column: str) -> bool:
+    """Grades and codes are few, and each is in several rows."""
+    if table.kind(column) != "number":
+        return False
+    values = table.values[column].dropna()
+    distinct, fractions = values.nunique(), (values % 1 != 0).any()
+    repeated = len(values) >= ROWS_PER_GRADE * distinct
+    if fractions:
+        return distinct > MOST_GRADES or not repeated
+    return distinct > 2 * MOST_GRADES or (distinct > MOST_GRADES and not repeated)
+
+
 def _about(task: Task) -> str:
+    if not task.classes:
+        return (
+            f"{task.name} is a measurement, so it is predicted as a number (kind: regression). To "
+            "predict classes instead, replace `kind` by their limits, as in `cut: [80]`."
+        )
     text = f"{task.name} has the classes {listed(task.classes, 12)}."
     if len(task.classes) == 2:
         return f"{text} {task.classes[1]} is the positive one, unless `positive` names the other."
     numeric = all(isinstance(label_key(label), Decimal) for label in task.classes)
-    return f"{text} If they are ordered, add `ordinal: true`." if numeric else text
+    return (
+        f"{text} If they are ordered, add `ordinal: true`; for a number, `kind: regression`."
+        if numeric
+        else text
+    )
 
 
 def _config_text(

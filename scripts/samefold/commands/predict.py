@@ -18,7 +18,6 @@ from samefold.core.storage import checksum
 from samefold.data.names import find_columns
 from samefold.data.table import Table
 from samefold.fitting.fitted import load_model
-from samefold.metrics.panel import METRICS
 from samefold.preprocessing.spectrum_scaler import SpectrumScaler
 from samefold.reading.spectra.collection import with_spectra
 from samefold.reading.spectra.locator import Locator, spectrum_files
@@ -27,7 +26,6 @@ from samefold.reading.spectra.spectrum_file import load_spectrum
 from samefold.reading.tables.table_file import load_table
 from samefold.report.spreadsheet import write_workbook
 from samefold.results.finished import Results
-from samefold.results.gathering import decision_columns
 from samefold.settings import (
     Preparation,
     Reading,
@@ -71,12 +69,12 @@ def predict(
     inputs = table.inputs(np.arange(len(table)))
     if table.spectra is not None and isinstance(scaler := fitted.whole, SpectrumScaler):
         table.spectra.require_masses(scaler.mz, scaler.centre, data.name)
-    proba, flags = fitted.predict_proba(inputs), fitted.unfamiliar(inputs)
+    outputs, flags = fitted.outputs(inputs), fitted.unfamiliar(inputs)
     units = check_units(fitted, table, units_of(f["details"] for f in results.findings))
     flags = ["; ".join(filter(None, own)) for own in zip(units, flags, strict=True)]
     predictions = pd.DataFrame(
         {"row": range(len(table)), **names}
-        | decision_columns(np.array(fitted.classes), proba, fitted.rule)
+        | fitted.kind.decision_columns(outputs, fitted.rule)
         | {"flagged": [bool(flag) for flag in flags], "flag_reason": flags}
     )
     if table.spectra is not None:
@@ -98,10 +96,9 @@ def _default_model(results: Results, target: str) -> str:
         return "ensemble"
     gaps = results.table("gaps", target)
     scores = gaps[gaps["protocol"] == results.headline].set_index("model")["validation"]
-    model = (METRICS[results.metric].sign * scores).idxmax()
-    log.info(
-        "%s has the best validation %s under %s.", model, results.metric_label, results.headline
-    )
+    metric = results.metric_of(target)
+    model = (metric.sign * scores).idxmax()
+    log.info("%s has the best validation %s under %s.", model, metric.label, results.headline)
     return model
 
 

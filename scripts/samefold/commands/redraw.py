@@ -24,6 +24,6 @@ def redraw(folder: Path, config: Path | None) -> None:
         style = load_study(yaml.safe_load(config.read_text(encoding="utf-8-sig"))).style
     results = Results(folder, style)
     for target in results.targets:
-        for name, figure in figures_of(results.config, style).items():
+        for name, figure in figures_of(results.config, style, target).items():
             draw(results, figure, name, target)
     publish(results)

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import msgspec
 
 from samefold.config.presets import with_preset
+from samefold.config.targets import load_targets, with_metric
 from samefold.config.validation import validated
 from samefold.core.errors import SamefoldError, listed, suggestion
-from samefold.metrics.panel import METRICS
 from samefold.models.registry import builtin_models, configured
 from samefold.models.spec import ENSEMBLE, Model
 from samefold.reading.limits import LIMITS
@@ -35,6 +35,7 @@ from samefold.settings import (
     Tuning,
     Validation,
 )
+from samefold.targets.kinds import KINDS
 
 T = TypeVar("T")
 
@@ -55,9 +56,16 @@ class Entry:
     """A model as this study runs it."""
 
     model: Model
+    """In its form for the first target."""
+    other_forms: dict[str, Model]
+    """For any other kinds of target."""
     search: dict[str, Any]
     custom: dict[str, Any] | None
     tuning: Tuning
+
+    @property
+    def forms(self) -> list[Model]:
+        return [self.model, *self.other_forms.values()]
 
     @property
     def joins_ensemble(self) -> bool:
@@ -88,14 +96,18 @@ class Study(General):
 
 def load_study(config: Mapping[str, Any]) -> Study:
     """Check a config and fill in its defaults. No file is opened."""
-    config = with_preset(validated(config))
+    config = validated(config)
+    targets, config = load_targets(config), with_preset(config)
     data, tuning = config["data"], _section(Tuning, config.get("tuning", {}))
     group = data.get("group")
     group = Group(**group) if isinstance(group, dict) else group and Group(column=group)
     protocols = config.get("protocols") or {
         kind: {"kind": kind} for kind in (("random", "grouped") if group else ("random",))
     }
-    models, validation = _models(config, tuning), _section(Validation, config.get("tuning", {}))
+    models, validation = (
+        _models(config, tuning, targets),
+        _section(Validation, config.get("tuning", {})),
+    )
     # One small validation split is too little to fit a decision rule on.
     fitted = dict.fromkeys(("temperature", "prior_correction"), validation.inner_folds > 1)
     _check_names(config, list(models))
@@ -108,7 +120,7 @@ def load_study(config: Mapping[str, Any]) -> Study:
         spectra=_spectra(config),
         preparation=_section(Preparation, config.get("spectra", {})),
         selection=replace(_section(Selection, data), group=group, ignore=_not_features(config)),
-        targets={name: Target(name=name, **own) for name, own in config["targets"].items()},
+        targets=targets,
         protocols={name: _protocol(name, own, group) for name, own in protocols.items()},
         validation=validation,
         tuning=tuning,
@@ -128,39 +140,19 @@ def load_study(config: Mapping[str, Any]) -> Study:
                 f"protocols.{protocol.name}.matrix: give this key if, and only if, there is a "
                 "spectra.matrix."
             )
-    for key in ("metric", "stopping_metric"):
-        _check_metric(f"tuning.{key}", getattr(tuning, key), study)
     return study
 
 
 def recorded_study(config: Mapping[str, Any]) -> Study:
     """The study that a provenance.json describes."""
+    sections = (own for own in fields(Study) if own.name in config and own.name != "models")
+    study = Study(**{s.name: msgspec.convert(config[s.name], s.type) for s in sections}, models={})
+    targets = {name: with_metric(own, study.tuning.metric) for name, own in study.targets.items()}
     models = {
-        name: Entry(
-            model=configured(name, own["search"], own["custom"]),
-            search=own["search"],
-            custom=own["custom"],
-            tuning=Tuning(**own["tuning"]),
-        )
+        name: _entry(name, own["search"], own["custom"], Tuning(**own["tuning"]), targets)
         for name, own in config["models"].items()
     }
-    sections = (own for own in fields(Study) if own.name in config and own.name != "models")
-    return Study(
-        **{s.name: msgspec.convert(config[s.name], s.type) for s in sections}, models=models
-    )
-
-
-def _check_metric(key: str, name: str | None, study: Study) -> None:
-    if name is None:
-        return
-    if name not in (known := [metric.name for metric in METRICS.values() if metric.tunable]):
-        raise SamefoldError(f"{key}: unknown value {name!r}. {suggestion(name, known)}")
-    for target in study.targets.values():
-        if METRICS[name].needs == "ordered classes" and not target.ordinal:
-            raise SamefoldError(
-                f"{key}: {name} needs ordered classes. Set targets.{target.name}.ordinal, or "
-                "choose another metric."
-            )
+    return replace(study, targets=targets, models=models)
 
 
 def _reference(models: Mapping[str, Entry]) -> str:
@@ -262,6 +254,8 @@ def _spectra(config: Mapping[str, Any]) -> Spectra | None:
     only_for_files = {"root", "smoothing_da", "baseline_da", "min_mz", "max_mz", "bin_width"}
     if "matrix" in given and (stray := sorted(only_for_files & given.keys())):
         raise SamefoldError(f"spectra.{stray[0]}: a matrix is already binned. Remove this key.")
+    if "measured" in config["data"].get("simulate", {}):
+        raise SamefoldError("data.simulate.measured: simulated spectra have only classes.")
     if "preprocess" in config:
         raise SamefoldError("preprocess: these rules are for columns; with spectra, remove them.")
     how = _section(Preparation, given)
@@ -296,7 +290,9 @@ def _protocol(name: str, given: Mapping[str, Any], group: Group | None) -> Proto
     return replace(protocol, grouped=bool(group)) if follows_groups else protocol
 
 
-def _models(config: Mapping[str, Any], tuning: Tuning) -> dict[str, Entry]:
+def _models(
+    config: Mapping[str, Any], tuning: Tuning, targets: Mapping[str, Target]
+) -> dict[str, Entry]:
     custom, searches = config.get("custom_models", {}), config.get("search", {})
     for name in custom.keys() & _built_in():
         raise SamefoldError(
@@ -310,11 +306,23 @@ def _models(config: Mapping[str, Any], tuning: Tuning) -> dict[str, Entry]:
                 raise SamefoldError(f"{section}: unknown model {name!r}. {suggestion(name, known)}")
             search = dict(searches.get(name) or {})
             own = replace(tuning, trials=search.pop("trials", tuning.trials))
-            model = configured(name, search, custom.get(name))
-            entries[name] = Entry(model=model, search=search, custom=custom.get(name), tuning=own)
+            entries[name] = _entry(name, search, custom.get(name), own, targets)
     if ENSEMBLE.name in chosen and not any(entries[name].joins_ensemble for name in chosen):
         raise SamefoldError("models: an ensemble needs other models, such as extra_trees and MLP.")
     return {name: entries[name] for name in chosen}
+
+
+def _entry(
+    name: str,
+    search: dict[str, Any],
+    custom: dict[str, Any] | None,
+    tuning: Tuning,
+    targets: Mapping[str, Target],
+) -> Entry:
+    kinds: list[str] = [target.kind for target in targets.values()]
+    forms = {kind: configured(name, search, custom, KINDS[kind]) for kind in kinds}
+    first = forms.pop(kinds[0])
+    return Entry(model=first, other_forms=forms, search=search, custom=custom, tuning=tuning)
 
 
 def _built_in() -> list[str]:

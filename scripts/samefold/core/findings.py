@@ -27,6 +27,7 @@ Code = Literal[
     "confounded.groups",
     "confounded.batch",
     "rare_class.few_rows",
+    "skewed.target",
     "split.impossible",
     "split.lacks_class",
     "split.untested",

@@ -1,5 +1,6 @@
 """Plain text for a terminal."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 
@@ -20,6 +21,22 @@ def joined(items: Iterable[object]) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def significant(value: float) -> str:
+    """Three digits that count, or more before the point, since a user's unit may be any size."""
+    if value != 0 and not 1e-4 <= abs(value) < 1e7:
+        return f"{value:.2e}"
+    decimals = max(0, 2 - math.floor(math.log10(abs(value)))) if value else 0
+    return f"{value:,.{decimals}f}"
+
+
+def decimals(values: Iterable[float]) -> int:
+    """For scores printed together: three, unless a user's unit makes them tiny or large."""
+    size = max((abs(value) for value in values if math.isfinite(value)), default=0)
+    if size < 1e-14 or 0.01 <= size < 100:
+        return 3
+    return max(0, (2 if size < 1 else 3) - math.floor(math.log10(size)))
 
 
 def span(values: Iterable[float], style: str = ",") -> str:

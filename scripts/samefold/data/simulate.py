@@ -15,7 +15,10 @@ STIFFNESS = np.array([0.9, 0.35, 0.5, 0.2, 0.6, 0.8, 0.3, 0.7])
 ADHESION = np.array([-0.2, 0.4, 0.5, 0.8, 0.0, -0.4, -0.5, -0.1])
 
 
-def simulate_scaffolds(rows: int = 480, groups: int = 40, seed: int = 0) -> pd.DataFrame:
+def simulate_scaffolds(
+    rows: int = 480, groups: int = 40, seed: int = 0, measured: bool = False
+) -> pd.DataFrame:
+    """With `measured`, two numeric outcomes follow the graded ones."""
     rng = np.random.default_rng(seed)
     studies = min(groups, rows)
     sizes = 1 + rng.multinomial(rows - studies, rng.dirichlet(np.full(studies, 2.0)))
@@ -48,7 +51,7 @@ def simulate_scaffolds(rows: int = 480, groups: int = 40, seed: int = 0) -> pd.D
         scored = latent + rng.normal(0, 0.6, studies)[study] + rng.normal(0, 0.2, rows)
         return np.digitize(scored, np.quantile(scored, np.cumsum(shares)))
 
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "Study": [f"simulated study {number + 1:02}" for number in study],
             "Tissue": rng.choice(TISSUES, studies)[study],
@@ -65,3 +68,9 @@ def simulate_scaffolds(rows: int = 480, groups: int = 40, seed: int = 0) -> pd.D
             ),
         }
     )
+    if measured:
+        modulus = setting(20, 0.3, 0.15) * np.exp(1.5 * stiffness) * (crosslinker / 80) ** 0.6
+        alive = 100 / (1 + setting(2, 0.4, 0.3) * np.exp(-viability))
+        table["Modulus (kPa)"] = modulus.round(2)
+        table["Viability (%)"] = np.where(cell_line == "none", np.nan, alive.round(1))
+    return table

@@ -5,6 +5,7 @@ from typing import Any
 
 from samefold.core.errors import SamefoldError, suggestion
 from samefold.settings import Style
+from samefold.targets.kinds import KINDS, kind_named
 
 DRAWN_BY = {
     "figure_S10": "samefold.figures.loss_curves:loss_curves",
@@ -19,6 +20,9 @@ DRAWN_BY = {
     "roc": "samefold.figures.curves:roc",
     "precision_recall": "samefold.figures.curves:precision_recall",
     "calibration": "samefold.figures.curves:calibration",
+    "predicted_vs_observed": "samefold.figures.agreement:predicted_vs_observed",
+    "residuals": "samefold.figures.agreement:residuals",
+    "bland_altman": "samefold.figures.agreement:bland_altman",
     "search_progress": "samefold.figures.curves:search_progress",
     "score_vs_compute": "samefold.figures.rankings:score_vs_compute",
     "fold_composition": "samefold.figures.composition:fold_composition",
@@ -27,15 +31,23 @@ DRAWN_BY = {
 }
 
 
-def figures_of(config: Mapping[str, Any], style: Style) -> dict[str, str]:
-    """The figures that apply to a config as provenance.json holds it, as {file name: figure}."""
+def figures_of(
+    config: Mapping[str, Any], style: Style, target: str | None = None
+) -> dict[str, str]:
+    """The figures that apply to a config as provenance.json holds it, as {file name: figure}.
+
+    Without a `target`, those that any target has.
+    """
     for key in (key for key in style.names if key not in DRAWN_BY):
         raise SamefoldError(f"figures.names: the study has no {key!r}. {suggestion(key, DRAWN_BY)}")
     if len({style.names.get(key, key) for key in DRAWN_BY}) < len(DRAWN_BY):
         raise SamefoldError("figures.names: two figures would have the same name.")
     models = config["models"].values()
     kinds = {protocol["kind"] for protocol in config["protocols"].values()}
+    targets = [config["targets"][name] for name in ([target] if target else config["targets"])]
     applies = {
+        **{key: False for kind in KINDS.values() for key in kind.figures},
+        **{key: True for own in targets for key in kind_named(own).figures},
         "figure_S10": any(entry["model"]["family"] == "network" for entry in models),
         "random_vs_grouped": "random" in kinds and len(kinds) > 1,
         "search_progress": any(

@@ -15,7 +15,7 @@ TRACE_MM = 9
 
 def fold_composition(results: Results, target: str) -> Drawing:
     data, style = results.table("fold_composition", target), results.style
-    classes = results.outcome(target).classes
+    classes, band = list(data["class"].unique()), results.kind(target).band
     shades = np.linspace(0, 1, len(classes))
     if len(classes) > 6:  # neighbours in a stack alternate between the scale's two halves
         shades[::2], shades[1::2] = np.array_split(shades.copy(), 2)
@@ -41,7 +41,7 @@ def fold_composition(results: Results, target: str) -> Drawing:
         axes.set_ylim(most - 0.5, -0.5)
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
         axes.tick_params(axis="y", length=0)
-    return Drawing(figure, data, f"The test rows of each fold of {target}, by class.")
+    return Drawing(figure, data, f"The test rows of each fold of {target}, by {band}.")
 
 
 def mean_spectra(results: Results, target: str) -> Drawing:
@@ -65,6 +65,7 @@ def mean_spectra(results: Results, target: str) -> Drawing:
     axes.margins(x=0.005)
     axes.set(xlabel="m/z" if has_masses else "Bin", ylabel="Mean prepared intensity")
     caption = (
-        f"The mean prepared spectrum of each class of {target}, all on one scale of intensity."
+        f"The mean prepared spectrum of each {results.kind(target).band} of {target}, all on one "
+        "scale of intensity."
     )
     return Drawing(figure, means, caption)

@@ -41,8 +41,8 @@ def precision_recall(results: Results, target: str) -> Drawing:
 
 
 def calibration(results: Results, target: str) -> Drawing:
-    rows, outcome = results.table(f"predictions_{target}"), results.outcome(target)
-    bins, confidence, right = confidence_bins(outcome.predictions(rows))
+    rows, kind = results.table(f"predictions_{target}"), results.kind(target)
+    bins, confidence, right = confidence_bins(kind.predictions(rows))
     rows = rows.assign(bin=bins, x=confidence, y=right)
     data = rows.groupby(["protocol", "model", "bin"], as_index=False).agg(
         x=("x", "mean"), y=("y", "mean"), rows=("row", "size")
@@ -76,17 +76,17 @@ def search_progress(results: Results, target: str) -> Drawing:
         axes.set_ylim(min(a.get_ylim()[0] for a in grid), max(a.get_ylim()[1] for a in grid))
     caption = (
         f"The best validation {metric} so far on {target}, by trial, averaged over "
-        "folds. A curve that still rises at its end would gain from more trials, though only on "
+        "folds. A curve that still improves at its end would gain from more trials, though only on "
         "validation rows for certain."
     )
     return Drawing(figure, data, caption)
 
 
 def _of(results: Results, target: str) -> str:
-    outcome = results.outcome(target)
+    kind = results.kind(target)
     which = "averaged over classes, each against the rest"
-    if outcome.positive is not None:
-        which = f"for class {outcome.classes[outcome.positive]}"
+    if kind.positive is not None:
+        which = f"for class {kind.classes[kind.positive]}"
     return (
         f"on {target}, {which}. Each fold has its own fitted model, so a curve is the mean of the "
         "folds' curves, weighted by their test rows. A fold of one class has none."
@@ -95,11 +95,11 @@ def _of(results: Results, target: str) -> str:
 
 def _class_curves(results: Results, target: str, curve: Callable[..., np.ndarray]) -> pd.DataFrame:
     """Averaged as the ranking metrics are, so that the area under a curve is the metric."""
-    outcome, table = results.outcome(target), results.table(f"predictions_{target}")
-    classes = range(len(outcome.classes)) if outcome.positive is None else [outcome.positive]
+    kind, table = results.kind(target), results.table(f"predictions_{target}")
+    classes = range(len(kind.classes)) if kind.positive is None else [kind.positive]
     parts = [pd.DataFrame(columns=["protocol", "model", "x", "y"])]
     for (protocol, model), rows in table.groupby(["protocol", "model"]):
-        folds, curves = [outcome.predictions(own) for _, own in rows.groupby("fold")], []
+        folds, curves = [kind.predictions(own) for _, own in rows.groupby("fold")], []
         for c in classes:
             if mixed := [p for p in folds if 0 < (p.y == c).sum() < len(p.y)]:
                 each = [curve(p.y == c, p.proba[:, c]) for p in mixed]

@@ -12,17 +12,17 @@ TOP_FEATURES = 20
 
 
 def confusion(results: Results, target: str) -> Drawing:
-    rows, outcome, style = (
+    rows, kind, style = (
         results.table(f"predictions_{target}"),
-        results.outcome(target),
+        results.kind(target),
         results.style,
     )
     counts = rows.groupby(["protocol", "model", "y_true", "y_pred"], as_index=False).agg(
         rows=("row", "size")
     )
     k, labels = (
-        len(outcome.classes),
-        [fitted(c, style.width_mm / 4, style, 1) for c in outcome.classes],
+        len(kind.classes),
+        [fitted(c, style.width_mm / 4, style, 1) for c in kind.classes],
     )
     margin, line = text_mm(labels, style)
     number_mm = (len(str(counts["rows"].max())) + 0.6) * CHARACTER_MM * style.font_size
@@ -43,7 +43,7 @@ def confusion(results: Results, target: str) -> Drawing:
     )
     for axes, model in zip(grid, results.models, strict=True):
         own = rows[(rows["model"] == model) & (rows["protocol"] == results.headline)]
-        matrix = outcome.predictions(own).confusion[0]
+        matrix = kind.predictions(own).confusion[0]
         shares = matrix / matrix.sum(axis=1, keepdims=True).clip(min=1)
         _cells(axes, shares, labels, labels, upright, style, min(1, cell / line))
         for (true, predicted), count in np.ndenumerate(matrix):

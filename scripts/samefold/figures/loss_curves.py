@@ -37,8 +37,8 @@ def loss_curves(results: Results, target: str) -> Drawing:
         _draw_panel(axes, history[history["model"] == model], looks)
     caption = (
         f"Training (solid) and validation (dashed) loss of each network's tested fit on {target}. "
-        "A marker is at the epoch that validation selected. The loss is each fit's own criterion, "
-        "with its class weights if tuning chose them; training loss is measured with dropout on."
+        "A marker is at the epoch that validation selected. The loss is "
+        f"{results.kind(target).words.loss}; training loss is measured with dropout on."
     )
     if several:
         caption += (

@@ -15,7 +15,7 @@ PREVIEW_DPI = 160
 def draw(results: Results, figure: str, name: str, target: str) -> None:
     stem, files = f"{name}_{target}", results.files
     with styled(results.style):
-        drawing: Drawing = resolve_name(DRAWN_BY[figure])(results, target)
+        drawing: Drawing = resolve_name(DRAWN_BY[figure])(results.of(target), target)
         drawing.figure.draw_without_rendering()
         drawing.figure.set_layout_engine("none")  # laid out once, for every format alike
         save(drawing.figure, [files.picture(stem, suffix) for suffix in results.style.formats])

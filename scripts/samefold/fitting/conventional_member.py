@@ -1,4 +1,4 @@
-"""Fitting a scikit-learn classifier on one split."""
+"""Fitting a scikit-learn estimator on one split."""
 
 import io
 import pickle
@@ -7,58 +7,43 @@ from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
+from sklearn.base import BaseEstimator
+from sklearn.utils import get_tags
 from threadpoolctl import threadpool_limits
 
-from samefold.core.errors import DivergedError, FitError, SamefoldError, suggestion
+from samefold.core.errors import FitError, SamefoldError, suggestion
 from samefold.fitting.member import Member, Request
 from samefold.fitting.parts import File
-from samefold.models.registry import builder, file_of
+from samefold.models.registry import configured, file_of
 from samefold.models.spec import Model
+from samefold.targets.kind import TargetKind
 
 
 @dataclass(frozen=True, kw_only=True)
 class ConventionalMember(Member):
-    classifier: Any
-    seen: np.ndarray
-    """The task's classes that training had. The classifier knows them as 0, 1, 2..."""
-    n_classes: int
+    estimator: Any
 
-    def predict_proba(self, X: np.ndarray, device: str = "cpu") -> np.ndarray:
-        proba = np.zeros((len(X), self.n_classes))
-        proba[:, self.seen] = self._own_probabilities(X)
-        if not (np.isfinite(proba).all() and proba.any(axis=1).all()):
-            raise DivergedError(f"{type(self.classifier).__name__} gave no valid probabilities.")
-        return proba / proba.sum(axis=1, keepdims=True)
-
-    def _own_probabilities(self, X: np.ndarray) -> np.ndarray:
-        if hasattr(self.classifier, "predict_proba"):
-            return self.classifier.predict_proba(X)
-        if hasattr(self.classifier, "decision_function"):
-            scores = self.classifier.decision_function(X)
-            if scores.ndim == 1:
-                scores = np.column_stack([np.zeros(len(X)), scores])
-            return softmax(scores, axis=1)
-        return np.eye(len(self.seen))[self.classifier.predict(X)]
+    def outputs(self, X: np.ndarray, device: str = "cpu") -> np.ndarray:
+        return self.coding.from_estimator(self.estimator, X)
 
     def stored(self, model: Model) -> dict[str, Any]:
         if model.saved_as == "pickle":
-            _Pickler(file := io.BytesIO(), model).dump(self.classifier)
+            _Pickler(file := io.BytesIO(), model).dump(self.estimator)
             content = file.getvalue()
         else:
-            content = file_of(model).to_bytes(self.classifier)
-        estimator = File(model.saved_as, content)
-        return {"estimator": estimator, "seen": self.seen, "n_classes": self.n_classes}
+            content = file_of(model).to_bytes(self.estimator)
+        return {"estimator": File(model.saved_as, content)}
 
 
-def restored(model: Model, stored: dict[str, Any]) -> ConventionalMember:
+def restored(model: Model, kind: TargetKind, stored: dict[str, Any]) -> ConventionalMember:
     file = stored["estimator"]
     if file.suffix == "pickle":
-        classifier = _Unpickler(io.BytesIO(file.content), model).load()
+        estimator = _Unpickler(io.BytesIO(file.content), model).load()
     else:
-        classifier = file_of(model).from_bytes(file.content)
-    seen, n_classes = stored["seen"], stored["n_classes"]
-    return ConventionalMember(classifier=classifier, seen=seen, n_classes=n_classes)
+        defaults = dict(configured(model.name, {}, kind=type(kind)).defaults)
+        empty = getattr(file_of(model), kind.builder)(defaults, 0, 1)
+        estimator = file_of(model).from_bytes(file.content, empty)
+    return ConventionalMember(estimator=estimator, coding=stored["coding"])
 
 
 class _Pickler(pickle.Pickler):
@@ -87,19 +72,21 @@ def fit(request: Request) -> ConventionalMember:
     if model.takes_gpu:
         params = params | {"device": request.device}
     if model.import_path is None:
-        classifier = builder(model)(params, request.seed, request.threads)
+        estimator = getattr(file_of(model), request.kind.builder)(
+            params, request.seed, request.threads
+        )
     else:
-        classifier = _custom(model, model.import_path, params, request.seed)
-    seen, y = np.unique(data.y, return_inverse=True)
+        estimator = _custom(model, model.import_path, params, request)
+    coding = request.kind.coding(data.y)
     try:
         with threadpool_limits(request.threads):
-            classifier.fit(data.X, y)
+            estimator.fit(data.X, coding.for_estimator(data.y))
     except Exception as error:  # every library has its own classes for settings it refuses
         raise FitError(f"{model.name} could not be fitted with {params}: {error}") from error
-    return ConventionalMember(classifier=classifier, seen=seen, n_classes=request.n_classes)
+    return ConventionalMember(estimator=estimator, coding=coding)
 
 
-def _custom(model: Model, import_path: str, params: dict[str, Any], seed: int) -> Any:
+def _custom(model: Model, import_path: str, params: dict[str, Any], request: Request) -> Any:
     key = f"custom_models.{model.name}"
     try:
         kind = resolve_name(import_path)
@@ -111,12 +98,19 @@ def _custom(model: Model, import_path: str, params: dict[str, Any], seed: int) -
     if not (isinstance(kind, type) and hasattr(kind, "fit") and hasattr(kind, "predict")):
         raise SamefoldError(f"{key}.class: {import_path} is not a class with fit and predict.")
     try:
-        classifier = kind(**params)
+        estimator = kind(**params)
     except TypeError as error:
         known = kind._get_param_names() if hasattr(kind, "_get_param_names") else list(params)
         hints = [suggestion(name, known) for name in params if name not in known]
         raise SamefoldError(f"{key}: {error}. {' '.join(hints)}") from None
-    own = classifier.get_params() if hasattr(classifier, "get_params") else {}
+    needed = request.kind.estimator_type
+    tags = get_tags(estimator) if isinstance(estimator, BaseEstimator) else None
+    if tags and tags.estimator_type not in (needed, None):
+        raise SamefoldError(
+            f"{key}.class: {import_path} is a {tags.estimator_type}, and the target "
+            f"{request.kind.name} needs a {needed}."
+        )
+    own = estimator.get_params() if hasattr(estimator, "get_params") else {}
     if "random_state" in own and "random_state" not in params:
-        classifier.set_params(random_state=seed)
-    return classifier
+        estimator.set_params(random_state=request.seed)
+    return estimator

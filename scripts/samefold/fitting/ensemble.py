@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from samefold.fitting.ensemble_weights import select_weights
+from samefold.fitting.inner_scores import scores
 from samefold.fitting.model_file import read_evidence, read_manifest, write_model
 from samefold.settings import Deciding
-from samefold.targets.decision import fit_rule, scores
 from samefold.targets.evidence import blended
+from samefold.targets.kinds import kind_of
 
 
 def build_ensemble(
@@ -24,18 +25,20 @@ def build_ensemble(
     """Save the ensemble, with copies of the members that have weight, and return its record."""
     started, names = time.perf_counter(), sorted(members)
     each, manifest = [read_evidence(members[n]) for n in names], read_manifest(members[names[0]])
-    weights = dict(zip(names, select_weights(each, seed).tolist(), strict=True))
+    kind = kind_of(manifest["target"], manifest)
+    weights = dict(
+        zip(names, select_weights(each, kind.as_outputs(each[0].y), seed).tolist(), strict=True)
+    )
     evidence = blended(each, list(weights.values()))
     # The members have their temperatures; the weights were chosen for their mean as it is.
     deciding = replace(deciding, temperature=False)
-    rule = fit_rule(evidence, deciding, metric, manifest["positive"], seed)
-    own = {"weights": weights, "rule": asdict(rule)}
+    rule = kind.fit_rule(evidence, deciding, metric, seed)
+    own = {"weights": weights, "rule": vars(rule)}
     seconds = round(time.perf_counter() - started, 3)
     write_model(
         output,
-        {key: manifest[key] for key in ("target", "classes", "positive")}
-        | {"model": "ensemble", "basis": basis, **own},
+        {"target": kind.name, **kind.described()} | {"model": "ensemble", "basis": basis, **own},
         evidence,
         members={name: members[name] for name in names if weights[name]},
     )
-    return own | scores(evidence, rule, metric, manifest["positive"]) | {"seconds": seconds}
+    return own | scores(evidence, rule, metric, kind.positive) | {"seconds": seconds}

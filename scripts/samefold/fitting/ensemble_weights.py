@@ -15,17 +15,17 @@ LEAST_WEIGHT = 0.02
 """A model with less is dropped, which spares saving and running it."""
 
 
-def select_weights(each: Sequence[Evidence], seed: int) -> np.ndarray:
+def select_weights(each: Sequence[Evidence], truth: np.ndarray, seed: int) -> np.ndarray:
     """Weights that sum to 1, for models that had the same splits.
 
-    Four things keep a few groups from deciding. The loss is the Brier score, which is smooth and
-    bounded, where a score of predicted classes jumps with single rows. A group counts by the root
-    of its size. Selection is repeated on resampled groups, and averaged. And each repeat may pick
-    from only half of the models, and any that is the best in nearly all repeats.
+    Four things keep a few groups from deciding. The loss is the squared distance of the outputs
+    from `truth` (the Brier score), where a score of predicted classes jumps with single rows. A
+    group counts by the root of its size. Selection is repeated on resampled groups, and averaged.
+    And each repeat may pick from only half of the models, and any that is the best in nearly all.
     """
-    y, groups, rng = each[0].y, each[0].groups, np.random.default_rng(seed)
+    groups, rng = each[0].groups, np.random.default_rng(seed)
     _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    errors = np.array([own.proba for own in each]) - np.eye(each[0].proba.shape[1])[y]
+    errors = np.array([own.proba for own in each]) - truth
     products = np.einsum("ark,brk,r->rab", errors, errors, sizes[member] ** -0.5)
     draws = np.concatenate(
         [np.tensordot(own, products, axes=1) for own in resampled_weights(groups, DRAWS, rng)]

@@ -1,7 +1,7 @@
 """A fitted model with its preprocessing and its decision rule, or an ensemble of such."""
 
 import io
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -23,8 +23,9 @@ from samefold.fitting.parts import as_files, from_files
 from samefold.models.registry import builtin_models, library_versions
 from samefold.models.spec import Model
 from samefold.preprocessing.matrices import Transformer
-from samefold.targets.decision import Rule
 from samefold.targets.evidence import Evidence
+from samefold.targets.kind import DecisionRule, TargetKind
+from samefold.targets.kinds import kind_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,9 +33,8 @@ class Predictor:
     """Predicts from a table's own columns, or from binned spectra."""
 
     name: str
-    target: str
-    classes: list[str]
-    rule: Rule
+    kind: TargetKind
+    rule: DecisionRule
     whole: Transformer
     """Fitted on all the rows that any member saw."""
 
@@ -44,6 +44,14 @@ class Predictor:
         raise NotImplementedError
 
     @property
+    def target(self) -> str:
+        return self.kind.name
+
+    @property
+    def classes(self) -> list[str]:
+        return self.kind.classes
+
+    @property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(n for pre in self.preprocessors for n in pre.source_columns))
 
@@ -51,17 +59,24 @@ class Predictor:
         """For each row, what training never saw the like of; "" if nothing."""
         return self.whole.unfamiliar(rows)
 
-    def predict_proba(self, rows: Any, device: str = "cpu") -> np.ndarray:
-        """A column for each of `classes`."""
+    def outputs(self, rows: Any, device: str = "cpu") -> np.ndarray:
         raise NotImplementedError
 
     def predict(self, rows: Any, device: str = "cpu") -> np.ndarray:
-        """Labels as the study's table spelled them."""
-        return np.array(self.classes)[self.rule.decide(self.predict_proba(rows, device))]
+        """Labels as the study's table spelled them, or numbers in its units."""
+        return np.array(self.kind.spelled(self.rule.decide(self.outputs(rows, device))).tolist())
+
+    def predict_proba(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        """A column for each of `classes`."""
+        if not self.classes:
+            raise SamefoldError(f"{self.target} has no classes. Use predict or predict_interval.")
+        return self.outputs(rows, device)
 
     def predict_set(self, rows: Any, device: str = "cpu") -> np.ndarray:
-        """For each row and each of `classes`, whether it is in the conformal set."""
-        return self.rule.sets(self.predict_proba(rows, device))
+        """Which of `classes` are in each row's conformal set; for a number, its interval's ends."""
+        return self.rule.sets(self.outputs(rows, device))
+
+    predict_interval = predict_set
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +85,6 @@ class FittedModel(Predictor):
 
     model: Model | None = None
     """None only if it was read from format 1."""
-    positive: int | None
     members: list[tuple[Transformer, Member]]
     evidence: Evidence
     basis: str | None = None
@@ -80,8 +94,8 @@ class FittedModel(Predictor):
     def preprocessors(self) -> list[Transformer]:
         return [self.whole, *(pre for pre, _ in self.members)]
 
-    def predict_proba(self, rows: Any, device: str = "cpu") -> np.ndarray:
-        each = [member.predict_proba(pre.transform(rows), device) for pre, member in self.members]
+    def outputs(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        each = [member.outputs(pre.transform(rows), device) for pre, member in self.members]
         return self.rule.calibrated(np.mean(each, axis=0))
 
     def save(self, path: Path) -> None:
@@ -92,13 +106,15 @@ class FittedModel(Predictor):
             "custom_class": model.import_path,
             "libraries": library_versions(model),
             "target": self.target,
-            "classes": self.classes,
-            "positive": self.positive,
-            "rule": asdict(self.rule),
+            **self.kind.described(),
+            "rule": vars(self.rule),
             "basis": self.basis,
             "features": [pre.feature_names for pre, _ in self.members],
         }
-        members = [{"preprocessing": pre, **member.stored(model)} for pre, member in self.members]
+        members = [
+            {"preprocessing": pre, "coding": member.coding, **member.stored(model)}
+            for pre, member in self.members
+        ]
         parts = as_files({"preprocessing": self.whole, "members": members})
         write_model(path, manifest, self.evidence, parts=parts)
 
@@ -112,8 +128,8 @@ class Ensemble(Predictor):
     def preprocessors(self) -> list[Transformer]:
         return [pre for model in self.models.values() for pre in model.preprocessors]
 
-    def predict_proba(self, rows: Any, device: str = "cpu") -> np.ndarray:
-        each = (self.weights[n] * m.predict_proba(rows, device) for n, m in self.models.items())
+    def outputs(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        each = (self.weights[n] * m.outputs(rows, device) for n, m in self.models.items())
         return np.sum(list(each), axis=0)
 
 
@@ -136,9 +152,8 @@ def load_model(path: str | Path) -> Predictor:
 
 def _described(manifest: dict[str, Any]) -> dict[str, Any]:
     """The fields that a model and an ensemble share."""
-    rule = Rule(**manifest["rule"] | {"shares": tuple(manifest["rule"]["shares"])})
-    own = {key: manifest[key] for key in ("target", "classes")}
-    return own | {"name": manifest["model"], "rule": rule}
+    kind = kind_of(manifest["target"], manifest)
+    return {"name": manifest["model"], "kind": kind, "rule": kind.rule(manifest["rule"])}
 
 
 def _load_one(archive: Archive, path: str | Path) -> FittedModel:
@@ -159,12 +174,14 @@ def _load_one(archive: Archive, path: str | Path) -> FittedModel:
     try:
         if manifest["format_version"] == 1:
             others = ["the libraries that its study's provenance.json lists"]
-            fitted = format_1.unpickled(read_part(archive, "model.pickle"))
+            fitted = FittedModel(
+                **_described(manifest), **format_1.parts(read_part(archive, "model.pickle"))
+            )
         else:
             fitted = _assembled(archive, manifest, model)
         if others:  # another version's pickle may open, and fail only when it is used
             pre, member = fitted.members[0]
-            member.predict_proba(np.zeros((1, len(pre.feature_names)), np.float32))
+            member.outputs(np.zeros((1, len(pre.feature_names)), np.float32))
     except SamefoldError:
         raise
     except Exception as error:  # each library fails in its own way
@@ -179,12 +196,14 @@ def _load_one(archive: Archive, path: str | Path) -> FittedModel:
 
 def _assembled(archive: Archive, manifest: dict[str, Any], model: Model) -> FittedModel:
     parts, family = from_files(partial(read_part, archive)), import_module(FAMILIES[model.family])
+    kind = kind_of(manifest["target"], manifest)
     return FittedModel(
         **_described(manifest),
         model=model,
-        positive=manifest["positive"],
         basis=manifest["basis"],
         whole=parts["preprocessing"],
-        members=[(own["preprocessing"], family.restored(model, own)) for own in parts["members"]],
+        members=[
+            (own["preprocessing"], family.restored(model, kind, own)) for own in parts["members"]
+        ],
         evidence=read_evidence(archive),
     )

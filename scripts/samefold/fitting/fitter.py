@@ -26,7 +26,7 @@ class Fitter:
 
     @cached_property
     def model(self) -> Model:
-        return configured(self.unit.model, self.unit.search, self.unit.custom)
+        return configured(self.unit.model, self.unit.search, self.unit.custom, type(self.data.kind))
 
     @property
     def seed(self) -> int:
@@ -48,8 +48,7 @@ class Fitter:
                 model=self.model,
                 params=params,
                 data=split,
-                n_classes=self.data.n_classes,
-                positive=self.data.positive,
+                kind=self.data.kind,
                 seed=seed,
                 device=self.unit.device,
                 threads=self.unit.threads,
@@ -63,5 +62,5 @@ class Fitter:
 
     def score(self, member: Member, X: np.ndarray, y: np.ndarray) -> float:
         """The study's metric on some rows; NaN if they lack a class that it needs."""
-        proba = member.predict_proba(X, self.unit.device)
-        return validation_score(self.tuning.metric, y, proba, self.data.positive)
+        outputs = member.outputs(X, self.unit.device)
+        return validation_score(self.tuning.metric, y, outputs, self.data.kind.positive)

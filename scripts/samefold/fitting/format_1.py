@@ -2,12 +2,15 @@
 
 import io
 import pickle
+from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from samefold.fitting.member import FAMILIES, Member
 from samefold.preprocessing.numeric import Filling, NumericColumns
+from samefold.targets.classes import ClassCoding
 
 
 class _NumericColumn(NumericColumns):
@@ -29,10 +32,30 @@ class _NumericColumn(NumericColumns):
 
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
+        if name in ("FittedModel", "ConventionalMember", "NetworkMember"):
+            return _Fields
         if (module, name) == ("samefold.preprocessing.numeric", "NumericColumn"):
             return _NumericColumn
         return super().find_class(module, name)
 
 
-def unpickled(content: bytes) -> Any:
-    return _Unpickler(io.BytesIO(content)).load()
+class _Fields(SimpleNamespace):
+    pass
+
+
+def parts(content: bytes) -> dict[str, Any]:
+    """The fields of a `FittedModel` that the manifest does not give."""
+    old = _Unpickler(io.BytesIO(content)).load()
+    members = [(pre, _member(own, len(old.classes))) for pre, own in old.members]
+    return {"whole": old.whole, "members": members, "evidence": old.evidence, "basis": old.basis}
+
+
+def _member(old: _Fields, n_classes: int) -> Member:
+    if hasattr(old, "classifier"):
+        own = import_module(FAMILIES["conventional"]).ConventionalMember
+        return own(estimator=old.classifier, coding=ClassCoding(old.seen, n_classes))
+    own, coding = (
+        import_module(FAMILIES["network"]).NetworkMember,
+        ClassCoding(np.arange(n_classes), n_classes),
+    )
+    return own(network=old.network, built_from=(0, n_classes, {}), coding=coding)

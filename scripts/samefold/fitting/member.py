@@ -9,6 +9,7 @@ import numpy as np
 
 from samefold.models.spec import Model
 from samefold.preprocessing.matrices import Matrices
+from samefold.targets.kind import Coding, TargetKind
 
 FAMILIES = {
     "network": "samefold.fitting.network_member",
@@ -24,8 +25,7 @@ class Request:
     model: Model
     params: dict[str, Any]
     data: Matrices
-    n_classes: int
-    positive: int | None
+    kind: TargetKind
     seed: int
     device: str
     threads: int
@@ -37,13 +37,14 @@ class Request:
 
 @dataclass(frozen=True, kw_only=True)
 class Member:
+    coding: Coding
     history: list[dict[str, float]] = field(default_factory=list)
     best_epoch: int | None = None
     diverged: bool = False
     precision: str | None = None
 
-    def predict_proba(self, X: np.ndarray, device: str = "cpu") -> np.ndarray:
-        """A float64 column for every class of the task, also those that training lacked."""
+    def outputs(self, X: np.ndarray, device: str = "cpu") -> np.ndarray:
+        """In float64. There is a column for every class, also those that training lacked."""
         raise NotImplementedError
 
     def stored(self, model: Model) -> dict[str, Any]:

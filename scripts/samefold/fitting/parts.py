@@ -17,6 +17,8 @@ from samefold.preprocessing.numeric import Filling, NumericColumns
 from samefold.preprocessing.preprocessor import Preprocessor
 from samefold.preprocessing.spectrum_scaler import SpectrumScaler
 from samefold.settings import Preparation
+from samefold.targets.classes import ClassCoding
+from samefold.targets.numbers import NumberCoding
 
 PARTS: dict[str, type] = {
     "table": Preprocessor,
@@ -25,6 +27,8 @@ PARTS: dict[str, type] = {
     "categories": CategoricalColumn,
     "spectra": SpectrumScaler,
     "preparation": Preparation,
+    "class coding": ClassCoding,
+    "number coding": NumberCoding,
 }
 _NAMES = {kind: name for name, kind in PARTS.items()}
 

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,12 @@ from samefold.core.seeds import derive_seed
 from samefold.core.software import device_name
 from samefold.fitting.fitted import FittedModel
 from samefold.fitting.fitter import Fitter
+from samefold.fitting.inner_scores import scores
 from samefold.fitting.member import Member
 from samefold.fitting.record import UnitRecord
 from samefold.folds.splits import Splits
 from samefold.preprocessing.matrices import Transformer
 from samefold.settings import Deciding
-from samefold.targets.decision import fit_rule, scores
 from samefold.targets.evidence import Evidence
 from samefold.targets.task import Task
 
@@ -49,9 +49,9 @@ def final_fit(
         inner = fitter.fitted.get(trial) or list(fitter.fit_many(params, data.inner, seeds))
         members = list(fitter.fit_many(params, [data.whole], seeds[:1])) if takes_all else inner
         evidence = _evidence(fitter, task, splits, inner, members[0] if takes_all else None)
-        rule = fit_rule(evidence, deciding, metric, data.positive, derive_seed(fitter.seed, "rule"))
+        rule = data.kind.fit_rule(evidence, deciding, metric, derive_seed(fitter.seed, "rule"))
         evidence = evidence.mapped(rule.calibrated)
-        own_scores = scores(evidence, rule, metric, data.positive)
+        own_scores = scores(evidence, rule, metric, data.kind.positive)
     except SamefoldError as error:
         raise SamefoldError(f"{unit.title}: {error}") from error
     if diverged := any(member.diverged for member in members):
@@ -66,7 +66,7 @@ def final_fit(
         device=unit.device,
         device_name=device_name(unit.device),
         fitted_on="all training rows" if takes_all else "inner training rows",
-        rule=asdict(rule),
+        rule=vars(rule),
         seconds=round(time.perf_counter() - started, 3),
         params=params,
         trials=search["trials"],
@@ -88,9 +88,7 @@ def final_fit(
     fitted = FittedModel(
         name=unit.model,
         model=fitter.model,
-        target=unit.target,
-        classes=task.classes,
-        positive=data.positive,
+        kind=data.kind,
         members=list(zip([whole] if takes_all else of_splits, members, strict=True)),
         whole=whole,
         rule=rule,
@@ -105,10 +103,11 @@ def _evidence(
     fold, data, device = splits.fold(fitter.unit.fold), fitter.data, fitter.unit.device
     trained = [(whole, data.whole, fold.train)] if whole else []
     trained = trained or list(zip(members, data.inner, (s.train for s in fold.inner), strict=True))
-    total = np.zeros((len(task.y), data.n_classes))
+    total = np.zeros((len(task.y), data.kind.width))
+    count = np.zeros((len(task.y), 1))
     for member, matrices, rows in trained:
-        total[rows] += member.predict_proba(matrices.X, device)
-    count = total[fold.train].sum(axis=1, keepdims=True).round()
+        total[rows] += member.outputs(matrices.X, device)
+        count[rows] += 1
     rows = np.concatenate([split.validation for split in fold.inner])
     return Evidence(
         rows=rows,
@@ -116,8 +115,8 @@ def _evidence(
         groups=task.group_codes()[rows] if splits.grouped else rows,
         y=task.y[rows],
         proba=np.vstack(
-            [m.predict_proba(own.X_val, device) for m, own in zip(members, data.inner, strict=True)]
+            [m.outputs(own.X_val, device) for m, own in zip(members, data.inner, strict=True)]
         ),
         training_y=task.y[fold.train],
-        training_proba=total[fold.train] / np.where(count, count, np.nan),
+        training_proba=(total / np.where(count, count, np.nan))[fold.train],
     )

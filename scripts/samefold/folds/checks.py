@@ -58,10 +58,11 @@ def identical_protocols(made: Sequence[Splits]) -> Iterator[Finding]:
 
 def check_trainable(rows: np.ndarray, task: Task, where: str) -> None:
     if len(trained := np.unique(task.y[rows])) < 2:
-        left = f"only class {task.classes[trained[0]]!r}" if len(trained) else "no rows"
+        value = "class " * bool(task.classes) + quoted(task.kind.spelled(trained).tolist())
+        left = f"only {value}" if len(trained) else "no rows"
         raise SamefoldError(
             f"{where} leaves {left} to train on. {class_sizes(task)} "
-            "Each class needs more groups, or the target needs another protocol."
+            "The target needs more groups, or another protocol."
         )
 
 
@@ -84,7 +85,9 @@ def _check_apart(roles: dict[str, np.ndarray], task: Task, splits: Splits, where
 
 
 def class_sizes(task: Task) -> str:
-    """A sentence with the groups, or else the rows, that each class has."""
+    """A sentence with the groups, or else the rows, that each class or range of values has."""
     codes = task.group_codes()
-    sizes = (f"{name}: {len(set(codes[task.y == c]))}" for c, name in enumerate(task.classes))
-    return f"{'Rows' if task.groups is None else 'Groups'} per class: {listed(sizes, limit=30)}."
+    bands = task.kind.bands(task.y[task.rows], task.y[task.rows])
+    sizes = (f"{name}: {len(set(codes[task.rows[own]]))}" for name, own in bands.items())
+    per = task.kind.band
+    return f"{'Rows' if task.groups is None else 'Groups'} per {per}: {listed(sizes, limit=30)}."

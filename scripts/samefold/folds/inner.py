@@ -5,16 +5,17 @@ import numpy as np
 from samefold.folds.allocation import held_out_sets
 from samefold.folds.splits import Inner
 from samefold.settings import Validation
+from samefold.targets.task import Task
 
 LARGEST_VALIDATION_SHARE = 0.6
 
 
 def inner_splits(
-    rows: np.ndarray, y: np.ndarray, groups: np.ndarray | None, validation: Validation, seed: int
+    rows: np.ndarray, task: Task, groups: np.ndarray | None, validation: Validation, seed: int
 ) -> list[Inner] | None:
     """Stratified splits of `rows`, keeping `groups` whole. None if there are too few groups.
 
-    `y` and `groups` cover the whole table.
+    `groups` covers the whole table.
     """
     own = None if groups is None else groups[rows]
     available, folds = len(rows if own is None else np.unique(own)), validation.inner_folds
@@ -23,15 +24,17 @@ def inner_splits(
     if available < max(2, folds):
         return None
     fraction = validation.validation_fraction if folds == 1 else None
-    masks = held_out_sets(y[rows], own, folds=folds, fraction=fraction, seed=seed)
+    masks = held_out_sets(
+        task.kind.strata(task.y[rows]), own, folds=folds, fraction=fraction, seed=seed
+    )
     if validation.fewer_inner_folds:
-        masks = [held for held in masks if len(np.unique(y[rows[~held]])) > 1] or masks
+        masks = [held for held in masks if len(np.unique(task.y[rows[~held]])) > 1] or masks
     return [Inner(rows[~held], rows[held]) for held in masks]
 
 
 def inner_splits_by_value(
     rows: np.ndarray,
-    y: np.ndarray,
+    task: Task,
     values: np.ndarray,
     groups: np.ndarray,
     validation: Validation,
@@ -41,16 +44,19 @@ def inner_splits_by_value(
 
     Every group that touches a held-out value goes to validation, so no row is lost.
     """
-    by_value = inner_splits(rows[values[rows] != ""], y, values, validation, seed)
+    by_value = inner_splits(rows[values[rows] != ""], task, values, validation, seed)
     if by_value is None:
         return None
     masks = [np.isin(groups[rows], groups[split.validation]) for split in by_value]
     return [Inner(rows[~held], rows[held]) for held in masks]
 
 
-def leaves_enough_to_train(splits: list[Inner], y: np.ndarray) -> bool:
+def leaves_enough_to_train(splits: list[Inner], task: Task) -> bool:
     return all(
-        np.isin(y[split.validation], y[split.train]).all()
+        all(
+            c in task.y[split.train] or c not in task.y[split.validation]
+            for c in range(len(task.classes))
+        )
         and len(split.validation)
         <= LARGEST_VALIDATION_SHARE * (len(split.train) + len(split.validation))
         for split in splits

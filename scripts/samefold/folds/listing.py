@@ -34,13 +34,13 @@ def rows_table(splits: Splits, task: Task) -> pd.DataFrame:
 
 
 def composition_table(splits: Splits, task: Task) -> pd.DataFrame:
-    """Rows and groups of each class in each role."""
+    """Rows and groups of each class, or range of values, in each role."""
     held_out = {fold.number: fold.held_out for fold in splits.folds}
     records = []
     for place, role, rows in _roles(splits):
         labels, named = splits.labels_of(role, task), splits.groups_of(role, task)
-        for c, label in enumerate(task.classes):
-            own = rows[labels.y[rows] == c]
+        for label, inside in task.kind.bands(task.y[task.rows], labels.y[rows]).items():
+            own = rows[inside]
             groups = None if named is None else len(set(named[own]) - {""})
             records.append(
                 place | {"role": role, "class": label, "rows": len(own), "groups": groups}

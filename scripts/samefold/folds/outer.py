@@ -38,7 +38,7 @@ def drawn_folds(table: Table, task: Task, protocol: Protocol, seed: int) -> list
     repeats: dict[Partition, list[Fold]] = {}
     for attempt in range(protocol.repeats + SPARE_DRAWS):
         masks = held_out_sets(
-            task.y[rows],
+            task.kind.strata(task.y[rows]),
             groups,
             folds=protocol.folds,
             fraction=protocol.test_fraction,

@@ -140,11 +140,11 @@ def divide(
         )
         notes.append(Finding("split.one_time", [timeline.column], message))
     if values is None or groups is None:
-        inner = inner_splits(fold.train, task.y, groups, validation, seed)
+        inner = inner_splits(fold.train, task, groups, validation, seed)
     else:
-        inner = inner_splits_by_value(fold.train, task.y, values, groups, validation, seed)
-        if task.groups is not None and not (inner and leaves_enough_to_train(inner, task.y)):
-            inner = inner_splits(fold.train, task.y, groups, validation, seed)
+        inner = inner_splits_by_value(fold.train, task, values, groups, validation, seed)
+        if task.groups is not None and not (inner and leaves_enough_to_train(inner, task)):
+            inner = inner_splits(fold.train, task, groups, validation, seed)
             message = (
                 f"Under {protocol.name}, fold {fold.number} of {task.name} is validated on "
                 f"groups of {task.group_column!r}: holding out further values of "

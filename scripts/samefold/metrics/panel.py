@@ -8,24 +8,24 @@ of 0. A metric is NaN where it is undefined.
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 
 CALIBRATION_BINS = 10
 
-Trait = Literal["classes", "two classes", "ordered classes"]
+Trait = Literal["classes", "two classes", "ordered classes", "numbers"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Predictions:
-    """Predicted probabilities beside the truth."""
+    """A model's outputs beside the truth."""
 
     y: np.ndarray
-    """(rows,) class indices."""
+    """(rows,) class indices, or numbers."""
     proba: np.ndarray
-    """(rows, classes)."""
+    """(rows, classes) probabilities; or for a number, (rows, 1) predictions."""
     weights: np.ndarray
     """(draws, rows): how often each draw holds each row."""
     positive: int | None = None
@@ -61,6 +61,11 @@ class Predictions:
     @cached_property
     def calls(self) -> np.ndarray:
         return self.confusion.sum(axis=1)
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """(rows,) a predicted number less the true one."""
+        return self.proba[:, 0] - self.y
 
     @cached_property
     def size(self) -> np.ndarray:
@@ -211,6 +216,40 @@ def _calibration_error(p: Predictions) -> np.ndarray:
     return np.abs(p.totals(bins, CALIBRATION_BINS, right - confidence)).sum(axis=1) / p.size
 
 
+def _centred(p: Predictions, values: np.ndarray) -> np.ndarray:
+    """(draws, rows). Values that are all equal in a draw come out as exactly 0."""
+    values = np.broadcast_to(values, p.weights.shape)
+    values = values - np.take_along_axis(values, p.weights.argmax(axis=1)[:, None], axis=1)
+    return values - ((p.weights * values).sum(axis=1) / p.size)[:, None]
+
+
+def _moments(p: Predictions, a: np.ndarray, b: np.ndarray) -> list[np.ndarray]:
+    """The two variances and the covariance."""
+    a, b = _centred(p, a), _centred(p, b)
+    return [(p.weights * product).sum(axis=1) / p.size for product in (a * a, b * b, a * b)]
+
+
+def _r2(p: Predictions) -> np.ndarray:
+    return 1 - _ratio(p.mean(p.errors**2), _moments(p, p.y, p.y)[0])
+
+
+def _ranks(p: Predictions, values: np.ndarray) -> np.ndarray:
+    """(draws, rows). Equal values share the middle of their run."""
+    distinct, member = np.unique(values, return_inverse=True)
+    counts = p.totals(member, len(distinct))
+    return (counts.cumsum(axis=1) - counts / 2)[:, member]
+
+
+def _spearman(p: Predictions) -> np.ndarray:
+    true, predicted, both = _moments(p, _ranks(p, p.y), _ranks(p, p.proba[:, 0]))
+    return _ratio(both, np.sqrt(true * predicted), 0.0 if p.validating else np.nan)
+
+
+def _concordance(p: Predictions) -> np.ndarray:
+    true, predicted, both = _moments(p, p.y, p.proba[:, 0])
+    return _ratio(2 * both, true + predicted + p.mean(p.errors) ** 2)
+
+
 @dataclass(frozen=True)
 class Metric:
     """All that the workflow knows about a metric."""
@@ -240,6 +279,7 @@ class Metric:
         return self.sign < 0
 
 
+_of_errors = partial(Metric, sign=-1, bounds=(0, np.inf), needs="numbers")
 _PANEL = (
     Metric("accuracy", "accuracy", lambda p: p.hits.sum(axis=1) / p.size),
     Metric("balanced_accuracy", "balanced accuracy", _balanced_accuracy),
@@ -272,6 +312,11 @@ _PANEL = (
     Metric(
         "calibration_error", "calibration error", _calibration_error, sign=-1, of_decisions=False
     ),
+    _of_errors("rmse", "RMSE", lambda p: np.sqrt(p.mean(p.errors**2))),
+    _of_errors("mae", "MAE", lambda p: p.mean(np.abs(p.errors))),
+    Metric("r2", "R²", _r2, bounds=(-np.inf, 1), needs="numbers"),
+    Metric("spearman", "Spearman correlation", _spearman, bounds=(-1, 1), needs="numbers"),
+    Metric("ccc", "concordance", _concordance, bounds=(-1, 1), needs="numbers"),
 )
 METRICS: dict[str, Metric] = {metric.name: metric for metric in _PANEL}
 

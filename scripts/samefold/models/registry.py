@@ -17,6 +17,8 @@ from samefold.core.software import PACKAGES, version_of
 from samefold.models import spec
 from samefold.models.space import Choice, Dimension, narrowed, parsed
 from samefold.models.spec import Model
+from samefold.targets.classes import Classes
+from samefold.targets.kind import TargetKind
 
 _FOLDER = Path(__file__).parent
 
@@ -67,7 +69,10 @@ def networks() -> dict[str, Model]:
 
 
 def configured(
-    name: str, search: Mapping[str, Any], custom: Mapping[str, Any] | None = None
+    name: str,
+    search: Mapping[str, Any],
+    custom: Mapping[str, Any] | None = None,
+    kind: type[TargetKind] = Classes,
 ) -> Model:
     """A model as a study uses it: built in or defined by `custom`, then narrowed by `search`."""
     if custom is None:
@@ -81,7 +86,27 @@ def configured(
         if key not in known:
             hint = suggestion(key, [*known, "trials"])
             raise SamefoldError(f"search.{name}: unknown setting {key!r}. {hint}")
-    return _narrow(model, search, "search")
+    model = _narrow(_in_form(model, kind), search, "search")
+    return model if model.import_path else _without(model, kind.unused_settings)
+
+
+def _in_form(model: Model, kind: type[TargetKind]) -> Model:
+    if form := model.forms.get(kind.key):
+        defaults, space = {**model.defaults, **form.defaults}, {**model.space, **form.space}
+        return replace(model, defaults=defaults, space=space, starts=form.starts or model.starts)
+    if model.family == "conventional" and model.module and kind.builder != "build":
+        raise SamefoldError(f"models: {model.name} has no form for {kind.key}. Leave it out.")
+    return model
+
+
+def _without(model: Model, unused: frozenset[str]) -> Model:
+    def kept(settings: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in settings.items() if name not in unused}
+
+    starts = [own for own in map(kept, model.starts) if own]
+    return replace(
+        model, defaults=kept(model.defaults), space=kept(model.space), starts=tuple(starts)
+    )
 
 
 def _options(model: Model) -> Mapping[str, Dimension]:

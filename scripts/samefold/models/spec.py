@@ -15,6 +15,7 @@ __all__ = [
     "NETWORK_STARTS",
     "Choice",
     "Depends",
+    "Form",
     "Model",
     "Range",
     "Size",
@@ -30,12 +31,23 @@ class Size(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Form:
+    """What is different about a model for another kind of target than classes."""
+
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    space: Mapping[str, Dimension] = field(default_factory=dict)
+    starts: tuple[Mapping[str, Any], ...] | None = None
+    called: str = ""
+    """What it is then, if its name no longer says so."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Model:
     """A model's name, defaults and search space.
 
     A network's file also defines `build(n_features, n_classes, params)`, which returns a torch
     module. A conventional model's defines `build(params, seed, threads)`, which returns a
-    scikit-learn classifier.
+    scikit-learn classifier, and for a numeric target a `build_regressor` like it.
     """
 
     name: str
@@ -44,6 +56,9 @@ class Model:
     space: Mapping[str, Dimension] = field(default_factory=dict)
     starts: tuple[Mapping[str, Any], ...] = ()
     """Changes to the defaults that have proved useful. A search tries them first, in this order."""
+    forms: Mapping[str, Form] = field(default_factory=dict)
+    """By kind of target. A conventional model serves classes, and only these others."""
+
     learns: bool = True
     """False for a floor to compare with, which is left uncalibrated and out of the ensemble."""
     footprint: Callable[..., Size] | None = field(default=None, compare=False)

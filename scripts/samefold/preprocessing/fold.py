@@ -24,13 +24,11 @@ def preprocess_fold(
     matrices, preprocessors = [], []
     for split in [*fold.inner, Inner(fold.train, fold.train[:0])]:
         training, validation = table.inputs(split.train), table.inputs(split.validation)
-        preprocessor = fit(training, partial(task.relevance, y=task.y[split.train]))
+        preprocessor = fit(training, partial(task.kind.relevance, y=task.y[split.train]))
         X, X_val = preprocessor.transform(training), preprocessor.transform(validation)
         matrices.append(Matrices(X, task.y[split.train], X_val, task.y[split.validation]))
         preprocessors.append(preprocessor)
-    data = FoldData(
-        n_classes=len(task.classes), positive=task.positive, inner=matrices[:-1], whole=matrices[-1]
-    )
+    data = FoldData(kind=task.kind, inner=matrices[:-1], whole=matrices[-1])
     return data, preprocessors
 
 

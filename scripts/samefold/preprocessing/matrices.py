@@ -5,6 +5,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from samefold.targets.kind import TargetKind
+
 
 class Transformer(Protocol):
     """Fitted preprocessing, of a table's rows or of binned spectra."""
@@ -22,7 +24,7 @@ class Transformer(Protocol):
 
 @dataclass(frozen=True)
 class Matrices:
-    """One split's features and class indices, preprocessed as fitted on `X`."""
+    """One split's features and targets, preprocessed as fitted on `X`."""
 
     X: np.ndarray
     y: np.ndarray
@@ -32,8 +34,7 @@ class Matrices:
 
 @dataclass(frozen=True, kw_only=True)
 class FoldData:
-    n_classes: int
-    positive: int | None
+    kind: TargetKind
     inner: list[Matrices]
     whole: Matrices
     """All training rows, with no validation rows."""

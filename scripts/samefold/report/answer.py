@@ -14,7 +14,7 @@ from samefold.results.scorer import few_groups
 
 def answer(results: Results, target: str) -> list[str]:
     """Whether anything was learned, which model to use, how it fares on new groups, what next."""
-    questions = asked(results)
+    results, questions = results.of(target), asked(results)
     best = _headline(results, "metrics", target).loc[results.best(target)]
     if pd.isna(best["value"]):
         metric = results.metric_of(target).label
@@ -49,6 +49,9 @@ def _best(results: Results, target: str, best: pd.Series) -> Iterator[str]:
         f"Under {results.headline}, {results.label(best.name)} has {score}{shown(best['value'])}"
         f"{ends * pd.notna(best['ci_low'])}{chance}."
     )
+    kind, own = results.kind(target), "protocol == @results.headline and model == @best.name"
+    scores = results.table("metrics", target).query(own).set_index("metric")["value"]
+    yield from kind.remarks(scores, results.table(kind.table, target).query(own))
     if pd.notna(best["ci_low"]) and (caveat := few_groups(best.get("groups", 0))):
         yield caveat
     selection = results.table("selection", target).set_index("protocol").loc[results.headline]
@@ -127,7 +130,7 @@ def _new_groups(results: Results, target: str) -> Iterator[str]:
     unseen = results.protocols[results.headline].keeps_groups_apart
     where = "on groups that it has not seen" if unseen else f"under {results.headline}"
     on_random = shown(own["test"] + metric.sign * gap)
-    if round(gap, 3) > 0:
+    if gap > 0 and on_random != shown(own["test"]):
         yield (
             f"{results.label(model)} does {shown(gap)} worse {where} than on random folds, where "
             f"it scores {on_random}."

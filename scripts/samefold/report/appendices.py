@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -36,16 +37,18 @@ def _dimension(own: dict[str, Any]) -> str:
 
 
 def _spaces(results: Results) -> Iterator[tuple[str, int, str, str]]:
-    for name in (name for name in results.models if name != "ensemble"):
-        entry = results.config["models"][name]
-        trials = entry["tuning"]["trials"]
-        searches = trials > entry["tuning"]["start_from_defaults"]  # the first takes the defaults
-        space = entry["model"]["space"] if searches else {}
-        fixed = (f"{k} {v}" for k, v in entry["model"]["defaults"].items() if k not in space)
+    """A model has a row for each kind of target."""
+    one_of_each = {results.kind(target).key: target for target in results.targets}
+    models = [name for name in results.models if name != "ensemble"]
+    for (kind, target), name in product(one_of_each.items(), models):
+        tuning, form = results.config["models"][name]["tuning"], results.form(name, target)
+        searches = tuning["trials"] > tuning["start_from_defaults"]  # the first takes the defaults
+        space = form["space"] if searches else {}
+        fixed = (f"{k} {v}" for k, v in form["defaults"].items() if k not in space)
         searched = (f"{key} {_dimension(own)}" for key, own in space.items())
         yield (
-            results.label(name),
-            trials * bool(entry["model"]["space"]),
+            results.label(name) + f" ({kind})" * (len(one_of_each) > 1),
+            tuning["trials"] * bool(form["space"]),
             "; ".join(searched),
             "; ".join(fixed),
         )
@@ -103,12 +106,13 @@ def _evidence(results: Results) -> list[tuple[str, str, str]]:
         (
             "Performance, with uncertainty and calibration",
             "Evaluation",
-            "tables/metrics.csv; tables/comparisons.csv; the calibration figure",
+            "tables/metrics.csv; tables/comparisons.csv; tables/coverage.csv; the figures",
         ),
         (
             "Heterogeneity across classes and clusters",
             "Evaluation",
-            "tables/per_class.csv; tables/per_group.csv"
+            "".join(f"tables/{kind.table}.csv; " for kind in results.kinds)
+            + "tables/per_group.csv"
             + "; tables/subgroups.csv" * bool(results.config.get("subgroups")),
         ),
         ("External evaluation", "Evaluation", joined(external) if external else "None was run"),

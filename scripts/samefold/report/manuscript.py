@@ -28,7 +28,12 @@ class Printed:
 
 def printed_tables(results: Results, target: str) -> list[Printed]:
     """Each kind of table for each protocol, the headline protocol first."""
-    name = results.metric_of(target).label
+    results, name, own_kind = (
+        results.of(target),
+        results.metric_of(target).label,
+        results.kind(target),
+    )
+    coverage = results.config["deciding"]["coverage"]
     captions: dict[str, tuple[Callable[[Results, pd.DataFrame], pd.DataFrame], str]] = {
         "leaderboard": (_leaderboard, "Test scores, pooled over folds"),
         "comparisons": (
@@ -40,11 +45,11 @@ def printed_tables(results: Results, target: str) -> list[Printed]:
             _gaps,
             f"{capitalised(name)} on training, validation and test rows, and the budget",
         ),
-        "per_class": (_per_class, "Test scores by class"),
+        own_kind.table: (_as_it_is, own_kind.words.table),
         "ensemble_weights": (_weights, "The ensemble's weights over folds"),
         "coverage": (
             _coverage,
-            f"Test coverage of prediction sets made for {results.config['deciding']['coverage']:g}",
+            f"Test coverage of {own_kind.words.sets} made for {coverage:g}",
         ),
     }
     for kind, question in asked(results).items():
@@ -146,8 +151,8 @@ def _gaps(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
     return _headed(rows[columns].dropna(axis=1, how="all"))
 
 
-def _per_class(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
-    return _headed(rows[["model", "class", "rows", "precision", "recall", "f1"]])
+def _as_it_is(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    return _headed(rows.drop(columns=["target", "protocol"]))
 
 
 def _weights(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
@@ -157,9 +162,11 @@ def _weights(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _coverage(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
-    names = {"coverage": "of_rows", "group_coverage": "mean_over_groups", "set_size": "set_size"}
-    return _headed(rows[["model", *names]].rename(columns=names))
+    names = {"coverage": "of_rows", "group_coverage": "mean_over_groups"}
+    return _as_it_is(results, rows.dropna(axis=1, how="all").rename(columns=names))
 
 
 def _headed(table: pd.DataFrame) -> pd.DataFrame:
-    return table.rename(columns=lambda name: capitalised(name.replace("_", " ")))
+    return table.rename(
+        columns=lambda name: capitalised(name.replace("_", " ").replace("r2", "R²"))
+    )

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from samefold.core.phrases import decimals
+
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},
@@ -15,6 +17,8 @@ _LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "\n": " ",
+    "−": "$-$",
+    "≥": r"$\geq$",
 }
 
 
@@ -31,35 +35,45 @@ def latex(text: object) -> str:
     )
 
 
-def shown(value: object) -> str:
-    """A cell as a manuscript prints it."""
+def shown(value: object, *beside: float) -> str:
+    """A cell as a manuscript prints it, with the decimals that suit the numbers `beside` it too."""
     if pd.isna(value):
         return "–"
-    return f"{value:.3f}".replace("-", "−") if isinstance(value, float) else str(value)
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.{decimals([value, *beside])}f}".replace("-", "−")
+
+
+def cells(table: pd.DataFrame) -> list[tuple[str, ...]]:
+    """Row by row."""
+    columns = (
+        [shown(cell, *([own.abs().max()] if own.dtype.kind == "f" else [])) for cell in own]
+        for _, own in table.items()
+    )
+    return list(zip(*columns, strict=True))
 
 
 def between(low: float, high: float) -> str:
-    return f"{shown(low)} to {shown(high)}"
+    return f"{shown(low, high)} to {shown(high, low)}"
 
 
 def p_shown(p: float) -> str:
-    return "<0.001" if p < 0.001 else shown(p)
+    return "<0.001" if p < 0.001 else shown(p, 1)
 
 
 def markdown_table(table: pd.DataFrame) -> str:
-    def line(cells: Iterable[object]) -> str:
-        return f"| {' | '.join(markdown(shown(cell)) for cell in cells)} |\n"
+    def line(texts: Iterable[str]) -> str:
+        return f"| {' | '.join(map(markdown, texts))} |\n"
 
     rule = "|".join("--:" if dtype.kind in "fi" else ":--" for dtype in table.dtypes)
-    return f"{line(table.columns)}|{rule}|\n{''.join(map(line, table.itertuples(index=False)))}"
+    return f"{line(table.columns)}|{rule}|\n{''.join(map(line, cells(table)))}"
 
 
 def latex_table(table: pd.DataFrame, caption: str) -> str:
     """It needs the booktabs package."""
 
-    def line(cells: Iterable[object]) -> str:
-        texts = (latex(shown(cell)).replace("−", "$-$") for cell in cells)
-        return " & ".join(texts) + r" \\"
+    def line(texts: Iterable[str]) -> str:
+        return " & ".join(map(latex, texts)) + r" \\"
 
     alignment = "".join("r" if dtype.kind in "fi" else "l" for dtype in table.dtypes)
     lines = [
@@ -67,7 +81,7 @@ def latex_table(table: pd.DataFrame, caption: str) -> str:
         rf"\caption{{{latex(caption)}}}",
         rf"\begin{{tabular}}{{{alignment}}}\toprule",
         line(table.columns) + r" \midrule",
-        *map(line, table.itertuples(index=False)),
+        *map(line, cells(table)),
         r"\bottomrule\end{tabular}\end{table}",
     ]
     return "\n".join(lines) + "\n"

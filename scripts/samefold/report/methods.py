@@ -40,14 +40,12 @@ def _data(results: Results) -> Iterator[str]:
             if own["groups"]
             else ""
         )
-        sizes = joined(
-            f"{label} (n = {n:,})"
-            for label, n in zip(own["classes"], own["class_rows"], strict=True)
-        )
         yield (
             f"The target {name} (column {own['column']}) used {own['rows_used']:,} "
-            f"rows{grouped}, with the classes {sizes}."
+            f"rows{grouped}, with {results.kind(name).about(own)}."
         )
+        if results.config["targets"][name].get("cut"):
+            yield "They were cut from a number, and a value on a limit went to the class above it."
         about = [f for f in results.findings if f["target"] in (name, None)]
         about = [f for f in about if f["columns"] == [own["column"]]]
         yield from (f["message"] for f in about if f["code"] == "selection.classes_merged")

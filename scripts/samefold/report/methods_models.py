@@ -10,6 +10,7 @@ from samefold.contracts.schedule import schedule_of
 from samefold.core.phrases import counted, duration, joined, span
 from samefold.metrics.panel import METRICS
 from samefold.models.space import RANDOM_TRIALS
+from samefold.report.methods_statistics import per_target, primary_metrics
 from samefold.results.finished import Results
 
 PRUNERS = {"median": "Median pruning", "halving": "Successive halving"}
@@ -19,15 +20,11 @@ def training(results: Results) -> Iterator[str]:
     units, trials = results.provenance["units"], results.table("trials")
     verb = "compared" if len(results.models) > 1 else "evaluated"
     yield f"We {verb} {_named(results, results.models)}."
-    searches: dict[str, list[str]] = defaultdict(list)
-    for model in results.models:
-        if model != "ensemble":
-            searches[_search(results, model, trials[trials["model"] == model])].append(model)
-    if untuned := searches.pop("", None):
-        yield f"We did not tune {_named(results, untuned)}."
-    for search, models in searches.items():
-        yield f"For {_named(results, models)}, each fold had {search}."
-    if tuned := [model for models in searches.values() for model in models]:
+    tuned: list[str] = []
+    for kind in results.kinds:
+        targets = [target for target in results.targets if results.kind(target).key == kind.key]
+        yield from _searches(results, targets, trials[trials["target"].isin(targets)], tuned)
+    if tuned:
         yield from _choice(results, trials[trials["model"].isin(tuned)])
     whole = {unit["model"] for unit in units if unit["fitted_on"] == "all training rows"}
     if whole:
@@ -47,10 +44,30 @@ def _named(results: Results, models: Iterable[str]) -> str:
     return joined(map(results.label, sorted(set(models), key=results.models.index)))
 
 
-def _search(results: Results, model: str, trials: pd.DataFrame) -> str:
+def _searches(
+    results: Results, targets: list[str], trials: pd.DataFrame, tuned: list[str]
+) -> Iterator[str]:
+    """Of the targets of one kind. The models that were tuned are added to `tuned`."""
+    where = f" on {joined(targets)}" * (len(results.kinds) > 1)
+    if called := results.called(targets[0]):
+        each = (
+            f"{what} took the place of {results.label(model)}" for model, what in called.items()
+        )
+        yield f"For {joined(targets)}, {joined(each)}."
+    searches: dict[str, list[str]] = defaultdict(list)
+    for model in (model for model in results.models if model != "ensemble"):
+        first = results.config["models"][model]["tuning"]["start_from_defaults"]
+        starts = first * (1 + len(results.form(model, targets[0])["starts"]))
+        searches[trials_described(trials[trials["model"] == model], starts)].append(model)
+    if untuned := searches.pop("", None):
+        yield f"We did not tune {_named(results, untuned)}{where}."
+    for search, models in searches.items():
+        tuned += models
+        yield f"For {_named(results, models)}{where}, each fold had {search}."
+
+
+def trials_described(trials: pd.DataFrame, starts: int) -> str:
     """Where a model's trials came from; "" if it only ran with its defaults."""
-    entry = results.config["models"][model]
-    starts = entry["tuning"]["start_from_defaults"] * (1 + len(entry["model"]["starts"]))
     if not (trials["trial"] >= bool(starts)).any():
         return ""
     folds = [trials[key] for key in ("target", "protocol", "fold")]
@@ -72,7 +89,7 @@ def _search(results: Results, model: str, trials: pd.DataFrame) -> str:
 
 def _choice(results: Results, trials: pd.DataFrame) -> Iterator[str]:
     states, limit = Counter(trials["state"]), results.config["tuning"]["time_limit"]
-    yield f"The trial with the best validation {results.metric_label} was chosen."
+    yield f"The trial with the best validation score ({primary_metrics(results)}) was chosen."
     cut = set(trials.loc[trials["state"] == "PRUNED", "model"])
     units = results.provenance["units"]
     ways = sorted({PRUNERS[u["pruning"]] for u in units if u.get("pruning") and u["model"] in cut})
@@ -89,7 +106,12 @@ def _networks(results: Results, units: list[dict[str, Any]]) -> Iterator[str]:
     if not units:
         return
     tuning = results.config["tuning"]
-    stopping = f"validation {METRICS[tuning['stopping_metric'] or tuning['metric']].label}"
+    asked = METRICS.get(tuning["stopping_metric"])
+    watched = {
+        target: asked if asked in results.kind(target).metrics else results.metric_of(target)
+        for target in results.targets
+    }
+    stopping = per_target({target: f"validation {own.label}" for target, own in watched.items()})
     if early := [u["model"] for u in units if schedule_of(u["params"]).stops_early]:
         yield (
             f"Training of {_named(results, early)} ended after "
@@ -113,25 +135,30 @@ def _networks(results: Results, units: list[dict[str, Any]]) -> Iterator[str]:
 
 
 def decisions(results: Results) -> Iterator[str]:
-    units = results.provenance["units"]
-    if tempered := [u["model"] for u in units if u["rule"]["temperature"] is not None]:
+    units, words = results.provenance["units"], [kind.words for kind in results.kinds]
+    for target in results.targets:
+        yield from results.kind(target).methods(results.config["deciding"]["coverage"])
+    if tempered := [u["model"] for u in units if u["rule"].get("temperature")]:
         yield (
             f"The probabilities of {_named(results, tempered)} were scaled by a temperature "
             "fitted on inner predictions."
         )
     if candidates := [name for unit in units for name in unit.get("weights", {})]:
         yield (
-            "The ensemble was a weighted mean of the probabilities of "
+            f"The ensemble was a weighted mean of the {' or '.join(w.outputs for w in words)} of "
             f"{_named(results, candidates)}. "
             "In each fold its weights came from greedy selection (Caruana et al., 2004) on the "
-            "Brier score of inner predictions, averaged over bootstrap resamples."
+            f"{' or '.join(w.ensemble_loss for w in words)} of inner predictions, averaged "
+            "over bootstrap resamples."
         )
-    if corrected := [u["model"] for u in units if u["rule"]["prior_exponent"]]:
+    deciding = [unit for unit in units if "prior_exponent" in unit["rule"]]
+    if corrected := [u["model"] for u in deciding if u["rule"]["prior_exponent"]]:
+        metrics = primary_metrics(results, dict.fromkeys(unit["target"] for unit in deciding))
         yield (
             f"For {_named(results, corrected)}, the predicted class had the highest probability "
             "after division by a power of its share in training; the power, between 0 and 1, was "
-            f"fitted for {results.metric_label} on inner predictions."
+            f"fitted on inner predictions to give the best {metrics}."
         )
-    if set(results.models) - set(corrected):
+    if {unit["model"] for unit in deciding} - set(corrected):
         start = "Otherwise the" if corrected else "The"
         yield f"{start} predicted class was the most probable one."

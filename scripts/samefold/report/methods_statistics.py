@@ -1,6 +1,6 @@
 """How the intervals and tests were made, for the Methods and the report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from samefold.core.phrases import joined
 from samefold.metrics.jackknife import FOR_DIFFERENCES, FOR_SCORES
@@ -10,14 +10,27 @@ from samefold.results.scorer import LEAST_BLOCKS
 
 
 def statistics(results: Results) -> Iterator[str]:
-    primary = {target: results.metric_of(target).label for target in results.targets}
-    named = [f"{metric} for {target}" for target, metric in primary.items()]
-    metrics = joined(named if len({*primary.values()}) > 1 else {*primary.values()})
-    yield f"Scores were pooled over test rows; the primary one was {metrics}."
-    if not results.bootstrapped:
-        yield "Ranking metrics were computed within folds and then averaged."
-    yield from filter(None, (about_intervals(results), about_tests(results)))
+    yield f"Scores were pooled over test rows; the primary one was {primary_metrics(results)}."
+    yield from filter(None, (about_scores(results), about_intervals(results), about_tests(results)))
     yield from (question.methods(results) for question in asked(results).values())
+
+
+def primary_metrics(results: Results, targets: Iterable[str] = ()) -> str:
+    return per_target({t: results.metric_of(t).label for t in targets or results.targets})
+
+
+def per_target(phrases: Mapping[str, str]) -> str:
+    """Once, if it is the same for all."""
+    distinct = set(phrases.values())
+    return joined(
+        distinct
+        if len(distinct) == 1
+        else (f"{own} for {target}" for target, own in phrases.items())
+    )
+
+
+def about_scores(results: Results) -> str:
+    return "" if results.bootstrapped else " ".join(kind.words.scores for kind in results.kinds)
 
 
 def about_intervals(results: Results) -> str:

@@ -13,9 +13,9 @@ from samefold.core.storage import write_json, write_text
 from samefold.figures.catalogue import figures_of
 from samefold.report.answer import answer
 from samefold.report.manuscript import printed_tables, write_tables
-from samefold.report.markup import shown
+from samefold.report.markup import cells
 from samefold.report.methods import methods
-from samefold.report.methods_statistics import about_intervals, about_tests
+from samefold.report.methods_statistics import about_intervals, about_scores, about_tests
 from samefold.report.questions import answered, asked
 from samefold.results.finished import Results
 
@@ -40,7 +40,7 @@ def page(results: Results) -> str:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
-    environment.filters["shown"] = shown
+    environment.filters["cells"] = cells
     template = environment.from_string(
         Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
     )
@@ -51,9 +51,11 @@ def page(results: Results) -> str:
             "tables": printed_tables(results, target),
             "figures": [
                 _figure(results, f"{name}_{target}") | {"key": key}
-                for name, key in figures_of(results.config, results.style).items()
+                for name, key in figures_of(results.config, results.style, target).items()
             ],
-            "answers": {name: answered(results, name, target) for name in asked(results)},
+            "answers": {
+                name: answered(results.of(target), name, target) for name in asked(results)
+            },
         }
         for target in results.targets
     ]
@@ -61,6 +63,8 @@ def page(results: Results) -> str:
         record=results.provenance,
         targets=targets,
         questions=asked(results),
+        kinds=results.kinds,
+        about_scores=about_scores(results),
         about_intervals=about_intervals(results),
         about_tests=about_tests(results),
         findings=results.findings,

@@ -3,39 +3,26 @@
 import numpy as np
 import pandas as pd
 
-from samefold.metrics.panel import per_class
+from samefold.results.grouping import clusters
 from samefold.results.scorer import Scorer
-from samefold.targets.outcome import clusters
 
 MODEL = ["protocol", "model"]
 
 
-def by_class(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
-    outcome = scorer.outcome
-    parts = [
+def of_kind(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
+    """One target's rows of the table that only its kind has."""
+    return pd.concat(
         pd.DataFrame(
-            dict(zip(MODEL, key, strict=True))
-            | {"class": outcome.classes}
-            | {"rows": outcome.predictions(rows.drop_duplicates("row")).support[0].astype(int)}
-            | per_class(outcome.predictions(rows))
+            dict(zip(MODEL, key, strict=True)) | scorer.kind.breakdown(rows, clusters(rows))
         )
         for key, rows in predictions.groupby(MODEL, sort=False)
-    ]
-    return pd.concat(parts)
+    )
 
 
 def by_group(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
-    """Accuracy and log loss, which unlike the others are defined for a group of one class."""
-    outcome = scorer.outcome
-    truth = outcome.proba(predictions)[np.arange(len(predictions)), outcome.truth(predictions)]
-    rows = predictions.assign(
-        right=predictions["y_true"] == predictions["y_pred"],
-        loss=-np.log(truth.clip(np.finfo(float).eps)),
-    )
-    grouped = rows.groupby([*MODEL, "group"], sort=False, as_index=False)
-    return grouped.agg(
-        rows=("row", "nunique"), accuracy=("right", "mean"), log_loss=("loss", "mean")
-    )
+    scores = scorer.kind.row_scores(predictions)
+    grouped = predictions.assign(**scores).groupby([*MODEL, "group"], sort=False, as_index=False)
+    return grouped.agg(rows=("row", "nunique"), **{name: (name, "mean") for name in scores})
 
 
 def gaps(
@@ -45,7 +32,7 @@ def gaps(
 
     `below_random` is how much better the same model looks under the protocol `random`.
     """
-    own = units[units["target"] == scorer.outcome.name]
+    own = units[units["target"] == scorer.kind.name]
     table = own.groupby(MODEL, sort=False)[["training_score", "validation_score"]].mean()
     table.columns = ["training", "validation"]
     table["test"] = pd.Series({key: scorer.value(rows) for key, rows in predictions.groupby(MODEL)})
@@ -66,7 +53,7 @@ def selection(predictions: pd.DataFrame, scorer: Scorer, units: pd.DataFrame) ->
     """The best row of the leaderboard was chosen on test rows. Choosing on validation is not."""
     sign, records = scorer.metric.sign, []
     for protocol, rows in predictions.groupby("protocol", sort=False):
-        own = units[(units["target"] == scorer.outcome.name) & (units["protocol"] == protocol)]
+        own = units[(units["target"] == scorer.kind.name) & (units["protocol"] == protocol)]
         winners = own.loc[(sign * own["validation_score"]).groupby(own["fold"]).idxmax()]
         scores = pd.Series({m: scorer.value(part) for m, part in rows.groupby("model", sort=False)})
         best = (sign * scores).fillna(-np.inf).idxmax()
@@ -84,21 +71,14 @@ def selection(predictions: pd.DataFrame, scorer: Scorer, units: pd.DataFrame) ->
 
 
 def coverage(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
-    """How often a test row's set holds its class: over rows, and as the mean over groups."""
-    outcome = scorer.outcome
-    sets = predictions[[f"in_set_{label}" for label in outcome.classes]].to_numpy()
-    rows = predictions.assign(
-        covered=sets[np.arange(len(sets)), outcome.truth(predictions)], size=sets.sum(axis=1)
-    )
-    records = [
-        dict(zip(MODEL, key, strict=True))
-        | {
-            "coverage": own["covered"].mean(),
-            "group_coverage": own["covered"].groupby(clusters(own)).mean().mean(),
-            "set_size": own["size"].mean(),
-        }
-        for key, own in rows.groupby(MODEL, sort=False)
-    ]
+    """How often a row's set or interval holds the truth: over rows, and as a mean over groups."""
+    records = []
+    for key, rows in predictions.groupby(MODEL, sort=False):
+        sizes = pd.DataFrame(scorer.kind.covered(rows))
+        covered = sizes.pop("coverage")
+        by_group = covered.groupby(clusters(rows)).mean()
+        shares = {"coverage": covered.mean(), "group_coverage": by_group.mean()}
+        records.append(dict(zip(MODEL, key, strict=True)) | shares | dict(sizes.mean()))
     return pd.DataFrame(records)
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from samefold.metrics.jackknife import FOR_CHANCE, Estimate
 from samefold.results.comparisons import BETTER, UNDECIDED, caveat, holm
+from samefold.results.grouping import clusters
 from samefold.results.scorer import LEAST_BLOCKS, Scorer, divisible
-from samefold.targets.outcome import clusters
 
 COLUMNS = ["protocol", "model", "p_value", "p_adjusted", "verdict", "metric", "value", "chance"]
 SEEN = "Groups span these folds, so chance includes what recognising a row's group would score."

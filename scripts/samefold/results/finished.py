@@ -1,9 +1,9 @@
 """A results folder, as figures and the report see it: its tables and records, and nothing else."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -15,7 +15,8 @@ from samefold.core.storage import RESULTS_FORMAT, read_json
 from samefold.data.names import matching_columns
 from samefold.metrics.panel import METRICS, Metric
 from samefold.settings import Protocol, Statistics, Style, headline
-from samefold.targets.outcome import Outcome
+from samefold.targets.kind import TargetKind
+from samefold.targets.kinds import kind_of
 
 
 @dataclass(frozen=True)
@@ -54,16 +55,10 @@ class Results:
     def headline(self) -> str:
         return headline(self.protocols.values())
 
-    @property
-    def metric(self) -> str:
-        return self.config["tuning"]["metric"]
-
-    @property
-    def metric_label(self) -> str:
-        return METRICS[self.metric].label
-
     def metric_of(self, target: str) -> Metric:
-        return METRICS[self.metric]
+        """Version 1 had one for all targets."""
+        own = self.config["targets"][target].get("metric")
+        return METRICS[own or self.config["tuning"]["metric"]]
 
     @property
     def statistics(self) -> Statistics:
@@ -109,12 +104,30 @@ class Results:
     def title(self, target: str) -> str:
         return f"{target} (simulated data)" if self.provenance["simulated"] else target
 
-    def outcome(self, target: str) -> Outcome:
-        own = self.provenance["targets"][target]
-        positive = None if own["positive"] is None else own["classes"].index(own["positive"])
-        return Outcome(
-            name=target, classes=own["classes"], ordinal=own["ordinal"], positive=positive
-        )
+    def kind(self, target: str) -> TargetKind:
+        return kind_of(target, self.provenance["targets"][target])
+
+    @property
+    def kinds(self) -> list[type[TargetKind]]:
+        return list(dict.fromkeys(type(self.kind(target)) for target in self.targets))
+
+    def form(self, model: str, target: str) -> dict[str, Any]:
+        """A model's settings and space, as they were for this target."""
+        entry = self.config["models"][model]
+        return entry.get("other_forms", {}).get(self.kind(target).key, entry["model"])
+
+    def called(self, target: str) -> dict[str, str]:
+        """What the models are for this target, where their names no longer say so."""
+        key = self.kind(target).key
+        forms = {
+            m: own["model"].get("forms", {}).get(key) for m, own in self.config["models"].items()
+        }
+        return {model: form["called"] for model, form in forms.items() if form and form["called"]}
+
+    def of(self, target: str) -> Self:
+        """With the models labelled as what they are for this target."""
+        names = self.called(target) | self.style.model_names
+        return replace(self, style=replace(self.style, model_names=names))
 
     def held_out(self, target: str, protocol: str) -> list[str]:
         """The feature column that a protocol splits by, and that its models therefore lack."""

@@ -7,22 +7,22 @@ import numpy as np
 import pandas as pd
 
 from samefold.fitting.record import UnitRecord
-from samefold.targets.decision import Rule
 from samefold.targets.evidence import Evidence
+from samefold.targets.kind import TargetKind
 
 Records = Sequence[UnitRecord]
 
 UNIT = ["target", "protocol", "model", "fold"]
+LOSSES, MARKS = ["epoch", "train_loss", "val_loss"], ["selected", "inner"]
 TRIALS = ["trial", "state", "value", "params", "seconds", "seed", "note"]
-HISTORY = ["epoch", "train_loss", "val_loss", "val_macro_f1", "selected", "inner"]
 
 
-def predictions_table(units: Records, classes: Sequence[str]) -> pd.DataFrame:
+def predictions_table(units: Records, kind: TargetKind) -> pd.DataFrame:
     """The test rows of one target's units."""
-    parts, labels = [], np.array(classes, dtype=object)
+    parts = []
     for unit in units:
-        truth = {"row": unit.test.rows, "y_true": labels[np.array(unit.test.y)]}
-        decided = decision_columns(labels, np.array(unit.test.outputs), Rule(**unit.rule))
+        truth = {"row": unit.test.rows, "y_true": kind.spelled(np.array(unit.test.y))}
+        decided = kind.decision_columns(np.array(unit.test.outputs), kind.rule(unit.rule))
         parts.append(pd.DataFrame(unit.place | truth | decided | {"repeat": unit.test.repeat}))
     return pd.concat(parts, ignore_index=True).drop(columns="target")
 
@@ -37,23 +37,13 @@ def with_ids(predictions: pd.DataFrame, ids: Mapping[str, np.ndarray | None]) ->
 
 
 def inner_predictions_table(
-    units: Records, evidence: Sequence[Evidence], classes: Sequence[str]
+    units: Records, evidence: Sequence[Evidence], kind: TargetKind
 ) -> pd.DataFrame:
-    parts, labels = [], np.array(classes, dtype=object)
+    parts = []
     for unit, own in zip(units, evidence, strict=True):
-        truth = {"inner": own.inner, "row": own.rows, "y_true": labels[own.y]}
-        proba = {f"p_{label}": own.proba[:, c].round(6) for c, label in enumerate(classes)}
-        parts.append(pd.DataFrame(unit.place | truth | proba))
+        truth = {"inner": own.inner, "row": own.rows, "y_true": kind.spelled(own.y)}
+        parts.append(pd.DataFrame(unit.place | truth | kind.output_columns(own.proba)))
     return pd.concat(parts, ignore_index=True).drop(columns="target")
-
-
-def decision_columns(classes: np.ndarray, proba: np.ndarray, rule: Rule) -> dict[str, np.ndarray]:
-    sets = rule.sets(proba)
-    return {
-        "y_pred": classes[rule.decide(proba)],
-        **{f"p_{label}": proba[:, c] for c, label in enumerate(classes)},
-        **{f"in_set_{label}": sets[:, c].astype(int) for c, label in enumerate(classes)},
-    }
 
 
 def weights_table(units: Records) -> pd.DataFrame:
@@ -71,7 +61,10 @@ def trials_table(units: Records) -> pd.DataFrame:
 
 
 def history_table(units: Records) -> pd.DataFrame:
-    return _nested(units, "history", HISTORY)
+    """Each kind of target logs a validation score of its own."""
+    logged = {key for unit in units for epoch in unit.history[:1] for key in epoch}
+    scores = sorted({"val_macro_f1"} | logged - {*LOSSES, *MARKS})
+    return _nested(units, "history", [*LOSSES, *scores, *MARKS])
 
 
 def units_table(units: Records) -> pd.DataFrame:

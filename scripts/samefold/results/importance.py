@@ -17,7 +17,6 @@ def permutation_importance(
     table: Table,
     rows: np.ndarray,
     y: np.ndarray,
-    positive: int | None,
     metric: str,
     importance: Importance,
     seed: int,
@@ -27,17 +26,19 @@ def permutation_importance(
     rng, inputs = np.random.default_rng(seed), table.inputs(rows)
     sign, records = METRICS[metric].sign, []
 
-    def score(proba: np.ndarray) -> float:
-        weights, decided = np.ones((1, len(y))), model.rule.decide(proba)
-        own = Predictions(y=y, proba=proba, weights=weights, positive=positive, decided=decided)
+    def score(outputs: np.ndarray) -> float:
+        weights, decided = np.ones((1, len(y))), model.rule.decide(outputs)
+        own = Predictions(
+            y=y, proba=outputs, weights=weights, positive=model.kind.positive, decided=decided
+        )
         return float(METRICS[metric](own)[0])
 
-    baseline = score(model.predict_proba(inputs, device))
+    baseline = score(model.outputs(inputs, device))
     same = np.tile(np.arange(len(rows)), importance.repeats)
     shuffled = np.concatenate([rng.permutation(len(rows)) for _ in range(importance.repeats)])
     for name, changed in _changed(model, table, inputs, same, shuffled, importance.regions):
-        repeats = np.split(model.predict_proba(changed, device), importance.repeats)
-        drops = [sign * (baseline - score(proba)) for proba in repeats]
+        repeats = np.split(model.outputs(changed, device), importance.repeats)
+        drops = [sign * (baseline - score(outputs)) for outputs in repeats]
         records.append({"feature": name, "importance": np.mean(drops), "sd": np.std(drops)})
     return records
 

@@ -2,12 +2,14 @@
 
 import pandas as pd
 
-from samefold.core.phrases import aligned
+from samefold.core.phrases import aligned, decimals
 from samefold.metrics.panel import METRICS
 from samefold.results.scorer import few_groups
 from samefold.settings import Scoring
+from samefold.targets.kinds import KINDS
 
-ALSO_SHOWN = ("macro_f1", "balanced_accuracy", "mcc", "roc_auc")
+ALSO_SHOWN = [name for kind in KINDS.values() for name in kind.also_shown]
+"""A target has the scores of only one kind."""
 
 
 def leaderboard(metrics: pd.DataFrame, scoring: Scoring, simulated: bool) -> str:
@@ -22,14 +24,16 @@ def leaderboard(metrics: pd.DataFrame, scoring: Scoring, simulated: bool) -> str
         )
         lines = [["model", metric, f"{confidence * 100:g}% interval", *others]]
         for row in ranked.itertuples():
-            interval = "-" if pd.isna(row.ci_low) else f"{row.ci_low:.3f} to {row.ci_high:.3f}"
-            rest = [_number(values.loc[row.model, name]) for name in others]
-            lines.append([row.model, _number(row.value), interval, *rest])
+            value, low, high = (
+                _number(v, values[metric]) for v in (row.value, row.ci_low, row.ci_high)
+            )
+            rest = [_number(values.loc[row.model, name], values[name]) for name in others]
+            lines.append([row.model, value, "-" if low == "-" else f"{low} to {high}", *rest])
         title = f"{target}, {protocol}{' (simulated data)' if simulated else ''}"
         caveats = filter(None, map(few_groups, set(ranked.dropna(subset="ci_low")["groups"])))
         blocks.append("\n  ".join([f"{title}\n{aligned(lines)}", *caveats]))
     return "\n\n".join(blocks) + "\n"
 
 
-def _number(value: float) -> str:
-    return "-" if pd.isna(value) else f"{value:.3f}"
+def _number(value: float, column: pd.Series) -> str:
+    return "-" if pd.isna(value) else f"{value:.{decimals(column)}f}"

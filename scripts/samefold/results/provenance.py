@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from samefold.core.storage import checksum
 from samefold.data.table import Table
 from samefold.fitting.record import UnitRecord
@@ -42,12 +40,9 @@ def _described(task: Task, table: Table) -> dict[str, Any]:
     groups = None if task.groups is None else len(set(task.groups[task.rows]) - {""})
     return {
         "column": task.column,
-        "classes": task.classes,
-        "ordinal": task.ordinal,
-        "positive": None if task.positive is None else task.classes[task.positive],
+        **task.kind.described() | task.kind.summary(task.y[task.rows]),
         "rows_read": len(task.y),
         "rows_used": len(task.rows),
         "groups": groups,
-        "class_rows": np.bincount(task.y[task.rows]).tolist(),
         "feature_columns": {name: table.kind(name) for name in task.features},
     }

@@ -16,8 +16,9 @@ from samefold.core.seeds import derive_seed
 from samefold.core.storage import read_cache
 from samefold.metrics.jackknife import FOR_DIFFERENCES, FOR_SCORES, Estimate, Jackknife, Tested
 from samefold.metrics.panel import METRICS, Metric
+from samefold.results.grouping import clusters, with_groups
 from samefold.settings import Scoring, Statistics
-from samefold.targets.outcome import Outcome, clusters, with_groups
+from samefold.targets.kind import TargetKind
 
 FEW_GROUPS = 10
 LEAST_BLOCKS = 100
@@ -27,7 +28,7 @@ LEAST_BLOCKS = 100
 class Scorer:
     """Its methods take one model's rows of one protocol, as `with_groups` gives them."""
 
-    outcome: Outcome
+    kind: TargetKind
     metric: Metric
     """The target's primary one."""
     statistics: Statistics
@@ -35,10 +36,10 @@ class Scorer:
 
     def rng(self, purpose: str) -> np.random.Generator:
         """The same for every model."""
-        return np.random.default_rng(derive_seed(self.seed, purpose, self.outcome.name))
+        return np.random.default_rng(derive_seed(self.seed, purpose, self.kind.name))
 
     def value(self, rows: pd.DataFrame) -> float:
-        return self.outcome.score(rows, self.metric.name)
+        return self.kind.score(rows, self.metric.name)
 
     def tested(self, rows: pd.DataFrame, most: int | None = None) -> Tested:
         """Beyond `most` groups, they are dealt into that many blocks, which then act as groups."""
@@ -47,7 +48,7 @@ class Scorer:
             groups = self.rng("blocks").permutation(count)[groups] % most
         repeats = rows.groupby("repeat").indices.values()
         return Tested(
-            [self.outcome.predictions(rows.iloc[own]) for own in repeats],
+            [self.kind.predictions(rows.iloc[own]) for own in repeats],
             [groups[own] for own in repeats],
         )
 
@@ -58,7 +59,7 @@ class Scorer:
             estimate = own.estimate(FOR_SCORES)
             ends = np.clip(estimate.interval(self.statistics.confidence), *metric.bounds)
             if np.isnan(estimate.value):
-                note = self.outcome.why_undefined(rows)
+                note = self.kind.why_undefined(rows)
             elif not self.statistics.draws:
                 ends, note = np.full(2, np.nan), "No interval: statistics.draws is 0."
             elif groups == 1:
@@ -100,16 +101,16 @@ def per_target(
 ) -> Iterator[tuple[pd.DataFrame, Scorer]]:
     """Each target's rows and scorer. `predictions` runs through the targets once per `splits`."""
     roles = pd.concat(map(read_csv, splits), ignore_index=True)
-    for number, outcome in enumerate(map(read_cache, tasks)):
+    for number, kind in enumerate(read_cache(task).kind for task in tasks):
         rows = pd.concat(map(read_csv, predictions[number :: len(tasks)]))
-        metric = METRICS[scoring.metrics[outcome.name]]
-        scorer = Scorer(outcome, metric, scoring.statistics, scoring.seed)
-        yield with_groups(rows, roles, outcome.name), scorer
+        metric = METRICS[scoring.metrics[kind.name]]
+        scorer = Scorer(kind, metric, scoring.statistics, scoring.seed)
+        yield with_groups(rows, roles, kind.name), scorer
 
 
 def stacked(
     make: Callable[..., pd.DataFrame], targets: Iterable[tuple[pd.DataFrame, Scorer]], *more: Any
 ) -> pd.DataFrame:
     """What `make` gives for each target's rows and scorer, under a first column `target`."""
-    parts = {scorer.outcome.name: make(rows, scorer, *more) for rows, scorer in targets}
+    parts = {scorer.kind.name: make(rows, scorer, *more) for rows, scorer in targets}
     return pd.concat(parts, names=["target"]).reset_index("target").reset_index(drop=True)

@@ -17,7 +17,7 @@ def pooled_scores(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
     records = []
     for (protocol, model), rows in predictions.groupby(["protocol", "model"], sort=False):
         folds = fold_scores(rows, scorer).set_index("fold").groupby("metric")["value"]
-        for score in scorer.scores(rows, scorer.outcome.metrics):
+        for score in scorer.scores(rows, scorer.kind.metrics):
             spread, about_folds = _spread(folds.get_group(score["metric"]))
             if not np.isnan(score["value"]):
                 score["note"] = f"{about_folds} {score['note']}".strip()
@@ -27,10 +27,10 @@ def pooled_scores(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
 
 def fold_scores(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
     """One target's rows of fold_metrics.csv."""
-    outcome, records, keys = scorer.outcome, [], ["protocol", "model", "fold"]
+    kind, records, keys = scorer.kind, [], ["protocol", "model", "fold"]
     for key, rows in predictions.groupby(keys, sort=False):
-        predicted, why = outcome.predictions(rows), outcome.why_undefined(rows)
-        for metric in outcome.metrics:
+        predicted, why = kind.predictions(rows), kind.why_undefined(rows)
+        for metric in kind.metrics:
             value = float(metric(predicted)[0])
             records.append((*key, metric.name, value, why if np.isnan(value) else ""))
     return pd.DataFrame(records, columns=[*keys, "metric", "value", "note"])

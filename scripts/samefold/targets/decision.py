@@ -1,15 +1,14 @@
 """From a model's probabilities to calibrated ones, a predicted class and a set of classes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from samefold.core.errors import SamefoldError
-from samefold.metrics.panel import METRICS, Predictions, validation_score
+from samefold.metrics.panel import METRICS, Predictions
 from samefold.metrics.resampling import resampled_weights
 from samefold.settings import Deciding
-from samefold.targets.evidence import Evidence
+from samefold.targets.evidence import Evidence, conformal_limit
 
 TEMPERATURES = np.geomspace(0.1, 10, 93)
 """Bounded, since on a few perfectly separated rows the best temperature tends to 0."""
@@ -99,39 +98,7 @@ def _exponent(
 
 
 def _set_threshold(evidence: Evidence, coverage: float) -> float:
-    """Hierarchical conformal prediction (Lee, Barber and Willett, 2023).
-
-    Each group has one vote, shared among its rows, and the unseen group has one for the worst
-    case. With too few groups for `coverage`, the threshold is 0 and a set holds every class.
-    """
-    _, member, sizes = np.unique(evidence.groups, return_inverse=True, return_counts=True)
+    """With too few groups for `coverage`, the threshold is 0 and a set holds every class."""
     of_truth = evidence.proba[np.arange(len(evidence.y)), evidence.y]
-    order = np.argsort(-of_truth, kind="stable")
-    covered = np.cumsum(1 / sizes[member][order]) / (len(sizes) + 1)
-    enough = np.searchsorted(covered, coverage - 1e-9)
-    return float(of_truth[order][enough]) if enough < len(order) else 0.0
-
-
-def scores(evidence: Evidence, rule: Rule, metric: str, positive: int | None) -> dict[str, float]:
-    """On training rows, and the mean over inner splits, of evidence that is calibrated already."""
-
-    def score(y: np.ndarray, proba: np.ndarray, rows: np.ndarray) -> float:
-        return validation_score(metric, y[rows], proba[rows], positive, rule.decide(proba[rows]))
-
-    trained = ~np.isnan(evidence.training_proba[:, 0])
-    splits = (evidence.inner == inner for inner in np.unique(evidence.inner))
-    held_out = np.array([score(evidence.y, evidence.proba, rows) for rows in splits])
-    return {
-        "training_score": score(evidence.training_y, evidence.training_proba, trained),
-        "validation_score": mean_of_splits(held_out, metric),
-    }
-
-
-def mean_of_splits(each: Sequence[float] | np.ndarray, metric: str) -> float:
-    """Over the splits that define the metric. Those depend on the rows, and not on the model."""
-    if np.isnan(each).all():
-        raise SamefoldError(
-            f"tuning.metric: {metric} is undefined on these validation rows, which lack a class. "
-            "Raise tuning.validation_fraction, or tune on macro_f1 or log_loss."
-        )
-    return float(np.nanmean(each))
+    limit = conformal_limit(-of_truth, evidence.groups, coverage)
+    return 0.0 if limit is None else -limit

@@ -17,9 +17,9 @@ class Evidence:
     """A number per row, equal for rows that the protocol keeps together."""
     y: np.ndarray
     proba: np.ndarray
-    """From the member that did not train on the row."""
+    """The outputs of the member that did not train on the row."""
     training_y: np.ndarray
-    """The classes of all training rows."""
+    """The targets of all training rows."""
     training_proba: np.ndarray
     """The mean over the members that trained on the row; NaN if none did."""
 
@@ -34,3 +34,16 @@ def blended(each: Sequence[Evidence], weights: Sequence[float]) -> Evidence:
         proba=np.tensordot(weights, [own.proba for own in each], axes=1),
         training_proba=np.tensordot(weights, [own.training_proba for own in each], axes=1),
     )
+
+
+def conformal_limit(errors: np.ndarray, groups: np.ndarray, coverage: float) -> float | None:
+    """The error that a new group's row stays within, or None if the groups are too few to say.
+
+    Hierarchical conformal prediction (Lee, Barber and Willett, 2023): each group has one vote,
+    shared among its rows, and the unseen group has one for the worst case.
+    """
+    _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    order = np.argsort(errors, kind="stable")
+    covered = np.cumsum(1 / sizes[member][order]) / (len(sizes) + 1)
+    enough = np.searchsorted(covered, coverage - 1e-9)
+    return float(errors[order][enough]) if enough < len(order) else None

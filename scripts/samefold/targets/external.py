@@ -6,35 +6,26 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from samefold.core.errors import SamefoldError, quoted
+from samefold.core.errors import quoted
 from samefold.core.findings import Finding
 from samefold.data.groups import group_key, read_groups
-from samefold.data.labels import label_key, names_label
 from samefold.data.names import find_columns, matching_columns
 from samefold.data.table import Table
-from samefold.targets.merging import merged
 from samefold.targets.task import Task
 
 
 def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
-    """The other table's rows, under the task's classes."""
+    """The other table's rows, with their targets in the task's own terms."""
     columns = find_columns(task.features, list(other.values), other.source)
     other.require_readable(list(columns.values()))
     typed = other.text[other.column(task.column, key)].to_numpy(dtype=object)
-    cells = merged(np.where(other.taking_part, typed, ""), task.target.merge, key)
-    index = {label_key(label): c for c, label in enumerate(task.classes)}
-    y = np.array([index.get(label_key(cell), -1) for cell in cells])
-    dropped = {
-        cell for cell in set(cells) if any(names_label(d, cell) for d in task.target.drop_classes)
-    }
-    if unknown := sorted(set(cells[y < 0]) - {""} - dropped):
-        raise SamefoldError(
-            f"{key}: {other.source} has the classes {quoted(unknown)} of {task.column!r}, which "
-            f"{own.source} lacks. Correct them, or remove those rows."
-        )
+    labels, _ = task.kind.labels(other, task.target)
+    used = np.array([label is not None for label in labels]) & other.taking_part
     if other.spectra is not None and own.spectra is not None:
         other.spectra.require_masses(own.spectra.mz, own.spectra.mean(), key)
-        y[~other.spectra.usable] = -1
+        used &= other.spectra.usable
+    where = f"{key}: {task.column!r} of {other.source}"
+    y = task.kind.encoded(np.where(used, labels, None), where)  # type: ignore[call-overload]
 
     findings = [f for f in other.findings if f.kind != "unreadable"]
     if left_out := np.flatnonzero((typed == "") & other.taking_part).tolist():
@@ -54,9 +45,7 @@ def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
         message = f"{twins} rows of {other.source} repeat the features of a row of {own.source}."
         findings.append(Finding("duplicates.external_twins", [], message))
     ids = ids_of(other, task.id_column)
-    return replace(
-        task, rows=np.flatnonzero(y >= 0), y=y, groups=groups, ids=ids, findings=findings
-    )
+    return replace(task, rows=np.flatnonzero(used), y=y, groups=groups, ids=ids, findings=findings)
 
 
 def ids_of(other: Table, column: str | None) -> np.ndarray | None:

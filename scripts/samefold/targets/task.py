@@ -1,33 +1,30 @@
-"""One target's rows, classes, groups and features."""
+"""One target's rows, values, groups and features."""
 
 from dataclasses import dataclass, replace
-from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from samefold.core.errors import SamefoldError, quoted
+from samefold.core.errors import SamefoldError
 from samefold.core.findings import Finding
-from samefold.core.phrases import counted
 from samefold.data.groups import read_groups
-from samefold.data.labels import find_label, label_key, merged_spellings, spellings
 from samefold.data.table import Table
 from samefold.settings import FILE_COLUMN, Group, Selection, Target
-from samefold.targets.merging import merge_findings, merged, require_labels
-from samefold.targets.outcome import Outcome
-
-MAX_CLASSES = 1000
+from samefold.targets.kind import TargetKind
+from samefold.targets.kinds import KINDS, kind_of
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task(Outcome):
+class Task:
+    kind: TargetKind
     target: Target
     group: Group | None
     column: str
     rows: np.ndarray
     """The table's rows that take part, ascending."""
     y: np.ndarray
-    """The class index of every row of the table; -1 for a row that takes no part."""
+    """For every row of the table, its class index or its number; -1 or NaN if it takes no part."""
     groups: np.ndarray | None
     """The group of every row of the table; "" for a blank."""
     group_column: str | None
@@ -36,6 +33,18 @@ class Task(Outcome):
     id_column: str | None = None
     ids: np.ndarray | None = None
     """What `data.id` calls every row of the table."""
+
+    @property
+    def name(self) -> str:
+        return self.kind.name
+
+    @property
+    def classes(self) -> list[str]:
+        return self.kind.classes
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Version 1 kept the fields of its one kind here."""
+        vars(self).update({"kind": state.get("kind") or kind_of(state["name"], state)} | state)
 
     def group_codes(self) -> np.ndarray:
         """A number per row of the table, equal within a group. A row with no group is alone."""
@@ -50,27 +59,26 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
     """Settle what is predicted, for which rows, from which columns."""
     key = f"targets.{target.name}"
     column = table.column(target.column, f"{key}.column")
-    labels, findings = _labels(table, column, target, key)
+    labels, findings = KINDS[target.kind].labels(table, target)
+    accounted = [row for finding in findings if finding.kind == "selection" for row in finding.rows]
+    used = np.array([label is not None for label in labels]) & table.taking_part
+    blank = table.taking_part & ~used & ~np.isin(np.arange(len(table)), accounted)
+    findings = [*_dropped(table, column, blank), *findings]
     if table.spectra is not None:
-        labels = np.where(table.spectra.usable, labels, "")
+        used &= table.spectra.usable
+
     groups, group_column = None, None
     if (group := selection.group) is not None:
         group_column = table.column(group.column, "data.group")
         groups, about_groups = read_groups(table, group, "data.group")
         findings += about_groups
         if group.blank == "drop":
-            findings += _dropped(table, group_column, (groups == "") & (labels != ""))
-            labels = np.where(groups == "", "", labels)
+            findings += _dropped(table, group_column, (groups == "") & used)
+            used &= groups != ""
 
-    classes = _ordered(list(spellings(labels[labels != ""])), target, key)
-    if not 2 <= len(classes) <= MAX_CLASSES:
-        raise SamefoldError(
-            f"{key}: column {column!r} of {table.source} leaves {len(classes)} classes "
-            f"({quoted(classes)}). A target needs 2 to {MAX_CLASSES}."
-            + "".join(f" {f}" for f in findings if f.code == "label_spelling.merged")
-        )
-    index = {name: number for number, name in enumerate(classes)}
-    y = np.array([index.get(label, -1) for label in labels])
+    labels = np.where(used, labels, None)  # type: ignore[call-overload]
+    kind = KINDS[target.kind].of(labels, table, target)
+    y = kind.encoded(labels, table.source)
 
     excluded = {table.column(name, "data.ignore or targets") for name in selection.ignore}
     id_column = table.column(selection.id, "data.id") if selection.id else None
@@ -83,21 +91,18 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
     elif not features:
         raise SamefoldError(f"data.ignore: no column of {table.source} is left as a feature.")
     if selection.drop_duplicates:
-        repeats = pd.DataFrame({"row": table.twins(features), "y": y}).duplicated() & (y >= 0)
+        repeats = pd.DataFrame({"row": table.twins(features), "y": y}).duplicated() & used
         if rows := np.flatnonzero(repeats).tolist():
-            y[rows] = -1
+            labels[rows], used[rows] = None, False
             message = f"Left out for repeating an earlier row and its {column!r}: {len(rows)} rows."
             findings.append(Finding("duplicates.left_out", [], message, rows))
     return Task(
-        name=target.name,
+        kind=kind,
         target=target,
         group=group,
         column=column,
-        classes=classes,
-        ordinal=bool(target.ordinal),
-        positive=_positive(classes, target, key),
-        rows=np.flatnonzero(y >= 0),
-        y=y,
+        rows=np.flatnonzero(used),
+        y=kind.encoded(labels, table.source),
         groups=groups,
         group_column=group_column,
         features=features,
@@ -107,63 +112,8 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
     )
 
 
-def _labels(
-    table: Table, column: str, target: Target, key: str
-) -> tuple[np.ndarray, list[Finding]]:
-    """Each row's class in one spelling, or "" if the row takes no part."""
-    cells = table.text[column].to_numpy(dtype=object)
-    findings = _dropped(table, column, (cells == "") & table.taking_part)
-    # A class that only `data.keep` removed may still be named.
-    require_labels(cells, target.merge, f"{key}.merge")
-    typed, cells = cells, merged(cells, target.merge, f"{key}.merge")
-    findings += merge_findings(np.where(table.taking_part, typed, ""), target, column)
-    every = list(spellings(cells[cells != ""]))
-    dropped = [find_label(label, every, f"{key}.drop_classes") for label in target.drop_classes]
-    cells = np.where(table.taking_part, cells, "")
-    spelled = spellings(cells[cells != ""])
-    findings += merged_spellings(column, spelled)
-    gone = [
-        spelled.pop(name) for name in list(spelled) if label_key(name) in map(label_key, dropped)
-    ]
-    if rows := np.flatnonzero(np.isin(cells, [way for ways in gone for way in ways])).tolist():
-        message = (
-            f"Left out for being {quoted(dropped)} in {column!r}: {counted(len(rows), 'row')}."
-        )
-        findings.append(Finding("selection.classes_left_out", [column], message, rows))
-    names = {way: name for name, ways in spelled.items() for way in ways}
-    return np.array([names.get(cell, "") for cell in cells], dtype=object), findings
-
-
 def _dropped(table: Table, column: str, blank: np.ndarray) -> list[Finding]:
     if not (rows := np.flatnonzero(blank).tolist()):
         return []
     message = f"Left out for a blank {column!r}: {len(rows)} of the rows, {table.locate(rows)}."
     return [Finding("missing.blank_left_out", [column], message, rows)]
-
-
-def _ordered(classes: list[str], target: Target, key: str) -> list[str]:
-    if isinstance(target.ordinal, list):
-        dropped = [label_key(label) for label in target.drop_classes]
-        kept = [label for label in target.ordinal if label_key(label) not in dropped]
-        order = [find_label(label, classes, f"{key}.ordinal") for label in kept]
-        if sorted(order) != sorted(classes):
-            raise SamefoldError(f"{key}.ordinal: list each class once: {quoted(classes, 20)}.")
-        return order
-    numeric = all(isinstance(label_key(name), Decimal) for name in classes)
-    if target.ordinal and not numeric and len(classes) > 2:
-        raise SamefoldError(
-            f"{key}.ordinal: the classes are not numbers, so their order is unknown. "
-            f"List them from lowest to highest, as in `ordinal: [{quoted(classes, 20)}]`."
-        )
-    return classes
-
-
-def _positive(classes: list[str], target: Target, key: str) -> int | None:
-    if target.positive is None:
-        return 1 if len(classes) == 2 else None
-    if len(classes) != 2:
-        raise SamefoldError(
-            f"{key}.positive: only a target with two classes has a positive one; this has "
-            f"{quoted(classes)}. Remove `positive`, or leave classes out with `drop_classes`."
-        )
-    return classes.index(find_label(target.positive, classes, f"{key}.positive"))

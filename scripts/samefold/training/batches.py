@@ -45,7 +45,7 @@ class Batches:
         alpha, mix = self.mixers[self.rng.integers(len(self.mixers))]
         partners = torch.randperm(len(y), device=y.device)
         X, taken = mix(X, X[partners], 1 - float(self.rng.beta(alpha, alpha)))
-        shares = F.one_hot(y, self.n_classes).to(X)
+        shares = y if y.is_floating_point() else F.one_hot(y, self.n_classes).to(X)
         return X, shares.lerp(shares[partners], taken)
 
     def _mixup(self, X: Tensor, partner: Tensor, share: float) -> tuple[Tensor, float]:

@@ -16,13 +16,13 @@ from samefold.training.averaging import Average
 from samefold.training.batches import Batches, Scale
 from samefold.training.host import flushing_denormals
 from samefold.training.inference import logits_of
-from samefold.training.loss import Criterion
+from samefold.training.loss import CRITERIA, Criterion
 from samefold.training.recipe import Recipe
 from samefold.training.step import Step
 from samefold.training.stopping import BestEpoch
 
 Rows = tuple[np.ndarray, np.ndarray]
-"""Features and class indices."""
+"""Features, and class indices or (rows, 1) numbers."""
 
 Report = Callable[[int, float], None]
 """Called with each epoch and its validation score. It may raise to abandon the fit."""
@@ -36,7 +36,7 @@ class Fit:
     network: nn.Module
     """In evaluation mode."""
     history: list[dict[str, float]]
-    """`epoch`, `train_loss`, `val_loss` and `val_macro_f1` of every finished epoch."""
+    """`epoch`, `train_loss`, `val_loss`, and `val_macro_f1` or `val_r2`, of every epoch."""
     best_epoch: int | None
     """None if the first epoch diverged; the network then has its initial weights."""
     diverged: bool
@@ -63,7 +63,7 @@ def train(
     X_val, y_val = _resident(validation, device)
     X_val = scale(X_val)
     batches = Batches(recipe, *_resident(training, device), n_classes, scale, seed)
-    criterion = Criterion(recipe, training[1], n_classes, device)
+    criterion = CRITERIA[recipe.loss](recipe, training[1], n_classes, device)
     history: list[dict[str, float]] = []
     diverged = False
 
@@ -92,8 +92,8 @@ def train(
             }
             if diverged := not math.isfinite(sum(losses.values())):
                 break
-            f1, score = _scores(logits, validation[1], losses["val_loss"], recipe)
-            history.append({"epoch": epoch, **losses, "val_macro_f1": f1})
+            watched, score = _scores(logits, validation[1], losses["val_loss"], criterion, recipe)
+            history.append({"epoch": epoch, **losses, **watched})
             best.update(epoch, score)
             if observe is not None:
                 observe(network, history[-1] | step.summary() | {"best_epoch": best.epoch or 0})
@@ -109,15 +109,17 @@ def train(
     return Fit(network.eval(), history, best.epoch, diverged, source or "best_val", precision)
 
 
-def _scores(logits: Tensor, y: np.ndarray, loss: float, recipe: Recipe) -> tuple[float, float]:
-    """Macro F1, and the score that the recipe stops on."""
-    proba = logits.cpu().double().softmax(dim=1).numpy()
-    f1 = validation_score("macro_f1", y, proba)
-    known = {"macro_f1": f1, "val_loss": loss}
-    if recipe.stopping_metric in known:
-        return f1, known[recipe.stopping_metric]
-    score = validation_score(recipe.stopping_metric, y, proba, recipe.positive)
-    return f1, -loss if math.isnan(score) else score  # as AUROC is on rows of one class
+def _scores(
+    logits: Tensor, y: np.ndarray, loss: float, criterion: Criterion, recipe: Recipe
+) -> tuple[dict[str, float], float]:
+    """The score for the history, if these rows define it, and the one that the recipe stops on."""
+    outputs, y = criterion.outputs(logits.cpu().double()).numpy(), y.ravel()
+    watched = validation_score(criterion.watched, y, outputs)
+    score = {criterion.watched: watched, "val_loss": loss}.get(recipe.stopping_metric)
+    if score is None:
+        score = validation_score(recipe.stopping_metric, y, outputs, recipe.positive)
+    shown = {} if math.isnan(watched) else {f"val_{criterion.watched}": watched}
+    return shown, -loss if math.isnan(score) else score  # as AUROC is on rows of one class
 
 
 def _require_enough_rows(
@@ -136,7 +138,7 @@ def _resident(rows: Rows, device: torch.device) -> tuple[Tensor, Tensor]:
     X, y = (np.ascontiguousarray(part) for part in rows)
     return (
         torch.tensor(X, dtype=torch.float32, device=device),
-        torch.tensor(y, dtype=torch.long, device=device),
+        torch.tensor(y, dtype=torch.float32 if y.ndim == 2 else torch.long, device=device),
     )
 
 

@@ -21,6 +21,9 @@ class Criterion:
     With class weights, a batch's loss is divided by the summed weight of its rows.
     """
 
+    watched = "macro_f1"
+    """The metric that a history has beside the losses."""
+
     def __init__(self, recipe: Recipe, y: np.ndarray, n_classes: int, device: torch.device) -> None:
         self.gamma = recipe.focal_gamma if recipe.loss == "focal" else None
         self.smoothing = recipe.label_smoothing
@@ -31,6 +34,10 @@ class Criterion:
 
     def __call__(self, logits: Tensor, target: Tensor) -> Tensor:
         return self._mean(logits.float(), target, self.weight)
+
+    @staticmethod
+    def outputs(logits: Tensor) -> Tensor:
+        return logits.softmax(dim=1)
 
     def validation(self, logits: Tensor, y: Tensor) -> float:
         """The same loss; unweighted if training saw none of these rows' classes."""
@@ -54,3 +61,19 @@ class Criterion:
         # Floored, since the slope of a power below 1 is infinite at 0.
         focus = (1 - log_p.exp()).clamp(min=1e-12) ** self.gamma
         return -((shares * focus * log_p).sum(dim=1) * row_weights).sum() / row_weights.sum()
+
+
+class SquaredError(Criterion):
+    """Targets are (rows, 1) numbers."""
+
+    watched = "r2"
+
+    @staticmethod
+    def outputs(logits: Tensor) -> Tensor:
+        return logits
+
+    def _mean(self, logits: Tensor, target: Tensor, weight: Tensor | None) -> Tensor:
+        return F.mse_loss(logits, target)
+
+
+CRITERIA = {"cross_entropy": Criterion, "focal": Criterion, "squared_error": SquaredError}

@@ -14,7 +14,7 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "optimizer": OPTIMIZERS,
     "schedule": tuple(SCHEDULES),
     "precision": (None, "auto", "float32", "bfloat16"),
-    "loss": ("cross_entropy", "focal"),
+    "loss": ("cross_entropy", "focal", "squared_error"),
     "class_weight": (None, "balanced"),
     "stopping_metric": (*METRICS, "val_loss"),
 }

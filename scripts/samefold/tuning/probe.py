@@ -63,5 +63,5 @@ def _seconds(fitter: Fitter, params: dict, split: Matrices) -> float:
         params = params | {"max_epochs": 1, "swa_start_epoch": None}
     started = time.perf_counter()
     (member,) = fitter.fit_many(params, [split], [0])
-    member.predict_proba(split.X_val, fitter.unit.device)
+    member.outputs(split.X_val, fitter.unit.device)
     return scale * (time.perf_counter() - started)

@@ -12,8 +12,8 @@ from optuna.trial import TrialState
 from samefold.core.errors import DivergedError, FitError, SamefoldError
 from samefold.core.seeds import derive_seed
 from samefold.fitting.fitter import Fitter
+from samefold.fitting.inner_scores import mean_of_splits
 from samefold.fitting.member import Member
-from samefold.targets.decision import mean_of_splits
 from samefold.tuning.pruning import Judge, OutOfTime, method, pruner, signed
 from samefold.tuning.store import TrialStore
 from samefold.tuning.suggestions import as_optuna, draw, sampler

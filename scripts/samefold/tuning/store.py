@@ -32,7 +32,7 @@ class TrialStore:
         The budget is left out of the key, so that a larger one extends the search.
         """
         settings = [asdict(fitter.unit), asdict(replace(fitter.tuning, trials=0, time_limit=None))]
-        about = [SEARCH_FORMAT, code, settings, fitter.data.n_classes, fitter.data.positive]
+        about = [SEARCH_FORMAT, code, settings, fitter.data.kind.described()]
         versions = [version("optuna"), library_versions(fitter.model)]
         digest = hashlib.sha256(json.dumps([*about, *versions]).encode())
         for split in fitter.data.inner:

@@ -18,6 +18,7 @@ from samefold.models.registry import require_installed
 from samefold.models.spec import ENSEMBLE
 from samefold.reading.download import require_checksum
 from samefold.settings import Ablations, LearningCurve, Protocol, Spectra, Variant
+from samefold.targets.kinds import KINDS
 from samefold.workflow.data_files import several_files
 from samefold.workflow.fingerprint import fingerprint, foreign_fingerprint
 from samefold.workflow.spectra_digest import spectra_digest
@@ -71,6 +72,14 @@ class Plan:
     def figures(self) -> dict[str, str]:
         """{file name: figure}"""
         return figures_of(asdict(self.study), self.study.style)
+
+    def figures_of(self, target: str) -> list[str]:
+        return list(figures_of(asdict(self.study), self.study.style, target))
+
+    @property
+    def kinds_tables(self) -> list[str]:
+        """Those that only one kind of target has."""
+        return sorted({KINDS[target.kind].table for target in self.study.targets.values()})
 
     @cached_property
     def folder(self) -> Folder:
@@ -192,7 +201,7 @@ class Plan:
 
     def trials(self, model: str) -> int:
         entry = self.study.models[model]
-        return entry.tuning.trials if entry.model.space else 0
+        return entry.tuning.trials if any(own.space for own in entry.forms) else 0
 
     def fits(self, model: str) -> int:
         """Per unit, if no trial is pruned."""
@@ -217,7 +226,8 @@ class Plan:
         config = asdict(self.study)
         del config["style"], config["jobs_per_gpu"], config["preload"]
         for entry in config["models"].values():
-            del entry["model"]["footprint"]
+            for form in (entry["model"], *entry["other_forms"].values()):
+                del form["footprint"]
         return {
             "name": self.study.name,
             "simulated": self.simulated,

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from samefold.config.targets import applies
 from samefold.core.location import WORKFLOW
 from samefold.figures.catalogue import DRAWN_BY
 from samefold.settings import (
@@ -67,7 +68,12 @@ class Place:
 
     @property
     def target(self) -> Target:
-        return self.targets[self.wildcards["target"]]
+        """Without its metric, which has no say in its rows or folds."""
+        return replace(self._target, metric=None)
+
+    @property
+    def _target(self) -> Target:
+        return self.targets[self.wildcards.get("target") or next(iter(self.targets))]
 
     @property
     def protocol(self) -> Protocol:
@@ -89,7 +95,7 @@ class Place:
         study, model = self.plan.study, self.wildcards["model"]
         entry = study.models[model]
         return Unit(
-            target=self.wildcards.get("target") or next(iter(study.targets)),
+            target=self._target.name,
             protocol=self.wildcards.get("protocol", FINAL),
             fold=self.fold,
             model=model,
@@ -104,12 +110,15 @@ class Place:
     @property
     def tuning(self) -> Tuning:
         """Without the settings that cannot reach this model, and so must not rerun it."""
-        entry = self.models[model := self.wildcards["model"]]
+        entry, target = self.models[self.wildcards["model"]], self._target
+        own = replace(entry.tuning, metric=self.metric)
         if entry.model.family == "network":
-            return entry.tuning
-        if self.plan.trials(model) == 0:
-            return Tuning(trials=0, metric=entry.tuning.metric)
-        return replace(entry.tuning, patience=Tuning.patience, stopping_metric=None)
+            return (
+                own if applies(own.stopping_metric, target) else replace(own, stopping_metric=None)
+            )
+        if not (own.trials and entry.other_forms.get(target.kind, entry.model).space):
+            return Tuning(trials=0, metric=own.metric)
+        return replace(own, patience=Tuning.patience, stopping_metric=None)
 
     @property
     def store(self) -> str:
@@ -118,11 +127,11 @@ class Place:
 
     @property
     def metric(self) -> str:
-        return self.plan.study.tuning.metric
+        return str(self._target.metric)
 
     @property
     def scoring(self) -> Scoring:
-        metrics = dict.fromkeys(self.targets, self.metric)
+        metrics = {name: str(own.metric) for name, own in self.targets.items()}
         return Scoring(metrics=metrics, statistics=self.statistics, seed=self.seed)
 
     @property

@@ -1,11 +1,12 @@
 """Decision trees on bootstrap samples, each split chosen among all of the tree's features."""
 
+from functools import partial
 from typing import Any
 
-from sklearn.ensemble import BaggingClassifier
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.ensemble import BaggingClassifier, BaggingRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from samefold.models.spec import CLASS_WEIGHT, Model, Range
+from samefold.models.spec import CLASS_WEIGHT, Form, Model, Range
 
 MODEL = Model(
     name="bagged_trees",
@@ -25,15 +26,18 @@ MODEL = Model(
         "class_weight": CLASS_WEIGHT,
     },
     starts=({"max_features": 0.6}, {"min_samples_leaf": 3, "class_weight": "balanced"}),
+    forms={"regression": Form()},
 )
 
 
-def build(params: dict[str, Any], seed: int, threads: int) -> BaggingClassifier:
-    of_tree = {key: params[key] for key in ("min_samples_leaf", "max_depth", "class_weight")}
-    of_bag = {key: value for key, value in params.items() if key not in of_tree}
-    tree = DecisionTreeClassifier(
-        **of_tree, criterion="gini", max_features=None, min_samples_split=2
+def _built(bag: Any, tree: Any, params: dict[str, Any], seed: int, threads: int) -> Any:
+    of_bag = {key: params[key] for key in ("n_estimators", "max_samples", "max_features")}
+    of_tree = {key: value for key, value in params.items() if key not in of_bag}
+    one = tree(**of_tree, max_features=None, min_samples_split=2)
+    return bag(
+        one, **of_bag, bootstrap=True, bootstrap_features=False, random_state=seed, n_jobs=threads
     )
-    return BaggingClassifier(
-        tree, **of_bag, bootstrap=True, bootstrap_features=False, random_state=seed, n_jobs=threads
-    )
+
+
+build = partial(_built, BaggingClassifier, partial(DecisionTreeClassifier, criterion="gini"))
+build_regressor = partial(_built, BaggingRegressor, DecisionTreeRegressor)

@@ -1,12 +1,13 @@
 """CatBoost's boosted oblivious trees, on the same encoded features as every other model."""
 
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from catboost import CatBoostClassifier
+from catboost import CatBoostClassifier, CatBoostRegressor
 
-from samefold.models.spec import CLASS_WEIGHT, Model, Range
+from samefold.models.spec import CLASS_WEIGHT, Form, Model, Range
 
 MODEL = Model(
     name="catboost",
@@ -31,14 +32,15 @@ MODEL = Model(
         "class_weight": CLASS_WEIGHT,
     },
     starts=({"depth": 4}, {"depth": 7, "class_weight": "balanced"}),
+    forms={"regression": Form()},
 )
 
 
-def build(params: dict[str, Any], seed: int, threads: int) -> CatBoostClassifier:
+def _built(estimator: Any, params: dict[str, Any], seed: int, threads: int) -> Any:
     params = dict(params)
-    if params.pop("class_weight"):
+    if params.pop("class_weight", None):
         params["auto_class_weights"] = "Balanced"
-    return CatBoostClassifier(
+    return estimator(
         **params,
         boosting_type="Plain",
         grow_policy="SymmetricTree",
@@ -50,11 +52,15 @@ def build(params: dict[str, Any], seed: int, threads: int) -> CatBoostClassifier
     )
 
 
-def to_bytes(classifier: CatBoostClassifier) -> bytes:
+build = partial(_built, CatBoostClassifier)
+build_regressor = partial(_built, CatBoostRegressor)
+
+
+def to_bytes(estimator: Any) -> bytes:
     with TemporaryDirectory() as folder:  # CatBoost writes only to a file
-        classifier.save_model(str(path := Path(folder, "model.cbm")))
+        estimator.save_model(str(path := Path(folder, "model.cbm")))
         return path.read_bytes()
 
 
-def from_bytes(content: bytes) -> CatBoostClassifier:
-    return CatBoostClassifier().load_model(blob=content)
+def from_bytes(content: bytes, empty: Any) -> Any:
+    return empty.load_model(blob=content)

@@ -1,10 +1,11 @@
 """Extremely randomised trees: every tree sees all rows, and thresholds are drawn at random."""
 
+from functools import partial
 from typing import Any
 
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range
+from samefold.models.spec import CLASS_WEIGHT, Choice, Form, Model, Range
 
 MODEL = Model(
     name="extra_trees",
@@ -28,10 +29,25 @@ MODEL = Model(
         {"min_samples_leaf": 3, "criterion": "entropy"},
         {"class_weight": "balanced", "min_samples_leaf": 2},
     ),
+    forms={
+        "regression": Form(
+            defaults={"max_features": 1.0},
+            space={"min_samples_leaf": Range(1, 20, log=True)},
+            starts=(
+                {"min_samples_leaf": 2, "max_features": 0.3},
+                {"min_samples_leaf": 5},
+                {"min_samples_leaf": 10, "max_features": 0.5},
+            ),
+        )
+    },
 )
 
 
-def build(params: dict[str, Any], seed: int, threads: int) -> ExtraTreesClassifier:
-    return ExtraTreesClassifier(
+def _built(estimator: Any, params: dict[str, Any], seed: int, threads: int) -> Any:
+    return estimator(
         **params, bootstrap=False, min_samples_split=2, random_state=seed, n_jobs=threads
     )
+
+
+build = partial(_built, ExtraTreesClassifier)
+build_regressor = partial(_built, ExtraTreesRegressor)

@@ -1,10 +1,11 @@
 """scikit-learn's gradient-boosted trees."""
 
+from functools import partial
 from typing import Any
 
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-from samefold.models.spec import CLASS_WEIGHT, Model, Range
+from samefold.models.spec import CLASS_WEIGHT, Form, Model, Range
 
 MODEL = Model(
     name="hist_gradient_boosting",
@@ -28,11 +29,16 @@ MODEL = Model(
         "class_weight": CLASS_WEIGHT,
     },
     starts=({"max_leaf_nodes": 12, "min_samples_leaf": 8, "max_features": 0.3},),
+    forms={"regression": Form()},
 )
 
 
-def build(params: dict[str, Any], seed: int, threads: int) -> HistGradientBoostingClassifier:
+def _built(estimator: Any, params: dict[str, Any], seed: int, threads: int) -> Any:
     # Its own early stopping would split the training rows without regard to their groups.
-    return HistGradientBoostingClassifier(
+    return estimator(
         **params, max_depth=None, max_bins=255, early_stopping=False, random_state=seed
     )
+
+
+build = partial(_built, HistGradientBoostingClassifier)
+build_regressor = partial(_built, HistGradientBoostingRegressor)

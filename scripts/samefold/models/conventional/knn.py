@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from samefold.models.spec import Choice, Model, Range
+from samefold.models.spec import Choice, Form, Model, Range
 
 MODEL = Model(
     name="knn",
@@ -16,16 +16,29 @@ MODEL = Model(
         "p": Choice((1, 2)),
     },
     starts=({"n_neighbors": 10, "weights": "distance", "p": 1}, {"n_neighbors": 1}),
+    forms={"regression": Form()},
 )
 
 
-class Neighbours(KNeighborsClassifier):
+class Few:
     """Asks for no more neighbours than there are training rows."""
 
-    def fit(self, X: Any, y: Any) -> Any:
+    def fit(self: Any, X: Any, y: Any) -> Any:
         self.set_params(n_neighbors=min(self.n_neighbors, len(X)))
-        return super().fit(X, y)
+        return super().fit(X, y)  # type: ignore[misc]
+
+
+class Neighbours(Few, KNeighborsClassifier):
+    pass
+
+
+class NeighboursMean(Few, KNeighborsRegressor):
+    pass
 
 
 def build(params: dict[str, Any], seed: int, threads: int) -> Neighbours:
     return Neighbours(**params, metric="minkowski", n_jobs=threads)
+
+
+def build_regressor(params: dict[str, Any], seed: int, threads: int) -> NeighboursMean:
+    return NeighboursMean(**params, metric="minkowski", n_jobs=threads)

@@ -1,12 +1,13 @@
 """LightGBM's gradient-boosted trees."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from lightgbm import Booster, LGBMClassifier
+from lightgbm import Booster, LGBMClassifier, LGBMRegressor
 
-from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range
+from samefold.models.spec import CLASS_WEIGHT, Choice, Form, Model, Range
 
 MODEL = Model(
     name="lightgbm",
@@ -41,11 +42,12 @@ MODEL = Model(
         {"extra_trees": False, "num_leaves": 12, "n_estimators": 100, "subsample": 0.8},
         {"class_weight": "balanced"},
     ),
+    forms={"regression": Form()},
 )
 
 
-def build(params: dict[str, Any], seed: int, threads: int) -> LGBMClassifier:
-    return LGBMClassifier(
+def _built(estimator: Any, params: dict[str, Any], seed: int, threads: int) -> Any:
+    return estimator(
         **params,
         boosting_type="gbdt",
         max_depth=-1,
@@ -60,20 +62,27 @@ def build(params: dict[str, Any], seed: int, threads: int) -> LGBMClassifier:
     )
 
 
+build = partial(_built, LGBMClassifier)
+build_regressor = partial(_built, LGBMRegressor)
+
+
 @dataclass(frozen=True)
 class Loaded:
-    """LightGBM's classifier cannot read LightGBM's format; only the booster inside it can."""
+    """LightGBM's estimators cannot read LightGBM's format; only the booster inside them can."""
 
     booster_: Booster
 
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return np.asarray(self.booster_.predict(X, num_threads=1))
+
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        proba = np.asarray(self.booster_.predict(X, num_threads=1))
+        proba = self.predict(X)
         return proba if proba.ndim == 2 else np.column_stack([1 - proba, proba])
 
 
-def to_bytes(classifier: LGBMClassifier | Loaded) -> bytes:
-    return classifier.booster_.model_to_string().encode()
+def to_bytes(estimator: Any) -> bytes:
+    return estimator.booster_.model_to_string().encode()
 
 
-def from_bytes(content: bytes) -> Loaded:
+def from_bytes(content: bytes, empty: Any) -> Loaded:
     return Loaded(Booster(model_str=content.decode()))

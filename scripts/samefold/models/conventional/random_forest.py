@@ -1,10 +1,11 @@
 """A random forest: bootstrapped trees, each split chosen among a few features."""
 
+from functools import partial
 from typing import Any
 
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range
+from samefold.models.spec import CLASS_WEIGHT, Choice, Form, Model, Range
 
 MODEL = Model(
     name="random_forest",
@@ -28,12 +29,23 @@ MODEL = Model(
         {"min_samples_leaf": 3, "criterion": "entropy"},
         {"class_weight": "balanced", "min_samples_leaf": 2},
     ),
+    forms={
+        "regression": Form(
+            defaults={"max_features": 0.33},
+            space={"min_samples_leaf": Range(1, 20, log=True)},
+            starts=(
+                {"min_samples_leaf": 5},
+                {"max_features": 0.7},
+                {"min_samples_leaf": 10, "max_features": 0.5},
+            ),
+        )
+    },
 )
 
 
-def build(params: dict[str, Any], seed: int, threads: int) -> RandomForestClassifier:
+def _built(estimator: Any, params: dict[str, Any], seed: int, threads: int) -> Any:
     # From scikit-learn 1.9 on, which pyproject.toml asks for, class weights act on the bootstrap.
-    return RandomForestClassifier(
+    return estimator(
         **params,
         bootstrap=True,
         max_samples=None,
@@ -41,3 +53,7 @@ def build(params: dict[str, Any], seed: int, threads: int) -> RandomForestClassi
         random_state=seed,
         n_jobs=threads,
     )
+
+
+build = partial(_built, RandomForestClassifier)
+build_regressor = partial(_built, RandomForestRegressor)

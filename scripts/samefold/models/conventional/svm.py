@@ -6,9 +6,9 @@ scikit-learn's own calibration would split the training rows without regard to t
 
 from typing import Any
 
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 
-from samefold.models.spec import CLASS_WEIGHT, Model, Range
+from samefold.models.spec import CLASS_WEIGHT, Form, Model, Range
 
 MODEL = Model(
     name="svm",
@@ -20,8 +20,18 @@ MODEL = Model(
         "class_weight": CLASS_WEIGHT,
     },
     starts=({"C": 5.0}, {"C": 50.0}, {"C": 5.0, "class_weight": "balanced"}),
+    forms={
+        "regression": Form(
+            space={"C": Range(0.05, 30.0, log=True), "gamma": Range(1e-4, 1.0, log=True)},
+            starts=({"C": 0.3}, {"C": 5.0}),
+        )
+    },
 )
 
 
 def build(params: dict[str, Any], seed: int, threads: int) -> SVC:
     return SVC(**params, tol=1e-3, decision_function_shape="ovr")
+
+
+def build_regressor(params: dict[str, Any], seed: int, threads: int) -> SVR:
+    return SVR(**params, tol=1e-3, epsilon=0.1)  # in standard deviations of the target

@@ -3,9 +3,9 @@
 from typing import Any
 
 from sklearn.utils.class_weight import compute_sample_weight
-from xgboost import XGBClassifier
+from xgboost import XGBClassifier, XGBRegressor
 
-from samefold.models.spec import CLASS_WEIGHT, Model, Range
+from samefold.models.spec import CLASS_WEIGHT, Form, Model, Range
 
 MODEL = Model(
     name="xgboost",
@@ -34,6 +34,7 @@ MODEL = Model(
         "class_weight": CLASS_WEIGHT,
     },
     starts=({"learning_rate": 0.08, "subsample": 0.8, "colsample_bytree": 0.4},),
+    forms={"regression": Form()},
 )
 
 
@@ -47,7 +48,15 @@ class BalancedXGBClassifier(XGBClassifier):
 def build(params: dict[str, Any], seed: int, threads: int) -> XGBClassifier:
     params = dict(params)
     classifier = BalancedXGBClassifier if params.pop("class_weight") else XGBClassifier
-    return classifier(
+    return _built(classifier, params, seed, threads)
+
+
+def build_regressor(params: dict[str, Any], seed: int, threads: int) -> XGBRegressor:
+    return _built(XGBRegressor, params, seed, threads)
+
+
+def _built(estimator: Any, params: dict[str, Any], seed: int, threads: int) -> Any:
+    return estimator(
         **params,
         booster="gbtree",
         tree_method="hist",
@@ -60,11 +69,10 @@ def build(params: dict[str, Any], seed: int, threads: int) -> XGBClassifier:
     )
 
 
-def to_bytes(classifier: XGBClassifier) -> bytes:
-    return bytes(classifier.get_booster().save_raw("ubj"))
+def to_bytes(estimator: Any) -> bytes:
+    return bytes(estimator.get_booster().save_raw("ubj"))
 
 
-def from_bytes(content: bytes) -> XGBClassifier:
-    classifier = XGBClassifier()
-    classifier.load_model(bytearray(content))
-    return classifier.set_params(n_jobs=1)
+def from_bytes(content: bytes, empty: Any) -> Any:
+    empty.load_model(bytearray(content))
+    return empty.set_params(n_jobs=1)

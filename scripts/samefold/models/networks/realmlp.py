@@ -17,7 +17,7 @@ from samefold.contracts.network import Network, ParameterGroup
 from samefold.models.networks.dropout import Dropout
 from samefold.models.networks.layers import activation_layer
 from samefold.models.networks.scalers import scaler
-from samefold.models.spec import Choice, Model, Range, Size
+from samefold.models.spec import Choice, Form, Model, Range, Size
 
 MODEL = Model(
     name="RealMLP",
@@ -58,6 +58,12 @@ MODEL = Model(
         per_row=features * (48 if features <= 256 else 4) + 5 * n_layers * hidden_dim,
     ),
     starts=({"scaling": "quantile", "dropout": 0.3}, {"lr": 0.1, "activation": "SiLU"}),
+    forms={
+        "regression": Form(
+            defaults={"activation": "SiLU", "lr": 0.2},
+            starts=({"scaling": "quantile", "dropout": 0.3}, {"lr": 0.05}),
+        )
+    },
 )
 
 FREQUENCIES = 16

@@ -102,6 +102,8 @@ class TabM(Network):
     def forward(self, rows: Tensor) -> Tensor:
         """The log of the members' mean probability."""
         logits = self.members(self.scaler(rows))
+        if logits.size(2) == 1:  # a lone output is a number, and has no softmax
+            return logits.mean(dim=1)
         return logits.log_softmax(dim=2).logsumexp(dim=1) - math.log(self.positions)
 
 

@@ -1,0 +1,67 @@
+"""A config's targets, each with its primary metric."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from samefold.core.errors import SamefoldError, suggestion
+from samefold.metrics.panel import METRICS
+from samefold.settings import Target, Tuning
+from samefold.targets.kinds import KINDS
+
+
+def load_targets(config: Mapping[str, Any]) -> dict[str, Target]:
+    """`tuning.metric` is for the targets of its kind; the others take their kind's default."""
+    targets = {name: _target(name, own) for name, own in config["targets"].items()}
+    tuning = config.get("tuning", {})
+    for key in (key for key in ("metric", "stopping_metric") if tuning.get(key)):
+        _require_known(where := f"tuning.{key}", tuning[key])
+        meant = [own for own in targets.values() if _is_of_kind(tuning[key], own)]
+        for target in meant or targets.values():
+            if key == "stopping_metric" or not target.metric:
+                _require_applies(where, tuning[key], target)
+    return {
+        name: with_metric(own, tuning.get("metric", Tuning.metric)) for name, own in targets.items()
+    }
+
+
+def with_metric(target: Target, shared: str) -> Target:
+    fallback = shared if applies(shared, target) else KINDS[target.kind].default_metric
+    return replace(target, metric=target.metric or fallback)
+
+
+def applies(metric: str | None, target: Target) -> bool:
+    return metric is not None and METRICS[metric].needs in KINDS[target.kind].traits_of(target)
+
+
+def _is_of_kind(metric: str, target: Target) -> bool:
+    return applies(metric, replace(target, ordinal=True))
+
+
+def _target(name: str, given: Mapping[str, Any]) -> Target:
+    target, key = Target(name=name, **given), f"targets.{name}"
+    for kind in (kind for kind in KINDS.values() if kind.key != target.kind):
+        for stray in (word for word in kind.keys if word in given):
+            raise SamefoldError(
+                f"{key}.{stray}: this is for kind {kind.key}. Remove it, or change {key}.kind."
+            )
+    if target.cut and target.cut != sorted(target.cut):
+        raise SamefoldError(f"{key}.cut: give the limits in rising order: {sorted(target.cut)}.")
+    if target.metric:
+        _require_known(f"{key}.metric", target.metric)
+        _require_applies(f"{key}.metric", target.metric, target)
+    return target
+
+
+def _require_known(key: str, metric: str) -> None:
+    if metric not in (known := [own.name for own in METRICS.values() if own.tunable]):
+        raise SamefoldError(f"{key}: unknown value {metric!r}. {suggestion(metric, known)}")
+
+
+def _require_applies(key: str, metric: str, target: Target) -> None:
+    if not applies(metric, target):
+        setting = "ordinal" if _is_of_kind(metric, target) else "kind"
+        raise SamefoldError(
+            f"{key}: {metric} needs {METRICS[metric].needs}. Set targets.{target.name}.{setting}, "
+            f"or choose another metric, such as {KINDS[target.kind].default_metric}."
+        )

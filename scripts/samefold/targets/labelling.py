@@ -1,0 +1,109 @@
+"""From a target's column to its classes."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from samefold.core.errors import SamefoldError, quoted
+from samefold.core.findings import Finding, config_line
+from samefold.core.phrases import counted
+from samefold.data.labels import find_label, label_key, merged_spellings, names_label, spellings
+from samefold.settings import Target
+from samefold.targets.measuring import cut, cut_names, measurements
+from samefold.targets.merging import merge_findings, merged, require_labels
+
+if TYPE_CHECKING:
+    from samefold.data.table import Table
+
+MAX_CLASSES = 1000
+MANY_NUMBERS, FEW_ROWS = 20, 3
+"""With more classes than this, most of them under so many rows, numbers are measurements."""
+
+
+def class_labels(table: Table, target: Target) -> tuple[np.ndarray, list[Finding]]:
+    """Each row's class in one spelling, or None if the row takes no part."""
+    column, typed = _typed(table, target)
+    typed = np.where(table.taking_part, typed, "")
+    cells = merged(typed, target.merge, f"targets.{target.name}.merge")
+    spelled = spellings(cells[cells != ""])
+    findings = [*merge_findings(typed, target, column), *merged_spellings(column, spelled)]
+    gone = [n for n in spelled if any(names_label(label, n) for label in target.drop_classes)]
+    names = {way: name for name, ways in spelled.items() if name not in gone for way in ways}
+    if rows := [row for row, cell in enumerate(cells) if cell and cell not in names]:
+        message = f"Left out for being {quoted(gone)} in {column!r}: {counted(len(rows), 'row')}."
+        findings.append(Finding("selection.classes_left_out", [column], message, rows))
+    return np.array([names.get(cell) for cell in cells], dtype=object), findings
+
+
+def classes_of(labels: np.ndarray, table: Table, target: Target) -> list[str]:
+    """In their order. A label that the config names must be in the column, if only in rows that
+    `data.keep` removed."""
+    key, (column, typed) = f"targets.{target.name}", _typed(table, target)
+    require_labels(typed, target.merge, f"{key}.merge")
+    every = list(spellings(filter(None, merged(typed, target.merge, f"{key}.merge"))))
+    for label in target.drop_classes:
+        find_label(label, every, f"{key}.drop_classes")
+    used = list(filter(None, labels))
+    classes = list(spellings(used))
+    if target.cut:
+        names = cut_names(sorted(target.cut))
+        classes.sort(key=lambda name: names.index(name) if name in names else len(names))
+    else:
+        classes = _ordered(classes, target, key)
+    sparse = (
+        len(classes) > MANY_NUMBERS and np.median(np.unique(used, return_counts=True)[1]) < FEW_ROWS
+    )
+    if sparse and table.kind(column) == "number":
+        raise SamefoldError(
+            f"{key}: {column!r} has {len(classes):,} different numbers in {len(used):,} rows, so "
+            f"it is a measurement. Add `{key}.kind: regression`, or make classes of it at limits "
+            f"of your choice with `{key}.cut: [...]`. If the numbers are codes, add "
+            f"`{config_line('data.types', {column: 'text'})}`."
+        )
+    if not 2 <= len(classes) <= MAX_CLASSES:
+        raise SamefoldError(
+            f"{key}: column {column!r} of {table.source} leaves {len(classes)} classes "
+            f"({quoted(classes)}). A target needs 2 to {MAX_CLASSES}."
+            + "".join(f" {f}" for f in merged_spellings(column, spellings(filter(None, typed))))
+        )
+    return classes
+
+
+def _typed(table: Table, target: Target) -> tuple[str, np.ndarray]:
+    """The target's header, and its cells with "" for a blank."""
+    column = table.column(target.column, f"targets.{target.name}.column")
+    if target.cut:
+        return column, cut(measurements(table, target), sorted(target.cut))
+    return column, table.text[column].to_numpy(dtype=object)
+
+
+def _ordered(classes: list[str], target: Target, key: str) -> list[str]:
+    if isinstance(target.ordinal, list):
+        dropped = [label_key(label) for label in target.drop_classes]
+        kept = [label for label in target.ordinal if label_key(label) not in dropped]
+        order = [find_label(label, classes, f"{key}.ordinal") for label in kept]
+        if sorted(order) != sorted(classes):
+            raise SamefoldError(f"{key}.ordinal: list each class once: {quoted(classes, 20)}.")
+        return order
+    numeric = all(isinstance(label_key(name), Decimal) for name in classes)
+    if target.ordinal and not numeric and len(classes) > 2:
+        raise SamefoldError(
+            f"{key}.ordinal: the classes are not numbers, so their order is unknown. "
+            f"List them from lowest to highest, as in `ordinal: [{quoted(classes, 20)}]`."
+        )
+    return classes
+
+
+def positive_of(classes: list[str], target: Target) -> int | None:
+    key = f"targets.{target.name}"
+    if target.positive is None:
+        return 1 if len(classes) == 2 else None
+    if len(classes) != 2:
+        raise SamefoldError(
+            f"{key}.positive: only a target with two classes has a positive one; this has "
+            f"{quoted(classes)}. Remove `positive`, or leave classes out with `drop_classes`."
+        )
+    return classes.index(find_label(target.positive, classes, f"{key}.positive"))

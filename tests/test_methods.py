@@ -1,0 +1,43 @@
+"""The Methods' account of a search, against what Optuna's sampler really did."""
+
+import re
+
+import optuna
+import pandas as pd
+import pytest
+
+from samefold.fitting.fitter import Fitter
+from samefold.preprocessing.matrices import FoldData, Matrices
+from samefold.report.methods_models import trials_described
+from samefold.settings import Tuning, Unit
+from samefold.targets.classes import Classes
+from samefold.tuning.search import search
+
+
+@pytest.mark.parametrize("from_defaults", [True, False])
+@pytest.mark.parametrize("count", [1, 2, 5, 10, 11, 14])
+def test_each_trial_is_credited_to_what_proposed_it(count, from_defaults, blobs, monkeypatch):
+    modelled, random = set(), set()
+
+    def spy(sampler, method, noted):
+        own = getattr(sampler, method)
+
+        def noting(self, study, trial, *more, **named):
+            noted.add(trial.number)
+            return own(self, study, trial, *more, **named)
+
+        monkeypatch.setattr(sampler, method, noting)
+
+    spy(optuna.samplers.TPESampler, "_sample", modelled)
+    spy(optuna.samplers.RandomSampler, "sample_independent", random)
+    split = Matrices(*blobs)
+    data = FoldData(kind=Classes(name="t", classes=list("abc")), inner=[split], whole=split)
+    unit = Unit(target="t", protocol="p", fold=0, model="svm", seed=0)
+    fitter = Fitter(unit, Tuning(trials=count, start_from_defaults=from_defaults), data)
+    trials = pd.DataFrame(search(fitter)["trials"]).assign(**unit.place)
+
+    text = trials_described(trials, from_defaults * (1 + len(fitter.model.starts)))
+    said = {how: int(n) for n, how in re.findall(r"(\d+) (drawn by|drawn at|with)", text)}
+    assert said.get("drawn by", 0) == len(modelled)
+    assert said.get("drawn at", 0) == len(random - modelled)
+    assert text.startswith(f"{count} trial") != (count == 1 and from_defaults)

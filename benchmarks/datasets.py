@@ -74,13 +74,18 @@ CONFIGS: dict[str, dict[str, Any]] = {
 }
 
 
+def _named(columns: list[str]) -> list[str]:
+    """The listing has pandas' names for empty columns, which samefold does not read."""
+    return [name for name in columns if not name.startswith("Unnamed: ")]
+
+
 def _numeric_tables() -> dict[str, dict[str, Any]]:
     """Those of the suite, by whole groups where they have any."""
     listing = SHARED / "data/suite/suite.json"
     tables = json.loads(listing.read_text(encoding="utf-8")) if listing.is_file() else []
     return {
         own["name"]: {
-            "data": {"path": f"suite/{own['file']}", "ignore": own.get("ignore", [])}
+            "data": {"path": f"suite/{own['file']}", "ignore": _named(own.get("ignore", []))}
             | ({"group": own["group"]} if own.get("group") else {}),
             "targets": {"value": {"column": own["target"], "kind": "regression"}},
             "protocols": {

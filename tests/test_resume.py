@@ -88,7 +88,7 @@ def test_the_best_trials_members_are_handed_over_once_and_damage_loses_nothing(f
     store.take_over(trainer)
     (handed,) = trainer.fitted[result["best_trial"]]
     (again,) = late.fit_many(result["params"], [split], [late.fit_seed(result["best_trial"], 0)])
-    np.testing.assert_array_equal(handed.outputs(split.X), again.predict_proba(split.X))
+    np.testing.assert_array_equal(handed.outputs(split.X), again.outputs(split.X))
 
     store.hand_over(searcher)
     (path,) = store.folder.glob("*.pickle")

@@ -55,9 +55,9 @@ IN_NO_IDENTITY = {
     "protocols.path": "the file's checksum",
     "protocols.matrix": "the file's checksum",
     "models.model": "models.search and the code",
-    **{
-        f"tuning.{key}": "models.tuning" for key in vars(load_study(BASE).tuning) if key != "metric"
-    },
+    "models.other_forms": "the same",
+    "models.tuning.metric": "targets.metric",
+    **{f"tuning.{key}": "models.tuning" for key in vars(load_study(BASE).tuning)},
 }
 
 

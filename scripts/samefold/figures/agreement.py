@@ -122,7 +122,7 @@ def _ticked(figure: Figure, axes: Axes) -> Figure:
         axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         if axis.get_scale() == "log" and high > 8 * low:
             axis.set_major_locator(
-                LogLocator(subs=(1, 3) if high < 100 * low else (1,), numticks=4)
+                LogLocator(subs=(1, 3) if high < 100 * low else (1,), numticks=3)
             )
         axis.set_minor_locator(NullLocator())
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}".replace("-", "−")))

@@ -43,8 +43,13 @@ def test_a_stored_model_predicts_the_same(unpacked, release, name):
     folder, model = unpacked[release], samefold.load_model(unpacked[release] / name)
     expected = np.load(folder / "expected.npz")
     rows = (
-        samefold.read_table(folder / "simulated.csv")[:12] if "table" in name else expected["bins"]
+        expected["bins"]
+        if "spectra" in name
+        else samefold.read_table(folder / "simulated.csv")[:12]
     )
+    if "numbers" in name:
+        np.testing.assert_allclose(model.predict_interval(rows), expected[name], rtol=1e-5)
+        return
     np.testing.assert_allclose(model.predict_proba(rows), expected[name], atol=1e-5)
     assert set(model.predict(rows)) <= set(model.classes)
     assert model.predict_set(rows).shape == expected[name].shape

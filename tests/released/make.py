@@ -1,9 +1,9 @@
 """Store what a release stores, from simulated data, for every later release to open.
 
-    python tests/released/make.py tests/released/version_1.zip
+    python tests/released/make.py tests/released/version_2.zip
 
 Run it once for each new format, with that release installed. It uses documented names alone.
-version_1.zip is from commit a56cf1f.
+version_1.zip is from commit a56cf1f, which had no numeric targets.
 """
 
 import json
@@ -51,14 +51,23 @@ SPECTRA = COMMON | {
     "tuning": {"trials": 0},
     "search": {"MaldiTransformer": {"embed_dim": 8, "head_dim": 8, "max_epochs": 3}},
 }
+NUMBERS = COMMON | {
+    "name": "numbers",
+    "data": {"path": "simulated.csv", "group": "Study"},
+    "targets": {"t": {"column": "CaCl2 (mM)", "kind": "regression", "transform": "log"}},
+    "protocols": TABLE["protocols"],
+    "models": ["svm", "lightgbm", "xgboost", "catboost", "MLP", "ensemble"],
+    "tuning": TABLE["tuning"],
+    "search": TABLE["search"],
+}
 
 
 def store(folder):
-    """Run both studies, save both classifiers, and note what each of them predicts."""
+    """Run the studies, save both classifiers, and note what each of them predicts."""
     simulate_scaffolds(90, 12).drop(columns=["Cell Response", "Gellan (%w/v)"]).to_csv(
         folder / "simulated.csv", index=False
     )
-    for config in (TABLE, SPECTRA):
+    for config in (TABLE, SPECTRA, NUMBERS):
         (folder / f"{config['name']}.yaml").write_text(json.dumps(config))
         command = [sys.executable, "-m", "samefold", "run", f"{config['name']}.yaml"]
         subprocess.run(command, cwd=folder, check=True)
@@ -68,7 +77,8 @@ def store(folder):
     expected = {"bins": bins}
     for path in sorted(folder.glob("results/*/[mf]*/**/*.zip")):
         name = path.relative_to(folder).as_posix()
-        expected[name] = samefold.load_model(path).predict_proba(rows if "table" in name else bins)
+        model, given = samefold.load_model(path), bins if "spectra" in name else rows
+        expected[name] = (model.predict_proba if model.classes else model.predict_interval)(given)
 
     options = {"standardize": True, "calibrate_temperature": True}
     augment = samefold.SpectrumAugment(intensity_jitter=0.1)

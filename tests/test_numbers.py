@@ -125,6 +125,13 @@ def test_a_limit_belongs_to_the_class_above_it():
 MEASURED = list(np.linspace(1.13, 9.7, 40).round(2))
 
 
+def test_a_censored_value_takes_the_class_that_it_must_be_in():
+    cut = {"kind": "classification", "cut": [2, 8]}
+    assert number([*MEASURED, "<2", ">8", "<=1.5"], **cut).y[-3:].tolist() == [0, 2, 0]
+    with pytest.raises(SamefoldError, match="'<=2', '<5' on lines 42"):
+        number([*MEASURED, "<=2", "<5"], **cut)
+
+
 @pytest.mark.parametrize(
     ("values", "keys", "message"),
     [
@@ -145,7 +152,7 @@ def test_a_target_that_cannot_be_learned_is_refused_with_its_rows(values, keys, 
 def findings(columns, **keys):
     table = table_of(columns)
     found = audit(table, [task_of(table, kind="regression", **keys)], [], Validation(), 0, {})
-    return {(own.kind, *own.columns) for own in found}
+    return {(own.code, *own.columns) for own in found}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -156,16 +163,20 @@ def test_the_audit_finds_what_gives_a_number_away_and_leaves_a_good_feature(seed
         "y": y.round(4),
         "percent": (100 * y + rng.normal(0, 0.1, 200)).round(2),
         "inverse": (1 / y).round(4),
-        "good": (np.log(y) + rng.normal(0, 0.6, 200)).round(2),
+        "close": (np.log(y) + rng.normal(0, 0.42, 200)).round(2),
+        "good": (np.log(y) + rng.normal(0, 0.8, 200)).round(2),
         "noise": rng.choice(list("abc"), 200),
     }
     found = findings(columns)
-    assert {own[1] for own in found if own[0] == "leak"} == {"percent", "inverse"}
-    assert ("skewed", "y") in found - findings(columns, transform="log")
+    assert {own[1] for own in found if own[0] == "leak.column"} == {"percent", "inverse"}
+    assert {own[1] for own in found if own[0] == "leak.suspected"} == {"close"}
+    assert ("skewed.target", "y") in found - findings(columns, transform="log")
 
 
 def test_a_code_for_a_gap_is_noticed_in_the_target_too():
-    assert ("missing", "y") in findings({"x": range(43), "y": [*MEASURED, -999, -999, -999]})
+    assert ("missing.gap_code", "y") in findings(
+        {"x": range(43), "y": [*MEASURED, -999, -999, -999]}
+    )
 
 
 BOTH = {"t": {"column": "a"}, "n": {"column": "b", "kind": "regression"}}
@@ -204,4 +215,4 @@ def test_a_config_for_the_wrong_kind_is_refused(target, more, message):
 def test_scores_are_printed_with_the_digits_that_their_unit_needs():
     table = pd.DataFrame({"tiny": [1.234e-5, 2e-6], "large": [12345.6, 7.0], "r2": [0.5, 0.0004]})
     assert cells(table) == [("0.0000123", "12346", "0.500"), ("0.0000020", "7", "0.000")]
-    assert between(-0.0004, 0.25) == "−0.000 to 0.250"
+    assert between(-0.0004, 0.25) == "0.000 to 0.250"

@@ -71,7 +71,7 @@ def changed(value, path=""):
         for key, other in changed(members[0], path):
             yield key, [other] if isinstance(value, list) else value | {next(iter(value)): other}
     else:
-        yield path, "another value"
+        yield path, "mcc"  # another value, which a metric can take too
 
 
 def _members(value):

@@ -13,6 +13,7 @@ from samefold.audit.series import dragged_series
 from samefold.audit.uninformative import empty_columns, huge_values, identifiers
 from samefold.core.errors import SamefoldError
 from samefold.core.findings import KINDS, Finding, config_line, said_once
+from samefold.core.phrases import counted
 from samefold.data.table import Table
 from samefold.folds.checks import identical_protocols
 from samefold.folds.protocols import make_splits
@@ -125,7 +126,7 @@ def summary(table: Table, tasks: Sequence[Task], findings: Sequence[Finding]) ->
         groups = (
             "" if task.groups is None else f", {len(set(task.groups[task.rows]) - {''})} groups"
         )
-        width = f"{len(task.features)} feature columns"
+        width = counted(len(task.features), "feature column")
         if table.spectra is not None:
             width = f"{table.spectra.matrix.shape[1]} bins"
         about = task.kind.about(task.kind.summary(task.y[task.rows]), brief=True)

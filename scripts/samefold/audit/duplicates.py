@@ -27,8 +27,8 @@ def duplicates(twins: np.ndarray, task: Task, protocols: Sequence[Splits]) -> It
         message = f"An earlier row's features are repeated in {counted(len(repeats), 'row')}."
         if conflicting.any():
             message += (
-                f" In {conflicting.sum()} sets of such twins ({conflicting[own].sum()} rows), "
-                f"{task.column!r} has conflicting labels."
+                f" In {counted(conflicting.sum(), 'set')} of such twins "
+                f"({conflicting[own].sum()} rows), {task.column!r} has different values."
             )
         message += f" Test rows with a twin in training: {shares}." if seen else ""
         # If most rows repeat, the features are few and coarse, and the rows are real.

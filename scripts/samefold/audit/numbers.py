@@ -13,6 +13,8 @@ from samefold.targets.task import Task
 
 BY_RANKS, BY_LOOKUP = 0.98, 0.95
 """A rank correlation, and a share of the variance, beyond what one measurement has by nature."""
+SUSPECT = 0.9
+"""A rank correlation that deserves a look, though nature has such ones."""
 BINS = 20
 HEAVY_SKEW = 2
 
@@ -24,6 +26,12 @@ def number_findings(features: Sequence[Feature], task: Task) -> Iterator[Finding
         for feature in features:
             if reason := _gives_away(feature, y, ranks, groups):
                 yield leak(feature, f"{feature.name!r} gives {task.column!r} away: {reason}.", [])
+            elif abs(close := _rank_correlation(feature, y, ranks)) >= SUSPECT:
+                message = (
+                    f"{feature.name!r} follows {task.column!r} closely: their rank correlation is "
+                    f"{close:.3f}. If it is another measure of the outcome, add it to data.ignore."
+                )
+                yield Finding("leak.suspected", [feature.name], message)
     heavy = len(y) >= 2 * LEAST_ROWS and (skewness := skew(y)) > HEAVY_SKEW
     if (
         heavy
@@ -47,16 +55,22 @@ def _gives_away(
     if feature.distinct < 2 or len(np.unique(groups[known])) < LEAST_GROUPS:
         return None
     if feature.kind == "number" and feature.distinct > BINS:
-        own = rankdata(feature.values[known])
-        of_target = ranks if known.all() else rankdata(y[known])
-        enough = known.sum() >= max(2 * LEAST_ROWS, len(y) / 2) and np.ptp(of_target) > 0
-        if enough and abs(correlation := np.corrcoef(own, of_target)[0, 1]) >= BY_RANKS:
+        if abs(correlation := _rank_correlation(feature, y, ranks)) >= BY_RANKS:
             return f"their rank correlation is {correlation:.3f}"
-        levels = np.full(len(y), BINS)
+        own, levels = rankdata(feature.values[known]), np.full(len(y), BINS)
         levels[known] = (own - 1) * BINS / len(own)
     if max(explained := [_explained(levels, v, groups) for v in (y, ranks)]) >= BY_LOOKUP:
         return f"its value alone explains {max(explained):.0%} of the variation"
     return None
+
+
+def _rank_correlation(feature: Feature, y: np.ndarray, ranks: np.ndarray) -> float:
+    """0 unless the feature is a measurement that most rows have."""
+    known, measured = feature.known, feature.kind == "number" and feature.distinct > BINS
+    if not measured or known.sum() < max(2 * LEAST_ROWS, len(y) / 2) or not np.ptp(y[known]):
+        return 0.0
+    of_target = ranks if known.all() else rankdata(y[known])
+    return float(np.corrcoef(rankdata(feature.values[known]), of_target)[0, 1])
 
 
 def _explained(levels: np.ndarray, y: np.ndarray, groups: np.ndarray) -> float:

@@ -8,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from samefold.audit.audit import audit, described, summary
@@ -79,7 +80,9 @@ def initialise(
             merge(config, *finding.setting)
         applied += due
 
-    findings = [*unread, *findings]
+    waiting = [f.columns for f in unread]  # their cells are not really gaps
+    aside = [f for f in findings if f.columns in waiting and f.kind in ("missing", "reading")]
+    findings = [*unread, *(f for f in findings if f not in aside)]
     with output.open("x", encoding="utf-8") as file:
         file.write(_config_text(config, tasks, applied, findings))
     chosen = "".join(textwrap.fill(_about(task), 100) + "\n" for task in tasks)
@@ -173,9 +176,10 @@ def _is_measured(table: Table, column: str) -> bool:
 
 def _about(task: Task) -> str:
     if not task.classes:
+        median = float(f"{np.median(task.y[task.rows]):.3g}")
         return (
             f"{task.name} is a measurement, so it is predicted as a number (kind: regression). To "
-            "predict classes instead, replace `kind` by their limits, as in `cut: [80]`."
+            f"predict classes instead, replace `kind` by their limits, as in `cut: [{median}]`."
         )
     text = f"{task.name} has the classes {listed(task.classes, 12)}."
     if len(task.classes) == 2:

@@ -16,6 +16,7 @@ Code = Literal[
     "unreadable.units",
     "leak.column",
     "leak.one_class",
+    "leak.suspected",
     "identifier.column",
     "group_spelling.merged",
     "group_spelling.dragged",

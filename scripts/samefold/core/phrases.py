@@ -20,7 +20,7 @@ def joined(items: Iterable[object]) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def significant(value: float) -> str:

@@ -42,6 +42,8 @@ class Predictions:
 
     @cached_property
     def predicted(self) -> np.ndarray:
+        if self.decided is None and self.proba.shape[1] == 1:
+            raise TypeError("A number has no predicted class. Its metrics use `errors`.")
         return self.proba.argmax(axis=1) if self.decided is None else self.decided
 
     @cached_property

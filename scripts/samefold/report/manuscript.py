@@ -49,7 +49,7 @@ def printed_tables(results: Results, target: str) -> list[Printed]:
         "ensemble_weights": (_weights, "The ensemble's weights over folds"),
         "coverage": (
             _coverage,
-            f"Test coverage of {own_kind.words.sets} made for {coverage:g}",
+            f"Test coverage of {100 * coverage:g}% {own_kind.words.sets}",
         ),
     }
     for kind, question in asked(results).items():
@@ -148,7 +148,11 @@ def _gaps(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.merge(results.table("compute"), on=["target", "protocol", "model"])
     rows["seconds"] = rows.filter(like="_seconds").sum(axis=1).round().astype(int)
     columns = ["model", "training", "validation", "test", "below_random", "trials", "seconds"]
-    return _headed(rows[columns].dropna(axis=1, how="all"))
+    return _headed(
+        rows[columns]
+        .dropna(axis=1, how="all")
+        .rename(columns={"below_random": "worse_than_on_random_folds"})
+    )
 
 
 def _as_it_is(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
@@ -162,7 +166,7 @@ def _weights(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _coverage(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
-    names = {"coverage": "of_rows", "group_coverage": "mean_over_groups"}
+    names = {"coverage": "share_of_rows", "group_coverage": "mean_over_groups"}
     return _as_it_is(results, rows.dropna(axis=1, how="all").rename(columns=names))
 
 

@@ -41,7 +41,7 @@ def shown(value: object, *beside: float) -> str:
         return "–"
     if not isinstance(value, float):
         return str(value)
-    return f"{value:.{decimals([value, *beside])}f}".replace("-", "−")
+    return f"{value:z.{decimals([value, *beside])}f}".replace("-", "−")
 
 
 def cells(table: pd.DataFrame) -> list[tuple[str, ...]]:

@@ -225,7 +225,11 @@ def intervals(results: Results, rows: pd.DataFrame) -> dict[str, list[str | None
 
 QUESTIONS = {
     "chance": Question(
-        "Is it better than chance?", "against chance", _chance, _chance_table, _chance_methods
+        "Is it better than chance?",
+        "against chance (each model's own predictions, shuffled)",
+        _chance,
+        _chance_table,
+        _chance_methods,
     ),
     "repeats": Question(
         "Is it stable?", "in each repeat", _repeats, _repeats_table, _repeats_methods

@@ -36,4 +36,4 @@ def leaderboard(metrics: pd.DataFrame, scoring: Scoring, simulated: bool) -> str
 
 
 def _number(value: float, column: pd.Series) -> str:
-    return "-" if pd.isna(value) else f"{value:.{decimals(column)}f}"
+    return "-" if pd.isna(value) else f"{value:z.{decimals(column)}f}"

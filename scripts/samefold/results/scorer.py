@@ -57,6 +57,8 @@ class Scorer:
         groups = count_groups(rows)
         for metric, own in zip(metrics, self.tested(rows).jackknives(metrics), strict=True):
             estimate = own.estimate(FOR_SCORES)
+            if abs(np.clip(estimate.value, *metric.bounds) - estimate.value) > 1e-9:
+                raise ValueError(f"{metric.name} is {estimate.value}, outside its `bounds`.")
             ends = np.clip(estimate.interval(self.statistics.confidence), *metric.bounds)
             if np.isnan(estimate.value):
                 note = self.kind.why_undefined(rows)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,8 @@ from samefold.settings import Target
 
 if TYPE_CHECKING:
     from samefold.data.table import Table
+
+_CENSORED = re.compile(r"([<>]=?|[≤≥])\s*(-?\d+(?:\.\d+)?|0,\d+)")
 
 
 def measurements(table: Table, target: Target) -> np.ndarray:
@@ -37,9 +40,13 @@ def measurements(table: Table, target: Target) -> np.ndarray:
         return np.full(len(cells), np.nan)
     values = table.values[column].to_numpy(dtype=float)
     faults = (f for f in table.findings if f.kind == "unreadable" and column in f.columns)
-    unread = {row for fault in faults for row in fault.rows}
+    unread = np.isin(np.arange(len(cells)), [row for fault in faults for row in fault.rows])
+    if target.cut:
+        beyond = np.array([_beyond(cell, target.cut) for cell in cells])
+        values = np.where((beyond != 0) & (unread | ~np.isnan(values)), beyond, values)
+        unread &= beyond == 0
     refuse(
-        np.isin(np.arange(len(cells)), list(unread)),
+        unread,
         "has values that are not plain numbers",
         f'Say what each stands for, as in `data.replace: {{{column!r}: {{"<0.1": 0.05}}}}`, or '
         f"leave those rows out with `{config_line('data.stray_text', {column: 'missing'})}`.",
@@ -52,6 +59,16 @@ def measurements(table: Table, target: Target) -> np.ndarray:
             "as half the limit of detection.",
         )
     return values
+
+
+def _beyond(cell: str, limits: list[float]) -> float:
+    """±inf for a censored value such as `<0.1` that can only be in an outer class; else 0."""
+    if not (found := _CENSORED.fullmatch(cell.strip())):
+        return 0.0
+    sign, value = found[1], float(found[2].replace(",", "."))
+    if sign[0] in ">≥":
+        return np.inf if value >= limits[-1] else 0.0
+    return -np.inf if value < limits[0] or (value == limits[0] and sign == "<") else 0.0
 
 
 def cut_names(limits: list[float]) -> list[str]:

@@ -1,8 +1,12 @@
 """Small tables, tasks and studies for the tests."""
 
+import atexit
+import os
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +15,7 @@ import yaml
 from samefold.reading.tables.table_file import load_table
 from samefold.settings import Group, Reading, Selection, Target
 from samefold.targets.task import define_task
+from samefold.workflow import preload
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -80,6 +85,15 @@ def keys_of(node, path=()):
     return found
 
 
+@cache
+def _preloaded():
+    """One set of servers for all runs, since the imports take longer than a tiny study."""
+    stack = ExitStack()
+    atexit.register(stack.close)
+    log = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "log"
+    return {preload.FOLDER_VARIABLE: stack.enter_context(preload.servers(log))}
+
+
 def snakemake(folder, config, *options, workflow=ROOT, ok=True, env=None, cores=2):
     """Run the workflow in `folder`, and return all that it printed."""
     (folder / "study.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
@@ -90,7 +104,7 @@ def snakemake(folder, config, *options, workflow=ROOT, ok=True, env=None, cores=
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        env=env,
+        env=env or os.environ | _preloaded(),
     )
     assert (done.returncode == 0) == ok, done.stdout
     return done.stdout

@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[1]
 # Tests run side by side, so each takes one thread.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every job compiles the library again
 
 settings.register_profile(
     "seeded",

@@ -7,6 +7,8 @@ from builders import MINIATURE, snakemake
 from samefold import SamefoldError, load_model
 from samefold.commands.predict import predict
 
+pytestmark = pytest.mark.xdist_group("miniature")
+
 
 def test_the_final_model_is_made_as_the_scored_ones_and_the_workflow_keeps_it(copied):
     results = copied / "results/mini"

@@ -167,7 +167,7 @@ class Launch:
             os.environ[SLOTS_VARIABLE] = str(self.study.jobs_per_gpu)
             if "gpu" not in self.workflow.global_resources and (gpus := visible_gpus()):
                 self.workflow.register_resource("gpu", len(gpus) * self.study.jobs_per_gpu)
-        if self.preloads:
+        if self.preloads and preload.FOLDER_VARIABLE not in os.environ:
             stack = ExitStack()
             servers = preload.servers(self.folder.log("preload"))
             os.environ[preload.FOLDER_VARIABLE] = stack.enter_context(servers)

@@ -10,10 +10,16 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 FOLDER_VARIABLE = "SAMEFOLD_PRELOADED"
+"""Names the folder of the servers' sockets. If it is set already, a run starts none of its own."""
 CLIENT = Path(__file__).with_name("preload_client.py")
 LIBRARIES = {
     "tables": ["pandas", "optuna", "sklearn.ensemble", "sklearn.model_selection"],
-    "figures": ["pandas", "matplotlib.figure", "matplotlib.backends.backend_agg"],
+    "figures": [
+        "pandas",
+        "matplotlib.figure",
+        "matplotlib.backends.backend_agg",
+        "sklearn.metrics",
+    ],
     "torch": ["pandas", "optuna", "torch"],
 }
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}

@@ -55,6 +55,8 @@ def test_it_runs_as_a_module_from_a_git_repository(tmp_path):
         f'    snakefile: gitfile("{remote}", path="workflow/Snakefile", tag="v1")\n'
         "    config: config\n"
         "use rule * from samefold\n"
+        "onstart:\n"
+        "    samefold.onstart()\n"
     )
 
     def run(*options):
@@ -65,5 +67,6 @@ def test_it_runs_as_a_module_from_a_git_repository(tmp_path):
 
     assert str(project / ".snakemake/samefold") in run("tables", "--printshellcmds")
     assert (project / "results/tiny/tables/metrics.csv").is_file()
+    assert (project / "results/tiny/work/run.json").is_file()
     left = run("--dry-run")
     assert ("rule write_report" in left, "rule train_model" in left) == (True, False)

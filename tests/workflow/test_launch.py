@@ -101,6 +101,7 @@ def test_a_fault_stops_the_run_before_any_training_without_a_traceback(tmp_path,
     output = snakemake(tmp_path, SMALL | change, "--keep-going", ok=False)
     assert message in output
     assert "Traceback" not in output
+    assert '"recipe"' not in output
     assert "rule tune_model" not in output
 
 

@@ -1,5 +1,7 @@
 """A study with a numeric target beside one of classes, from `init` to `predict`."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from sklearn.metrics import r2_score
 from builders import snakemake
 from samefold import load_model
 from samefold.commands.predict import predict
+from samefold.commands.status import status
 from samefold.data.simulate import simulate_scaffolds
 
 pytestmark = pytest.mark.xdist_group("numeric")
@@ -56,6 +59,7 @@ def test_each_target_gets_the_scores_and_figures_of_its_kind(results):
     figures = {path.stem for path in results.glob("figures/*.png")}
     assert {"figure_S10_modulus", "bland_altman_modulus", "roc_stiff"} <= figures
     assert not {"bland_altman_stiff", "roc_modulus"} & figures
+    assert re.search("validation rmse .* validation macro_f1", status(results))
     methods = (results / "methods.md").read_text(encoding="utf-8")
     assert "RMSE for modulus and macro F1 for stiff" in methods
     assert "the logarithm of modulus" in methods

@@ -10,7 +10,7 @@ from typing import Any
 from samefold.core.csv_files import read_csv
 from samefold.core.errors import SamefoldError
 from samefold.core.folder import Folder
-from samefold.core.phrases import aligned, duration
+from samefold.core.phrases import aligned, decimals, duration
 from samefold.core.storage import read_json
 from samefold.metrics.panel import METRICS
 from samefold.workflow.liveness import is_alive
@@ -33,8 +33,9 @@ def status(folder: Path) -> str:
     folds = []
     if composition.is_file():
         folds = read_csv(composition)[["target", "protocol", "fold"]].drop_duplicates().to_numpy()
-    best = min if METRICS[run["metric"]].lower_is_better else max
-    lines = [["model", "units", "trials", f"mean best validation {run['metric']}"]]
+    metrics = run.get("metrics") or {target: run["metric"] for target, *_ in folds}  # version 1
+    shown = list(dict.fromkeys(metrics.values()))
+    lines = [["model", "units", "trials", *(f"mean best validation {name}" for name in shown)]]
     done = total = 0
     pending: dict[str, int] = {}
     seconds: dict[str, list[float]] = defaultdict(list)
@@ -42,16 +43,17 @@ def status(folder: Path) -> str:
         variants = [own for own in run.get("runs", {}).get(model, []) if own[0] != own[1]]
         varied = [(t, key, fold) for t, p, fold in folds for key, of in variants if of == p]
         units = [_progress(files, run, model, *fold) for fold in [*folds, *varied]]
+        ranked = [
+            (metrics.get(fold[0]), u) for fold, u in zip([*folds, *varied], units, strict=True)
+        ]
         trials = [trial for unit in units for trial in unit.trials[:budget]]
-        values = ([t["value"] for t in unit.trials if t["value"] is not None] for unit in units)
-        scores = [best(own) for own in values if own]
+        scores = [_mean_best([unit for by, unit in ranked if by == name], name) for name in shown]
         finished = sum(unit.done for unit in units)
         done, total = done + finished, total + len(units)
         seconds[model] = [trial["seconds"] for trial in trials]
         pending[model] = sum(max(0, budget - len(u.trials)) + 1 for u in units if not u.done)
-        score = f"{mean(scores):.3f}" if scores else "-"
         lines.append(
-            [model, f"{finished}/{len(units)}", f"{len(trials)}/{budget * len(units)}", score]
+            [model, f"{finished}/{len(units)}", f"{len(trials)}/{budget * len(units)}", *scores]
         )
 
     alive = is_alive(folder.resolve())
@@ -64,6 +66,13 @@ def status(folder: Path) -> str:
         left = (work + 2 * JOB_SECONDS * (total - done)) / min(run["parallel"], total - done)
         parts.append(f"Time left: roughly {duration(left)}, with {run['parallel']} jobs at a time.")
     return "\n".join([*parts, *_failures(files, run["started"])])
+
+
+def _mean_best(units: list[_Progress], metric: str) -> str:
+    best = min if METRICS[metric].lower_is_better else max
+    values = ([t["value"] for t in unit.trials if t["value"] is not None] for unit in units)
+    scores = [best(own) for own in values if own]
+    return f"{mean(scores):.{decimals(scores)}f}" if scores else "-"
 
 
 def _progress(

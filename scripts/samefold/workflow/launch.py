@@ -1,6 +1,7 @@
 """One run of the workflow: all that the rules ask for, and what it does as it starts and ends."""
 
 import atexit
+import logging
 import os
 import shlex
 import sys
@@ -21,7 +22,7 @@ from samefold.workflow.job import Job
 from samefold.workflow.liveness import claim
 from samefold.workflow.plan import Plan
 from samefold.workflow.recipes import Place
-from samefold.workflow.reruns import Command, rerun_by_identity
+from samefold.workflow.reruns import Command, rerun_by_identity, shorten_errors
 from samefold.workflow.resources import Needs, Site
 
 
@@ -45,6 +46,7 @@ class Launch:
                 self.plan.check()
                 self.alive = claim(str(self.plan.folder.root))
                 rerun_by_identity()
+                logging.getLogger("snakemake.logging").addFilter(shorten_errors)
         except SamefoldError as error:
             sys.exit(f"Error: {error}")
         self.folder, self.needs = self.plan.folder, Needs(self.plan, site)
@@ -188,7 +190,7 @@ class Launch:
         record = {
             "started": time.time(),
             "parallel": workflow.cores if workflow.local_exec else workflow.nodes,
-            "metric": self.study.tuning.metric,
+            "metrics": {name: target.metric for name, target in self.study.targets.items()},
             "trials": {model: plan.trials(model) for model in self.study.models},
             "runs": {model: plan.runs(model) for model in self.study.models},
             "pending": None if unknown else pending,

@@ -6,6 +6,8 @@ that it relies on.
 """
 
 import json
+import logging
+import re
 import shlex
 from dataclasses import dataclass, replace
 from functools import wraps
@@ -38,6 +40,15 @@ class Command:
         expected = [_today.get(source) for source in self.job.sources]
         job = replace(self.job, expected=expected if all(expected) else [])
         return f"{self.start} <<< {shlex.quote(json.dumps(vars(job), ensure_ascii=False))}"
+
+
+def shorten_errors(record: logging.LogRecord) -> bool:
+    """Snakemake quotes a failed command twice, and its JSON would bury the job's own error."""
+    if record.levelno >= logging.WARNING:
+        for field in ("msg", "shellcmd"):
+            if isinstance(text := getattr(record, field, None), str):
+                setattr(record, field, re.sub(r"<<< '\{.*\}'", "<<< …", text))
+    return True
 
 
 def rerun_by_identity() -> None:

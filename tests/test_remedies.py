@@ -83,6 +83,10 @@ FILES = {
         index=False
     ),
     "only a leak": SOUND[["ward", "y"]].assign(copy=Y).to_csv(index=False),
+    "number": SOUND.assign(
+        y=np.exp(1.5 * (LOG_DOSE := RNG.normal(size=N))).round(4),
+        close=(LOG_DOSE + RNG.normal(0, 0.35, N)).round(2),
+    ).to_csv(index=False),
     "layout": "\n".join(["Zürich, März", HEAD, "µm;%;;", *BODY, "Total;5;5;"]),
 }
 SETTINGS = {
@@ -99,7 +103,9 @@ class Audited:
         config = {
             "name": "s",
             "data": {"path": str(folder / "d.csv"), "group": "ward"} | SETTINGS[settings],
-            "targets": {"t": {"column": "y"}},
+            "targets": {
+                "t": {"column": "y"} | ({"kind": "regression"} if file == "number" else {})
+            },
             "protocols": {"p": {"kind": "random", "folds": 2}},
         }
         text = "\n".join([yaml.safe_dump(config), *lines])
@@ -153,6 +159,7 @@ def test_each_remedy_works_alone_and_with_all_the_others(tmp_path, file, setting
 def test_those_files_raise_every_finding_that_has_a_remedy(tmp_path):
     offered = {f.code for study in STUDIES for f in Audited(tmp_path, *study).offered}
     with_remedies = ("unreadable", "leak", "identifier", "confounded", "rare_class", "constant")
+    with_remedies += ("skewed",)
     assert {code for code in get_args(Code) if code.startswith(with_remedies)} - offered == {
         "unreadable.units",  # these two need more than a line
         "constant.huge_values",

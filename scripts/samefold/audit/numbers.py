@@ -29,9 +29,10 @@ def number_findings(features: Sequence[Feature], task: Task) -> Iterator[Finding
             elif abs(close := _rank_correlation(feature, y, ranks)) >= SUSPECT:
                 message = (
                     f"{feature.name!r} follows {task.column!r} closely: their rank correlation is "
-                    f"{close:.3f}. If it is another measure of the outcome, add it to data.ignore."
+                    f"{close:.3f}. If it is another measure of the outcome, leave it out."
                 )
-                yield Finding("leak.suspected", [feature.name], message)
+                remedy = config_line("data.ignore", [feature.name])
+                yield Finding("leak.suspected", [feature.name], message, remedy=remedy)
     heavy = len(y) >= 2 * LEAST_ROWS and (skewness := skew(y)) > HEAVY_SKEW
     if (
         heavy

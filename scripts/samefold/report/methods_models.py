@@ -20,11 +20,12 @@ def training(results: Results) -> Iterator[str]:
     units, trials = results.provenance["units"], results.table("trials")
     verb = "compared" if len(results.models) > 1 else "evaluated"
     yield f"We {verb} {_named(results, results.models)}."
-    tuned: list[str] = []
     for kind in results.kinds:
         targets = [target for target in results.targets if results.kind(target).key == kind.key]
-        yield from _searches(results, targets, trials[trials["target"].isin(targets)], tuned)
-    if tuned:
+        yield from _searches(results, targets, trials[trials["target"].isin(targets)])
+    entries = results.config["models"]
+    defaults = trials["model"].map(lambda model: entries[model]["tuning"]["start_from_defaults"])
+    if tuned := set(trials.loc[trials["trial"] >= defaults, "model"]):
         yield from _choice(results, trials[trials["model"].isin(tuned)])
     whole = {unit["model"] for unit in units if unit["fitted_on"] == "all training rows"}
     if whole:
@@ -44,10 +45,8 @@ def _named(results: Results, models: Iterable[str]) -> str:
     return joined(map(results.label, sorted(set(models), key=results.models.index)))
 
 
-def _searches(
-    results: Results, targets: list[str], trials: pd.DataFrame, tuned: list[str]
-) -> Iterator[str]:
-    """Of the targets of one kind. The models that were tuned are added to `tuned`."""
+def _searches(results: Results, targets: list[str], trials: pd.DataFrame) -> Iterator[str]:
+    """Of the targets of one kind."""
     where = f" on {joined(targets)}" * (len(results.kinds) > 1)
     if called := results.called(targets[0]):
         each = (
@@ -62,7 +61,6 @@ def _searches(
     if untuned := searches.pop("", None):
         yield f"We did not tune {_named(results, untuned)}{where}."
     for search, models in searches.items():
-        tuned += models
         yield f"For {_named(results, models)}{where}, each fold had {search}."
 
 

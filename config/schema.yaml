@@ -489,6 +489,7 @@ properties:
       width_mm: {type: number, minimum: 50, maximum: 1000, default: 180}
       font: {type: string, minLength: 1, default: DejaVu Sans}
       font_size: {type: number, minimum: 4, maximum: 24, default: 7}
+      titles: {type: boolean, default: false}
       dpi: {type: integer, minimum: 50, maximum: 1200, default: 300}
       formats:
         uniqueItems: true

@@ -16,6 +16,8 @@ dependencies:
   - lxml=6.*
   - python-calamine=0.6.*
   - matplotlib-base=3.11.*
+  - fonttools=4.*
+  - pillow>=10
   - pybaselines=1.2.*
   - jinja2=3.1.*
   - xlsxwriter=3.2.*

@@ -12,7 +12,7 @@ from made_up import made_up_results, questions, restyled
 from samefold import SamefoldError
 from samefold.core.csv_files import write_csv
 from samefold.figures.catalogue import DRAWN_BY, figures_of
-from samefold.figures.output import draw
+from samefold.figures.output import draw, finished
 from samefold.figures.style import styled
 from samefold.models.registry import builtin_models
 from samefold.results.finished import Results
@@ -82,7 +82,7 @@ def test_the_limits_of_agreement_hold_nineteen_rows_in_twenty(measured):
 
 def check_layout(sized, name):
     with styled(sized.style):
-        figure = drawing_of(name, sized).figure
+        figure = finished(sized, name, "t").figure
         figure.draw_without_rendering()
         boxes = [part.get_tightbbox() for part in [*figure.axes, *figure.legends, *figure.texts]]
         page = figure.bbox.padded(1)
@@ -146,7 +146,7 @@ def test_files_have_the_asked_name_and_width_embedded_fonts_data_a_caption_and_t
         versions.append({path.suffix: path.read_bytes() for path in folder.glob("figure_S14_t.*")})
     assert versions[0] == versions[1]
     assert (b"/FontFile2" in versions[0][".pdf"], b"/Type3" in versions[0][".pdf"]) == (True, False)
-    assert rb"$\notmath$" in versions[0][".svg"]
+    assert rb">$\notmath$</text>" in versions[0][".svg"]
     assert matplotlib.image.imread(folder / "figure_S14_t.png").shape[1] == 500
     assert pd.read_csv(folder / "data/figure_S14_t.csv")["rows"].sum() == 240 * 3 * 2
     assert "simulated" in (folder / "captions/figure_S14_t.txt").read_text()

@@ -363,6 +363,7 @@ class Style:
     width_mm: Annotated[float, Meta(ge=50, le=1000)] = 180
     font: Text = "DejaVu Sans"
     font_size: Annotated[float, Meta(ge=4, le=24)] = 7
+    titles: bool = False
     dpi: Annotated[int, Meta(ge=50, le=1200)] = 300
     formats: Annotated[list[Literal["pdf", "svg", "png"]], Distinct] = field(
         default_factory=lambda: ["pdf", "svg", "png"]

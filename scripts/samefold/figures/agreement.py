@@ -1,7 +1,6 @@
 """Predicted numbers beside observed ones: a panel per model, under the headline protocol."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from samefold.figures.layout import Drawing, looks_of, panels
+from samefold.figures.layout import Drawing, panels
+from samefold.figures.style import GUIDE, model_looks
 from samefold.results.finished import Results
 
-PANEL_MM = (40, 40)
-GUIDE: dict[str, Any] = {"color": "0.25", "linewidth": 0.6}
+PANEL_MM = (36, 65)
 AGREEMENT = 1.96
 """Standard deviations to either side that hold 95% of normal differences."""
 
@@ -99,19 +98,12 @@ def _scatter(
     labels: tuple[str, str],
     log: bool,
 ) -> tuple[Figure, list[Axes]]:
-    names, colour = (
-        list(map(results.label, results.models)),
-        looks_of(results.protocols)[results.headline][0],
-    )
-    title = f"{results.title(target)}, {results.headline}"
-    size = PANEL_MM[0], min(70, max(PANEL_MM[1], 0.8 * results.style.width_mm / len(names)))
-    figure, grid = panels(results.style, title, names, size, labels)
-    opacity = float(np.clip(150 * len(names) / len(data), 0.15, 0.7))
-    for axes, own in zip(grid, _by_model(results, data), strict=True):
-        if axes is not grid[0]:
-            axes.sharex(grid[0])
-            axes.sharey(grid[0])
-        axes.scatter(own["x"], own["y"], 5, colour, alpha=opacity, linewidths=0, rasterized=True)
+    looks, title = model_looks(results), f"{results.title(target)}, {results.headline}"
+    names = list(map(results.label, looks))
+    figure, grid = panels(results.style, title, names, PANEL_MM, labels, shared=True, square=True)
+    opacity = float(np.clip(250 * len(names) / len(data), 0.25, 0.8))
+    for axes, own, look in zip(grid, _by_model(results, data), looks.values(), strict=True):
+        axes.scatter(own["x"], own["y"], 5, look.colour, alpha=opacity, lw=0, rasterized=True)
     grid[0].set(**dict.fromkeys(("xscale", "yscale"), "log" if log else "linear"))
     return figure, grid
 

@@ -6,8 +6,9 @@ from matplotlib.artist import Artist
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from samefold.figures.layout import Drawing, canvas, fitted, panels, text_mm
+from samefold.figures.layout import Drawing, canvas, panels
 from samefold.figures.style import COLOURS
+from samefold.figures.text import fitted, text_mm
 from samefold.results.finished import Results
 
 TRACE_MM = 9

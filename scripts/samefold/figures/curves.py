@@ -9,11 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from samefold.figures.layout import Drawing, looks_of, panels, protocol_handles
+from samefold.figures.layout import Drawing, handles_of, panels
+from samefold.figures.style import looks_of
 from samefold.metrics.panel import CALIBRATION_BINS, confidence_bins
 from samefold.results.finished import Results
 
-PANEL_MM = (35, 34)
+PANEL_MM = (33, 55)
 GRID = np.linspace(0, 1, 201)
 LEAST_ROWS_IN_BIN = 5
 
@@ -73,7 +74,6 @@ def search_progress(results: Results, target: str) -> Drawing:
             MaxNLocator(4, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
         )
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        axes.set_ylim(min(a.get_ylim()[0] for a in grid), max(a.get_ylim()[1] for a in grid))
     caption = (
         f"The best validation {metric} so far on {target}, by trial, averaged over "
         "folds. A curve that still improves at its end would gain from more trials, though only on "
@@ -120,22 +120,20 @@ def _draw(
 ) -> tuple[Figure, list[Axes]]:
     looks, models = looks_of(results.protocols), models or results.models
     names = [results.label(model) for model in models]
-    # A few panels would be stretched flat at the usual height.
-    size = PANEL_MM[0], min(55, max(PANEL_MM[1], 0.8 * results.style.width_mm / len(names)))
+    drawn_as = "marked_line" if markers else "line"
+    title, handles = results.title(target), handles_of(looks, drawn_as)
     figure, grid = panels(
-        results.style, results.title(target), names, size, labels, protocol_handles(looks)
+        results.style, title, names, PANEL_MM, labels, handles, shared=True, square=True
     )
     for axes, model in zip(grid, models, strict=True):
-        for protocol, (colour, marker) in looks.items():
+        for protocol, look in looks.items():
             own = data[(data["model"] == model) & (data["protocol"] == protocol)]
-            shape = marker if markers else None
-            axes.plot(own["x"], own["y"], color=colour, linewidth=1, marker=shape, markersize=2)
+            axes.plot(own["x"], own["y"], **getattr(look, drawn_as), markersize=2.5)
     return figure, grid
 
 
 def _unit_square(grid: list[Axes], diagonal: bool) -> None:
     for axes in grid:
         axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-        axes.set_aspect("equal")
         if diagonal:
             axes.plot([0, 1], [0, 1], color="0.75", linewidth=0.5, zorder=1)

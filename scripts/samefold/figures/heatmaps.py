@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from samefold.figures.layout import CHARACTER_MM, Drawing, canvas, fitted, panels, text_mm
+from samefold.figures.layout import Drawing, canvas, panels
+from samefold.figures.text import fitted, text_mm
 from samefold.results.finished import Results
 from samefold.settings import Style
 
@@ -25,7 +26,7 @@ def confusion(results: Results, target: str) -> Drawing:
         [fitted(c, style.width_mm / 4, style, 1) for c in kind.classes],
     )
     margin, line = text_mm(labels, style)
-    number_mm = (len(str(counts["rows"].max())) + 0.6) * CHARACTER_MM * style.font_size
+    number_mm = text_mm([f"{counts['rows'].max()}  "], style)[0]
     room = style.width_mm - margin - 14
     cell = min(max(number_mm, line, 22 / k), room / k)
     upright = margin < cell
@@ -40,6 +41,7 @@ def confusion(results: Results, target: str) -> Drawing:
         (size[0] / scale, size[1] / scale),
         ("Predicted", "True"),
         margin_mm=margin,
+        shared=True,
     )
     for axes, model in zip(grid, results.models, strict=True):
         own = rows[(rows["model"] == model) & (rows["protocol"] == results.headline)]

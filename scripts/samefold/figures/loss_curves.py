@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from samefold.figures.layout import Drawing, Looks, looks_of, panels, protocol_handles
+from samefold.figures.layout import Drawing, handles_of, panels
+from samefold.figures.style import Looks, looks_of
 from samefold.results.finished import Results
 
 PANEL_MM = (55, 45)
@@ -28,7 +29,7 @@ def loss_curves(results: Results, target: str) -> Drawing:
     several = history.groupby(["fold", "inner"]).ngroups > 1
     names, handles = (
         list(map(results.label, results.networks)),
-        protocol_handles(looks) + _keys(several),
+        handles_of(looks, "points") + _keys(several),
     )
     figure, grid = panels(
         results.style, results.title(target), names, PANEL_MM, ("Epoch", "Loss"), handles
@@ -52,7 +53,7 @@ def loss_curves(results: Results, target: str) -> Drawing:
 
 def _draw_panel(axes: Axes, history: pd.DataFrame, looks: Looks) -> None:
     for protocol, own in history.groupby("protocol", sort=False):
-        colour, marker = looks[protocol]
+        colour, marker = looks[protocol].colour, looks[protocol].marker
         fits = [fit for _, fit in own.groupby(["fold", "inner"])]
         typical = _typical(fits)
         for fit in fits:

@@ -1,25 +1,67 @@
 """Drawing one figure of the catalogue, and writing it with its source data and caption."""
 
 from pkgutil import resolve_name
+from string import ascii_lowercase
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.text import Annotation
 
 from samefold.core.csv_files import write_csv
 from samefold.core.storage import write_text
 from samefold.figures.catalogue import DRAWN_BY
 from samefold.figures.layout import Drawing
-from samefold.figures.style import save, styled
+from samefold.figures.saving import save
+from samefold.figures.style import styled
 from samefold.results.finished import Results
-
-PREVIEW_DPI = 160
 
 
 def draw(results: Results, figure: str, name: str, target: str) -> None:
     stem, files = f"{name}_{target}", results.files
     with styled(results.style):
-        drawing: Drawing = resolve_name(DRAWN_BY[figure])(results.of(target), target)
-        drawing.figure.draw_without_rendering()
-        drawing.figure.set_layout_engine("none")  # laid out once, for every format alike
-        save(drawing.figure, [files.picture(stem, suffix) for suffix in results.style.formats])
-        save(drawing.figure, [files.preview(stem)], dpi=PREVIEW_DPI)
+        drawing = finished(results, figure, target)
+        pictures = [files.picture(stem, suffix) for suffix in results.style.formats]
+        save(drawing.figure, pictures, files.preview(stem), results.style)
     write_csv(files.figure_data(stem), drawing.data)
     simulated = " The data are simulated." if results.provenance["simulated"] else ""
     write_text(files.caption(stem), f"{drawing.caption}{simulated}\n")
+
+
+def finished(results: Results, figure: str, target: str) -> Drawing:
+    """Lettered, and laid out once for every format alike. Call it inside `styled`."""
+    drawing: Drawing = resolve_name(DRAWN_BY[figure])(results.of(target), target)
+    if results.provenance["simulated"] and not results.style.titles:
+        drawing.figure.suptitle("Simulated data", x=0.995, ha="right", color="0.3")
+    if len(lettered := panels_of(drawing.figure)) > 1:
+        for number, axes in enumerate(lettered):
+            _letter(axes, ascii_lowercase[number % 26] * (number // 26 + 1))
+    ConstrainedLayoutEngine(w_pad=0.04, h_pad=0.04, wspace=0, hspace=0).execute(drawing.figure)
+    drawing.figure.set_layout_engine(None)  # with any engine, saving draws everything twice
+    return drawing
+
+
+def panels_of(figure: Figure) -> list[Axes]:
+    """In the order of their making, without colour bars, insets, twins and hidden axes."""
+    cells = {axes.get_subplotspec(): axes for axes in reversed(figure.axes) if axes.axison}
+    return [axes for cell, axes in reversed(cells.items()) if cell is not None]
+
+
+def _letter(axes: Axes, letter: str) -> None:
+    """Left of the title's first line."""
+    title = axes.set_title(axes.get_title("left"))
+    place = (title, "top") if title.get_text() else ("axes fraction", "bottom")
+    axes.add_artist(
+        Annotation(
+            letter,
+            (0, 1),
+            (-4, 0 if title.get_text() else 4),
+            xycoords=place[0],
+            textcoords="offset points",
+            ha="right",
+            va=place[1],
+            fontweight="bold",
+            annotation_clip=False,
+            clip_on=False,
+        )
+    )

@@ -5,8 +5,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from samefold.core.phrases import capitalised
-from samefold.figures.layout import Drawing, looks_of, panels, protocol_handles
-from samefold.figures.rankings import dodged, ranked, rows_figure
+from samefold.figures.layout import Drawing, handles_of, panels
+from samefold.figures.rankings import dodged, rows_figure
+from samefold.figures.style import GUIDE, Look, Looks, looks_of
 from samefold.results.finished import Results
 
 MOST_LEVELS = 40
@@ -14,14 +15,14 @@ MOST_LEVELS = 40
 
 def chance(results: Results, target: str) -> Drawing:
     data, looks = results.table("chance", target), looks_of(results.protocols)
-    models, metric = ranked(results, target), results.metric_of(target).label
+    models, metric = results.models, results.metric_of(target).label
     figure, (axes,) = rows_figure(results, target, [*map(results.label, models)], looks, len(looks))
-    for protocol, (colour, marker), y in dodged(looks, len(models)):
+    for protocol, look, y in dodged(looks, len(models)):
         own = data[data["protocol"] == protocol].set_index("model").loc[models]
-        axes.hlines(y, own["chance"], own["value"], color=colour, linewidth=0.6)
-        axes.plot(own["chance"], y, "|", color=colour, markersize=5)
+        axes.hlines(y, own["chance"], own["value"], color=look.colour, linewidth=0.6)
+        axes.plot(own["chance"], y, "|", color=look.colour, markersize=5)
         better = own["p_adjusted"] < 1 - results.statistics.confidence
-        _points(axes, own["value"], y, better, colour, marker)
+        _points(axes, own["value"], y, better, look)
     caption = (
         f"Test {metric} on {target} (markers), and what the same predictions score when they are "
         "shuffled among the test rows (ticks). A marker is filled where the model is better than "
@@ -31,14 +32,14 @@ def chance(results: Results, target: str) -> Drawing:
 
 
 def repeats(results: Results, target: str) -> Drawing:
-    data, models = results.table("repeats", target), ranked(results, target)
+    data, models = results.table("repeats", target), results.models
     looks = _looks(results, data)
     figure, (axes,) = rows_figure(results, target, [*map(results.label, models)], looks, len(looks))
-    for protocol, (colour, marker), y in dodged(looks, len(models)):
+    for protocol, look, y in dodged(looks, len(models)):
         own = data[data["protocol"] == protocol]
         values = own.pivot(index="model", columns="repeat", values="value").loc[models]
-        axes.hlines(y, values.min(axis=1), values.max(axis=1), color=colour, linewidth=0.6)
-        axes.plot(values.to_numpy(), y, marker, color=colour, markersize=3.5, alpha=0.7)
+        axes.hlines(y, values.min(axis=1), values.max(axis=1), color=look.colour, linewidth=0.6)
+        axes.plot(values.to_numpy(), y, **look.points, alpha=0.7)
     caption = (
         f"Test {results.metric_of(target).label} on {target} in each repeat. Repeats divide the "
         "same rows into other folds, so their spread is the luck of the folds and of training. It "
@@ -54,13 +55,13 @@ def ablations(results: Results, target: str) -> Drawing:
     several = models.nunique() > 1
     labels = (keys["set"] + ", " + models if several else keys["set"]).tolist()
     figure, (axes,) = rows_figure(results, target, labels, looks, len(looks))
-    axes.axvline(0, color="0.3", linewidth=0.6)
+    axes.axvline(0, **GUIDE)
     axes.set_xlabel(f"{capitalised(metric)} minus that with all columns")
-    for protocol, (colour, marker), y in dodged(looks, len(keys)):
+    for protocol, look, y in dodged(looks, len(keys)):
         own = keys.merge(data[data["protocol"] == protocol])
-        axes.hlines(y, own["ci_low"], own["ci_high"], color=colour, linewidth=1)
+        axes.hlines(y, own["ci_low"], own["ci_high"], color=look.colour, linewidth=1)
         differs = own["p_adjusted"] < 1 - results.statistics.confidence
-        _points(axes, own["difference"], y, differs, colour, marker)
+        _points(axes, own["difference"], y, differs, look)
     caption = (
         f"The test {metric} of {'each model' if several else models.iloc[0]} on {target} when "
         "trained again with a set of the columns, minus that with all columns on the same folds. "
@@ -80,18 +81,17 @@ def learning_curve(results: Results, target: str) -> Drawing:
         [*map(results.label, models)],
         (55, 55),
         (f"Training {units} per fold", capitalised(metric)),
-        protocol_handles(looks),
+        handles_of(looks),
+        shared=True,
     )
     for axes, model in zip(grid, models, strict=True):
-        for protocol, (colour, marker) in looks.items():
+        for protocol, look in looks.items():
             own = data[(data["model"] == model) & (data["protocol"] == protocol)]
-            axes.plot(own["groups"], own["value"], color=colour, marker=marker, markersize=3.5)
+            axes.plot(own["groups"], own["value"], **look.marked_line)
             band = own["groups"], own["ci_low"], own["ci_high"]
-            axes.fill_between(*band, color=colour, alpha=0.15, linewidth=0)
+            axes.fill_between(*band, color=look.colour, alpha=0.15, linewidth=0)
         axes.set_xlim(0, 1.05 * data["groups"].max())
         axes.locator_params(nbins=5)
-    for axes in grid:
-        axes.set_ylim(min(a.get_ylim()[0] for a in grid), max(a.get_ylim()[1] for a in grid))
     caption = (
         f"Test {metric} on {target} after tuning and training on nested subsets of the training "
         f"{units}, always on the same test rows. Bands are {results.level} intervals. A curve that "
@@ -113,9 +113,9 @@ def subgroups(results: Results, target: str) -> Drawing:
     looks, y = _looks(results, own), np.arange(len(own))
     figure, (axes,) = rows_figure(results, target, labels, looks)
     overall = results.scores(target).set_index(["protocol", "model"])["value"][protocol, model]
-    axes.axvline(overall, color="0.3", linewidth=0.6)
-    axes.hlines(y, own["ci_low"], own["ci_high"], color=looks[protocol][0], linewidth=1)
-    _points(axes, own["value"], y, ~own["small"], *looks[protocol])
+    axes.axvline(overall, **GUIDE)
+    axes.hlines(y, own["ci_low"], own["ci_high"], color=looks[protocol].colour, linewidth=1)
+    _points(axes, own["value"], y, ~own["small"], looks[protocol])
     rest = f" The {len(every) - len(own)} smallest levels are in the table only."
     caption = (
         f"The test {results.metric_of(target).label} of {results.label(model)} on {target} in each "
@@ -126,16 +126,12 @@ def subgroups(results: Results, target: str) -> Drawing:
     return Drawing(figure, data, caption)
 
 
-def _looks(results: Results, data: pd.DataFrame) -> dict[str, tuple[str, str]]:
+def _looks(results: Results, data: pd.DataFrame) -> Looks:
     """Each protocol keeps the look that it has in the other figures."""
     looks = looks_of(results.protocols)
     return {protocol: looks[protocol] for protocol in looks if protocol in set(data["protocol"])}
 
 
-def _points(
-    axes: Axes, x: pd.Series, y: np.ndarray, filled: pd.Series, colour: str, marker: str
-) -> None:
-    faces = [colour if own else "white" for own in filled]
-    axes.scatter(
-        x, y, 14, marker=marker, facecolors=faces, edgecolors=colour, linewidths=0.8, zorder=3
-    )
+def _points(axes: Axes, x: pd.Series, y: np.ndarray, filled: pd.Series, look: Look) -> None:
+    faces = [look.colour if own else "white" for own in filled]
+    axes.scatter(x, y, 14, faces, marker=look.marker, edgecolors=look.colour, lw=0.8, zorder=3)

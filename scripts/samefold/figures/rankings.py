@@ -8,27 +8,21 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from samefold.core.phrases import capitalised
-from samefold.figures.layout import (
-    Drawing,
-    Looks,
-    canvas,
-    fitted,
-    looks_of,
-    protocol_handles,
-    text_mm,
-)
+from samefold.figures.layout import Drawing, canvas, handles_of, room_mm
+from samefold.figures.style import Look, Looks, looks_of
+from samefold.figures.text import all_fitted, line_mm, text_mm
 from samefold.results.finished import Results
 
 
 def leaderboard(results: Results, target: str) -> Drawing:
     metric = results.metric_of(target).label
     scores, looks = results.scores(target), looks_of(results.protocols)
-    models = ranked(results, target)
+    models = results.models
     figure, (axes,) = rows_figure(results, target, [*map(results.label, models)], looks, len(looks))
-    for protocol, (colour, marker), y in dodged(looks, len(models)):
+    for protocol, look, y in dodged(looks, len(models)):
         own = scores[scores["protocol"] == protocol].set_index("model").loc[models]
-        axes.hlines(y, own["ci_low"], own["ci_high"], color=colour, linewidth=1)
-        axes.plot(own["value"], y, marker, color=colour, markersize=3.5)
+        axes.hlines(y, own["ci_low"], own["ci_high"], color=look.colour, linewidth=1)
+        axes.plot(own["value"], y, **look.points)
     caption = (
         f"Test {metric} of each model on {target}, pooled over folds. Lines are "
         f"{results.level} intervals. Models share their test rows, so two can differ even if "
@@ -40,16 +34,15 @@ def leaderboard(results: Results, target: str) -> Drawing:
 def random_vs_grouped(results: Results, target: str) -> Drawing:
     metric = results.metric_of(target).label
     scores, looks = results.scores(target), looks_of(results.protocols)
-    models = ranked(results, target)
+    models = results.models
     figure, (axes,) = rows_figure(results, target, [*map(results.label, models)], looks)
     values = scores.pivot(index="model", columns="protocol", values="value").loc[models]
     y = np.arange(len(models))
     axes.hlines(y, values.min(axis=1), values.max(axis=1), color="0.7", linewidth=2, zorder=1)
-    for protocol, (colour, marker) in looks.items():
-        axes.plot(values[protocol], y, marker, color=colour, markersize=4.5)
+    for protocol, look in looks.items():
+        axes.plot(values[protocol], y, **look.points, markersize=4.5)
     caption = (
-        f"Test {metric} on {target} under each protocol. A grey bar spans one "
-        "model's "
+        f"Test {metric} on {target} under each protocol. A grey bar spans one model's "
         "scores: how much random folds promise beyond what it does on groups it has not seen."
     )
     return Drawing(figure, results.table("gaps", target), caption)
@@ -61,15 +54,15 @@ def score_vs_compute(results: Results, target: str) -> Drawing:
     data = scores[["protocol", "model", "value"]].merge(cost)
     data["seconds"] = data.filter(like="_seconds").sum(axis=1)
     looks = looks_of(results.protocols)
-    # Rows in order of cost, not a scatter, where the names of many models would collide.
-    models = data.groupby("model")["seconds"].mean().sort_values(kind="stable").index.tolist()
+    # Rows, not a scatter, where the names of many models would collide.
+    models = results.models
     figure, (left, right) = rows_figure(
         results, target, [*map(results.label, models)], looks, columns=2
     )
-    for protocol, (colour, marker) in looks.items():
+    for protocol, look in looks.items():
         own = data[data["protocol"] == protocol].set_index("model").loc[models]
         for axes, values in ((left, own["value"]), (right, own["seconds"].clip(lower=0.01))):
-            axes.plot(values, range(len(models)), marker, color=colour, markersize=3.5)
+            axes.plot(values, range(len(models)), **look.points)
     right.set_xscale("log")
     right.set_xlim(10 ** np.floor(np.log10(max(0.01, data["seconds"].min())) - 0.05), None)
     right.xaxis.set_major_locator(LogLocator(numticks=4))
@@ -77,25 +70,15 @@ def score_vs_compute(results: Results, target: str) -> Drawing:
     right.tick_params(axis="x", which="minor", labelbottom=False)
     right.set_xlabel("Seconds")
     caption = (
-        f"Test {metric} on {target} (left) and the time spent tuning and fitting, "
-        "summed over folds (right). Models are in order of time."
+        f"Test {metric} on {target} (a) and the time spent tuning and fitting, "
+        "summed over folds (b)."
         + " The ensemble's includes that of all its candidates."
         * ("ensemble" in models)
     )
     return Drawing(figure, data, caption)
 
 
-def ranked(results: Results, target: str) -> list[str]:
-    """Best first under the headline protocol, unless the style gives an order."""
-    if results.style.model_order:
-        return results.models
-    scores = results.scores(target)
-    own = scores[scores["protocol"] == results.headline]
-    ascending = results.metric_of(target).lower_is_better
-    return own.sort_values("value", ascending=ascending, kind="stable")["model"].tolist()
-
-
-def dodged(looks: Looks, rows: int) -> Iterator[tuple[str, tuple[str, str], np.ndarray]]:
+def dodged(looks: Looks, rows: int) -> Iterator[tuple[str, Look, np.ndarray]]:
     """Each protocol with its look, and its place within each row."""
     for number, (protocol, look) in enumerate(looks.items()):
         yield protocol, look, np.arange(rows) + 0.7 * ((number + 0.5) / len(looks) - 0.5)
@@ -109,12 +92,12 @@ def rows_figure(
     per_row: int = 1,
     columns: int = 1,
 ) -> tuple[Figure, list[Axes]]:
-    style = results.style
-    labels = [fitted(name, style.width_mm / 3.2, style) for name in names]
-    row_mm = max(text_mm(labels, style)[1] + 2, 2.2 * per_row + 1.5)
-    figure = canvas(
-        style, 14 + row_mm * max(2, len(names)), results.title(target), protocol_handles(looks)
-    )
+    style, title, handles = results.style, results.title(target), handles_of(looks, "points")
+    line = line_mm(style)
+    most_mm = (room_mm(style, title, handles) - 4 * line) / len(names)
+    labels = all_fitted(names, style.width_mm / 2.7, style, 2 if most_mm > 2.3 * line else 1)
+    row_mm = max(text_mm(labels, style)[1] + 1.5, 1.8 * per_row + 1.5)
+    figure = canvas(style, 4 * line + row_mm * max(2, len(names)), title, handles)
     grid = list(figure.subplots(1, columns, sharey=True, squeeze=False)[0])
     for axes in grid:
         axes.set_yticks(range(len(names)), labels)

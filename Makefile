@@ -10,7 +10,7 @@ TORCH := torch==2.13.0
 .PHONY: run test test-platform conda lint schema bench setup
 
 run: .venv/.installed
-	$(BIN)/snakemake --cores $(CORES) --configfile "$(CONFIG)" --quiet rules
+	@$(BIN)/python -m samefold run "$(CONFIG)" --cores $(CORES)
 
 test: setup
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup

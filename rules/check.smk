@@ -24,7 +24,7 @@ rule estimate_time:
         probes=expand(rules.probe_model.output.probe, model=PLAN.trained),
         composition=rules.collect_splits.output.composition,
     output:
-        text=temp(FILES.work("estimate.txt")),
+        text=temp(FILES.estimate),
     log:
         FILES.log("estimate_time"),
     localrule: True

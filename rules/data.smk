@@ -90,7 +90,7 @@ rule audit_data:
         given=[file for name in STUDY.protocols for file in PLAN.other_table(name)],
     output:
         record=FILES.audit,
-        text=FILES.audit.with_suffix(".txt"),
+        text=FILES.audit_text,
     log:
         FILES.log("audit_data"),
     localrule: True

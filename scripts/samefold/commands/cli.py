@@ -3,17 +3,15 @@
 import argparse
 import io
 import logging
-import os
-import re
 import shlex
 import shutil
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 import samefold
-from samefold.config.config_file import check_config_file
 from samefold.core.errors import SamefoldError
 from samefold.core.folder import Folder
 from samefold.core.location import WORKFLOW
@@ -27,6 +25,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     run = commands.add_parser("run", help="run a study; results go to results/<name>/")
+    run.add_argument("--verbose", action="store_true", help="show Snakemake's log too")
     run.add_argument("config", type=Path, help="the study's YAML file")
     run.add_argument(
         "options",
@@ -90,20 +89,15 @@ def main(argv: Sequence[str] | None = None) -> None:
         arguments.pop("command")(**arguments)
     except (SamefoldError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        sys.exit(128 + signal.SIGINT)
 
 
-def _run(config: Path, options: list[str]) -> NoReturn:
-    check_config_file(config)
-    # --snakefile comes between, or --configfile would take a stage's name for a second file.
-    command = ["--configfile", str(config.resolve()), "--snakefile", str(WORKFLOW / "Snakefile")]
-    if "--profile" in options[:-1]:
-        at = options.index("--profile") + 1
-        if options[at] in ("slurm", "profiles/slurm") and not Path(options[at]).is_dir():
-            own = Path("profiles/slurm")
-            options[at] = str(own if own.is_dir() else WORKFLOW / own)
-    elif not any(re.match(r"-[cje]|--(cores|jobs|executor|profile)", word) for word in options):
-        command += ["--cores", "all"] * ("SNAKEMAKE_PROFILE" not in os.environ)
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *command, *options])
+def _run(config: Path, options: list[str], verbose: bool) -> NoReturn:
+    from samefold.commands.run import run
+
+    sys.exit(run(config, options, verbose))
 
 
 def _init(

@@ -13,6 +13,7 @@ from samefold.core.folder import Folder
 from samefold.core.phrases import aligned, decimals, duration
 from samefold.core.storage import read_json
 from samefold.metrics.panel import METRICS
+from samefold.workflow.job import notes_of
 from samefold.workflow.liveness import is_alive
 
 JOB_SECONDS = 1
@@ -86,20 +87,19 @@ def _progress(
     with suppress(OSError):
         if record.stat().st_mtime >= since:
             return _Progress(True, read_json(record)["trials"])
+    return _Progress(False, stored_trials(files.searches(target, protocol, model, fold)))
+
+
+def stored_trials(searches: Path) -> list[dict[str, Any]]:
+    """The finished trials of a unit's latest search."""
     trials = []
-    stores = files.searches(target, protocol, model, fold).glob("*")
-    if current := max(stores, key=lambda store: store.stat().st_mtime, default=None):
+    with suppress(OSError, ValueError):  # there is none yet, or it is being cleared
+        current = max(searches.glob("*"), key=lambda store: store.stat().st_mtime)
         for path in sorted(current.glob("trial_*.json")):
-            with suppress(OSError, ValueError):
-                trials.append(read_json(path))
-    return _Progress(False, trials)
+            trials.append(read_json(path))
+    return trials
 
 
 def _failures(files: Folder, since: float) -> list[str]:
-    failures = []
-    for log in sorted(files.log("").parent.rglob("*.log")):
-        if log.stat().st_mtime >= since:
-            lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
-            if error := next((line for line in lines if line.startswith("Error: ")), None):
-                failures.append(f"Failed, see {log}\n  {error}")
-    return failures
+    logs = sorted(files.log("").parent.rglob("*.log"))
+    return [f"Failed, see {log}\n  {e}" for log in logs for e in notes_of(log, "ERROR", since)]

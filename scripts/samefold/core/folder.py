@@ -22,6 +22,14 @@ class Folder:
         return self.root / "audit.json"
 
     @property
+    def audit_text(self) -> Path:
+        return self.root / "audit.txt"
+
+    @property
+    def estimate(self) -> Path:
+        return self.work("estimate.txt")
+
+    @property
     def leaderboard(self) -> Path:
         return self.root / "leaderboard.txt"
 

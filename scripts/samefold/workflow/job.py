@@ -5,13 +5,15 @@ settings. It may also ask for `code`, the fingerprint of its code, and for its o
 """
 
 import errno
+import json
 import logging
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, Literal, get_type_hints
 
 import msgspec
 
@@ -81,7 +83,8 @@ def _decoded(value: Any, kind: Any) -> Any:
 
 
 def _open_log(path: Path) -> None:
-    """Send all output to the log. Progress, warnings and errors also reach the terminal."""
+    """Send all output to the log. Progress, warnings and errors also reach Snakemake's output, and
+    the last two are kept for `notes_of`."""
     terminal = logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace"))
     terminal.setLevel(logging.INFO)
     log.setLevel(logging.DEBUG)
@@ -91,3 +94,26 @@ def _open_log(path: Path) -> None:
         for stream in (1, 2):  # by descriptor, to catch what compiled libraries print
             os.dup2(file.fileno(), stream)
     log.addHandler(logging.StreamHandler())
+    _notes_file(path).unlink(missing_ok=True)
+    notes = logging.FileHandler(_notes_file(path), encoding="utf-8", delay=True)
+    notes.setLevel(logging.WARNING)
+    notes.setFormatter(_Note())
+    log.addHandler(notes)
+
+
+class _Note(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return json.dumps({"level": record.levelname, "message": record.getMessage()})
+
+
+def notes_of(log: Path, level: Literal["WARNING", "ERROR"], since: float) -> list[str]:
+    """The warnings or errors of the job with this log, if it ran after the time `since`."""
+    with suppress(OSError, ValueError):
+        if (file := _notes_file(log)).stat().st_mtime >= since:
+            notes = map(json.loads, file.read_text(encoding="utf-8").splitlines())
+            return [note["message"] for note in notes if note["level"] == level]
+    return []
+
+
+def _notes_file(log: Path) -> Path:
+    return log.with_suffix(".jsonl")

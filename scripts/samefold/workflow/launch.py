@@ -9,11 +9,12 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from samefold.config.config_file import check_config_file
 from samefold.config.study import load_study
 from samefold.core.errors import SamefoldError, listed
+from samefold.core.folder import Folder
 from samefold.core.location import WORKFLOW
 from samefold.core.storage import read_json, write_json
 from samefold.workflow import preload
@@ -28,6 +29,9 @@ from samefold.workflow.resources import Needs, Site
 
 class Launch:
     """`workflow` and `checkpoints` are Snakemake's. A fault in the config ends the process."""
+
+    current: ClassVar["Launch | None"] = None
+    """This process's, for `samefold run` to follow."""
 
     def __init__(self, workflow: Any, checkpoints: Any, config: dict[str, Any]) -> None:
         self.workflow, self.checkpoints = workflow, checkpoints
@@ -52,6 +56,7 @@ class Launch:
         self.folder, self.needs = self.plan.folder, Needs(self.plan, site)
         # Forking without a new start is safe on Linux alone.
         self.preloads = self.study.preload and sys.platform == "linux" and not conda
+        self.root, Launch.current = self.folder.root.resolve(), self
 
     def job(
         self, script: str, *settings: str, libraries: str = "tables", **more: Callable[[], Any]
@@ -157,12 +162,29 @@ class Launch:
         self._announce()
 
     def finish(self) -> None:
-        jobs = [file for job in self.workflow.dag.jobs for file in job.output]
-        for file in (self.folder.leaderboard, self.folder.answer):
-            if str(file) in jobs:
-                print(f"\n{file.read_text(encoding='utf-8')}", end="")
-        start = "; start with report.html" if str(self.folder.report) in jobs else ""
-        print(f"\nResults are in {self.folder.root.resolve()}{start}")
+        if self.makes(self.folder.answer):
+            print(f"\n{self.folder.leaderboard.read_text(encoding='utf-8')}", end="")
+        print(self.outcome())
+
+    @property
+    def title(self) -> str:
+        data = "simulated data" if self.plan.simulated else listed(self.plan.data_files, 3)
+        where = f"; networks train on {self.plan.device}" if self.plan.networks else ""
+        return f"Study {self.study.name}, on {data}{where}."
+
+    def makes(self, file: Path) -> bool:
+        """Whether the run was asked for this file, be it up to date or not."""
+        return any(str(file) in job.output for job in self.workflow.dag.jobs)
+
+    def outcome(self) -> str:
+        """The answer, or the leaderboard of a run that stops at the tables; and where to look."""
+        own, whole = self.folder, Folder(self.root)
+        if self.makes(own.report):
+            text = whole.answer.read_text(encoding="utf-8")
+            return f"\n{text}\nResults are in {self.root}; start with the report:\n{whole.report}"
+        if self.makes(own.leaderboard):
+            return f"\n{whole.leaderboard.read_text(encoding='utf-8')}\nResults are in {self.root}"
+        return f"\nResults are in {self.root}"
 
     def _prepare_machine(self) -> None:
         if self.plan.device == "cuda":
@@ -196,14 +218,12 @@ class Launch:
             "pending": None if unknown else pending,
         }
         write_json(self.folder.run, record)
-        data = "simulated data" if plan.simulated else listed(plan.data_files, 3)
-        where = f"; networks train on {plan.device}" if plan.networks else ""
         fits = sum(plan.fits(m) for job in units if (m := job.wildcards.model) in plan.trained)
         size = f"{len(jobs)} jobs, with up to {fits} fits." if fits else f"{len(jobs)} jobs."
         if unknown:
             size = f"Each fold takes up to {sum(map(plan.fits, plan.trained))} fits."
         hint = " The stage `check` estimates the time; `samefold status` follows the run."
-        print(f"Study {self.study.name}, on {data}{where}.", file=sys.stderr)
+        print(self.title, file=sys.stderr)
         print(size + (hint if units or unknown else ""), file=sys.stderr)
 
 

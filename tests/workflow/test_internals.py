@@ -15,7 +15,7 @@ from builders import ROOT, TINY
 RELIED_ON = {
     dag.DAG: "update_needrun toposorted bfs reason finished forcerules forcefiles dependencies",
     jobs.Reason: "params_changed clear",
-    job_scheduler.JobScheduler: "job_rate_limiter",
+    job_scheduler.JobScheduler: "job_rate_limiter _user_kill",
     workflow.Workflow: "overwrite_configfiles is_main_process local_exec register_resource",
     sourcecache.LocalGitFile: "repo_path ref",
     sourcecache.HostingProviderFile: "hosted_repo fetch_if_required ref",

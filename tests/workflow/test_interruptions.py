@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import yaml
 
@@ -29,9 +30,10 @@ def test_the_lock_of_a_live_run_is_left_alone_and_status_follows_the_run(tmp_pat
     (tmp_path / "endless.yaml").write_text(yaml.safe_dump(endless))
     command = [sys.executable, "-m", "samefold", "run", "endless.yaml", "-k", "--cores", "2"]
     results = tmp_path / "results/tiny"
-    run = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL, start_new_session=True)
+    with (said := tmp_path / "said").open("w") as file:
+        run = subprocess.Popen(command, cwd=tmp_path, stderr=file, start_new_session=True)
     try:
-        while not (any(results.rglob("trial_00002.json")) and "Failed" in status(results)):
+        while not (any(results.rglob("trial_00002.json")) and "Log: " in said.read_text()):
             assert run.poll() is None
             time.sleep(0.3)
         text = status(results)
@@ -39,8 +41,14 @@ def test_the_lock_of_a_live_run_is_left_alone_and_status_follows_the_run(tmp_pat
         assert "Time left: roughly" in text
         assert "broken/fold_0.log\n  Error: custom_models.broken.class" in text
         assert "Directory cannot be locked" in snakemake(tmp_path, endless, ok=False)
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.wait(60) == 130
     finally:
-        os.killpg(run.pid, signal.SIGKILL)
-        run.wait()
+        with suppress(ProcessLookupError):
+            os.killpg(run.pid, signal.SIGKILL)
+    _, cause, log, last = (line for line in said.read_text().splitlines() if "%" not in line)
+    assert cause.startswith("Error: custom_models.broken.class")
+    assert log == f"  Log: {results}/logs/tune_model/t/p/broken/fold_0.log"
+    assert last.startswith("Stopped. To go on, run the same command again")
     assert "tiny: not running" in status(results)
     assert "Every model ran" in snakemake(tmp_path, TINY, "check")

@@ -132,7 +132,8 @@ def test_the_command_works_from_a_wheel_outside_the_checkout(tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    assert str(tmp_path / "site/samefold/_workflow") in done.stderr
+    log = tmp_path / "results/small/logs/snakemake.log"
+    assert str(tmp_path / "site/samefold/_workflow") in log.read_text()
     assert "majority" in done.stdout
 
 

@@ -21,17 +21,19 @@ from samefold.data.simulate import simulate_scaffolds
 pytestmark = pytest.mark.xdist_group("tutorial")
 
 NEW = simulate_scaffolds(12, 3, seed=5)
+TUTORIAL = (ROOT / "docs/tutorial.md").read_text()
+ENV = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tutorial")
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    blocks = re.findall(r"```sh\n(.*?)```", TUTORIAL, re.DOTALL)
     done = subprocess.run(
-        ["bash", "-ec", "\n".join(blocks)], cwd=folder, env=env, capture_output=True, text=True
+        ["bash", "-ec", "\n".join(blocks)], cwd=folder, env=ENV, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
+    (folder / "printed").write_text(done.stdout + done.stderr)
     return folder
 
 
@@ -57,6 +59,20 @@ def test_the_tutorial_ends_in_a_report_and_predictions(folder):
         " ".join(pd.read_csv(folder / "predictions.csv"))
         == "row y_pred p_0 p_1 p_2 p_3 in_set_0 in_set_1 in_set_2 in_set_3 flagged flag_reason"
     )
+
+
+def test_a_run_shows_the_audit_the_answer_and_the_report_also_with_nothing_to_do(folder):
+    results, first = folder / "results/scaffolds", (folder / "printed").read_text()
+    (command,) = re.findall(r"^(samefold run .*?[^\\])$", TUTORIAL, re.DOTALL | re.MULTILINE)
+    again = subprocess.run(["bash", "-c", command], cwd=folder, env=ENV, capture_output=True)
+    assert (again.returncode, again.stderr.splitlines()[-1]) == (0, b"Everything is up to date.")
+    for printed in (first, again.stdout.decode()):
+        assert (results / "audit.txt").read_text() in printed
+        assert (results / "answer.txt").read_text() in printed
+        assert f"\n{results / 'report.html'}\n" in printed
+        assert len(printed.splitlines()) < 80
+        assert printed.replace("\n", "").isprintable()
+    assert "rule tune_model" in (results / "logs/snakemake.log").read_text()
 
 
 def test_the_final_model_saw_all_rows_and_matches_columns_by_name(folder, apply):

@@ -25,7 +25,7 @@ from samefold.workflow.job import notes_of
 from samefold.workflow.launch import Launch
 
 MOST_FAILURES, MOST_WARNINGS = 3, 5
-GO_ON = "Finished jobs and trials are kept, and the same command goes on from there."
+KEPT = "finished jobs and trials are kept."
 
 
 def run(config: Path, options: list[str], verbose: bool = False) -> int:
@@ -145,9 +145,11 @@ class _Run:
             screen.remark(f"{took}." if self.jobs else "Everything is up to date.")
             screen.tell(self.launch.outcome())
         elif interrupted or (workflow.scheduler and workflow.scheduler._user_kill):
-            screen.remark(f"Stopped. {GO_ON}")
+            screen.remark(f"Stopped. To go on, run the same command again; {KEPT}")
         elif self.failures:
-            screen.remark(f"{counted(len(self.failures), 'job')} failed. {GO_ON}")
+            screen.remark(
+                f"{counted(len(self.failures), 'job')} failed. Put that right and run again; {KEPT}"
+            )
         else:
             screen.remark(f"Error: {self.fault}\n  Log: {self.log}")
 
@@ -198,7 +200,7 @@ class _Run:
         silent = "Error: the job ended without a message, as one does that runs out of memory."
         cause = told[0][1] if told else f"Error: {reason.strip()}" if reason else silent
         if cause not in self.failures and len(set(self.failures)) < MOST_FAILURES:
-            where = [told[0][0]] if told else [*logs, self.log]
+            where = [told[0][0]] if told else [*logs, str(self.log)]
             lines = [cause, *(f"  Log: {self.here / log}" for log in where)]
             self.screen.remark("\n".join(lines))
         self.failures.append(cause)

@@ -278,6 +278,9 @@ properties:
       temperature: {type: boolean, default: false}
       prior_correction: {type: boolean, default: false}
       coverage: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.9}
+      sensitivity: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+      very_major_error: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+      youden: {type: boolean, default: false}
     required: []
     additionalProperties: false
   search:

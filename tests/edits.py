@@ -23,6 +23,7 @@ BASE = {
     "figures": {"formats": ["png"], "dpi": 50},
 }
 # An edit is made if it is not in force, and taken back if it is. `file` ones change the data.
+# One without a key sets several.
 EDITS = {
     "kind": ("protocols.p.kind", "grouped"),
     "folds": ("protocols.p.folds", 3),
@@ -50,6 +51,13 @@ EDITS = {
     "groups": ("data.group.merge", ["simulated study 1*"]),
     "preprocess": ("preprocess", [{"scale": "minmax", "select": 5}]),
     "decision": ("decision.coverage", 0.5),
+    "threshold": (
+        None,
+        {
+            "targets.x": {"column": "CaCl2 (mM)", "cut": [60], "positive": "≥ 60"},
+            "decision.sensitivity": 0.8,
+        },
+    ),
     "statistics": ("statistics.confidence", 0.8),
     "test": ("statistics.test", "corrected_t"),
     "repeats": ("protocols.p.repeats", 2),
@@ -75,7 +83,8 @@ def write_study(folder, edits):
     rows.to_csv(folder / "rows.csv", index=False)
     config = copy.deepcopy(BASE)
     for key, value in (EDITS[name] for name in EDITS if name in edits and EDITS[name]):
-        merge(config, key, copy.deepcopy(value))
+        for own in ({key: value} if key else value).items():
+            merge(config, *copy.deepcopy(own))
     return config
 
 

@@ -47,7 +47,9 @@ def oracle(y, proba, positive):
             for n, s in zip(("precision", "recall", "f1"), scores[:3], strict=True)
         }
     if positive is not None:
-        expected["sensitivity"] = counts[positive, 1, 1] / counts[positive, 1].sum()
+        (tn, fp), (fn, tp) = counts[positive]
+        expected |= {"sensitivity": tp / (tp + fn), "very_major_error": fn / (tp + fn)}
+        expected |= {"ppv": tp / (tp + fp), "npv": tn / (tn + fn), "major_error": fp / (tn + fp)}
     if len(present) == 1:
         needs_two = ("balanced_accuracy", "mcc", "kappa", "quadratic_kappa", "average_precision")
         expected |= dict.fromkeys(needs_two, np.nan)
@@ -65,7 +67,7 @@ def test_every_metric_equals_scikit_learn_on_resampled_rows_with_ties(seed, k, n
         with warnings.catch_warnings(action="ignore"):
             expected = oracle(y.repeat(times), proba.repeat(times, axis=0), positive)
         kind = Classes(name="t", classes=list("abcde")[:k], ordinal=True, positive=positive)
-        ours = {metric.name: metric(predictions)[draw] for metric in kind.metrics}
+        ours = {metric.name: metric(predictions)[draw] for metric in kind.metrics if metric.sign}
         assert ours == pytest.approx(expected, nan_ok=True, abs=1e-9)
 
 
@@ -147,8 +149,12 @@ def test_a_perfect_classifier_is_perfect_in_every_fold_and_resample_that_lacks_a
     pooled, by_fold = scored(y, y, groups % 5, groups)
     for table, columns in ((pooled, ["value", "ci_low", "ci_high"]), (by_fold, ["value"])):
         for (_, metric), row in table[columns].dropna().iterrows():
-            assert list(row) == pytest.approx([max(0, METRICS[metric].sign)] * len(row), abs=1e-9)
-    assert pooled["ci_low"].notna().all()
+            if common == "a" and METRICS[metric].among:  # its interval counts the groups
+                row = row[["value"]]
+            if METRICS[metric].sign:
+                best = max(0, METRICS[metric].sign)
+                assert list(row) == pytest.approx([best] * len(row), abs=1e-9)
+    assert set(pooled[pooled["ci_low"].isna()].index) <= {("m", "calibration_slope")}
 
 
 def test_a_draw_takes_as_many_groups_as_there_are():

@@ -6,7 +6,7 @@ The schema is generated from `Config`, and a test checks config/README.md agains
 import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, NotRequired, TypedDict
+from typing import Annotated, Any, ClassVar, Literal, NotRequired, TypedDict
 
 from msgspec import Meta
 
@@ -251,6 +251,20 @@ class Deciding:
     temperature: bool = False
     prior_correction: bool = False
     coverage: Fraction = 0.9
+    sensitivity: Fraction | None = None
+    very_major_error: Fraction | None = None
+    youden: bool = False
+
+    THRESHOLDS: ClassVar = ("sensitivity", "very_major_error", "youden")
+    """The keys that set the threshold between two classes."""
+
+    @property
+    def required(self) -> float | None:
+        """The sensitivity that is asked for, in either way."""
+        return 1 - self.very_major_error if self.very_major_error else self.sensitivity
+
+    def without_threshold(self) -> "Deciding":
+        return dataclasses.replace(self, sensitivity=None, very_major_error=None, youden=False)
 
 
 @dataclass(frozen=True, kw_only=True)

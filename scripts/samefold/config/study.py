@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from samefold.config.presets import with_preset
-from samefold.config.targets import load_targets, with_metric
+from samefold.config.targets import check_threshold, load_targets, with_metric
 from samefold.config.validation import validated
 from samefold.core.errors import SamefoldError, listed, suggestion
 from samefold.models.registry import builtin_models, configured
@@ -134,6 +134,7 @@ def load_study(config: Mapping[str, Any]) -> Study:
         importance=_importance(config.get("importance", False)),
         style=Style(**config.get("figures", {})),
     )
+    check_threshold(study.deciding, targets)
     for protocol in (p for p in study.protocols.values() if p.kind == "external"):
         if bool(protocol.matrix) != bool(study.spectra and study.spectra.matrix):
             raise SamefoldError(

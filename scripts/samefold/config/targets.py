@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from samefold.core.errors import SamefoldError, suggestion
+from samefold.core.phrases import joined
 from samefold.metrics.panel import METRICS
-from samefold.settings import Target, Tuning
+from samefold.settings import Deciding, Target, Tuning
 from samefold.targets.kinds import KINDS
 
 
@@ -23,6 +24,18 @@ def load_targets(config: Mapping[str, Any]) -> dict[str, Target]:
     return {
         name: with_metric(own, tuning.get("metric", Tuning.metric)) for name, own in targets.items()
     }
+
+
+def check_threshold(deciding: Deciding, targets: Mapping[str, Target]) -> None:
+    """Left to its default, the positive one of R and S is S, and the wrong errors would be held."""
+    keys = [f"decision.{key}" for key in Deciding.THRESHOLDS if getattr(deciding, key)]
+    if len(keys) > 1:
+        raise SamefoldError(f"{joined(keys)}: each of these sets the threshold. Give only one.")
+    if keys and all(target.positive is None for target in targets.values()):
+        raise SamefoldError(
+            f"{keys[0]}: this is for a target of two classes that names its positive one. Add "
+            f"targets.{next(iter(targets))}.positive; for resistance, that is the resistant class."
+        )
 
 
 def with_metric(target: Target, shared: str) -> Target:
@@ -54,6 +67,13 @@ def _target(name: str, given: Mapping[str, Any]) -> Target:
 
 
 def _require_known(key: str, metric: str) -> None:
+    if metric in METRICS and not METRICS[metric].tunable:
+        instead = "balanced_accuracy" if METRICS[metric].of_decisions else "log_loss"
+        require = f" To require a level of it, set decision.{metric}." * hasattr(Deciding, metric)
+        raise SamefoldError(
+            f"{key}: a useless model can have a perfect {METRICS[metric].label}, so models cannot "
+            f"be chosen by it. Choose another metric, such as {instead}.{require}"
+        )
     if metric not in (known := [own.name for own in METRICS.values() if own.tunable]):
         raise SamefoldError(f"{key}: unknown value {metric!r}. {suggestion(metric, known)}")
 

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,7 +42,7 @@ def final_fit(
     takes_all = trial is None and fitter.model.family == "conventional"
     seeds = [fitter.fit_seed(trial or 0, number) for number in range(len(data.inner))]
     if not fitter.model.learns:
-        deciding = replace(deciding, temperature=False, prior_correction=False)
+        deciding = Deciding(coverage=deciding.coverage)
     metric, started = fitter.tuning.metric, time.perf_counter()
     try:
         inner = fitter.fitted.get(trial) or list(fitter.fit_many(params, data.inner, seeds))

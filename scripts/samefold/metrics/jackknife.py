@@ -44,6 +44,23 @@ class Estimate:
         reach = self.error * stats.t.isf((1 - confidence) / 2, self.freedom)
         return self.value - reach, self.value + reach
 
+    def share_interval(self, sizes: np.ndarray, confidence: float) -> tuple[float, float]:
+        """For a share of some rows, of which each group has `sizes`: Wilson's interval for as many
+        independent rows as would have this error (Korn and Graubard, 1998).
+
+        A share of 0 or 1 has no error to go by, so each group then counts as one row.
+        """
+        share, tail, rows = self.value, (1 - confidence) / 2, sizes.sum()
+        count = rows**2 / (sizes**2).sum()
+        if 0 < share < 1:
+            by_rows, by_groups = stats.t.isf(tail, np.maximum(1, [rows - 1, count - 1]))
+            worth = share * (1 - share) / self.error**2 if self.error else rows
+            count = min(worth, rows) * (by_rows / by_groups) ** 2
+        added = stats.norm.isf(tail) ** 2 / count
+        reach = np.sqrt(added * share * (1 - share) + added**2 / 4)
+        low, high = (share + added / 2 + np.array([-reach, reach])) / (1 + added)
+        return round(low, 12), round(high, 12)
+
     def p_value(self, side: int = 0) -> float:
         """Against 0: on both sides, or only on that of a sign."""
         if self.error == 0:

@@ -13,6 +13,8 @@ from typing import Literal
 
 import numpy as np
 
+from samefold.metrics import calibration
+
 CALIBRATION_BINS = 10
 
 Trait = Literal["classes", "two classes", "ordered classes", "numbers"]
@@ -121,6 +123,9 @@ class Predictions:
         return (per_class * self.support).sum(axis=1) / self.size
 
 
+Mask = Callable[[Predictions], np.ndarray]
+
+
 def _ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float = np.nan) -> np.ndarray:
     return np.divide(top, bottom, out=np.full(top.shape, otherwise), where=bottom != 0)
 
@@ -145,8 +150,29 @@ def _balanced_accuracy(p: Predictions) -> np.ndarray:
     return p.contrast(_mean(_ratio(p.hits, p.support)))
 
 
-def _sensitivity(p: Predictions) -> np.ndarray:
-    return _ratio(p.hits, p.support)[:, p.positive]
+def _positives(p: Predictions) -> np.ndarray:
+    return p.y == p.positive
+
+
+def _called(p: Predictions) -> np.ndarray:
+    return p.predicted == p.positive
+
+
+def _rate(name: str, label: str, among: Mask, right: bool, lacking: str) -> "Metric":
+    """The share of some rows that is predicted rightly, or wrongly. Always naming one class, or
+    hardly ever, makes it perfect."""
+    return Metric(
+        name,
+        label,
+        lambda p: _ratio(
+            p.weights @ (among(p) & ((p.predicted == p.y) == right)), p.weights @ among(p)
+        ),
+        sign=1 if right else -1,
+        needs="two classes",
+        tunable=False,
+        among=among,
+        undefined=f"Undefined: no test row is {lacking}.",
+    )
 
 
 def _specificity(p: Predictions) -> np.ndarray:
@@ -218,6 +244,19 @@ def _calibration_error(p: Predictions) -> np.ndarray:
     return np.abs(p.totals(bins, CALIBRATION_BINS, right - confidence)).sum(axis=1) / p.size
 
 
+def _calibration_slope(p: Predictions) -> np.ndarray:
+    """Models that each give one probability to all rows differ only by their training rows."""
+    proba = p.proba[:, p.positive]
+    folds = np.zeros(len(proba)) if p.folds is None else p.folds
+    if all(np.ptp(proba[folds == fold]) < 1e-9 for fold in np.unique(folds)):
+        return np.full(len(p.weights), np.nan)
+    return calibration.slope(_positives(p), proba, p.weights)
+
+
+def _calibration_intercept(p: Predictions) -> np.ndarray:
+    return calibration.intercept(_positives(p), p.proba[:, p.positive], p.weights)
+
+
 def _centred(p: Predictions, values: np.ndarray) -> np.ndarray:
     """(draws, rows). Values that are all equal in a draw come out as exactly 0."""
     values = np.broadcast_to(values, p.weights.shape)
@@ -262,8 +301,9 @@ class Metric:
     function: Callable[[Predictions], np.ndarray]
     """One value per draw."""
     _: KW_ONLY
-    sign: Literal[1, -1] = 1
-    """Its direction: `sign * value` is higher for the better model."""
+    sign: Literal[1, -1, 0] = 1
+    """Its direction: `sign * value` is higher for the better model. 0 if too much is as bad as too
+    little, so that nothing can be ranked by it."""
     bounds: tuple[float, float] = (0, 1)
     """Its least and greatest value, which no interval passes."""
     needs: Trait = "classes"
@@ -272,6 +312,10 @@ class Metric:
     """Whether it looks at the decided class, and so at a decision rule."""
     tunable: bool = True
     """False if a useless model can be perfect by it."""
+    among: Mask | None = None
+    """The rows that it is a share of, given two classes. Its interval depends on their count."""
+    undefined: str = ""
+    """Why it can lack a value, if the target's kind would not say."""
 
     def __call__(self, predictions: Predictions) -> np.ndarray:
         return self.function(predictions)
@@ -282,6 +326,9 @@ class Metric:
 
 
 _of_errors = partial(Metric, sign=-1, bounds=(0, np.inf), needs="numbers")
+_of_calibration = partial(
+    Metric, sign=0, bounds=(-np.inf, np.inf), needs="two classes", of_decisions=False, tunable=False
+)
 _PANEL = (
     Metric("accuracy", "accuracy", lambda p: p.hits.sum(axis=1) / p.size),
     Metric("balanced_accuracy", "balanced accuracy", _balanced_accuracy),
@@ -291,8 +338,12 @@ _PANEL = (
     Metric("weighted_precision", "weighted precision", lambda p: p.weighted(_precision(p))),
     Metric("macro_recall", "macro recall", lambda p: p.macro(_recall(p))),
     Metric("weighted_recall", "weighted recall", lambda p: p.weighted(_recall(p))),
-    Metric("sensitivity", "sensitivity", _sensitivity, needs="two classes", tunable=False),
-    Metric("specificity", "specificity", _specificity),
+    _rate("sensitivity", "sensitivity", _positives, True, "positive"),
+    Metric("specificity", "specificity", _specificity, among=lambda p: ~_positives(p)),
+    _rate("ppv", "positive predictive value", _called, True, "predicted positive"),
+    _rate("npv", "negative predictive value", lambda p: ~_called(p), True, "predicted negative"),
+    _rate("very_major_error", "very major error rate", _positives, False, "positive"),
+    _rate("major_error", "major error rate", lambda p: ~_positives(p), False, "negative"),
     Metric("mcc", "MCC", _mcc, bounds=(-1, 1)),
     Metric("kappa", "kappa", lambda p: _kappa(p, 0), bounds=(-1, 1)),
     Metric(
@@ -314,6 +365,13 @@ _PANEL = (
     Metric(
         "calibration_error", "calibration error", _calibration_error, sign=-1, of_decisions=False
     ),
+    _of_calibration(
+        "calibration_slope",
+        "calibration slope",
+        _calibration_slope,
+        undefined="Undefined: the probabilities do not vary, or do not overlap between classes.",
+    ),
+    _of_calibration("calibration_intercept", "calibration intercept", _calibration_intercept),
     _of_errors("rmse", "RMSE", lambda p: np.sqrt(p.mean(p.errors**2))),
     _of_errors("mae", "MAE", lambda p: p.mean(np.abs(p.errors))),
     Metric("r2", "R²", _r2, bounds=(-np.inf, 1), needs="numbers"),

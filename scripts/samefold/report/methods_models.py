@@ -2,15 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import Any
 
 import pandas as pd
 
 from samefold.contracts.schedule import schedule_of
-from samefold.core.phrases import counted, duration, joined, span
+from samefold.core.phrases import capitalised, counted, duration, joined, span
 from samefold.metrics.panel import METRICS
 from samefold.models.space import RANDOM_TRIALS
-from samefold.report.methods_statistics import per_target, primary_metrics
+from samefold.report.methods_statistics import for_each_target, primary_metrics
 from samefold.results.finished import Results
 
 PRUNERS = {"median": "Median pruning", "halving": "Successive halving"}
@@ -109,7 +110,9 @@ def _networks(results: Results, units: list[dict[str, Any]]) -> Iterator[str]:
         target: asked if asked in results.kind(target).metrics else results.metric_of(target)
         for target in results.targets
     }
-    stopping = per_target({target: f"validation {own.label}" for target, own in watched.items()})
+    stopping = for_each_target(
+        {target: f"validation {own.label}" for target, own in watched.items()}
+    )
     if early := [u["model"] for u in units if schedule_of(u["params"]).stops_early]:
         yield (
             f"Training of {_named(results, early)} ended after "
@@ -149,14 +152,14 @@ def decisions(results: Results) -> Iterator[str]:
             f"{' or '.join(w.ensemble_loss for w in words)} of inner predictions, averaged "
             "over bootstrap resamples."
         )
-    deciding = [unit for unit in units if "prior_exponent" in unit["rule"]]
-    if corrected := [u["model"] for u in deciding if u["rule"]["prior_exponent"]]:
-        metrics = primary_metrics(results, dict.fromkeys(unit["target"] for unit in deciding))
-        yield (
-            f"For {_named(results, corrected)}, the predicted class had the highest probability "
-            "after division by a power of its share in training; the power, between 0 and 1, was "
-            f"fitted on inner predictions to give the best {metrics}."
-        )
-    if {unit["model"] for unit in deciding} - set(corrected):
-        start = "Otherwise the" if corrected else "The"
-        yield f"{start} predicted class was the most probable one."
+    alike: dict[str, list[str]] = defaultdict(list)
+    for target in results.targets:
+        kind, label, rules = results.kind(target), results.of(target).label, defaultdict(list)
+        for model, unit in product(results.models, units):
+            if (unit["target"], unit["model"]) == (target, model):
+                rules[label(model)].append(kind.rule(unit["rule"]))
+        for clause in kind.decided(rules, results.metric_of(target).label):
+            alike[clause].append(target)
+    for clause, targets in alike.items():
+        where = f"for {joined(targets)}, " * (targets != results.targets)
+        yield capitalised(f"{where}{clause}.")

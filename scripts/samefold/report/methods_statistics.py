@@ -16,10 +16,10 @@ def statistics(results: Results) -> Iterator[str]:
 
 
 def primary_metrics(results: Results, targets: Iterable[str] = ()) -> str:
-    return per_target({t: results.metric_of(t).label for t in targets or results.targets})
+    return for_each_target({t: results.metric_of(t).label for t in targets or results.targets})
 
 
-def per_target(phrases: Mapping[str, str]) -> str:
+def for_each_target(phrases: Mapping[str, str]) -> str:
     """Once, if it is the same for all."""
     distinct = set(phrases.values())
     return joined(

@@ -54,14 +54,17 @@ class Scorer:
 
     def scores(self, rows: pd.DataFrame, metrics: Sequence[Metric]) -> Iterator[dict[str, Any]]:
         """Each metric's value and interval, and a note on why one is missing or weak."""
-        groups = count_groups(rows)
+        groups, pooled = count_groups(rows), self.kind.predictions(rows)
         for metric, own in zip(metrics, self.tested(rows).jackknives(metrics), strict=True):
             estimate = own.estimate(FOR_SCORES)
             if abs(np.clip(estimate.value, *metric.bounds) - estimate.value) > 1e-9:
                 raise ValueError(f"{metric.name} is {estimate.value}, outside its `bounds`.")
             ends = np.clip(estimate.interval(self.statistics.confidence), *metric.bounds)
+            if metric.among and pooled.positive is not None and np.isfinite(estimate.error):
+                sizes = np.bincount(clusters(rows), metric.among(pooled)) / rows["repeat"].nunique()
+                ends = np.array(estimate.share_interval(sizes, self.statistics.confidence))
             if np.isnan(estimate.value):
-                note = self.kind.why_undefined(rows)
+                note = metric.undefined or self.kind.why_undefined(rows)
             elif not self.statistics.draws:
                 ends, note = np.full(2, np.nan), "No interval: statistics.draws is 0."
             elif groups == 1:

@@ -32,7 +32,8 @@ def fold_scores(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
         predicted, why = kind.predictions(rows), kind.why_undefined(rows)
         for metric in kind.metrics:
             value = float(metric(predicted)[0])
-            records.append((*key, metric.name, value, why if np.isnan(value) else ""))
+            note = (metric.undefined or why) if np.isnan(value) else ""
+            records.append((*key, metric.name, value, note))
     return pd.DataFrame(records, columns=[*keys, "metric", "value", "note"])
 
 

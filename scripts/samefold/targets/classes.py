@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -129,6 +129,36 @@ class Classes(TargetKind):
         sizes = zip(self.classes, summary["class_rows"], strict=True)
         each = joined(f"{label} (n = {n:,})" for label, n in sizes)
         return f"{self.width} classes" if brief else f"the classes {each}"
+
+    def decided(self, rules: Mapping[str, Sequence[Rule]], metric: str) -> list[str]:
+        ways: dict[str, list[str]] = {}
+        for model, own in rules.items():
+            rule = max(own, key=lambda rule: rule.prior_exponent)
+            ways.setdefault(self._way(rule, metric), []).append(model)
+        if len(ways) == 1:
+            return [f"the predicted class {next(iter(ways))}"]
+        return [f"the predicted class of {joined(own)} {way}" for way, own in ways.items()]
+
+    def _way(self, rule: Rule, metric: str) -> str:
+        if rule.positive is not None:
+            goal = "to give the greatest sum of sensitivity and specificity"
+            if rule.required:
+                goal = (
+                    f"to miss at most {100 * (1 - rule.required):g}% of new positive rows on "
+                    "average (a conformal quantile, in which rows that resembled their group "
+                    "counted as fewer)"
+                )
+            return (
+                f"was {self.classes[rule.positive]} where its probability reached a threshold, "
+                f"chosen in each fold on inner predictions {goal}"
+            )
+        if rule.prior_exponent:
+            return (
+                "had the highest probability after division by a power of its share in training; "
+                "the power, between 0 and 1, was fitted on inner predictions to give the best "
+                f"{metric}"
+            )
+        return "was the most probable one"
 
     @property
     def width(self) -> int:

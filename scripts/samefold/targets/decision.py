@@ -9,6 +9,7 @@ from samefold.metrics.panel import METRICS, Predictions
 from samefold.metrics.resampling import resampled_weights
 from samefold.settings import Deciding
 from samefold.targets.evidence import Evidence, conformal_limit
+from samefold.targets.thresholds import reaches, required_threshold, youden_threshold
 
 TEMPERATURES = np.geomspace(0.1, 10, 93)
 """Bounded, since on a few perfectly separated rows the best temperature tends to 0."""
@@ -29,6 +30,14 @@ class Rule:
     """The predicted class has the highest probability / share ** this."""
     set_threshold: float = 0.0
     """A prediction set holds the classes with at least this probability."""
+    threshold: float | None = None
+    """With two classes, the probability of the positive one at which the prediction turns."""
+    positive: int | None = None
+    """That class, if the threshold was set directly. Otherwise it follows from the exponent."""
+    required: float | None = None
+    """The sensitivity that the threshold was set for, if any."""
+    positives: float | None = None
+    """How many independent positive rows it was then set on."""
 
     def calibrated(self, proba: np.ndarray) -> np.ndarray:
         if self.temperature is None:
@@ -37,6 +46,9 @@ class Rule:
         return powers / powers.sum(axis=1, keepdims=True)
 
     def decide(self, calibrated: np.ndarray) -> np.ndarray:
+        if self.positive is not None and self.threshold is not None:
+            called = reaches(calibrated[:, self.positive], self.threshold)
+            return np.where(called, self.positive, 1 - self.positive)
         return (calibrated / np.array(self.shares) ** self.prior_exponent).argmax(axis=1)
 
     def sets(self, calibrated: np.ndarray) -> np.ndarray:
@@ -54,9 +66,25 @@ def fit_rule(
     if deciding.temperature:
         rule = replace(rule, temperature=best_temperature(evidence))
     evidence = evidence.mapped(rule.calibrated)
+    rule = replace(rule, set_threshold=_set_threshold(evidence, deciding.coverage))
+    if positive is not None and (deciding.required or deciding.youden):
+        return _with_threshold(rule, evidence, positive, deciding.required)
     if deciding.prior_correction and METRICS[metric].of_decisions:
         rule = replace(rule, prior_exponent=_exponent(evidence, rule, metric, positive, seed))
-    return replace(rule, set_threshold=_set_threshold(evidence, deciding.coverage))
+    if positive is not None:
+        divisors = np.array(rule.shares) ** rule.prior_exponent
+        rule = replace(rule, threshold=float(divisors[positive] / divisors.sum()))
+    return rule
+
+
+def _with_threshold(rule: Rule, evidence: Evidence, positive: int, required: float | None) -> Rule:
+    members, proba = evidence.y == positive, evidence.proba[:, positive]
+    if required and members.any():
+        threshold, worth = required_threshold(proba[members], evidence.groups[members], required)
+    else:
+        threshold, worth = youden_threshold(members, proba), 0.0
+    rule = replace(rule, threshold=threshold, positive=positive)
+    return replace(rule, required=required, positives=worth) if required else rule
 
 
 def best_temperature(evidence: Evidence) -> float:

@@ -7,7 +7,7 @@ the user's units. Members and models are averaged as outputs, and a rule decides
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
@@ -136,6 +136,10 @@ class TargetKind(ABC):
     def methods(self, coverage: float) -> Iterator[str]:
         """The Methods' sentences on how this target was learned and its sets were made."""
         return iter(())
+
+    def decided(self, rules: Mapping[str, Sequence[Any]], metric: str) -> list[str]:
+        """The Methods' clauses on how models came to a prediction, from each one's fitted rules."""
+        return []
 
     def remarks(self, scores: Mapping[str, float], breakdown: pd.DataFrame) -> Iterator[str]:
         """What the report's answer says of the best model's scores and rows of `table`."""

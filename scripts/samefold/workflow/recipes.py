@@ -12,6 +12,7 @@ from samefold.figures.catalogue import DRAWN_BY
 from samefold.settings import (
     FINAL,
     Block,
+    Deciding,
     Importance,
     Protocol,
     Reading,
@@ -119,6 +120,12 @@ class Place:
         if not (own.trials and entry.other_forms.get(target.kind, entry.model).space):
             return Tuning(trials=0, metric=own.metric)
         return replace(own, patience=Tuning.patience, stopping_metric=None)
+
+    @property
+    def deciding(self) -> Deciding:
+        """A threshold is set only for a target that names its positive class."""
+        own = self.plan.study.deciding
+        return own.without_threshold() if self._target.positive is None else own
 
     @property
     def store(self) -> str:

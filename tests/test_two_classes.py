@@ -1,0 +1,148 @@
+"""Rates, calibration and thresholds, against scikit-learn and scipy and on new rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize, stats
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_curve
+
+from builders import TINY
+from samefold import SamefoldError
+from samefold.config.study import load_study
+from samefold.metrics.panel import METRICS, Predictions
+from samefold.results.scorer import Scorer
+from samefold.settings import Deciding, Statistics
+from samefold.targets.classes import Classes
+from samefold.targets.decision import fit_rule
+from samefold.targets.evidence import Evidence
+from samefold.targets.thresholds import positives_needed, required_threshold, youden_threshold
+from samefold.workflow.plan import Plan
+from samefold.workflow.recipes import Place
+
+KIND = Classes(name="t", classes=["R", "S"], positive=0)
+
+
+def both(proba):
+    return np.column_stack([proba, 1 - proba])
+
+
+def evidence(positive, proba):
+    rows, y = np.arange(len(proba)), 1 - positive
+    own = {"y": y, "proba": both(proba), "training_y": y, "training_proba": both(proba)}
+    return Evidence(rows=rows, inner=rows % 5, groups=rows, **own)
+
+
+def score(metric, positive, proba, groups=np.nan):
+    rows = pd.DataFrame({"y_true": np.where(positive, "R", "S"), "p_R": proba, "p_S": 1 - proba})
+    rows = rows.assign(y_pred=np.where(proba > 0.5, "R", "S"), row=rows.index, group=groups)
+    scorer = Scorer(KIND, METRICS[metric], Statistics(), 0)
+    return scorer.score(rows.assign(fold=0, repeat=0))
+
+
+@pytest.mark.parametrize(("seed", "sharpness", "shift"), [(0, 1, 0), (1, 6, -4), (2, 0.05, 3)])
+def test_slope_and_intercept_are_those_of_a_logistic_regression(seed, sharpness, shift):
+    rng = np.random.default_rng(seed)
+    truth = rng.normal(size=120)
+    positive, proba = rng.random(120) < expit(truth), expit(sharpness * truth + shift)
+    weights = np.stack([np.ones(120), *rng.multinomial(120, np.full(120, 1 / 120), 3)])
+    ours = Predictions(y=1 - positive, proba=both(proba), weights=weights, positive=0)
+    x = logit(proba.clip(1e-6, 1 - 1e-6))
+    for draw, own in enumerate(weights):
+        fit = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
+        slope = fit.fit(x[:, None], positive, own).coef_.item()
+        level = optimize.brentq(lambda a, w=own: w @ (positive - expit(a + x)), -20, 20)
+        assert METRICS["calibration_slope"](ours)[draw] == pytest.approx(slope, rel=1e-6)
+        assert METRICS["calibration_intercept"](ours)[draw] == pytest.approx(level, abs=1e-6)
+
+
+@pytest.mark.parametrize("proba", [[0.1, 0.2, 0.8, 0.9], [0.1, 0.5, 0.5, 1], [0.3] * 4])
+def test_separated_classes_and_constant_probabilities_have_no_slope(proba):
+    found = score("calibration_slope", np.arange(4) > 1, np.array(proba))
+    assert np.isnan(found["value"])
+    assert "overlap" in found["note"]
+
+
+@pytest.mark.parametrize("missed", [0, 1, 9, 40])
+def test_a_rate_of_independent_rows_has_wilsons_interval_with_the_allowance(missed):
+    positive, proba = np.arange(400) < 40, np.where(np.arange(400) < missed, 0.1, 0.9)
+    errors, found = (score(name, positive, proba) for name in ("very_major_error", "sensitivity"))
+    exact = stats.binomtest(missed, 40).proportion_ci(method="wilson")
+    assert (errors["ci_low"], errors["ci_high"]) == pytest.approx(
+        (1 - found["ci_high"], 1 - found["ci_low"])
+    )
+    widened = (errors["ci_high"] - errors["ci_low"]) / (exact.high - exact.low)
+    assert widened == pytest.approx(1) if missed in (0, 40) else 1.1 < widened < 1.25
+
+
+@pytest.mark.parametrize("missed", [0, 4])
+def test_copies_of_a_row_in_its_group_leave_a_rate_about_as_uncertain(missed):
+    positive, proba = np.arange(80) < 40, np.where(np.arange(80) < missed, 0.1, 0.9)
+    once = score("very_major_error", positive, proba)
+    copied = score("very_major_error", *(v.repeat(5) for v in (positive, proba, np.arange(80))))
+    assert copied["ci_high"] == pytest.approx(once["ci_high"], rel=0.04)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_youdens_threshold_is_the_best_point_of_the_roc_curve(seed):
+    rng = np.random.default_rng(seed)
+    proba = rng.random(200).round(2)
+    positive = rng.random(200) < proba**2
+    false, true, _ = roc_curve(positive, proba)
+    called = proba >= youden_threshold(positive, proba)
+    assert called[positive].mean() - called[~positive].mean() == pytest.approx((true - false).max())
+
+
+@pytest.mark.parametrize(("count", "size", "shared"), [(19, 1, 0), (70, 1, 0), (60, 6, 0.7)])
+def test_a_required_sensitivity_holds_on_new_rows_and_is_not_overdone(count, size, shared):
+    """New rows' probabilities are uniform, so the threshold is the share that is missed."""
+    rng, missed = np.random.default_rng(0), []
+    for _ in range(1000):
+        groups = np.arange(count).repeat(rng.geometric(1 / size, count))
+        parts = rng.normal(size=count)[groups], rng.normal(size=len(groups))
+        proba = stats.norm.cdf(np.sqrt([shared, 1 - shared]) @ parts)
+        missed.append(required_threshold(proba, groups, 0.95)[0])
+    assert 0.025 < np.mean(missed) < 0.05 + 2 * stats.sem(missed)
+
+
+def test_the_rule_keeps_the_threshold_and_knows_when_positives_are_too_few():
+    proba = np.r_[np.arange(1, 100), np.arange(50)] / 100
+    own, deciding = evidence(np.arange(149) < 99, proba), Deciding(very_major_error=0.05)
+    rule = KIND.rule(vars(fit_rule(own, deciding, "macro_f1", 0, 0)))
+    assert (rule.threshold, rule.positives) == (0.05, 99)
+    assert rule.decide(both(np.array([0.049, 0.05, 0.4]))).tolist() == [1, 0, 0]
+    few = fit_rule(evidence(proba > 0.85, proba), deciding, "macro_f1", 0, 0)
+    assert (few.threshold, few.positives, positives_needed(few.required)) == (0.86, 14, 19)
+    assert fit_rule(evidence(proba > 1, proba), deciding, "macro_f1", 0, 0).positives == 0
+
+
+def test_the_recorded_threshold_of_a_prior_correction_is_where_the_prediction_turns():
+    rng = np.random.default_rng(0)
+    proba = rng.random(500) ** 4
+    own = evidence(rng.random(500) < proba, proba)
+    rule = fit_rule(own, Deciding(prior_correction=True), "balanced_accuracy", 0, 0)
+    assert rule.threshold < 0.4
+    assert ((rule.decide(both(proba)) == 0) == (proba > rule.threshold)).all()
+
+
+@pytest.mark.parametrize(
+    ("config", "words"),
+    [
+        ({"tuning": {"metric": "calibration_slope"}}, "cannot be chosen by it.*log_loss"),
+        ({"tuning": {"stopping_metric": "calibration_intercept"}}, "cannot be chosen by it"),
+        ({"tuning": {"metric": "very_major_error"}}, "set decision.very_major_error"),
+        ({"decision": {"sensitivity": 0.9}}, "Add targets.t.positive"),
+        ({"decision": {"sensitivity": 95}}, "decision.sensitivity"),
+        ({"decision": {"sensitivity": 0.9, "youden": True}}, "Give only one"),
+    ],
+)
+def test_what_cannot_be_meant_is_refused(config, words):
+    with pytest.raises(SamefoldError, match=words):
+        load_study(TINY | config)
+
+
+def test_only_a_target_that_names_its_positive_class_is_held_to_a_rate():
+    targets = {"t": {"column": "a", "positive": "R"}, "u": {"column": "b"}}
+    plan = Plan(load_study(TINY | {"targets": targets, "decision": {"sensitivity": 0.9}}), "cpu")
+    assert [Place(plan, {"target": name}).deciding.required for name in targets] == [0.9, None]

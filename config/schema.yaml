@@ -223,6 +223,10 @@ properties:
       min_mz: {type: number, minimum: 0, default: 2000}
       max_mz: {type: number, exclusiveMinimum: 0, default: 20000}
       bin_width: {type: number, exclusiveMinimum: 0, default: 3}
+      scaling:
+        enum: [plain, weighted]
+        default: weighted
+        type: string
       root: {type: string, minLength: 1, default: .}
       column: {type: string, minLength: 1}
       matrix: {type: string, minLength: 1}

@@ -98,7 +98,7 @@ def test_an_ensemble_comes_back_with_a_model_of_the_config(tmp_path):
 def test_the_scaling_of_spectra_comes_back_with_their_preparation():
     bins, how = np.random.default_rng(0).random((9, 5), "float32"), Preparation(bin_width=7)
     spectra = BinnedSpectra(matrix=bins, mz=np.arange(5.0), usable=np.ones(9), preparation=how)
-    scaler = SpectrumScaler.fit(spectra, bins[:6])
+    scaler = SpectrumScaler.fit(spectra, bins[:6], lambda X: X.std(axis=0))
     loaded = from_files(as_files(scaler).get)
     np.testing.assert_array_equal(loaded.transform(bins), scaler.transform(bins))
     assert (loaded.preparation, loaded.feature_names) == (how, scaler.feature_names)

@@ -152,6 +152,7 @@ class Preparation:
     min_mz: Annotated[float, Meta(ge=0)] = 2000
     max_mz: Annotated[float, Meta(gt=0)] = 20000
     bin_width: Annotated[float, Meta(gt=0)] = 3
+    scaling: Literal["weighted", "plain"] = "weighted"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ import numpy as np
 from samefold.preprocessing.categorical import CategoricalColumn
 from samefold.preprocessing.numeric import Filling, NumericColumns
 from samefold.preprocessing.preprocessor import Preprocessor
-from samefold.preprocessing.spectrum_scaler import SpectrumScaler
+from samefold.preprocessing.spectrum_scaler import Emphasis, SpectrumScaler
 from samefold.settings import Preparation
 from samefold.targets.classes import ClassCoding
 from samefold.targets.numbers import NumberCoding
@@ -26,6 +26,7 @@ PARTS: dict[str, type] = {
     "filling": Filling,
     "categories": CategoricalColumn,
     "spectra": SpectrumScaler,
+    "emphasis": Emphasis,
     "preparation": Preparation,
     "class coding": ClassCoding,
     "number coding": NumberCoding,

@@ -36,7 +36,7 @@ def _fitter(
     table: Table, task: Task, splits: Splits, rules: Sequence[Block]
 ) -> Callable[[Any, Relevance], Transformer]:
     if (spectra := table.spectra) is not None:
-        return lambda training, _: SpectrumScaler.fit(spectra, training)
+        return partial(SpectrumScaler.fit, spectra)
     plans = without(plan_columns(table, task.features, rules), splits.hidden)
     plans = [plan for plan in plans if plan.name != splits.split_by]
     if not plans:

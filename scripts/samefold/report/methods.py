@@ -142,7 +142,12 @@ def _features(results: Results) -> Iterator[str]:
         )
         yield from (f["message"] for f in results.findings if f["code"] == "reading.peak_lists")
         yield (
-            "The training rows' mean spectrum was subtracted, and all bins were divided by "
+            "Intensities were then compressed (inverse hyperbolic sine) and blurred with a "
+            "Gaussian as wide as the scatter of the peaks. Each bin was centred and weighted by "
+            "the share of its variance that went with the target. These three steps were fitted "
+            "on each split's training rows."
+            if how.get("scaling") == "weighted"
+            else "The training rows' mean spectrum was subtracted, and all bins were divided by "
             "their common standard deviation."
         )
     else:

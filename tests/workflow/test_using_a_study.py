@@ -55,10 +55,8 @@ def test_the_tutorial_ends_in_a_report_and_predictions(folder):
     ]
     assert (folder / "results/scaffolds/final/printability/ensemble.zip").is_file()
     assert "has the best macro F1" in (folder / "results/scaffolds/report.html").read_text()
-    assert (
-        " ".join(pd.read_csv(folder / "predictions.csv"))
-        == "row y_pred p_0 p_1 p_2 p_3 in_set_0 in_set_1 in_set_2 in_set_3 flagged flag_reason"
-    )
+    own = "row y_pred p_0 p_1 p_2 p_3 in_set_0 in_set_1 in_set_2 in_set_3 flagged flag_reason"
+    assert list(pd.read_csv(folder / "predictions.csv")) == [*own.split(), *NEW]
 
 
 def test_a_run_shows_the_audit_the_answer_and_the_report_also_with_nothing_to_do(folder):
@@ -76,10 +74,8 @@ def test_a_run_shows_the_audit_the_answer_and_the_report_also_with_nothing_to_do
 
 
 def test_the_final_model_saw_all_rows_and_matches_columns_by_name(folder, apply):
-    expected = apply(NEW)
-    pd.testing.assert_frame_equal(
-        apply(NEW[NEW.columns[::-1]].rename(columns=str.upper).assign(note="x")), expected
-    )
+    shuffled = apply(NEW[NEW.columns[::-1]].rename(columns=str.upper).assign(note="x"))
+    pd.testing.assert_frame_equal(*(own.loc[:, :"flag_reason"] for own in (shuffled, apply(NEW))))
     final = samefold.load_model(
         folder / "results/scaffolds/final/printability/logistic_regression.zip"
     )
@@ -95,13 +91,40 @@ def test_the_final_model_saw_all_rows_and_matches_columns_by_name(folder, apply)
 
 
 def test_rows_unlike_any_in_training_are_flagged(folder, apply):
-    rows = samefold.read_table(folder / "scaffolds.xlsx")[:3].astype({"CaCl2 (mM)": float})
+    rows = samefold.read_table(folder / "scaffolds.xlsx").astype({"CaCl2 (mM)": float})
+    rows, (low, high) = rows[:3].copy(), rows["CaCl2 (mM)"].agg(["min", "max"])
     rows.loc[1, "Cell Line"], rows.loc[2, "CaCl2 (mM)"] = "HeLa", 1e6
     assert apply(rows)["flag_reason"].tolist() == [
         "",
         "'Cell Line' was never 'HeLa' in training",
-        "'CaCl2 (mM)' is outside the range seen in training",
+        f"'CaCl2 (mM)' is 1000000, far outside the {low:g} to {high:g} seen in training",
     ]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_the_output_carries_the_inputs_own_columns_as_they_were_typed(folder, tmp_path, suffix):
+    typed = {
+        "Sample": ["007", "12345678901234567890", "1.10"],
+        "Barcode": ["9007199254740993", "2", "3"],
+        "note": ["=1+1", "NA", ""],
+        "dose": ["0.00025", "", "12"],
+        "made": ["01/02/2020", "13/02/2020", ""],
+        "Row": ["a", "b", "c"],
+        "input_Row": ["d", "e", "f"],
+        "y_pred": ["g", "h", "i"],
+    }
+    new, output = tmp_path / "new.csv", tmp_path / f"out.{suffix}"
+    new.write_text(
+        NEW[:3].assign(**typed).to_csv(index=False) + "* made by hand, and not weighed\n"
+    )
+    predict(folder / "results/scaffolds", new, None, "logistic_regression", output)
+    read = pd.read_csv if suffix == "csv" else pd.read_excel
+    written = read(output, dtype=str, keep_default_na=False)
+    names = ["Sample", "Barcode", "note", "dose", "made", "input_input_Row", "input_Row"]
+    assert written[[*names, "input_y_pred"]].to_numpy().T.tolist() == list(typed.values())
+    assert written["row"].tolist() == ["0", "1", "2"]
+    if suffix == "xlsx":
+        assert read(output, dtype=object).loc[0, ["dose", "Sample"]].tolist() == [0.00025, "007"]
 
 
 def test_another_sites_table_is_tested_importance_is_measured_and_a_network_is_kept(tmp_path):

@@ -3,11 +3,11 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from samefold.commands.carried import Typed, for_spreadsheet, id_of, with_input
 from samefold.commands.final_models import FinalModels
 from samefold.commands.units import check_units
 from samefold.core.csv_files import write_csv
@@ -21,9 +21,9 @@ from samefold.fitting.fitted import load_model
 from samefold.preprocessing.spectrum_scaler import SpectrumScaler
 from samefold.reading.spectra.collection import with_spectra
 from samefold.reading.spectra.locator import Locator, spectrum_files
-from samefold.reading.spectra.matrix import count_spectra
+from samefold.reading.spectra.matrix import count_spectra, spectrum_names
 from samefold.reading.spectra.spectrum_file import load_spectrum
-from samefold.reading.tables.table_file import load_table
+from samefold.reading.tables.table_file import load_table, typed_columns
 from samefold.report.spreadsheet import write_workbook
 from samefold.results.finished import Results
 from samefold.settings import (
@@ -31,9 +31,12 @@ from samefold.settings import (
     Reading,
     Spectra,
 )
-from samefold.targets.external import ids_of
 
 log = logging.getLogger(__name__)
+
+SPREADSHEET_COLUMNS = 16_384
+NewData = tuple[Table, Typed, Typed]
+"""As it is read; the column `spectrum`, if there are files; and the input's own columns."""
 
 
 def predict(
@@ -58,11 +61,12 @@ def predict(
     _refuse_to_overwrite(output, data, results)
 
     # First, so that a fault in the file shows before a long fit.
-    table, names = (
+    table, names, typed = (
         _new_spectra(results, data)
         if results.config["spectra"]
         else _new_rows(results, target, data, sheet)
     )
+    names = id_of(typed, results.config["selection"].get("id")) | names
     for finding in table.findings:
         log.info("%s", finding.message)
     fitted = load_model(FinalModels(results, target).saved(model))
@@ -77,18 +81,30 @@ def predict(
         | fitted.kind.decision_columns(outputs, fitted.rule)
         | {"flagged": [bool(flag) for flag in flags], "flag_reason": flags}
     )
+    own_columns = set(predictions) - {"id"}
+    predictions = with_input(predictions, typed)
     if table.spectra is not None:
         predictions = predictions[table.spectra.usable]
-    if output.suffix.lower() == ".xlsx":
-        write_workbook(output, {"predictions": predictions})
-    else:
-        write_csv(output, predictions)
+    _write(predictions, output, set(predictions) - own_columns)
     log.info(
         "%s predicted %s for %d rows, into %s. %d are flagged as unlike the training rows.%s",
         *(model, target, len(predictions), output, predictions["flagged"].sum()),
         " The model was trained on simulated data." if results.provenance["simulated"] else "",
     )
     return predictions
+
+
+def _write(predictions: pd.DataFrame, output: Path, typed: set[str]) -> None:
+    if output.suffix.lower() != ".xlsx":
+        write_csv(output, predictions)
+    elif predictions.shape[1] > SPREADSHEET_COLUMNS:
+        raise SamefoldError(
+            f"--output: with the input's own, there are {predictions.shape[1]:,} columns, which is "
+            "more than a spreadsheet holds. Name a .csv file."
+        )
+    else:
+        columns = {n: for_spreadsheet(own) if n in typed else own for n, own in predictions.items()}
+        write_workbook(output, {"predictions": pd.DataFrame(columns)})
 
 
 def _default_model(results: Results, target: str) -> str:
@@ -129,9 +145,7 @@ def _is_spectrum(path: Path) -> bool:
         return False
 
 
-def _new_rows(
-    results: Results, target: str, path: Path, sheet: str | None
-) -> tuple[Table, dict[str, Any]]:
+def _new_rows(results: Results, target: str, path: Path, sheet: str | None) -> NewData:
     """Read with the study's own words for gaps, and with each feature as the kind it was there."""
     kinds = results.provenance["targets"][target]["feature_columns"]
     reading = replace(
@@ -145,28 +159,24 @@ def _new_rows(
     needed = [name for name in kinds if name not in results.held_out(target, results.headline)]
     table.require_readable(list(find_columns(needed, list(table.values), table.source).values()))
     table = replace(table, findings=[f for f in table.findings if f.kind != "unreadable"])
-    return table, _id_column(results, table)
+    return table, {}, typed_columns(path, reading)
 
 
-def _id_column(results: Results, table: Table) -> dict[str, Any]:
-    ids = ids_of(table, results.config["selection"].get("id"))
-    return {} if ids is None else {"id": ids}
-
-
-def _new_spectra(results: Results, path: Path) -> tuple[Table, dict[str, Any]]:
+def _new_spectra(results: Results, path: Path) -> NewData:
     """From a matrix if the study had one; else a folder, a table that names files, or one file."""
     source, how = Spectra(**results.config["spectra"]), Preparation(**results.config["preparation"])
     if source.matrix:
-        rows = [str(row) for row in range(count_spectra(path))]
-        return with_spectra(_listing(path, rows), replace(source, matrix=str(path)), how), {}
-    ids: dict[str, Any] = {}
+        listing = _listing(path, [str(row) for row in range(count_spectra(path))])
+        table = with_spectra(listing, replace(source, matrix=str(path)), how)
+        return table, {}, spectrum_names(path, listing)
+    typed: Typed = {}
     if path.is_dir():
         files = list(spectrum_files(path))
         bruker = {file.parent for file in files if file.name == "fid"}
         files = [f for f in files if f.name == "fid" or bruker.isdisjoint(f.parents)]
         root, names = path, [str(file.relative_to(path)) for file in files]
     else:
-        root, (names, ids) = path.parent, _named_in(results, path, str(source.column))
+        root, (names, typed) = path.parent, _named_in(path, str(source.column))
         try:  # beside the table, or else where the study's are
             Locator(root).find(names[0])
         except SamefoldError:
@@ -174,17 +184,17 @@ def _new_spectra(results: Results, path: Path) -> tuple[Table, dict[str, Any]]:
     if not names:
         raise SamefoldError(f"There is no spectrum under {path}.")
     source = replace(source, root=str(root), column="spectrum")
-    return with_spectra(_listing(path, names), source, how), ids | {"spectrum": names}
+    return with_spectra(_listing(path, names), source, how), {"spectrum": names}, typed
 
 
-def _named_in(results: Results, path: Path, column: str) -> tuple[list[str], dict[str, Any]]:
-    """The spectra that a table names, with their ids; or else the file itself."""
+def _named_in(path: Path, column: str) -> tuple[list[str], Typed]:
+    """The spectra that a table names, with its columns; or else the file itself."""
     try:
         table = load_table(path, Reading())
         names = table.text[table.column(column, "spectra.column")].tolist()
     except SamefoldError:
         return [path.name], {}
-    return names, _id_column(results, table)
+    return names, typed_columns(path, Reading())
 
 
 def _listing(path: Path, names: list[str]) -> Table:

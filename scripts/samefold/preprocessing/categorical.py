@@ -1,6 +1,7 @@
 """Encoding a column of categories."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -83,8 +84,9 @@ class CategoricalColumn:
             return (codes[:, None] >> np.arange(self.bits)) & 1
         return codes[:, None] / len(self.codes)
 
-    def unfamiliar(self, rows: pd.DataFrame) -> list[str]:
-        cells = zip(rows[self.name], category_keys(rows[self.name]), strict=True)
-        seen = set(self.seen)
-        new = (None if key in seen else str(cell) for cell, key in cells)
-        return [f"{self.name!r} was never {cell!r} in training" if cell else "" for cell in new]
+    def unfamiliar(self, rows: pd.DataFrame, margin: float) -> Iterator[tuple[int, str]]:
+        """The row and the reason, of each new category. Only numbers have a margin."""
+        cells, seen = rows[self.name], set(self.seen)
+        for row, key in enumerate(category_keys(cells)):
+            if key not in seen:
+                yield row, f"{self.name!r} was never {str(cells.iloc[row])!r} in training"

@@ -1,6 +1,6 @@
 """Filling, transforming and scaling columns of numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -118,15 +118,41 @@ class NumericColumns:
         after = np.flatnonzero(self.flagged) + 1
         return np.insert(scaled, after, ~np.isnan(raw[self.flagged]), axis=0).T
 
-    def unfamiliar(self, rows: pd.DataFrame) -> list[str]:
-        values = _logged(numbers_of(rows, self.names), self.log)
-        reasons = np.array(
-            [
-                f"{name!r} {'was never used' if zero else 'is outside the range seen'} in training"
-                for name, zero in zip(self.names, (self.low == 0) & (self.high == 0), strict=True)
-            ]
-        )
-        return ["; ".join(reasons[own]) for own in ((values < self.low) | (values > self.high)).T]
+    def unfamiliar(self, rows: pd.DataFrame, margin: float) -> Iterator[tuple[int, str]]:
+        """The row and the reason, of each value that is more than `margin` ranges out of range."""
+        values, ends = numbers_of(rows, self.names), np.hstack([self.low, self.high])
+        logged, ends = _logged(values, self.log), _unlogged(ends, self.log)
+        outside = (logged < self.low) | (logged > self.high)  # exact, for a column of one value
+        beyond = np.maximum(ends[:, :1] - values, values - ends[:, 1:])
+        for column, row in np.argwhere(outside & (beyond > margin * np.diff(ends))):
+            name = self.names[column]
+            is_date = is_datetime64_any_dtype(rows[name])
+            value, low, high = (_shown(v, is_date) for v in (values[column, row], *ends[column]))
+            if low == high:
+                seen = "was never used" if low == "0" else f"was always {low}"
+                yield row, f"{name!r} is {value}, but {seen} in training"
+            else:
+                yield row, f"{name!r} is {value}, far outside the {low} to {high} seen in training"
+
+
+def strayness(values: np.ndarray) -> np.ndarray:
+    """For each row of (columns, rows), the most ranges by which it lies outside all other rows."""
+    farthest, columns = np.zeros(values.shape[1]), np.arange(len(values))
+    for signed in (values, -values):
+        others = np.where(np.isnan(signed), -np.inf, signed)
+        rows = others.argmax(axis=1)
+        others[columns, rows] = -np.inf
+        second, least = others.max(axis=1), np.fmin.reduce(signed, axis=1)
+        with np.errstate(all="ignore"):  # the others may be gaps, or all the same
+            ranges = (signed[columns, rows] - second) / (second - least)
+        np.maximum.at(farthest, rows, np.where(np.isfinite(ranges), ranges, 0))
+    return farthest
+
+
+def _shown(value: float, is_date: bool) -> str:
+    if is_date:
+        return str(np.datetime64(round(value * SECONDS_PER_DAY), "s")).removesuffix("T00:00:00")
+    return f"{value + 0:.10g}"
 
 
 def numbers_of(rows: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
@@ -158,6 +184,10 @@ def _sizes(values: np.ndarray) -> np.ndarray:
 
 def _logged(values: np.ndarray, log: bool) -> np.ndarray:
     return np.sign(values) * np.log1p(np.abs(values)) if log else values
+
+
+def _unlogged(values: np.ndarray, log: bool) -> np.ndarray:
+    return np.sign(values) * np.expm1(np.abs(values)) if log else values
 
 
 def _ranks(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray:

@@ -11,7 +11,13 @@ import pandas as pd
 from samefold.data.names import find_columns
 from samefold.preprocessing.blocks import ColumnPlan
 from samefold.preprocessing.categorical import CategoricalColumn
-from samefold.preprocessing.numeric import NumericColumns
+from samefold.preprocessing.numeric import NumericColumns, numbers_of, strayness
+
+MARGINS = (0.5, 10)
+ORDINARY = 0.98
+"""Within `MARGINS`, the margin is what this share of the training rows need among the others. So
+it grows where stray values are ordinary: with few rows, many columns or long tails."""
+MOST_REASONS = 5
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,8 @@ class Preprocessor:
     columns: list[NumericColumns | CategoricalColumn]
     chosen: Sequence[str] = ()
     """The columns that are here because a selection chose them."""
+    margin: float = MARGINS[0]
+    """By how many times its column's range a value must leave that range to be unfamiliar."""
 
     @classmethod
     def fit(cls, plans: Sequence[ColumnPlan], training: pd.DataFrame) -> Self:
@@ -30,7 +38,9 @@ class Preprocessor:
                 columns += [CategoricalColumn.fit(plan, training) for plan in run]
             else:
                 columns.append(NumericColumns.fit([plan.name for plan in run], rule, training))
-        return cls(columns)
+        numbers = numbers_of(training, [plan.name for plan in plans if not plan.categorical])
+        margin = np.quantile(strayness(numbers), ORDINARY)
+        return cls(columns, margin=float(np.clip(margin, *MARGINS)))
 
     @property
     def feature_names(self) -> list[str]:
@@ -54,8 +64,14 @@ class Preprocessor:
     def unfamiliar(self, rows: pd.DataFrame) -> list[str]:
         """For each row, what training never saw the like of; "" if nothing."""
         rows = self.renamed(rows)
-        reasons = zip(*(column.unfamiliar(rows) for column in self.columns), strict=True)
-        return ["; ".join(filter(None, own)) for own in reasons]
+        reasons: list[list[str]] = [[] for _ in range(len(rows))]
+        for column in self.columns:
+            for row, reason in column.unfamiliar(rows, self.margin):
+                reasons[row].append(reason)
+        for own in reasons:
+            if (more := len(own) - MOST_REASONS) > 0:
+                own[MOST_REASONS:] = [f"and {more} more"]
+        return list(map("; ".join, reasons))
 
     def renamed(self, rows: pd.DataFrame) -> pd.DataFrame:
         """With the columns that it needs spelled as they were in training."""

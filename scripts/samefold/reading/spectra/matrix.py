@@ -82,6 +82,15 @@ def count_spectra(path: Path) -> int:
     return len(plain[0] if plain else load_table(path, Reading()))
 
 
+def spectrum_names(path: Path, listing: Table) -> dict[str, list[str]]:
+    """The matrix's first column under its header, if it names the spectra."""
+    if (content := read_bytes(path)).startswith(b"\x93NUMPY"):
+        return {}
+    matrix, header, first = _plain(_lines(content, path), len(listing)) or _from_table(path)
+    name = (header[0].strip() if header else "") or "name"
+    return {name: first} if _starts_with_ids(matrix[:, 0], header, listing) else {}
+
+
 def _lines(content: bytes, path: Path) -> list[str]:
     text = "" if binary_format(content) else decode(content, path.name)[0]
     return text.strip("\r\n").splitlines()

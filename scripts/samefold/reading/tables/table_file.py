@@ -11,7 +11,7 @@ import pandas as pd
 from samefold.core.findings import said_once
 from samefold.data.table import Table
 from samefold.reading.files import chunks, opened
-from samefold.reading.tables.body import find_body
+from samefold.reading.tables.body import Body, find_body
 from samefold.reading.tables.columns import Column
 from samefold.reading.tables.delimited import delimited_grid
 from samefold.reading.tables.grid import Grid, as_text
@@ -46,12 +46,7 @@ def load_table(path: Path, reading: Reading, strict: bool = True) -> Table:
 
     Unless `strict`, options for columns that the file lacks are passed over.
     """
-    grid = read_grid(path, reading)
-    if reading.transposed:
-        grid = grid.transposed()
-        if reading.header_line is None and grid.rows:
-            reading = replace(reading, header_line=grid.lines[0])
-    body = find_body(grid, reading)
+    grid, body = _located(path, reading)
     options = column_options(body.columns, reading, grid, strict)
     columns = [
         Column(name, cells, body.lines, grid.source, options[name])
@@ -74,6 +69,21 @@ def load_table(path: Path, reading: Reading, strict: bool = True) -> Table:
         row_names=[as_text(row[0]) for row in grid.rows],
         above=body.above,
     )
+
+
+def typed_columns(path: Path, reading: Reading) -> dict[str, list[str]]:
+    """The cells of `load_table`, before any is replaced or read as a gap, a number or a date."""
+    columns = _located(path, reading)[1].columns
+    return {name: list(map(as_text, cells)) for name, cells in columns.items()}
+
+
+def _located(path: Path, reading: Reading) -> tuple[Grid, Body]:
+    grid = read_grid(path, reading)
+    if reading.transposed:
+        grid = grid.transposed()
+        if reading.header_line is None and grid.rows:
+            reading = replace(reading, header_line=grid.lines[0])
+    return grid, find_body(grid, reading)
 
 
 def read_grid(path: Path, reading: Reading) -> Grid:

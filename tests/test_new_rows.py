@@ -33,7 +33,7 @@ def test_strayness_is_what_leaving_each_row_out_gives():
 @pytest.mark.parametrize(("draw", "width"), [("normal", 10), ("lognormal", 10), ("lognormal", 200)])
 def test_ordinary_rows_are_rarely_flagged_and_a_wild_value_always_is(draw, width):
     rng, shares = np.random.default_rng(0), []
-    for _ in range(8):
+    for _ in range(24):
         values = pd.DataFrame(getattr(rng, draw)(size=(200, width))).add_prefix("x")
         table = Table("drawn", values, values, np.arange(200))
         fitted, new = fitted_on(table, 100), values[100:]

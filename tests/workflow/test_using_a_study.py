@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -114,11 +115,10 @@ def test_the_output_carries_the_inputs_own_columns_as_they_were_typed(folder, tm
         "y_pred": ["g", "h", "i"],
     }
     new, output = tmp_path / "new.csv", tmp_path / f"out.{suffix}"
-    new.write_text(
-        NEW[:3].assign(**typed).to_csv(index=False) + "* made by hand, and not weighed\n"
-    )
+    header, first, *rest = NEW[:3].assign(**typed).to_csv(index=False).splitlines(keepends=True)
+    new.write_text("".join([header, first, header, *rest]))  # the second header is left out
     predict(folder / "results/scaffolds", new, None, "logistic_regression", output)
-    read = pd.read_csv if suffix == "csv" else pd.read_excel
+    read = pd.read_csv if suffix == "csv" else partial(pd.read_excel, engine="openpyxl")
     written = read(output, dtype=str, keep_default_na=False)
     names = ["Sample", "Barcode", "note", "dose", "made", "input_input_Row", "input_Row"]
     assert written[[*names, "input_y_pred"]].to_numpy().T.tolist() == list(typed.values())

@@ -86,25 +86,37 @@ def keys_of(node, path=()):
 
 
 @cache
-def _preloaded():
-    """One set of servers for all runs, since the imports take longer than a tiny study."""
+def preloaded():
+    """The environment of one set of servers for all runs, and for Snakemake itself.
+
+    The imports take longer than a tiny study.
+    """
     stack = ExitStack()
     atexit.register(stack.close)
     log = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "log"
-    return {preload.FOLDER_VARIABLE: stack.enter_context(preload.servers(log))}
+    own = ["snakemake.cli", "snakemake_executor_plugin_slurm", "snakemake.report.html_reporter"]
+    servers = preload.servers(log, preload.LIBRARIES | {"snakemake": own})
+    return {preload.FOLDER_VARIABLE: stack.enter_context(servers)}
 
 
 def snakemake(folder, config, *options, workflow=ROOT, ok=True, env=None, cores=2):
-    """Run the workflow in `folder`, and return all that it printed."""
+    """Run the workflow in `folder`, and return all that it printed.
+
+    With an `env`, every process starts afresh.
+    """
     (folder / "study.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
-    command = [sys.executable, "-m", "snakemake", *options, "--configfile", "study.yaml"]
+    command = [Path(sys.executable).with_name("snakemake"), *options, "--configfile", "study.yaml"]
+    if env is None:
+        env = os.environ | preloaded()
+        command = ["-P", preload.CLIENT, f"{env[preload.FOLDER_VARIABLE]}/snakemake", *command]
     done = subprocess.run(
-        [*command, "--cores", str(cores), "--snakefile", workflow / "Snakefile"],
+        [sys.executable, *command, "--cores", str(cores), "--snakefile", workflow / "Snakefile"],
         cwd=folder,
+        stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        env=env or os.environ | _preloaded(),
+        env=env,
     )
     assert (done.returncode == 0) == ok, done.stdout
     return done.stdout

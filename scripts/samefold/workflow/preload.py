@@ -5,17 +5,18 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 FOLDER_VARIABLE = "SAMEFOLD_PRELOADED"
 """Names the folder of the servers' sockets. If it is set already, a run starts none of its own."""
 CLIENT = Path(__file__).with_name("preload_client.py")
+_FOR_ALL = ["pandas", "pyarrow.pandas_compat", "msgspec"]
 LIBRARIES = {
-    "tables": ["pandas", "optuna", "sklearn.ensemble", "sklearn.model_selection"],
+    "tables": [*_FOR_ALL, "optuna", "sklearn.ensemble", "sklearn.model_selection"],
     "figures": [
-        "pandas",
+        *_FOR_ALL,
         "matplotlib.figure",
         "matplotlib.backends.backend_agg",
         "matplotlib.backends.backend_pdf",
@@ -23,7 +24,7 @@ LIBRARIES = {
         "fontTools.subset",
         "sklearn.metrics",
     ],
-    "torch": ["pandas", "optuna", "torch"],
+    "torch": [*_FOR_ALL, "optuna", "torch"],
 }
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}
 """For a network's jobs. Otherwise glibc hands each step's activations back to the system."""
@@ -31,8 +32,8 @@ _THREADS = ("OMP", "OPENBLAS", "MKL", "GOTO", "NUMEXPR")
 
 
 @contextmanager
-def servers(log: Path) -> Iterator[str]:
-    """Yields a folder, open to this user alone, with a socket for each set of `LIBRARIES`.
+def servers(log: Path, sets: Mapping[str, list[str]] = LIBRARIES) -> Iterator[str]:
+    """Yields a folder, open to this user alone, with a socket for each set of libraries.
 
     Where a server cannot start, its jobs run as ordinary processes, and `log` says why.
     """
@@ -42,7 +43,7 @@ def servers(log: Path) -> Iterator[str]:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="samefold-"))
         log.parent.mkdir(parents=True, exist_ok=True)
         errors = stack.enter_context(log.open("w", buffering=1))
-        for name, libraries in LIBRARIES.items():
+        for name, libraries in sets.items():
             with socket.socket(socket.AF_UNIX) as listener:
                 try:
                     listener.bind(f"{folder}/{name}")

@@ -1,50 +1,70 @@
+import base64
+import io
+import re
 import shutil
-from itertools import combinations, pairwise
+from itertools import combinations
 from pkgutil import resolve_name
+from xml.etree import ElementTree
 
-import matplotlib.image
 import numpy as np
 import pandas as pd
 import pytest
+from fontTools.ttLib import TTFont
+from PIL import Image
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
 
 from made_up import made_up_results, questions, restyled
+from printed import VISION, distance, faults, printed
 from samefold import SamefoldError
 from samefold.core.csv_files import write_csv
+from samefold.core.storage import read_json, write_json
 from samefold.figures.catalogue import DRAWN_BY, figures_of
-from samefold.figures.output import draw, finished
-from samefold.figures.style import styled
-from samefold.models.registry import builtin_models
+from samefold.figures.output import draw
+from samefold.figures.style import COLOURS, MODEL_COLOURS, model_looks
+from samefold.figures.text import all_fitted, text_mm
 from samefold.results.finished import Results
-from samefold.targets.classes import Classes
+from samefold.settings import Style
 from samefold.targets.numbers import Numbers
 
 pytestmark = pytest.mark.xdist_group("figures")
 
-LONG = {name: f"A model whose name runs on and on, called {name}" for name in builtin_models()}
-SIZES = {
-    "1 model, 2 classes, one column": (1, ["R", "S"], {"width_mm": 89}),
-    "7 models, 4 classes": (7, list("0123"), {}),
-    "20 models, 20 classes, long labels": (
-        20,
-        [f"Staphylococcus pseudintermedius subsp. {i}" for i in range(20)],
-        {"model_names": LONG},
-    ),
+FEATURE = "poly(N-isopropylacrylamide) grafted hyaluronan (%w/v)"
+SPECIES = [f"Staphylococcus pseudintermedius subsp. {i}" for i in range(20)]
+NUMBER = {"column": "y", "kind": "regression"}
+STUDIES = {
+    "20 models, 2 classes": (20, ["R", r"$\notmath$"], {}, 180),
+    "2 models, 20 classes, one column": (2, SPECIES, {}, 89),
+    "3 models, a tiny number": (3, [], {"targets": {"t": NUMBER}}, 89),
+    "7 models, a logarithm": (7, [], {"targets": {"t": NUMBER | {"transform": "log"}}}, 183),
 }
 
 
-@pytest.fixture(scope="module", params=SIZES)
-def sized(request, tmp_path_factory):
-    models, classes, style = SIZES[request.param]
-    feature = "poly(N-isopropylacrylamide) grafted hyaluronan (%w/v)"
-    return made_up_results(
-        tmp_path_factory.mktemp("sized"),
-        models,
-        classes,
-        feature,
-        figures=style,
-        **questions(feature),
-    )
+@pytest.fixture(scope="module")
+def studies(tmp_path_factory):
+    """By name, each made when first asked for. The models have long names, and a reversed order."""
+
+    class Studies(dict):
+        def __missing__(self, name):
+            models, classes, config, width = STUDIES[name]
+            folder = tmp_path_factory.mktemp("study")
+            made = made_up_results(folder, models, classes, FEATURE, **config, **questions(FEATURE))
+            order = made.models[::-1]
+            names = {m: f"A model whose name runs on and on №{i:02}" for i, m in enumerate(order)}
+            self[name] = restyled(made, width_mm=width, model_names=names, model_order=order)
+            _add_mean_spectra(made, classes or ["low", "high"])
+            return self[name]
+
+    return Studies()
+
+
+def _add_mean_spectra(results, classes):
+    rows = pd.DataFrame({"class": classes}).merge(pd.DataFrame({"bin": range(50)}), how="cross")
+    rows = rows.assign(mz=2000 + 360 * rows["bin"], mean=np.sin(rows.index) ** 8, spectra=120)
+    write_csv(results.files.table("mean_spectra_t"), rows)
+
+
+def figures_in(results):
+    return {*figures_of(results.config, results.style, "t").values(), "mean_spectra"}
 
 
 @pytest.fixture(scope="module")
@@ -56,58 +76,90 @@ def drawing_of(name, results):
     return resolve_name(DRAWN_BY[name])(results, "t")
 
 
-@pytest.fixture(scope="module", params=[("none", 2, 89), ("log", 7, 183)], ids=str)
-def measured(request, tmp_path_factory):
-    transform, models, width = request.param
-    target = {"column": "y", "kind": "regression", "transform": transform}
-    folder, style = tmp_path_factory.mktemp("measured"), {"width_mm": width}
-    return made_up_results(folder, models, [], targets={"t": target}, figures=style, **questions())
+def copied(results, folder, **style):
+    ignored = shutil.ignore_patterns("work")
+    shutil.copytree(results.folder, folder, ignore=ignored, dirs_exist_ok=True)
+    return restyled(Results(folder, results.style), **style)
 
 
-@pytest.mark.parametrize("name", sorted(set(DRAWN_BY) - {"mean_spectra", *Numbers.figures}))
-def test_nothing_overlaps_or_is_cut_off(sized, name):
-    check_layout(sized, name)
+@pytest.mark.parametrize("name", DRAWN_BY)
+def test_a_figure_is_fit_to_print_and_keeps_the_models_names_and_order(studies, name):
+    drawn = [study for study in [*STUDIES][:3] if name in figures_in(studies[study])]
+    assert drawn, "No made-up study has this figure."
+    for study in drawn + [*STUDIES][3:] * (name in Numbers.figures):
+        drawing, texts = printed(studies[study], name)
+        assert list(faults(drawing, texts, studies[study].style)) == [], study
+        words = " ".join(own.text for own in texts)
+        places = list(dict.fromkeys(re.findall(r"№\d\d", words)))
+        assert places == sorted(places), study
+        assert not re.search("MLP|random_forest", words + drawing.caption), study
 
 
-@pytest.mark.parametrize("name", sorted(set(DRAWN_BY) - {"mean_spectra", *Classes.figures}))
-def test_nor_does_it_for_a_number_in_tiny_units(measured, name):
-    check_layout(measured, name)
+@pytest.mark.parametrize("name", ["figure_S10", "confusion", "search_progress"])
+def test_twenty_models_fit_one_column_too(studies, name):
+    narrow = restyled(studies["20 models, 2 classes"], width_mm=89)
+    assert list(faults(*printed(narrow, name), narrow.style)) == []
 
 
-def test_the_limits_of_agreement_hold_nineteen_rows_in_twenty(measured):
-    data = drawing_of("bland_altman", measured).data
-    assert 0.92 < data.eval("lower_limit < y < upper_limit").mean() < 0.98
-    assert len(data) == 240 * len(measured.models)
+def test_of_too_many_confusion_matrices_a_page_holds_the_best(studies, tmp_path):
+    many = copied(studies["20 models, 2 classes"], tmp_path, model_order=[], model_names={})
+    record, rows = read_json(many.files.provenance), many.table("predictions_t")
+    record["targets"]["t"] |= {"classes": SPECIES, "positive": None}
+    write_json(many.files.provenance, record)
+    labels = np.random.default_rng(0).choice(SPECIES, len(rows))
+    rows = rows.assign(y_true=labels, y_pred=labels, **{f"p_{name}": 0.05 for name in SPECIES})
+    write_csv(many.files.table("predictions_t"), rows)
+
+    drawing, texts = printed(many, "confusion")
+    assert list(faults(drawing, texts, many.style)) == []
+    shown = [axes.get_title("left") for axes in drawing.figure.axes]
+    scores = many.scores("t").query("protocol == 'grouped'").set_index("model")["value"]
+    assert scores[shown].min() >= scores.drop(shown).max()
+    assert f"only the best {len(shown)} of the 20 models" in drawing.caption
+    assert drawing.data["model"].nunique() == 20
 
 
-def check_layout(sized, name):
-    with styled(sized.style):
-        figure = finished(sized, name, "t").figure
-        figure.draw_without_rendering()
-        boxes = [part.get_tightbbox() for part in [*figure.axes, *figure.legends, *figure.texts]]
-        page = figure.bbox.padded(1)
-        assert all(page.contains(box.x0, box.y0) and page.contains(box.x1, box.y1) for box in boxes)
-        assert not any(a.padded(-0.5).overlaps(b) for a, b in combinations(boxes, 2))
-        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
-            labels = [
-                label.get_window_extent() for label in axis.get_ticklabels() if label.get_visible()
-            ]
-            assert not any(a.padded(-0.5).overlaps(b) for a, b in pairwise(labels))
+def test_the_check_of_figures_sees_faults(results):
+    drawing, texts = printed(results, "leaderboard")
+    texts[0].box, texts[1].box = texts[2].box, texts[1].box.translated(5000, 0)
+    texts[3].artist.set_size(4)
+    found = " ".join(faults(drawing, texts, results.style))
+    assert all(word in found for word in ("overlaps", "cut off", "4.0 pt"))
 
 
-def test_s10_has_a_panel_per_network_solid_training_dashed_validation_and_a_marker(results):
-    renamed = restyled(results, model_names={"MLP": "Perceptron"}, model_order=["1D_CNN"])
-    figure = drawing_of("figure_S10", renamed).figure
-    assert [axes.get_title(loc="left").split()[-1] for axes in figure.axes] == [
-        "1D_CNN",
-        "Perceptron",
-    ]
-    lines = figure.axes[0].lines
-    assert len({line.get_color() for line in lines}) == 2
-    training, validation, marker = [line for line in lines if line.get_alpha() == 1][:3]
-    assert (training.get_linestyle(), training.get_ydata()[1]) == ("-", 0.5)
-    assert (validation.get_linestyle(), validation.get_ydata()[0]) == ("--", 3)  # the median fold
-    assert marker.get_xydata().tolist() == [[4, 3.4]]
+@pytest.mark.parametrize("vision", VISION)
+def test_colours_stay_apart_in_grey_and_for_colour_blind_readers(vision):
+    for palette in (COLOURS, MODEL_COLOURS):
+        assert distance(*palette[:2], vision) > 30
+        pairs = combinations(palette[:3], 2) if vision == "grey" else combinations(palette[:6], 2)
+        assert min(distance(*pair, vision) for pair in pairs) > (8 if vision == "grey" else 10)
+
+
+def test_a_model_keeps_its_look_in_any_order(studies):
+    results = studies["20 models, 2 classes"]
+    looks = model_looks(results)
+    assert looks == model_looks(restyled(results, model_order=[]))
+    assert len({(look.marker, look.dashes) for look in looks.values()}) == 20
+
+
+def test_shortened_names_fit_and_stay_distinct():
+    rng, style = np.random.default_rng(0), Style()
+    for _ in range(10):
+        stem, at, width = (
+            "Wide WWW_name-of a/thing " * 2,
+            rng.choice([0, 12, 49]),
+            rng.integers(30, 60),
+        )
+        shown = all_fitted([f"{stem[:at]}{i}{stem[at:]}" for i in range(3)], width, style, 1)
+        assert len(set(shown)) == 3
+        assert text_mm(shown, style)[0] <= width
+
+
+def test_the_limits_of_agreement_hold_nineteen_rows_in_twenty(studies):
+    for measured in (studies[name] for name in [*STUDIES][2:]):
+        data = drawing_of("bland_altman", measured).data
+        assert 0.92 < data.eval("lower_limit < y < upper_limit").mean() < 0.98
+        assert len(data) == 240 * len(measured.models)
 
 
 def test_curves_and_counts_are_those_of_scikit_learn(results):
@@ -126,7 +178,7 @@ def test_curves_and_counts_are_those_of_scikit_learn(results):
 def test_the_calibration_figure_shows_the_calibration_error_whatever_class_was_decided(
     results, tmp_path
 ):
-    copy = Results(shutil.copytree(results.folder, tmp_path / "copy"))
+    copy = copied(results, tmp_path)
     rows = copy.table("predictions_t").assign(y_pred="R")
     write_csv(copy.folder / "tables/predictions_t.csv", rows)
     own = "model == 'MLP' and protocol == 'grouped'"
@@ -146,8 +198,15 @@ def test_files_have_the_asked_name_and_width_embedded_fonts_data_a_caption_and_t
         versions.append({path.suffix: path.read_bytes() for path in folder.glob("figure_S14_t.*")})
     assert versions[0] == versions[1]
     assert (b"/FontFile2" in versions[0][".pdf"], b"/Type3" in versions[0][".pdf"]) == (True, False)
-    assert rb">$\notmath$</text>" in versions[0][".svg"]
-    assert matplotlib.image.imread(folder / "figure_S14_t.png").shape[1] == 500
+    svg = ElementTree.fromstring(versions[0][".svg"])
+    texts = [text.text for text in svg.iterfind(".//{*}text")]
+    assert {r"$\notmath$", "MLP", "Simulated data"} <= set(texts)
+    faces = re.findall(r"base64,([^)]+)", svg.find(".//{*}style").text)
+    regular, bold = (TTFont(io.BytesIO(base64.b64decode(own))).getBestCmap() for own in faces)
+    assert set(map(chr, bold)) == set("abc")
+    assert set(map(chr, regular | bold)) == set("".join(texts))
+    with Image.open(folder / "figure_S14_t.png") as png:
+        assert (png.width, png.mode, round(png.info["dpi"][0])) == (500, "RGB", 100)
     assert pd.read_csv(folder / "data/figure_S14_t.csv")["rows"].sum() == 240 * 3 * 2
     assert "simulated" in (folder / "captions/figure_S14_t.txt").read_text()
 

@@ -20,7 +20,8 @@ AGREEMENT = 1.96
 def predicted_vs_observed(results: Results, target: str) -> Drawing:
     rows, log = _tested(results, target)
     data = rows.assign(x=rows["y_true"], y=rows["y_pred"])
-    figure, grid = _scatter(results, target, data, ("Observed", "Predicted"), log)
+    labels = f"Observed {_column(results, target)}", f"Predicted {_column(results, target)}"
+    figure, grid = _scatter(results, target, data, labels, log)
     both = data[["x", "y"]].to_numpy()
     for axes in grid:
         axes.plot(*[[both.min(), both.max()]] * 2, **GUIDE)
@@ -35,7 +36,7 @@ def residuals(results: Results, target: str) -> Drawing:
     rows, log = _tested(results, target)
     truth, predicted = rows["y_true"], rows["y_pred"]
     data = rows.assign(x=predicted, y=truth / predicted if log else truth - predicted)
-    labels = "Predicted", f"Observed {'/' if log else '−'} predicted"
+    labels = f"Predicted {_column(results, target)}", f"Observed {'/' if log else '−'} predicted"
     figure, grid = _scatter(results, target, data, labels, log)
     for axes in grid:
         axes.axhline(float(log), **GUIDE)
@@ -59,7 +60,10 @@ def bland_altman(results: Results, target: str) -> Drawing:
         lower_limit=back(bias - reach),
         upper_limit=back(bias + reach),
     )
-    labels = "Mean of both", f"Predicted {'/' if log else '−'} observed"
+    labels = (
+        f"Mean of both, {_column(results, target)}",
+        f"Predicted {'/' if log else '−'} observed",
+    )
     figure, grid = _scatter(results, target, data, labels, log)
     for axes, own in zip(grid, _by_model(results, data), strict=True):
         for line, dashes in (("bias", "-"), ("lower_limit", "--"), ("upper_limit", "--")):
@@ -82,9 +86,13 @@ def _tested(results: Results, target: str) -> tuple[pd.DataFrame, bool]:
     return rows.astype({"y_true": float, "y_pred": float}), log
 
 
+def _column(results: Results, target: str) -> str:
+    """Its name usually has the unit."""
+    return results.provenance["targets"][target]["column"]
+
+
 def _of(results: Results, target: str) -> str:
-    column = results.provenance["targets"][target]["column"]
-    return f"{column} under {results.headline}. Each point is a test row."
+    return f"{_column(results, target)} under {results.headline}. Each point is a test row."
 
 
 def _by_model(results: Results, data: pd.DataFrame) -> Iterator[pd.DataFrame]:

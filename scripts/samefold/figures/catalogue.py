@@ -16,7 +16,7 @@ DRAWN_BY = {
     "ablations": "samefold.figures.questions:ablations",
     "learning_curve": "samefold.figures.questions:learning_curve",
     "subgroups": "samefold.figures.questions:subgroups",
-    "confusion": "samefold.figures.heatmaps:confusion",
+    "confusion": "samefold.figures.confusion:confusion",
     "roc": "samefold.figures.curves:roc",
     "precision_recall": "samefold.figures.curves:precision_recall",
     "calibration": "samefold.figures.curves:calibration",

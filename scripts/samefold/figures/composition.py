@@ -6,9 +6,9 @@ from matplotlib.artist import Artist
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from samefold.figures.layout import Drawing, canvas, panels
+from samefold.figures.layout import Drawing, arranged, canvas, label_ticks, room_mm
 from samefold.figures.style import COLOURS
-from samefold.figures.text import fitted, text_mm
+from samefold.figures.text import all_fitted, line_mm, text_mm
 from samefold.results.finished import Results
 
 TRACE_MM = 9
@@ -26,23 +26,28 @@ def fold_composition(results: Results, target: str) -> Drawing:
     ]
     tested = data[(data["role"] == "test") & (data["inner"] == 0)]
     names = tested["held_out"].fillna("fold " + tested["fold"].astype(str))
-    tested = tested.assign(name=[fitted(name, 22, style, 1) for name in names])
-    margin, line = text_mm(tested["name"], style)
-    most = tested.groupby("protocol")["fold"].nunique().max()
-    protocols, size = list(results.protocols), (50 + margin, 12 + 1.3 * line * max(3, most))
-    figure, grid = panels(
-        style, results.title(target), protocols, size, ("Test rows", ""), handles, margin
-    )
-    for axes, protocol in zip(grid, protocols, strict=True):
+    shown = dict(zip(names.unique(), all_fitted(names.unique(), 25, style, 1), strict=True))
+    tested = tested.assign(name=names.map(shown))
+    margin, line = text_mm(shown.values(), style)
+    most, title = tested.groupby("protocol")["fold"].nunique().max(), results.title(target)
+    protocols, size = list(results.protocols), (50 + margin, 6 + 1.3 * line * max(3, most))
+    grid = arranged(style, protocols, size, room_mm(style, title, handles), (margin, 0))
+    figure, made = grid.drawn(style, title, ("Test rows", ""), handles)
+    for axes, protocol in zip(made, protocols, strict=True):
         own = tested[tested["protocol"] == protocol]
         rows = own.pivot(index="fold", columns="class", values="rows")[classes].to_numpy()
-        for c, colour in enumerate(colours):
-            axes.barh(range(len(rows)), rows[:, c], left=rows[:, :c].sum(axis=1), color=colour)
-        axes.set_yticks(range(len(rows)), own.groupby("fold")["name"].first())
-        axes.set_ylim(most - 0.5, -0.5)
+        edges = np.column_stack([np.zeros(len(rows)), rows.cumsum(axis=1)])
+        for y, (starts, widths) in enumerate(zip(edges[:, :-1], rows, strict=True)):
+            bars = list(zip(starts, widths, strict=True))
+            axes.broken_barh(bars, (y - 0.4, 0.8), facecolors=colours, ec="white", lw=0.3)
+        label_ticks(axes.yaxis, [*own.groupby("fold")["name"].first()], grid.height / most, style)
+        axes.set(xlim=(0, None), ylim=(most - 0.5, -0.5))
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
-        axes.tick_params(axis="y", length=0)
-    return Drawing(figure, data, f"The test rows of each fold of {target}, by {band}.")
+    caption = (
+        f"The test rows of each fold of {target}, by {band}, with a panel for each protocol. The "
+        "parts of a bar follow the order of the legend."
+    )
+    return Drawing(figure, data, caption)
 
 
 def mean_spectra(results: Results, target: str) -> Drawing:
@@ -50,18 +55,21 @@ def mean_spectra(results: Results, target: str) -> Drawing:
     classes = list(means.groupby("class", sort=False))
     has_masses, floor = means["mz"].notna().all(), min(0, means["mean"].min())
     step = 1.05 * (means["mean"].max() - floor)
-    height = len(classes) * max(TRACE_MM * style.font_size / 7, 60 / len(classes))
-    figure = canvas(style, 12 + height, results.title(target))
-    axes, labels = figure.add_subplot(), []
-    for number, (label, own) in enumerate(classes):
+    pitch = max(TRACE_MM * style.font_size / 7, 60 / len(classes))
+    pitch = min(pitch, (room_mm(style, results.title(target)) - 12) / len(classes))
+    figure = canvas(style, 12 + pitch * len(classes), results.title(target))
+    axes = figure.add_subplot()
+    for number, (_, own) in enumerate(classes):
         x = own["mz" if has_masses else "bin"]
-        axes.plot(x, own["mean"] - number * step, color=COLOURS[number % 2], linewidth=0.5)
-        labels.append(
-            fitted(f"{label} (n\u00a0=\u00a0{own['spectra'].iloc[0]})", style.width_mm / 4, style)
-        )
-    axes.set_yticks([-number * step for number in range(len(classes))], labels, va="bottom")
-    axes.set_ylim(floor - (len(classes) - 0.85) * step, step)
-    axes.tick_params(axis="y", length=0)
+        axes.plot(x, number - own["mean"] / step, color=COLOURS[0], linewidth=0.5)
+    lines = 2 if pitch > 2.3 * line_mm(style) else 1
+    names = all_fitted([label for label, _ in classes], style.width_mm / 4, style, lines)
+    counts = [own["spectra"].iloc[0] for _, own in classes]
+    labels = [f"{name} (n = {count})" for name, count in zip(names, counts, strict=True)]
+    label_ticks(axes.yaxis, labels, pitch, style)
+    for label in axes.get_yticklabels():
+        label.set_verticalalignment("bottom")
+    axes.set_ylim(len(classes) - 0.8 - floor / step, -1)
     axes.spines["left"].set_visible(False)
     axes.margins(x=0.005)
     axes.set(xlabel="m/z" if has_masses else "Bin", ylabel="Mean prepared intensity")

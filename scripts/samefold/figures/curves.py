@@ -1,12 +1,14 @@
 """Figures with a panel per model and a curve per protocol."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from sklearn import config_context
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from samefold.figures.layout import Drawing, handles_of, panels
@@ -17,6 +19,14 @@ from samefold.results.finished import Results
 PANEL_MM = (33, 55)
 GRID = np.linspace(0, 1, 201)
 LEAST_ROWS_IN_BIN = 5
+MOST_AREAS = 3
+"""With more protocols, their areas would not fit under the diagonal."""
+AREAS: dict[str, Any] = {
+    "loc": "lower right",
+    "handlelength": 1.5,
+    "labelspacing": 0.1,
+    "borderpad": 0,
+}
 
 
 def roc(results: Results, target: str) -> Drawing:
@@ -24,9 +34,19 @@ def roc(results: Results, target: str) -> Drawing:
         return np.interp(GRID, *roc_curve(members, scores)[:2])
 
     data = _class_curves(results, target, curve)
-    figure, grid = _draw(results, target, data, ("False-positive rate", "True-positive rate"))
+    from_origin = pd.concat([data[data["x"] == 0].assign(y=0.0), data])
+    labels = "False-positive rate", "True-positive rate"
+    figure, grid = _draw(results, target, from_origin, labels)
+    caption = f"ROC curves {_of(results, target)}"
+    if len(results.protocols) <= MOST_AREAS:
+        areas = results.table("metrics", target).query("metric == 'roc_auc'")
+        for axes, model in zip(grid, results.models, strict=True):
+            own = areas[areas["model"] == model].set_index("protocol")["value"]
+            texts = ["–" if np.isnan(v) else f"{v:.2f}" for v in own.reindex([*results.protocols])]
+            axes.legend(axes.lines, texts, **AREAS).set_in_layout(False)
+        caption += " Numbers are the areas under the curves."
     _unit_square(grid, diagonal=True)
-    return Drawing(figure, data, f"ROC curves {_of(results, target)}")
+    return Drawing(figure, data, caption)
 
 
 def precision_recall(results: Results, target: str) -> Drawing:
@@ -93,6 +113,7 @@ def _of(results: Results, target: str) -> str:
     )
 
 
+@config_context(skip_parameter_validation=True, assume_finite=True)
 def _class_curves(results: Results, target: str, curve: Callable[..., np.ndarray]) -> pd.DataFrame:
     """Averaged as the ranking metrics are, so that the area under a curve is the metric."""
     kind, table = results.kind(target), results.table(f"predictions_{target}")

@@ -4,68 +4,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from samefold.figures.layout import Drawing, canvas, panels
+from samefold.figures.layout import Drawing, canvas
 from samefold.figures.text import fitted, text_mm
 from samefold.results.finished import Results
 from samefold.settings import Style
 
 TOP_FEATURES = 20
-
-
-def confusion(results: Results, target: str) -> Drawing:
-    rows, kind, style = (
-        results.table(f"predictions_{target}"),
-        results.kind(target),
-        results.style,
-    )
-    counts = rows.groupby(["protocol", "model", "y_true", "y_pred"], as_index=False).agg(
-        rows=("row", "size")
-    )
-    k, labels = (
-        len(kind.classes),
-        [fitted(c, style.width_mm / 4, style, 1) for c in kind.classes],
-    )
-    margin, line = text_mm(labels, style)
-    number_mm = text_mm([f"{counts['rows'].max()}  "], style)[0]
-    room = style.width_mm - margin - 14
-    cell = min(max(number_mm, line, 22 / k), room / k)
-    upright = margin < cell
-    size = k * cell + margin + 11, k * cell + (line if upright else margin) + 6
-    names = [results.label(model) for model in results.models]
-    title = f"{results.title(target)}, {results.headline}"
-    scale = max(1, style.font_size / 7)
-    figure, grid = panels(
-        style,
-        title,
-        names,
-        (size[0] / scale, size[1] / scale),
-        ("Predicted", "True"),
-        margin_mm=margin,
-        shared=True,
-    )
-    for axes, model in zip(grid, results.models, strict=True):
-        own = rows[(rows["model"] == model) & (rows["protocol"] == results.headline)]
-        matrix = kind.predictions(own).confusion[0]
-        shares = matrix / matrix.sum(axis=1, keepdims=True).clip(min=1)
-        _cells(axes, shares, labels, labels, upright, style, min(1, cell / line))
-        for (true, predicted), count in np.ndenumerate(matrix):
-            if cell >= number_mm and (count or k <= 6):
-                colour = "white" if shares[true, predicted] > 0.55 else "black"
-                axes.text(
-                    predicted,
-                    true,
-                    f"{count:.0f}",
-                    ha="center",
-                    va="center",
-                    c=colour,
-                    in_layout=False,
-                )
-    caption = (
-        f"Confusion matrices on {target} under {results.headline}, pooled over test folds. Numbers "
-        "count predictions; the shade is their share of the true class, from white (none) to dark "
-        "(all)."
-    )
-    return Drawing(figure, counts, caption)
 
 
 def importance(results: Results, target: str) -> Drawing:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from samefold.figures.style import Looks
+from samefold.figures.style import LEAST_POINTS, Looks
 from samefold.figures.text import MM_PER_POINT, all_fitted, fitted, line_mm, text_mm
 from samefold.settings import Style
 
@@ -19,8 +20,6 @@ PAGE_MM = (183, 225)
 """A journal's text block, less the room for a short caption."""
 WIDEST_FOR_TITLE_MM = 59
 """A panel grows up to this width to keep its title on one line."""
-FLATTEST = 0.6
-"""To stay on the page, panels shrink to this share of their height before they get narrower."""
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,8 @@ def handles_of(
 
 
 def page_mm(style: Style) -> float:
-    """The greatest height. A figure wider than a page is for a poster, and may be taller too."""
-    return PAGE_MM[1] * max(1, style.width_mm / PAGE_MM[0], style.font_size / 10)
+    """The greatest height. A poster's figure, wider than a page or in large type, may be taller."""
+    return PAGE_MM[1] * max(1, style.width_mm / PAGE_MM[0], style.font_size / 12)
 
 
 def room_mm(style: Style, title: str, handles: Sequence[Artist] = ()) -> float:
@@ -65,6 +64,83 @@ def canvas(style: Style, body_mm: float, title: str, handles: Sequence[Artist] =
     return figure
 
 
+@dataclass(frozen=True)
+class Grid:
+    """An arrangement of panels. Lengths are in mm."""
+
+    rows: int
+    columns: int
+    titles: list[str]
+    width: float
+    height: float
+    """Of one panel's plotting area, like `width`."""
+    body: float
+    """The height of them all, with their labels."""
+    shared: bool
+    square: bool
+
+    def drawn(
+        self, style: Style, title: str, labels: tuple[str, str], handles: Sequence[Artist]
+    ) -> tuple[Figure, list[Axes]]:
+        figure, line = canvas(style, self.body, title, handles), line_mm(style)
+        cells, made = figure.add_gridspec(self.rows, self.columns), list[Axes]()
+        for number, text in enumerate(self.titles):
+            like = made[0] if self.shared and made else None
+            axes = figure.add_subplot(cells[number], sharex=like, sharey=like)
+            axes.set_title(text, loc="left")
+            row, column = divmod(number, self.columns)
+            if row == self.rows - 1:
+                axes.set_xlabel(fitted(labels[0], self.width + line / 2, style))
+            if column == 0:
+                axes.set_ylabel(fitted(labels[1], self.height + line, style))
+            if self.shared:
+                lowest = number + self.columns >= len(self.titles)
+                axes.tick_params(labelbottom=lowest, labelleft=column == 0)
+            if self.square:
+                axes.set_box_aspect(1)
+            made.append(axes)
+        return figure, made
+
+
+def arranged(
+    style: Style,
+    names: Sequence[str],
+    size_mm: tuple[float, float],
+    room: float,
+    margins_mm: tuple[float, float] = (0, 0),
+    *,
+    shared: bool = False,
+    square: bool = False,
+) -> Grid:
+    """As many columns as panels of that size allow; more, if that is what keeps them in `room`.
+
+    `margins_mm` is what long tick labels take, to the left and below.
+    """
+    scale, line = max(1, style.font_size / 7), line_mm(style)
+    own = (0.0, 0.0) if shared else (2.4 * line + margins_mm[0], 1.5 * line + margins_mm[1])
+    edge = 4.4 * line + margins_mm[0] - own[0], 3.2 * line + margins_mm[1] - own[1]
+    beside = own[0] + 1.6 * line
+    titled = min(text_mm(names, style)[0] + beside + 1, WIDEST_FOR_TITLE_MM)
+    least, tall = max(size_mm[0] * scale, titled), size_mm[1] * scale - own[1]
+
+    def grid(rows: int) -> Grid:
+        columns = math.ceil(len(names) / rows)
+        width = max(1, (style.width_mm - edge[0]) / columns - beside)
+        titles = all_fitted(names, width, style, 3)
+        above = text_mm(titles, style)[1] + own[1] + 1.2 * line
+        height = min(tall, (room - edge[1]) / rows - above, width if square else math.inf)
+        body, width = rows * (height + above) + edge[1], height if square else width
+        return Grid(rows, columns, titles, width, height, body, shared, square)
+
+    first = min(len(names), max(1, int(style.width_mm // least)))
+    usual = grid(math.ceil(len(names) / first))
+    if usual.body < room - 0.01:
+        return usual
+    fewer_rows = {math.ceil(len(names) / columns) for columns in range(first, len(names) + 1)}
+    wide = tall if square else usual.width
+    return max(map(grid, sorted(fewer_rows)), key=lambda g: min(g.width / wide, g.height / tall))
+
+
 def panels(
     style: Style,
     title: str,
@@ -83,44 +159,25 @@ def panels(
     same limits, and tick labels at the edge of the grid only. `square` ones are at most as tall
     as asked.
     """
-    scale, line = max(1, style.font_size / 7), line_mm(style)
-    ticks = 0 if shared else 2.4 * line + margin_mm, 0 if shared else 1.5 * line
-    edge = 4.4 * line + margin_mm - ticks[0], 3.2 * line - ticks[1]
-    gap = 1.6 * line
-    titled = text_mm(names, style)[0] + ticks[0] + gap + 1
-    least = max(size_mm[0] * scale, min(titled, WIDEST_FOR_TITLE_MM))
-    for most in range(min(len(names), max(1, int(style.width_mm // least))), len(names) + 1):
-        rows = math.ceil(len(names) / most)
-        columns = math.ceil(len(names) / rows)
-        width = (style.width_mm - edge[0]) / columns - ticks[0] - gap
-        titles = all_fitted(names, width, style, 3)
-        around = text_mm(titles, style)[1] + ticks[1] + 1.2 * line
-        wanted = min(width, size_mm[1] * scale) if square else size_mm[1] * scale - ticks[1]
-        height = min(wanted, (room_mm(style, title, handles) - edge[1]) / rows - around)
-        if height >= FLATTEST * wanted:
-            break
-    figure = canvas(style, rows * (height + around) + edge[1], title, handles)
-    cells, grid = figure.add_gridspec(rows, columns), list[Axes]()
-    for number, text in enumerate(titles):
-        like = grid[0] if shared and grid else None
-        axes = figure.add_subplot(cells[number], sharex=like, sharey=like)
-        axes.set_title(text, loc="left")
-        lowest, first = number + columns >= len(names), number % columns == 0
-        if number // columns == rows - 1:
-            axes.set_xlabel(fitted(labels[0], width + line, style))
-        if first:
-            axes.set_ylabel(fitted(labels[1], height + line, style))
-        if shared:
-            axes.tick_params(labelbottom=lowest, labelleft=first)
-        if square:
-            axes.set_box_aspect(1)
-        grid.append(axes)
-    return figure, grid
+    room = room_mm(style, title, handles)
+    grid = arranged(style, names, size_mm, room, (margin_mm, 0), shared=shared, square=square)
+    return grid.drawn(style, title, labels, handles)
+
+
+def label_ticks(axis: Axis, labels: Sequence[str], pitch_mm: float, style: Style) -> None:
+    """Labels at 0, 1, …, which are `pitch_mm` apart. If even the smallest text is too large for
+    that, only some get one.
+    """
+    needed = text_mm(labels, style)[1] / style.font_size
+    size = min(style.font_size, max(LEAST_POINTS, pitch_mm / needed))
+    step = math.ceil(0.99 * size * needed / pitch_mm)
+    axis.set_tick_params(length=0, labelsize=size)
+    axis.set_ticks(range(0, len(labels), step), labels[::step])
 
 
 def _heading(style: Style, title: str) -> tuple[str, float]:
     if not style.titles:
-        return "", 0
+        return "", 1.5 * line_mm(style)  # for the note that data are simulated
     heading = fitted(title, style.width_mm - 4, style, lines=3)
     return heading, text_mm([heading], style)[1] + 3
 

@@ -36,6 +36,9 @@ def finished(results: Results, figure: str, target: str) -> Drawing:
     if len(lettered := panels_of(drawing.figure)) > 1:
         for number, axes in enumerate(lettered):
             _letter(axes, ascii_lowercase[number % 26] * (number // 26 + 1))
+    for axis in (axis for axes in drawing.figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if not axis.get_label_text():
+            axis.set_label_coords(0, 0)  # or every drawing measures the ticks to place it
     ConstrainedLayoutEngine(w_pad=0.04, h_pad=0.04, wspace=0, hspace=0).execute(drawing.figure)
     drawing.figure.set_layout_engine(None)  # with any engine, saving draws everything twice
     return drawing

@@ -8,6 +8,7 @@ from samefold.core.phrases import capitalised
 from samefold.figures.layout import Drawing, handles_of, panels
 from samefold.figures.rankings import dodged, rows_figure
 from samefold.figures.style import GUIDE, Look, Looks, looks_of
+from samefold.figures.text import all_fitted
 from samefold.results.finished import Results
 
 MOST_LEVELS = 40
@@ -109,7 +110,11 @@ def subgroups(results: Results, target: str) -> Drawing:
     every = data[(data["protocol"] == protocol) & (data["model"] == model)]
     largest = every.groupby("column")["rows"].rank(method="first", ascending=False)
     own = every[largest <= max(1, MOST_LEVELS // every["column"].nunique())]
-    labels = [f"{row.column}: {row.level} (n\u00a0=\u00a0{row.rows})" for row in own.itertuples()]
+    columns = all_fitted(own["column"], results.style.width_mm / 5, results.style, 1)
+    labels = [
+        f"{column}: {row.level} (n\u00a0=\u00a0{row.rows})"
+        for column, row in zip(columns, own.itertuples(), strict=True)
+    ]
     looks, y = _looks(results, own), np.arange(len(own))
     figure, (axes,) = rows_figure(results, target, labels, looks)
     overall = results.scores(target).set_index(["protocol", "model"])["value"][protocol, model]

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from samefold.core.phrases import capitalised
-from samefold.figures.layout import Drawing, canvas, handles_of, room_mm
+from samefold.figures.layout import Drawing, canvas, handles_of, label_ticks, room_mm
 from samefold.figures.style import Look, Looks, looks_of
 from samefold.figures.text import all_fitted, line_mm, text_mm
 from samefold.results.finished import Results
@@ -57,12 +57,12 @@ def score_vs_compute(results: Results, target: str) -> Drawing:
     # Rows, not a scatter, where the names of many models would collide.
     models = results.models
     figure, (left, right) = rows_figure(
-        results, target, [*map(results.label, models)], looks, columns=2
+        results, target, [*map(results.label, models)], looks, len(looks), columns=2
     )
-    for protocol, look in looks.items():
+    for protocol, look, y in dodged(looks, len(models)):
         own = data[data["protocol"] == protocol].set_index("model").loc[models]
         for axes, values in ((left, own["value"]), (right, own["seconds"].clip(lower=0.01))):
-            axes.plot(values, range(len(models)), **look.points)
+            axes.plot(values, y, **look.points)
     right.set_xscale("log")
     right.set_xlim(10 ** np.floor(np.log10(max(0.01, data["seconds"].min())) - 0.05), None)
     right.xaxis.set_major_locator(LogLocator(numticks=4))
@@ -94,20 +94,20 @@ def rows_figure(
 ) -> tuple[Figure, list[Axes]]:
     style, title, handles = results.style, results.title(target), handles_of(looks, "points")
     line = line_mm(style)
-    most_mm = (room_mm(style, title, handles) - 4 * line) / len(names)
+    around = (4 + 1.5 * (columns > 1)) * line
+    most_mm = (room_mm(style, title, handles) - around) / len(names)
     labels = all_fitted(names, style.width_mm / 2.7, style, 2 if most_mm > 2.3 * line else 1)
-    row_mm = max(text_mm(labels, style)[1] + 1.5, 1.8 * per_row + 1.5)
-    figure = canvas(style, 4 * line + row_mm * max(2, len(names)), title, handles)
+    row_mm = min(most_mm, max(text_mm(labels, style)[1] + 1.5, 1.8 * per_row + 1.5))
+    figure = canvas(style, around + row_mm * max(2, len(names)), title, handles)
     grid = list(figure.subplots(1, columns, sharey=True, squeeze=False)[0])
     for axes in grid:
-        axes.set_yticks(range(len(names)), labels)
+        label_ticks(axes.yaxis, labels, row_mm, style)
         axes.set_ylim(len(names) - 0.5, -0.5)
-        axes.tick_params(axis="y", length=0)
         axes.grid(axis="x", color="0.9", linewidth=0.5)
         axes.set_axisbelow(True)
         for row in range(0, len(names), 2):
             axes.axhspan(row - 0.5, row + 0.5, color="0.96", linewidth=0, zorder=0)
-    bins = max(2, int(style.width_mm / columns / 4 / style.font_size))
+    bins = max(2, int((style.width_mm - text_mm(labels, style)[0]) / columns / 5.5 / line))
     grid[0].xaxis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10]))
     grid[0].set_xlabel(capitalised(results.metric_of(target).label))
     return figure, grid

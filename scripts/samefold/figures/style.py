@@ -14,13 +14,13 @@ from samefold.core.errors import SamefoldError, suggestion
 from samefold.results.finished import Results
 from samefold.settings import Style
 
-COLOURS = ("#004488", "#E08214", "#BB5566", "#56B4E9", "#000000", "#009E73", "#AAAAAA")
+COLOURS = ("#004488", "#E08214", "#BB5566", "#56B4E9", "#000000", "#BBBBBB", "#009E73")
 """Of protocols. Neighbours differ in lightness, so that they stay apart in grey."""
 MODEL_COLOURS = (
-    *("#332288", "#44AA99", "#882255", "#DDCC77", "#117733"),
-    *("#88CCEE", "#AA4499", "#999933", "#CC6677"),
+    *("#332288", "#44AA99", "#882255", "#C9A227", "#117733"),
+    *("#6699DD", "#AA4499", "#999933", "#CC6677"),
 )
-"""Paul Tol's muted scheme for colour-blind readers, with dark and light in turn."""
+"""After Paul Tol's muted scheme for colour-blind readers. Dark and light take turns."""
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<")
 DASHES = ((), (4, 1.5), (1, 1), (5, 1.2, 1, 1.2), (2, 2.2))
 GUIDE: dict[str, Any] = {"color": "0.3", "linewidth": 0.6}

@@ -9,7 +9,6 @@ import pandas as pd
 
 from samefold.contracts.schedule import schedule_of
 from samefold.core.phrases import capitalised, counted, duration, joined, span
-from samefold.metrics.panel import METRICS
 from samefold.models.space import RANDOM_TRIALS
 from samefold.report.methods_statistics import for_each_target, primary_metrics
 from samefold.results.finished import Results
@@ -105,13 +104,8 @@ def _networks(results: Results, units: list[dict[str, Any]]) -> Iterator[str]:
     if not units:
         return
     tuning = results.config["tuning"]
-    asked = METRICS.get(tuning["stopping_metric"])
-    watched = {
-        target: asked if asked in results.kind(target).metrics else results.metric_of(target)
-        for target in results.targets
-    }
     stopping = for_each_target(
-        {target: f"validation {own.label}" for target, own in watched.items()}
+        {own: f"validation {results.stopping_metric(own).label}" for own in results.targets}
     )
     if early := [u["model"] for u in units if schedule_of(u["params"]).stops_early]:
         yield (

@@ -60,6 +60,11 @@ class Results:
         own = self.config["targets"][target].get("metric")
         return METRICS[own or self.config["tuning"]["metric"]]
 
+    def stopping_metric(self, target: str) -> Metric:
+        """What selects a network's epoch."""
+        asked = METRICS.get(self.config["tuning"]["stopping_metric"])
+        return asked if asked and asked in self.kind(target).metrics else self.metric_of(target)
+
     @property
     def statistics(self) -> Statistics:
         """Version 1 had one test, and did not name it."""

@@ -75,7 +75,6 @@ class Classes(TargetKind):
     words = Words(
         table="Test scores by class",
         sets="prediction sets",
-        loss="each fit's own criterion, with its class weights if tuning chose them",
         outputs="probabilities",
         ensemble_loss="Brier score",
         scores="Ranking metrics were computed within folds and then averaged.",
@@ -181,6 +180,10 @@ class Classes(TargetKind):
 
     def rule(self, stored: dict[str, Any]) -> Rule:
         return replace(Rule(**stored), shares=tuple(stored["shares"]))
+
+    def loss(self) -> str:
+        k = len(self.classes)
+        return f"the mean cross-entropy (ln {k} = {np.log(k):.2f} for equal probabilities)"
 
     def output_columns(self, outputs: np.ndarray) -> dict[str, np.ndarray]:
         return {f"p_{label}": outputs[:, c].round(6) for c, label in enumerate(self.classes)}

@@ -58,7 +58,6 @@ class Words:
 
     table: str
     sets: str
-    loss: str
     outputs: str
     ensemble_loss: str
     scores: str
@@ -132,6 +131,10 @@ class TargetKind(ABC):
     @abstractmethod
     def about(self, summary: Mapping[str, Any], brief: bool = False) -> str:
         """A summary in words."""
+
+    @abstractmethod
+    def loss(self) -> str:
+        """What a network minimises, in words."""
 
     def methods(self, coverage: float) -> Iterator[str]:
         """The Methods' sentences on how this target was learned and its sets were made."""

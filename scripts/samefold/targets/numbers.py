@@ -94,7 +94,6 @@ class Numbers(TargetKind):
     words = Words(
         table="The target's variance between and within groups, and the test R² of each part",
         sets="prediction intervals",
-        loss="the mean squared error of the standardised target, which is 1 for the mean",
         outputs="predictions",
         ensemble_loss="squared error",
         scores="R² is pooled over all test rows. It is below 0 if the errors are larger than those "
@@ -146,6 +145,12 @@ class Numbers(TargetKind):
     def about(self, summary: Mapping[str, Any], brief: bool = False) -> str:
         least, median, most = map(significant, summary["quantiles"])
         return f"values from {least} to {most}" + f" (median {median})" * (not brief)
+
+    def loss(self) -> str:
+        return (
+            f"the mean squared error of {'the logarithm of ' * self.log}{self.name}, standardised "
+            "on each fit's training rows, where predicting their mean would give 1"
+        )
 
     def methods(self, coverage: float) -> Iterator[str]:
         yield (

@@ -88,12 +88,12 @@ def search_progress(results: Results, target: str) -> Drawing:
     trials["y"] = trials.groupby([*keys, "fold"])["y"].ffill()
     data = trials.groupby([*keys, "x"])["y"].agg(lambda own: own.mean(skipna=False)).reset_index()
     tuned = [model for model in results.models if model in set(data["model"])]
-    figure, grid = _draw(results, target, data, ("Trial", "Best validation score"), True, tuned)
-    for axes in grid:
-        axes.xaxis.set_major_locator(
-            MaxNLocator(4, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
-        )
-        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    labels = "Trial", f"Best validation {metric}"
+    figure, grid = _draw(results, target, data, labels, True, tuned)
+    grid[0].xaxis.set_major_locator(
+        MaxNLocator(4, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+    )
+    grid[0].yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     caption = (
         f"The best validation {metric} so far on {target}, by trial, averaged over "
         "folds. A curve that still improves at its end would gain from more trials, though only on "
@@ -154,7 +154,7 @@ def _draw(
 
 
 def _unit_square(grid: list[Axes], diagonal: bool) -> None:
-    for axes in grid:
-        axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-        if diagonal:
-            axes.plot([0, 1], [0, 1], color="0.75", linewidth=0.5, zorder=1)
+    """The panels share their axes."""
+    grid[0].set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+    for axes in grid * diagonal:
+        axes.plot([0, 1], [0, 1], color="0.65", linewidth=0.5, zorder=1)

@@ -78,7 +78,8 @@ def _curves(fits: pd.Series, shown: Shown, panels: int) -> Iterator[str]:
         yield (
             f"Lines are medians{' and bands the quartiles' * shown.bands} of a protocol's "
             f"{span(fits)} fits, one for each fold and inner split. A fit that has stopped stays "
-            "in at its last loss, and a line ends when more than half have stopped."
+            "in at its last loss, which can make a line flat; a line ends when more than half "
+            "have stopped."
         )
     if panels > 1 and not shown.one_scale:
         yield "Each panel has its own scale of loss."

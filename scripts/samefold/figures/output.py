@@ -6,7 +6,7 @@ from string import ascii_lowercase
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.text import Annotation
+from matplotlib.text import Annotation, Text
 
 from samefold.core.csv_files import write_csv
 from samefold.core.storage import write_text
@@ -39,6 +39,8 @@ def finished(results: Results, figure: str, target: str) -> Drawing:
     for axis in (axis for axes in drawing.figure.axes for axis in (axes.xaxis, axes.yaxis)):
         if not axis.get_label_text():
             axis.set_label_coords(0, 0)  # or every drawing measures the ticks to place it
+    for text in drawing.figure.findobj(Text):
+        text.set_fontfeatures(["-liga"])  # a PDF would need a second font for `fi`
     ConstrainedLayoutEngine(w_pad=0.04, h_pad=0.04, wspace=0, hspace=0).execute(drawing.figure)
     drawing.figure.set_layout_engine(None)  # with any engine, saving draws everything twice
     return drawing

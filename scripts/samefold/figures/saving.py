@@ -49,14 +49,15 @@ def _svg(figure: Figure, style: Style) -> str:
     figure.savefig(buffer := io.StringIO(), format="svg", metadata={"Date": None})
     svg, used = buffer.getvalue(), {"normal": "", "bold": ""}
     for text in ElementTree.fromstring(svg).iterfind(".//{*}text"):
-        used["bold" if "700" in text.get("style", "") else "normal"] += "".join(text.itertext())
+        weight = "bold" if "font-weight: 700" in text.get("style", "") else "normal"
+        used[weight] += "".join(text.itertext())
     faces = "".join(_font_face(style.font, weight, text) for weight, text in used.items() if text)
     return svg.replace("</style>", f"{faces}</style>", 1)
 
 
 def _font_face(family: str, weight: str, text: str) -> str:
     path = findfont(FontProperties(family=[family], weight=weight))
-    options = subset.Options(hinting=False, font_number=0, flavor="woff")
+    options = subset.Options(hinting=False, font_number=path.face_index, flavor="woff")
     options.drop_tables += _UNUSED_TABLES
     with subset.load_font(path, options, dontLoadGlyphNames=True) as font:
         subsetter = subset.Subsetter(options)

@@ -32,7 +32,7 @@ def fitted(text: str, width_mm: float, style: Style, lines: int = 2) -> str:
 
 def all_fitted(texts: Iterable[str], width_mm: float, style: Style, lines: int = 2) -> list[str]:
     """As `fitted`, but names that differ only in their middles lose another part instead."""
-    texts = [re.sub(r"[ \t\r\n]+", " ", text).strip() for text in texts]
+    texts = [re.sub(r"[\x00-\x20]+", " ", text).strip() for text in texts]
     width_mm = max(width_mm, 3 * style.font_size * MM_PER_POINT)
     tries = []
     for head in (0.5, 0.75, 0.25, 1, 0):

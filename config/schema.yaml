@@ -21,7 +21,7 @@ properties:
               minItems: 1
             default: []
           blank:
-            enum: [drop, refuse]
+            enum: [alone, drop, refuse]
             default: refuse
             type: string
         required: [column]
@@ -164,6 +164,10 @@ properties:
           items:
             type: [string, number, boolean]
           default: []
+        mixed:
+          enum: [drop, keep, refuse, resistant]
+          default: refuse
+          type: string
         positive:
           type: [string, number, boolean]
       required: [column]
@@ -206,6 +210,7 @@ properties:
         min_test_rows: {type: integer, minimum: 1, default: 1}
         path: {type: string, minLength: 1}
         grouped: {type: boolean, default: false}
+        root: {type: string, minLength: 1}
         matrix: {type: string, minLength: 1}
       required: [kind]
       additionalProperties: false
@@ -213,6 +218,10 @@ properties:
   spectra:
     type: object
     properties:
+      stage:
+        enum: [auto, preprocessed, raw]
+        default: auto
+        type: string
       transform:
         enum: [log1p, none, sqrt]
         default: sqrt
@@ -227,6 +236,7 @@ properties:
         enum: [plain, weighted]
         default: weighted
         type: string
+      align: {type: boolean, default: false}
       root: {type: string, minLength: 1, default: .}
       column: {type: string, minLength: 1}
       matrix: {type: string, minLength: 1}
@@ -234,6 +244,13 @@ properties:
         enum: [drop, refuse]
         default: refuse
         type: string
+      min_snr: {type: number, exclusiveMinimum: 0}
+      leave_out:
+        type: array
+        items:
+          type: [string, integer]
+        default: []
+      replicates: {type: string, minLength: 1}
     required: []
     additionalProperties: false
   preset:

@@ -91,6 +91,8 @@ rule audit_data:
     output:
         record=FILES.audit,
         text=FILES.audit_text,
+        quality=FILES.table("spectrum_quality") if STUDY.spectra else [],
+        examples=FILES.table("spectrum_examples") if STUDY.spectra else [],
     log:
         FILES.log("audit_data"),
     localrule: True

@@ -33,7 +33,7 @@ rule prepare_spectra:
         **GROWING,
         gpu=0,
     params:
-        job=job("prepare_spectra", "spectra", "preparation", "spectra_digest"),
+        job=job("prepare_spectra", "spectra", "preparation", "spectra_digest", "strict"),
     shell:
         "SAMEFOLD_WORKERS={threads} {params.job} {log:q}"
 

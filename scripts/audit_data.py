@@ -4,7 +4,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from samefold.audit.audit import audit, summary
+from samefold.core.csv_files import write_csv
 from samefold.core.storage import read_cache, write_json, write_text
+from samefold.results.spectrum_quality import examples_table, quality_table
 from samefold.settings import Protocol, Validation
 from samefold.workflow.job import log, run
 
@@ -16,6 +18,8 @@ def main(
     given: list[Path],
     record: Path,
     text: Path,
+    quality: Path | None,
+    examples: Path | None,
     protocols: dict[str, Protocol],
     validation: Validation,
     seed: int,
@@ -25,6 +29,9 @@ def main(
     findings = audit(data, defined, list(protocols.values()), validation, seed, fold_files)
     write_json(record, {"findings": [asdict(finding) for finding in findings]})
     write_text(text, readable := summary(data, defined, findings))
+    if quality and examples:
+        write_csv(quality, quality_table({"": data} | fold_files))
+        write_csv(examples, examples_table({"": data} | fold_files))
     log.info("\n%s", readable)
 
 

@@ -14,7 +14,7 @@ def main(*, table: Path, task: Path, means: Path) -> None:
     parts = []
     y = labels.y[labels.rows]
     for label, inside in labels.kind.bands(y, y).items():
-        if not len(own := spectra.matrix[labels.rows[inside]]):
+        if not len(own := spectra.of(labels.rows[inside])):
             continue
         place = {"class": label, "spectra": len(own), "bin": range(own.shape[1]), "mz": spectra.mz}
         parts.append(pd.DataFrame(place | {"mean": own.mean(axis=0)}))

@@ -9,9 +9,11 @@ from samefold.settings import Preparation, Spectra
 from samefold.workflow.job import run
 
 
-def main(*, table: Path, prepared: Path, spectra: Spectra, preparation: Preparation) -> None:
+def main(
+    *, table: Path, prepared: Path, spectra: Spectra, preparation: Preparation, strict: bool
+) -> None:
     workers = int(os.environ["SAMEFOLD_WORKERS"])
-    write_cache(prepared, with_spectra(read_cache(table), spectra, preparation, workers))
+    write_cache(prepared, with_spectra(read_cache(table), spectra, preparation, workers, strict))
 
 
 if __name__ == "__main__":

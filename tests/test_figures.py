@@ -52,6 +52,7 @@ def studies(tmp_path_factory):
             names = {m: f"A model whose name runs on and on №{i:02}" for i, m in enumerate(order)}
             self[name] = restyled(made, width_mm=width, model_names=names, model_order=order)
             _add_mean_spectra(made, classes or ["low", "high"])
+            _add_quality(made)
             return self[name]
 
     return Studies()
@@ -63,8 +64,19 @@ def _add_mean_spectra(results, classes):
     write_csv(results.files.table("mean_spectra_t"), rows)
 
 
+def _add_quality(results):
+    flags = ["", "noisy", "outlying", "empty", "unreadable"] * 4
+    rows = pd.DataFrame({"protocol": [""] * 10 + ["site"] * 10, "row": range(20), "flag": flags})
+    rows = rows.assign(spectrum=SPECIES, snr=rows["row"], similarity=0.9, used=True)
+    write_csv(results.files.table("spectrum_quality"), rows)
+    bins = pd.DataFrame({"bin": range(50), "mz": range(2000, 20000, 360), "intensity": range(50)})
+    examples = rows[rows["row"] % 5 < 3][["protocol", "row"]].merge(bins, how="cross")
+    write_csv(results.files.table("spectrum_examples"), examples)
+
+
 def figures_in(results):
-    return {*figures_of(results.config, results.style, "t").values(), "mean_spectra"}
+    of_spectra = ("mean_spectra", "spectrum_quality")
+    return {*figures_of(results.config, results.style, "t").values(), *of_spectra}
 
 
 @pytest.fixture(scope="module")

@@ -135,10 +135,12 @@ def test_a_damaged_file_gives_a_spectrum_or_our_own_error(read, form, place, rem
         (mzml(kind="centroid spectrum"), True),
         (mzxml(), False),
         (mzxml(scan='centroided="true"'), True),
+        (mzxml(scan='centroided="false"'), False),
+        (mzxml('centroided="true"'), True),
         (mzxml('centroided="1"'), True),
         (mzxml('centroided="true"', 'centroided="0"'), False),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_xml_is_read_offline_and_says_whether_it_holds_peaks(
     tmp_path, monkeypatch, content, centroided
@@ -161,6 +163,7 @@ def test_real_xml_files_have_the_base_peak_that_they_declare(shared, name, point
     assert [mz[intensity.argmax()], intensity.max()] == pytest.approx(base_peak, abs=0.001)
 
 
+@pytest.mark.filterwarnings("ignore:.*numbers of bins")
 def test_a_file_of_several_spectra_warns(shared):
     with pytest.warns(UserWarning, match="holds 2 spectra"):
         read_spectrum(shared / "data/spectrum_formats/tiny1.mzML1.1.mzML")
@@ -199,13 +202,61 @@ def test_bruker_masses_satisfy_the_calibration(tmp_path, ml3):
         ({"HPClUse": "yes", "HPClOrd": 4}, "high-precision"),
         ({"ML1": 0}, "no rising mass axis"),
         ({"ML2": "<>"}, "no number for ML2"),
-        ({"TD": 9}, "cut short"),
+        ({"HPClUse": "yes", "HPClOrd": 4, "HPClBLo": 700, "HPClBHi": 3200}, "high-precision"),
+        ({"NTBCal": "<Order 4 minMass 700 maxMass 3200 bUse 1 end>"}, "high-precision"),
+        ({"TD": 0}, "is empty"),
         ({"name": "other"}, "no acqu or acqus"),
     ],
 )
 def test_a_bruker_spectrum_is_refused_rather_than_given_wrong_masses(tmp_path, changes, message):
     with pytest.raises(SamefoldError, match=message):
         read_spectrum(bruker(tmp_path, **changes))
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"HPClUse": "yes", "HPClOrd": 4, "HPClBLo": 0, "HPClBHi": 0},
+        {"HPClUse": "yes", "HPClOrd": 4, "HPClBLo": "0.000", "HPClBHi": 3200},
+        {"HPClUse": "yes", "HPClOrd": 0, "HPClBLo": 700, "HPClBHi": 3200},
+        {"NTBCal": "<Order 0 minMass 0 maxMass 0 bUse 1 end>"},
+    ],
+)
+def test_a_high_precision_calibration_that_was_never_fitted_is_none(tmp_path, changes):
+    plain = read_spectrum(bruker(tmp_path))
+    np.testing.assert_array_equal(read_spectrum(bruker(tmp_path, **changes)), plain)
+
+
+def test_a_fid_that_ends_early_gives_the_points_that_it_has(tmp_path):
+    whole = read_spectrum(bruker(tmp_path))
+    with pytest.warns(UserWarning, match="fewer points"):
+        np.testing.assert_array_equal(read_spectrum(bruker(tmp_path, TD=9)), whole)
+
+
+def test_every_format_tells_what_it_can_of_the_acquisition(tmp_path):
+    fields = {"AQ_DATE": "<2019-03-02T10:00>", "TgIDS": "<G_7>", "INSTRUM": "<A>", "InstrID": "<1>"}
+    told = {"date": "2019-03-02T10:00", "plate": "G_7", "instrument": "A 1"}
+    folder = {"original_folder": "D:/run 4"}
+    own = bruker(tmp_path, **fields, PATH=r"<D:\run 4\0_B12\1\1SLin>")
+    assert load_spectrum(own).acquired == told | folder
+    head = (
+        '<mzML><sourceFile name="fid" location="D:/run 4/0_B12/1/1SLin"/><instrumentConfiguration>'
+        '<cvParam name="A"/><cvParam name="instrument serial number" value="1"/>'
+        '</instrumentConfiguration><run startTimeStamp="2019-03-02T10:00"/>'
+    )
+    comments = "#  D:/run 4/0_B12/1/1SLin/fid\n# Acquired: 2019-03-02T10:00\n# Plate ID = G_7\n"
+    run = (
+        '<msRun><parentFile fileName="D:/run 4/s.raw"/><msModel value="A 1"/><plate plateID="G_7"/>'
+    )
+    for content, lacking in (
+        (mzml().replace("<mzML>", head), "plate"),
+        (mzxml().replace("<msRun>", run), "date"),
+        (comments + FORMS["spaces"], "instrument"),
+    ):
+        (tmp_path / "s").write_text(content)
+        assert load_spectrum(tmp_path / "s").acquired == {
+            key: value for key, value in (told | folder).items() if key != lacking
+        }
 
 
 def profile(points, baseline=0.0):
@@ -241,8 +292,32 @@ def test_a_list_of_peaks_is_summed_into_its_bins_untouched():
 
 
 def test_the_numbers_of_bins_are_not_taken_for_masses():
-    with pytest.raises(SamefoldError, match="counts from 0 to 5999"):
-        prepare_spectrum(np.arange(6000), np.ones(6000))
+    bins = np.random.default_rng(0).integers(0, 50, 6000)
+    for numbers in (np.arange(6000), np.arange(1, 6001)):
+        np.testing.assert_allclose(prepare_spectrum(numbers, bins), bins / bins.sum(), rtol=1e-6)
+    np.testing.assert_allclose(
+        prepare_spectrum(np.arange(6000), bins, stage="raw", normalise=False), bins**0.5, rtol=1e-6
+    )
+    with pytest.raises(SamefoldError, match=r"3,000 numbered bins, but .* makes 6,000"):
+        prepare_spectrum(np.arange(3000), bins[:3000])
+    assert prepare_spectrum(np.arange(3000), bins[:3000], bin_width=6).argmax() == bins.argmax()
+
+
+def test_numbered_bins_with_some_missing_are_refused(read):
+    with pytest.raises(SamefoldError, match="numbers its bins, and some are missing"):
+        read("bin_index binned_intensity\n" + "".join(f"{n} 1\n" for n in range(0, 6000, 2)))
+
+
+def test_a_preprocessed_spectrum_is_only_binned():
+    mz, heights = profile(20_000, 300)
+    only_binned = prepare_spectrum(mz, heights, transform="none", smoothing_da=0, baseline_da=0)
+    for total in (heights.sum(), np.trapezoid(heights, mz)):
+        np.testing.assert_allclose(prepare_spectrum(mz, heights / total), only_binned, rtol=1e-5)
+    np.testing.assert_allclose(prepare_spectrum(mz, heights, stage="preprocessed"), only_binned)
+    as_raw = prepare_spectrum(mz, heights / heights.sum(), stage="raw")
+    np.testing.assert_allclose(as_raw, prepare_spectrum(mz, heights), atol=1e-7)
+    at_edges = prepare_spectrum(np.arange(2000, 20000, 3), only_binned)
+    np.testing.assert_allclose(at_edges, only_binned, rtol=1e-5)
 
 
 def test_one_pass_names_every_unusable_spectrum_and_dropping_them_is_on_record(tmp_path):
@@ -267,7 +342,9 @@ def test_one_pass_names_every_unusable_spectrum_and_dropping_them_is_on_record(t
         with_spectra(table, Spectra(**where, unusable="drop"), Preparation(), n) for n in (1, 2)
     )
     np.testing.assert_array_equal(one.spectra.matrix, two.spectra.matrix)
-    assert one.findings[-1].rows == [3, 4, 5, 6, 7, 8]
+    (left_out,) = (f for f in one.findings if f.code == "missing.spectra_left_out")
+    assert left_out.rows == [3, 4, 5, 6, 7, 8]
+    assert one.spectra.records["flag"][3:7].tolist() == ["unreadable", "empty"] * 2
     assert task_of(one).rows.tolist() == [0, 1, 2]
     assert one.twins([])[:4].tolist() == [0, 0, 0, 1]
 

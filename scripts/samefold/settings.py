@@ -139,12 +139,16 @@ class Spectra:
     column: Text | None = None
     matrix: Text | None = None
     unusable: Literal["refuse", "drop"] = "refuse"
+    min_snr: Annotated[float, Meta(gt=0)] | None = None
+    leave_out: list[str | int] = field(default_factory=list)
+    replicates: Text | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Preparation:
     """From a raw spectrum to its bins. Widths are in Da, so they hold for any instrument."""
 
+    stage: Literal["auto", "raw", "preprocessed"] = "auto"
     transform: Literal["sqrt", "log1p", "none"] = "sqrt"
     smoothing_da: Annotated[float, Meta(ge=0)] = 15
     baseline_da: Annotated[float, Meta(ge=0)] = 160
@@ -153,6 +157,7 @@ class Preparation:
     max_mz: Annotated[float, Meta(gt=0)] = 20000
     bin_width: Annotated[float, Meta(gt=0)] = 3
     scaling: Literal["weighted", "plain"] = "weighted"
+    align: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,7 +167,7 @@ class Group:
     column: Text
     pattern: Regex | None = None
     merge: list[Label | Annotated[list[Label], Filled]] = field(default_factory=list)
-    blank: Literal["refuse", "drop"] = "refuse"
+    blank: Literal["refuse", "drop", "alone"] = "refuse"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -191,6 +196,7 @@ class Target:
     ordinal: bool | list[Label] = False
     merge: dict[Text, Annotated[list[Label], Filled]] = field(default_factory=dict)
     drop_classes: list[Label] = field(default_factory=list)
+    mixed: Literal["refuse", "drop", "resistant", "keep"] = "refuse"
     positive: Label | None = None
 
 
@@ -209,6 +215,7 @@ class Protocol:
     min_test_rows: Positive = 1
     path: Text | None = None
     grouped: bool = False
+    root: Text | None = None
     matrix: Text | None = None
 
     @property

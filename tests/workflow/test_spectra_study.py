@@ -4,14 +4,17 @@ import pandas as pd
 
 import samefold
 from builders import shipped, snakemake
+from driams_folder import write_site
 from samefold.commands.predict import predict
+from samefold.report.methods import methods
+from samefold.results.finished import Results
 
 
 def test_a_study_of_spectra_runs_from_raw_files_to_figures(tmp_path):
     config = shipped("examples/simulated_spectra.yaml") | {
         "data": {"simulate": {"rows": 48, "groups": 24}, "group": "Strain"},
         "protocols": {"p": {"kind": "grouped", "test_fraction": 0.25}},
-        "models": ["logistic_regression", "MaldiTransformer"],
+        "models": ["MaldiTransformer"],
         "search": {"MaldiTransformer": {"embed_dim": 16, "max_epochs": 3, "use_sam": True}},
     }
     figures = [
@@ -34,27 +37,46 @@ def test_a_study_of_spectra_runs_from_raw_files_to_figures(tmp_path):
     model = samefold.load_model(results / "models/species/p/MaldiTransformer/fold_0.zip")
     assert abs(model.predict_proba([bins])[0] - row.filter(like="p_")).max() < 1e-5
 
-    raw_files = results / "data/simulated_spectra"
-    predicted = predict(results, raw_files, None, "logistic_regression", tmp_path / "out.csv")
-    assert (
-        predicted["y_pred"].tolist()
-        == pd.read_csv(results / "data/simulated_labels.csv")["Species"].tolist()
-    )
-    one = predict(
-        results,
-        raw_files / predicted["spectrum"][0],
-        None,
-        "logistic_regression",
-        tmp_path / "out.csv",
-    )
-    assert one["y_pred"].tolist() == predicted["y_pred"][:1].tolist()
 
-    # The same files as a user's own: a changed spectrum is noticed, and a wide model refused.
-    config["data"] = {"path": str(results / "data/simulated_labels.csv"), "group": "Strain"}
-    config["spectra"]["root"] = str(results / "data")
+def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path):
+    site_a, site_b = (tmp_path / f"DRIAMS/DRIAMS-{site}" for site in "AB")
+    write_site(site_a, [2017, 2018], stages=["binned_6000"])
+    write_site(site_b, [2018], stages=["binned_6000"], patients=False, drift=2e-3)
+    config = shipped("examples/driams.yaml") | {"models": ["logistic_regression"], "decision": {}}
+    config["tuning"] |= {"trials": 0, "inner_folds": 2}
+    config["spectra"] |= {"align": True, "replicates": "patient_no"}
+    figure = "results/driams/figures/spectrum_quality_ceftriaxone.pdf"
+    snakemake(tmp_path, config, "tables", figure, cores=1)
+    results = Results(tmp_path / "results/driams")
+
+    # Site A has two spectra for each patient. Site B names no patients, and its masses are off.
+    predictions = results.table("predictions_ceftriaxone")
+    assert predictions.groupby("protocol")["id"].agg(list).to_dict() == {
+        "later_year": [f"simulated-DRIAMS-A-2018-{n}" for n in range(0, 24, 2)],
+        "site_b": [f"simulated-DRIAMS-B-2018-{n}" for n in range(24)],
+    }
+    assert (predictions["y_pred"] == predictions["y_true"]).all()
+    assert len(results.table("spectrum_quality")) == 3 * 26
+    for said in ("came preprocessed and binned", "24 isolates of 48", "(2 rows) were left out"):
+        assert said in methods(results)
+    assert "sqrt" not in methods(results)
+
+    def predicted(data):
+        return predict(results.folder, data, None, None, tmp_path / "out.csv")
+
+    of_b = predicted(site_b / "binned_6000").set_index("spectrum")["y_pred"]
+    tested = predictions[predictions["protocol"] == "site_b"]
+    assert of_b["2018/" + tested["id"] + ".txt"].tolist() == tested["y_true"].tolist()
+    assert predicted(site_b / "binned_6000" / of_b.index[0])["y_pred"].tolist() == [of_b.iloc[0]]
+    pd.read_csv(site_a / "id/2018/2018_clean.csv")[:4].to_csv(site_a / "new.csv", index=False)
+    isolates = predicted(site_a / "new.csv")
+    assert isolates[["row", "y_pred"]].values.tolist() == [[0, "R"], [2, "S"]]
+
+    # A wide model is refused, and a changed spectrum is noticed at its own site alone.
     output = snakemake(tmp_path, config | {"models": ["FT_Transformer"]}, ok=False)
     assert "Error: models: FT_Transformer would need about" in output
     assert "rule tune_model" not in output
-    assert "rule prepare_spectra" not in snakemake(tmp_path, config, "audit", "-n")
-    (results / "data/simulated_spectra/simulated_00003.txt").write_text("")
-    assert "simulated_00003 (line 5 of" in snakemake(tmp_path, config, "audit", ok=False)
+    (site_b / "binned_6000/2018/simulated-DRIAMS-B-2018-3.txt").write_text("")
+    output = snakemake(tmp_path, config, "audit")
+    assert "rule prepare_spectra" not in output
+    assert "simulated-DRIAMS-B-2018-3 (line 5 of" in (results.folder / "audit.json").read_text()

@@ -18,6 +18,12 @@ def counts_of(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.bincount(a * width + b, minlength=(a.max() + 1) * width).reshape(-1, width)
 
 
+def one_of_each_group(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The places of rows that a test may take as independent, in random order."""
+    order = rng.permutation(len(groups))
+    return order[np.sort(np.unique(groups[order], return_index=True)[1])]
+
+
 def purity(given: np.ndarray, told: np.ndarray) -> float:
     """The share of rows that have the commonest `told` among the rows with their `given`."""
     pairs, sizes = np.unique(given * (told.max() + 1) + told, return_counts=True)

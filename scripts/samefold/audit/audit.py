@@ -4,7 +4,9 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from samefold.audit.batches import batch_findings
 from samefold.audit.class_sizes import class_findings
+from samefold.audit.drift import drift_findings
 from samefold.audit.duplicates import duplicates
 from samefold.audit.feature import features_of
 from samefold.audit.leaks import leaks
@@ -19,9 +21,6 @@ from samefold.folds.checks import identical_protocols
 from samefold.folds.protocols import make_splits
 from samefold.settings import Protocol, Validation
 from samefold.targets.task import Task
-
-AGAINST_TARGET = {"classification": leaks, "regression": number_findings}
-"""For each kind of target, what tries the features against it."""
 
 
 def audit(
@@ -62,11 +61,11 @@ def audit(
         twins = table.twins([name for name in task.features if name not in skip] or task.features)
         # What a column holds is not known until the user has said how to read it.
         features = [feature for feature in features if feature.name not in unread]
+        tried = [feature for feature in features if feature.name not in skip]
         own += [
             *named,
-            *AGAINST_TARGET[task.kind.key](
-                [feature for feature in features if feature.name not in skip], task
-            ),
+            *leaks(tried, task),
+            *number_findings(tried, task),
             *dragged_series(table, task),
             *duplicates(twins, task, [splits for splits in made if not splits.external]),
             *class_findings(table, task, [splits.split_by for splits in made if splits.split_by]),
@@ -75,6 +74,12 @@ def audit(
             *identical_protocols(made),
             *_blank_groups(table, task),
         ]
+        if table.spectra is not None:
+            own += batch_findings(table, task, seed)
+            drawn = {p.name for p in protocols if p.kind in ("random", "grouped")}
+            for splits in (splits for splits in made if splits.protocol not in drawn):
+                tested = given[splits.protocol].spectra if splits.external else None
+                own += drift_findings(table.spectra, tested or table.spectra, task, splits, seed)
         findings += [replace(finding, target=task.name) for finding in _leaving_enough(own, task)]
     return sorted(said_once(_merged(findings)), key=lambda finding: KINDS.index(finding.kind))
 

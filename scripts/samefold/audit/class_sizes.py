@@ -14,7 +14,7 @@ RARE_ROWS = 10
 FEW_GROUPS = 5
 MOST_DROPPED = 1 / 3
 """Leaving out more rows than this changes the question, and is no remedy."""
-_BATCH_NAME = re.compile(
+BATCH_NAME = re.compile(
     r"(?:^|[\W_])(?:batch|site|cent(?:re|er)|hospital|lab|plate|run|instrument|operator)(?:$|[\W_])",
     re.IGNORECASE,
 )
@@ -46,8 +46,10 @@ def class_findings(table: Table, task: Task, held_out: list[str]) -> Iterator[Fi
             )
             yield finding("confounded.groups", [task.column, task.group_column], message, few)
 
+    if table.spectra is not None:  # their batches get a test of their own
+        return
     for name, dtype in table.values.dtypes.items():
-        is_batch = name in held_out or _BATCH_NAME.search(name) or dtype.kind == "M"
+        is_batch = name in held_out or BATCH_NAME.search(name) or dtype.kind == "M"
         if not is_batch or name in (task.column, task.group_column):
             continue
         cells = table.text[name].to_numpy()

@@ -29,8 +29,7 @@ FEW_LEVELS, MAX_LEVELS = 10, 1000
 
 
 def leaks(features: Sequence[Feature], task: Task) -> Iterator[Finding]:
-    classes = _Classes(task)
-    if classes.errors < LEAST_ROWS:
+    if "classes" not in task.kind.traits or (classes := _Classes(task)).errors < LEAST_ROWS:
         return
     reasons = {feature.name: classes.given_away(feature) for feature in features}
     leaking = [f for f in features if reasons[f.name] and len(f.sizes) <= len(f.codes) / 10]

@@ -20,6 +20,8 @@ HEAVY_SKEW = 2
 
 
 def number_findings(features: Sequence[Feature], task: Task) -> Iterator[Finding]:
+    if "numbers" not in task.kind.traits:
+        return
     y, groups = task.y[task.rows], codes_of(task.group_codes()[task.rows])
     if len(y) >= 2 * LEAST_ROWS:
         ranks = rankdata(y)

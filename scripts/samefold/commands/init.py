@@ -1,9 +1,11 @@
 """`samefold init`: from a user's file to a config to start from."""
 
+import logging
 import os
 import re
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -12,16 +14,24 @@ import numpy as np
 import yaml
 
 from samefold.audit.audit import audit, described, summary
+from samefold.commands.init_spectra import find_spectra, for_resistance, label_files
 from samefold.config.dotted import merge
-from samefold.config.study import load_study
+from samefold.config.study import Study, load_study
 from samefold.core.errors import SamefoldError, listed, quoted
 from samefold.core.findings import Code, Finding
 from samefold.core.phrases import duration
 from samefold.data.labels import label_key
 from samefold.data.table import Table
+from samefold.reading.spectra.collection import with_spectra
+from samefold.reading.tables.joined import load_joined
+from samefold.reading.tables.keep import with_kept_rows
 from samefold.reading.tables.table_file import load_table
-from samefold.settings import Protocol, Reading
+from samefold.settings import Protocol, Reading, Spectra
+from samefold.targets.mixed import mixed_results
 from samefold.targets.task import Task, define_task
+from samefold.workflow.data_files import several_files
+
+log = logging.getLogger(__name__)
 
 MINUTES = 30
 """The longest that a first run should take."""
@@ -50,11 +60,12 @@ def initialise(
         raise SamefoldError(f"{output} exists, and is left as it is. Name another with --output.")
     layout = {key: value for key, value in ({"sheet": sheet} | layout).items() if value is not None}
     read: dict[str, Table] = {}
-    table = _table(data, Reading(**layout), read)
+    path = label_files(data)
+    table = _table(path, Reading(**layout), read)
     columns = list(dict.fromkeys(table.column(name, "--target") for name in targets))
     config: dict[str, Any] = {
         "name": _slug(data.name.split(".")[0], "study"),
-        "data": {"path": str(data)}
+        "data": {"path": path}
         | layout
         | ({"group": table.column(group, "--group")} if group else {})
         | {"ignore": list(columns)},
@@ -65,6 +76,15 @@ def initialise(
         config["targets"][f"{name}_{number}" if name in config["targets"] else name] = {
             "column": column
         } | ({"kind": "regression"} if _is_measured(table, column) else {})
+    notes = []
+    if spectra := find_spectra(table, next(iter((several_files(path) or {"": data}).values()))):
+        config["spectra"] = spectra
+        del config["data"]["ignore"]
+        notes = list(for_resistance(table, config))
+    for target in config["targets"].values():
+        if mixed := mixed_results(table.text[target["column"]].to_numpy()):
+            target["mixed"] = "drop"
+            notes.append(f"Rows with mixed results, such as {mixed[0]!r}, are left out.")
     # A target's cells that are no plain numbers are for the user to settle. The audit goes on.
     unread = [f for f in table.findings if f.kind == "unreadable" and f.columns[0] in columns]
     unread = [f for f in unread if _is_measured(table, f.columns[0])]
@@ -84,9 +104,13 @@ def initialise(
     aside = [f for f in findings if f.columns in waiting and f.kind in ("missing", "reading")]
     findings = [*unread, *(f for f in findings if f not in aside)]
     with output.open("x", encoding="utf-8") as file:
-        file.write(_config_text(config, tasks, applied, findings))
-    chosen = "".join(textwrap.fill(_about(task), 100) + "\n" for task in tasks)
-    parts = [_column_kinds(table), chosen, summary(table, tasks, findings)]
+        file.write(_config_text(config, table, tasks, applied, findings, notes))
+    chosen = "".join(textwrap.fill(text, 100) + "\n" for text in [*notes, *map(_about, tasks)])
+    parts = [
+        _about_spectra(config) or _column_kinds(table),
+        chosen,
+        summary(table, tasks, findings),
+    ]
     if applied:
         lines = "".join(f"{described(finding)}\n" for finding in applied)
         parts.append(f"These lines are already in the config. Check each:\n{lines}")
@@ -99,12 +123,32 @@ def _slug(text: str, otherwise: str) -> str:
     return re.sub(r"\W+", "_", text.casefold()).strip("_")[:60] or otherwise
 
 
-def _table(data: Path, reading: Reading, read: dict[str, Table]) -> Table:
+def _table(path: str, reading: Reading, read: dict[str, Table]) -> Table:
     """`read` keeps the last table, since most remedies leave the reading as it is."""
     if repr(reading) not in read:
         read.clear()
-        read[repr(reading)] = load_table(data, reading)
+        files = several_files(path)
+        table = load_joined(files, reading) if files else load_table(Path(path), reading)
+        read[repr(reading)] = table
     return read[repr(reading)]
+
+
+def _with_spectra(table: Table, study: Study, source: Spectra, read: dict[str, Table]) -> Table:
+    """No remedy that is applied unasked changes the spectra, so they are prepared once."""
+    if "spectra" not in read:
+        log.info("Reading the spectra under %s.", source.root)
+        table, source = (
+            with_kept_rows(table, study.selection.keep),
+            replace(source, unusable="drop"),
+        )
+        read["spectra"] = with_spectra(table, source, study.preparation, _cores())
+    return read["spectra"]
+
+
+def _about_spectra(config: dict[str, Any]) -> str:
+    if not (own := config.get("spectra")):
+        return ""
+    return f"The features are the spectra under {own['root']} that {own['column']!r} names.\n"
 
 
 def _audited(
@@ -112,7 +156,11 @@ def _audited(
 ) -> tuple[Table, list[Task], list[Finding]]:
     """Audit the config, first giving it protocols with as many folds as its groups allow."""
     study = load_study(config | meanwhile)
-    table = _table(Path(config["data"]["path"]), study.reading, read)
+    table = _table(config["data"]["path"], study.reading, read)
+    if study.spectra:
+        table = _with_spectra(table, study, study.spectra, read)
+        if any(finding.code == "missing.spectra_left_out" for finding in table.findings):
+            config["spectra"]["unusable"] = "drop"
     tasks = [define_task(table, t, study.selection) for t in study.targets.values()]
     config["protocols"] = {"random": {"kind": "random", "folds": Protocol.folds}}
     if study.selection.group:
@@ -147,12 +195,17 @@ def _column_kinds(table: Table) -> str:
     return "".join(textwrap.fill(line, 100, subsequent_indent="    ") + "\n" for line in lines)
 
 
-def _budget(config: dict[str, Any], tasks: Sequence[Task]) -> str:
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _budget(config: dict[str, Any], table: Table, tasks: Sequence[Task]) -> str:
+    cores, bins = _cores(), table.spectra.matrix.shape[1] if table.spectra else 0
     folds = sum(protocol["folds"] for protocol in config["protocols"].values())
-    size = sum(max(len(task.rows), 300) / 1000 * max(1, len(task.features) / 100) for task in tasks)
+    size = sum(
+        max(len(task.rows), 300) / 1000 * max(1, (bins or len(task.features)) / 100)
+        for task in tasks
+    )
     minutes = {name: folds * size * s / cores / 60 for name, s in SECONDS_PER_FOLD.items()}
     preset = "standard" if minutes["standard"] <= MINUTES else "quick"
     return _block(
@@ -194,19 +247,24 @@ def _about(task: Task) -> str:
 
 def _config_text(
     config: dict[str, Any],
+    table: Table,
     tasks: Sequence[Task],
     applied: Sequence[Finding],
     left: Sequence[Finding],
+    notes: Sequence[str],
 ) -> str:
-    about_data = [f"{f.kind}: {f.message}" for f in _one_per_remedy(applied)]
+    about_data = [*notes, *(f"{f.kind}: {f.message}" for f in _one_per_remedy(applied))]
+    faults = [f.message for f in left if f.code == "missing.spectra_left_out"]
+    about_spectra = "\n".join([_about_spectra(config).strip(), *faults])
     if "group" not in config["data"]:
         about_data.append("If rows share a study or a patient, add `group` and a grouped protocol.")
     blocks = [
         _block("Written by samefold init. Results go to results/<name>/.", name=config["name"]),
         _block("\n".join(about_data), data=config["data"]),
+        *([_block(about_spectra, spectra=config["spectra"])] if table.spectra else []),
         _block("\n".join(map(_about, tasks)), targets=config["targets"]),
         _block("", protocols=config["protocols"]),
-        _budget(config, tasks),
+        _budget(config, table, tasks),
     ]
     if undecided := _one_per_remedy([f for f in left if f.kind != "reading"]):
         blocks.append(_comment("For you to decide. To apply a remedy, remove the # before it."))

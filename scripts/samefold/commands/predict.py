@@ -15,7 +15,7 @@ from samefold.core.errors import SamefoldError, suggestion
 from samefold.core.findings import units_of
 from samefold.core.folder import Folder
 from samefold.core.storage import checksum
-from samefold.data.names import find_columns
+from samefold.data.names import find_columns, matching_columns
 from samefold.data.table import Table
 from samefold.fitting.fitted import load_model
 from samefold.preprocessing.spectrum_scaler import SpectrumScaler
@@ -27,10 +27,10 @@ from samefold.reading.tables.table_file import load_table, typed_columns
 from samefold.report.spreadsheet import write_workbook
 from samefold.results.finished import Results
 from samefold.settings import (
-    Preparation,
     Reading,
     Spectra,
 )
+from samefold.targets.isolates import one_per_isolate
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,8 @@ def predict(
         if results.config["spectra"]
         else _new_rows(results, target, data, sheet)
     )
-    names = id_of(typed, results.config["selection"].get("id")) | names
+    replicates = (results.config["spectra"] or {}).get("replicates")
+    names = id_of(typed, results.config["selection"].get("id") or replicates) | names
     for finding in table.findings:
         log.info("%s", finding.message)
     fitted = load_model(FinalModels(results, target).saved(model))
@@ -84,7 +85,10 @@ def predict(
     own_columns = set(predictions) - {"id"}
     predictions = with_input(predictions, typed)
     if table.spectra is not None:
-        predictions = predictions[table.spectra.usable]
+        first, averaged = one_per_isolate(table, table.spectra.usable, {})
+        predictions = predictions[first]
+        for finding in averaged:
+            log.info("%s", finding.message)
     _write(predictions, output, set(predictions) - own_columns)
     log.info(
         "%s predicted %s for %d rows, into %s. %d are flagged as unlike the training rows.%s",
@@ -164,10 +168,10 @@ def _new_rows(results: Results, target: str, path: Path, sheet: str | None) -> N
 
 def _new_spectra(results: Results, path: Path) -> NewData:
     """From a matrix if the study had one; else a folder, a table that names files, or one file."""
-    source, how = Spectra(**results.config["spectra"]), Preparation(**results.config["preparation"])
+    source, how = Spectra(**results.config["spectra"]), results.preparation
     if source.matrix:
         listing = _listing(path, [str(row) for row in range(count_spectra(path))])
-        table = with_spectra(listing, replace(source, matrix=str(path)), how)
+        table = with_spectra(listing, replace(source, matrix=str(path)), how, strict=False)
         return table, {}, spectrum_names(path, listing)
     typed: Typed = {}
     if path.is_dir():
@@ -184,7 +188,9 @@ def _new_spectra(results: Results, path: Path) -> NewData:
     if not names:
         raise SamefoldError(f"There is no spectrum under {path}.")
     source = replace(source, root=str(root), column="spectrum")
-    return with_spectra(_listing(path, names), source, how), {"spectrum": names}, typed
+    isolates = {name: typed[name] for name in matching_columns(source.replicates or "", typed)}
+    listing = _listing(path, names, isolates)
+    return with_spectra(listing, source, how, strict=False), {"spectrum": names}, typed
 
 
 def _named_in(path: Path, column: str) -> tuple[list[str], Typed]:
@@ -197,6 +203,6 @@ def _named_in(path: Path, column: str) -> tuple[list[str], Typed]:
     return names, typed_columns(path, Reading())
 
 
-def _listing(path: Path, names: list[str]) -> Table:
-    cells = pd.DataFrame({"spectrum": names})
+def _listing(path: Path, names: list[str], more: Typed | None = None) -> Table:
+    cells = pd.DataFrame({"spectrum": names, **(more or {})})
     return Table(f"the list of {path.name}", cells, cells, np.arange(len(names)) + 1)

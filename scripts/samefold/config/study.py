@@ -47,7 +47,7 @@ _PROTOCOL_KEYS = {
     "leave_one_out": (("column",), ("min_test_rows",)),
     "temporal": (("column",), ("test_from", "folds", "test_fraction", "grouped")),
     "given": (("path", "column"), ("grouped",)),
-    "external": (("path",), ("matrix",)),
+    "external": (("path",), ("root", "matrix")),
 }
 
 
@@ -140,6 +140,11 @@ def load_study(config: Mapping[str, Any]) -> Study:
             raise SamefoldError(
                 f"protocols.{protocol.name}.matrix: give this key if, and only if, there is a "
                 "spectra.matrix."
+            )
+        if protocol.root and not (study.spectra and study.spectra.column):
+            raise SamefoldError(
+                f"protocols.{protocol.name}.root: this is a folder of spectra, so it needs "
+                "spectra.column."
             )
     return study
 

@@ -86,16 +86,15 @@ class Table:
 
     def inputs(self, rows: np.ndarray) -> pd.DataFrame | np.ndarray:
         """What a model predicts these rows from."""
-        return self.values.iloc[rows] if self.spectra is None else self.spectra.matrix[rows]
+        return self.values.iloc[rows] if self.spectra is None else self.spectra.of(rows)
 
     def twins(self, columns: Sequence[str]) -> np.ndarray:
         """A number per row, equal for rows with equal spectra, or else equal in these columns."""
         if self.spectra is not None:
-            matrix = self.spectra.matrix
-        else:
-            numbers = self.values[list(columns)].select_dtypes("number")
-            words = [pd.factorize(self.values[name])[0] for name in columns if name not in numbers]
-            matrix = np.column_stack([numbers.to_numpy(dtype=float), *words])
+            return pd.factorize(self.spectra.digests())[0]
+        numbers = self.values[list(columns)].select_dtypes("number")
+        words = [pd.factorize(self.values[name])[0] for name in columns if name not in numbers]
+        matrix = np.column_stack([numbers.to_numpy(dtype=float), *words])
         return pd.factorize(
             np.array([hashlib.sha256(row.tobytes()).hexdigest() for row in matrix])
         )[0]

@@ -28,6 +28,7 @@ DRAWN_BY = {
     "fold_composition": "samefold.figures.composition:fold_composition",
     "importance": "samefold.figures.heatmaps:importance",
     "mean_spectra": "samefold.figures.composition:mean_spectra",
+    "spectrum_quality": "samefold.figures.quality:spectrum_quality",
 }
 
 
@@ -58,5 +59,6 @@ def figures_of(
         **{name: config.get(name) for name in ("ablations", "learning_curve", "subgroups")},
         "importance": config["importance"],
         "mean_spectra": config["spectra"],
+        "spectrum_quality": config["spectra"] and "stage" in config["preparation"],
     }
     return {style.names.get(key, key): key for key in DRAWN_BY if applies.get(key, True)}

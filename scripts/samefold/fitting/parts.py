@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from samefold.preprocessing.alignment import AligningScaler
 from samefold.preprocessing.categorical import CategoricalColumn
 from samefold.preprocessing.numeric import Filling, NumericColumns
 from samefold.preprocessing.preprocessor import Preprocessor
@@ -27,6 +28,7 @@ PARTS: dict[str, type] = {
     "categories": CategoricalColumn,
     "spectra": SpectrumScaler,
     "emphasis": Emphasis,
+    "aligned spectra": AligningScaler,
     "preparation": Preparation,
     "class coding": ClassCoding,
     "number coding": NumberCoding,

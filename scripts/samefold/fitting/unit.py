@@ -72,7 +72,7 @@ def final_fit(
         best_trial=trial,
         pruning=search.get("pruning"),
         training_rows=[len(own.y) for own in matrices],
-        features=[own.X.shape[1] for own in matrices],
+        features=[own.X_val.shape[1] for own in matrices],
         fit_seeds=seeds[: len(members)],
         history=[
             epoch | {"selected": epoch["epoch"] == member.best_epoch, "inner": number}

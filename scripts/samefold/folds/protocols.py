@@ -16,6 +16,7 @@ from samefold.folds.splits import Fold, Inner, Splits
 from samefold.folds.temporal import Timeline
 from samefold.settings import Group, Protocol, Validation
 from samefold.targets.external import external_task
+from samefold.targets.isolates import require_agreement
 from samefold.targets.task import Task
 
 
@@ -36,6 +37,7 @@ def make_splits(
     if timeline:
         folds, column, findings = timeline.folds(), timeline.column, timeline.findings
     elif column is not None and values is not None:
+        require_agreement(table, table.taking_part, column, values)
         folds, untested = leave_one_out_folds(task, protocol, column, values)
         findings += untested
     elif assignments is not None and protocol.kind == "external":
@@ -113,8 +115,8 @@ def _refuse_blank_groups(table: Table, task: Task, key: str) -> None:
     if task.groups is not None and len(blank := task.rows[task.groups[task.rows] == ""]):
         raise SamefoldError(
             f"{key} keeps groups apart, but {task.group_column!r} is blank on "
-            f"{table.locate(blank)}. Fill those cells in, or leave the rows out with "
-            "`data.group.blank: drop`."
+            f"{table.locate(blank)}. Fill those cells in, leave the rows out with "
+            "`data.group.blank: drop`, or make each a group with `data.group.blank: alone`."
         )
 
 

@@ -23,6 +23,10 @@ class Timeline:
         self.task, self.protocol, self.key = task, protocol, f"protocols.{protocol.name}"
         self.column = table.column(protocol.column, f"{self.key}.column")
         self.times = ordered_values(table, self.column, f"{self.key}.column")
+        if table.spectra is not None and table.spectra.isolates is not None:
+            # An isolate's mean spectrum is as late as the last one that went into it.
+            times = self.times.where(table.spectra.usable)
+            self.times = times.groupby(table.spectra.isolates).transform("max")
         self.steps, self.distinct = pd.factorize(self.times, sort=True)
         self.rows = task.rows[self.steps[task.rows] >= 0]
         self.findings: list[Finding] = []

@@ -1,5 +1,6 @@
 """What a search may see of a fold. It holds no test row."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -30,6 +31,28 @@ class Matrices:
     y: np.ndarray
     X_val: np.ndarray
     y_val: np.ndarray
+
+
+class DeferredMatrices(Matrices):
+    """Makes its features whenever they are asked for, so that a fold's splits share one array."""
+
+    rows: np.ndarray
+    parts: tuple[np.ndarray, np.ndarray]
+    """Which of `rows` train, and which validate."""
+    fitted: Transformer
+
+    def __init__(
+        self, rows: np.ndarray, y: np.ndarray, parts: Sequence[np.ndarray], fitted: Transformer
+    ) -> None:
+        vars(self).update(rows=rows, parts=parts, fitted=fitted, y=y[parts[0]], y_val=y[parts[1]])
+
+    @property
+    def X(self) -> np.ndarray:
+        return self.fitted.transform(self.rows[self.parts[0]])
+
+    @property
+    def X_val(self) -> np.ndarray:
+        return self.fitted.transform(self.rows[self.parts[1]])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ from samefold.core.phrases import duration, joined, span
 from samefold.report.appendices import appendices
 from samefold.report.markup import markdown
 from samefold.report.methods_models import decisions, training
+from samefold.report.methods_spectra import preparation
 from samefold.report.methods_statistics import statistics
 from samefold.results.finished import Results
 from samefold.settings import Block, Protocol
@@ -125,28 +126,14 @@ def _splits(results: Results) -> Iterator[str]:
 
 def _features(results: Results) -> Iterator[str]:
     config = results.config
-    if spectra := config["spectra"]:
-        how, raw = config["preparation"], not spectra["matrix"]
-        steps = {
-            f"{how['transform']}-transformed": how["transform"] != "none",
-            f"smoothed (cubic Savitzky-Golay, {how['smoothing_da']:g} Da)": raw
-            and how["smoothing_da"],
-            f"freed of their baseline (SNIP, {how['baseline_da']:g} Da)": raw
-            and how["baseline_da"],
-            f"binned at {how['bin_width']:g} Da over m/z {how['min_mz']:g}–{how['max_mz']:g}": raw,
-            "scaled to a total of 1": how["normalise"],
-        }
-        yield (
-            "Spectra were "
-            f"{joined([step for step, used in steps.items() if used] or ['used as given'])}."
-        )
-        yield from (f["message"] for f in results.findings if f["code"] == "reading.peak_lists")
+    if config["spectra"]:
+        yield from preparation(results)
         yield (
             "Intensities were then compressed (inverse hyperbolic sine) and blurred with a "
             "Gaussian as wide as the scatter of the peaks. Each bin was centred and weighted by "
             "the share of its variance that went with the target. These three steps were fitted "
             "on each split's training rows."
-            if how.get("scaling") == "weighted"
+            if config["preparation"].get("scaling") == "weighted"
             else "The training rows' mean spectrum was subtracted, and all bins were divided by "
             "their common standard deviation."
         )

@@ -14,7 +14,7 @@ from samefold.core.folder import Folder
 from samefold.core.storage import RESULTS_FORMAT, read_json
 from samefold.data.names import matching_columns
 from samefold.metrics.panel import METRICS, Metric
-from samefold.settings import Protocol, Statistics, Style, headline
+from samefold.settings import Preparation, Protocol, Statistics, Style, headline
 from samefold.targets.kind import TargetKind
 from samefold.targets.kinds import kind_of
 
@@ -69,6 +69,11 @@ class Results:
     def statistics(self) -> Statistics:
         """Version 1 had one test, and did not name it."""
         return Statistics(**{"test": "corrected_t"} | self.config["statistics"])
+
+    @property
+    def preparation(self) -> Preparation:
+        """Earlier releases took every spectrum as raw."""
+        return Preparation(**{"stage": "raw"} | self.config["preparation"])
 
     @property
     def bootstrapped(self) -> bool:

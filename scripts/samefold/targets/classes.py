@@ -71,7 +71,7 @@ class Classes(TargetKind):
     estimator_type = "classifier"
     figures = ("confusion", "roc", "precision_recall", "calibration")
     table = "per_class"
-    keys = ("cut", "ordinal", "merge", "drop_classes", "positive")
+    keys = ("cut", "ordinal", "merge", "drop_classes", "mixed", "positive")
     words = Words(
         table="Test scores by class",
         sets="prediction sets",

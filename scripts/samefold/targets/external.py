@@ -11,6 +11,7 @@ from samefold.core.findings import Finding
 from samefold.data.groups import group_key, read_groups
 from samefold.data.names import find_columns, matching_columns
 from samefold.data.table import Table
+from samefold.targets.isolates import one_per_isolate
 from samefold.targets.task import Task
 
 
@@ -18,25 +19,36 @@ def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
     """The other table's rows, with their targets in the task's own terms."""
     columns = find_columns(task.features, list(other.values), other.source)
     other.require_readable(list(columns.values()))
-    typed = other.text[other.column(task.column, key)].to_numpy(dtype=object)
-    labels, _ = task.kind.labels(other, task.target)
+    column = other.column(task.column, key)
+    typed = other.text[column].to_numpy(dtype=object)
+    labels, about_labels = task.kind.labels(other, task.target)
     used = np.array([label is not None for label in labels]) & other.taking_part
     if other.spectra is not None and own.spectra is not None:
         other.spectra.require_masses(own.spectra.mz, own.spectra.mean(), key)
         used &= other.spectra.usable
+    groups = _groups(task, other, key)
+    shared = {column: labels}
+    if groups is not None:
+        shared[other.column(task.group_column, key)] = groups
+    used, about_isolates = one_per_isolate(other, used, shared)
     where = f"{key}: {task.column!r} of {other.source}"
     y = task.kind.encoded(np.where(used, labels, None), where)  # type: ignore[call-overload]
 
-    findings = [f for f in other.findings if f.kind != "unreadable"]
+    findings = [*(f for f in other.findings if f.kind != "unreadable"), *about_isolates]
+    findings += [
+        replace(f, code="missing.external_left_out", rows=[]) for f in about_labels if f.rows
+    ]
+    # Two sites' files can have one name.
+    site = key.removeprefix("protocols.")
+    findings = [replace(f, message=f"Under {site}: {f.message}") for f in findings]
     if left_out := np.flatnonzero((typed == "") & other.taking_part).tolist():
         message = f"Left out for a blank {task.column!r}: {other.locate(left_out)}."
         findings.append(Finding("missing.external_left_out", [task.column], message))
-    groups = _groups(task, other, key)
     if groups is not None and task.groups is not None:
         known = set(map(group_key, task.groups[task.rows])) - {""}
-        if shared := sorted({group for group in groups if group_key(group) in known}):
+        if common := sorted({group for group in groups[used] if group_key(group) in known}):
             message = (
-                f"{other.source} is not wholly external: it shares the groups {quoted(shared)}."
+                f"{other.source} is not wholly external: it shares the groups {quoted(common)}."
             )
             findings.append(
                 Finding("duplicates.external_groups", [str(task.group_column)], message)
@@ -64,8 +76,8 @@ def _groups(task: Task, other: Table, key: str) -> np.ndarray | None:
 
 def _twins(own: Table, features: Sequence[str], other: Table, columns: dict[str, str]) -> int:
     if own.spectra is not None and other.spectra is not None:
-        known = {row.tobytes() for row in own.spectra.matrix[own.spectra.usable]}
-        return sum(row.tobytes() in known for row in other.spectra.matrix)
+        known = set(own.spectra.digests()[own.spectra.usable])
+        return sum(digest in known for digest in other.spectra.digests())
     theirs = other.values[list(columns.values())].set_axis(list(columns), axis=1)
     both = pd.concat([own.values[list(features)], theirs])
     codes = pd.factorize(pd.util.hash_pandas_object(both, index=False))[0]

@@ -14,6 +14,7 @@ from samefold.data.labels import find_label, label_key, merged_spellings, names_
 from samefold.settings import Target
 from samefold.targets.measuring import cut, cut_names, measurements
 from samefold.targets.merging import merge_findings, merged, require_labels
+from samefold.targets.mixed import settled
 
 if TYPE_CHECKING:
     from samefold.data.table import Table
@@ -26,10 +27,10 @@ MANY_NUMBERS, FEW_ROWS = 20, 3
 def class_labels(table: Table, target: Target) -> tuple[np.ndarray, list[Finding]]:
     """Each row's class in one spelling, or None if the row takes no part."""
     column, typed = _typed(table, target)
-    typed = np.where(table.taking_part, typed, "")
+    typed, findings = settled(np.where(table.taking_part, typed, ""), target, column)
     cells = merged(typed, target.merge, f"targets.{target.name}.merge")
     spelled = spellings(cells[cells != ""])
-    findings = [*merge_findings(typed, target, column), *merged_spellings(column, spelled)]
+    findings += [*merge_findings(typed, target, column), *merged_spellings(column, spelled)]
     gone = [n for n in spelled if any(names_label(label, n) for label in target.drop_classes)]
     names = {way: name for name, ways in spelled.items() if name not in gone for way in ways}
     if rows := [row for row, cell in enumerate(cells) if cell and cell not in names]:
@@ -42,6 +43,7 @@ def classes_of(labels: np.ndarray, table: Table, target: Target) -> list[str]:
     """In their order. A label that the config names must be in the column, if only in rows that
     `data.keep` removed."""
     key, (column, typed) = f"targets.{target.name}", _typed(table, target)
+    typed = np.append(typed, settled(typed[table.taking_part], target, column)[0])
     require_labels(typed, target.merge, f"{key}.merge")
     every = list(spellings(filter(None, merged(typed, target.merge, f"{key}.merge"))))
     for label in target.drop_classes:

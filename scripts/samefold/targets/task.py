@@ -11,6 +11,7 @@ from samefold.core.findings import Finding
 from samefold.data.groups import read_groups
 from samefold.data.table import Table
 from samefold.settings import FILE_COLUMN, Group, Selection, Target
+from samefold.targets.isolates import one_per_isolate
 from samefold.targets.kind import TargetKind
 from samefold.targets.kinds import KINDS, kind_of
 
@@ -75,6 +76,11 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
         if group.blank == "drop":
             findings += _dropped(table, group_column, (groups == "") & used)
             used &= groups != ""
+    shared = {column: labels} | ({} if groups is None else {str(group_column): groups})
+    used, about_isolates = one_per_isolate(table, used, shared)
+    findings += about_isolates
+    if groups is not None and group is not None and group.blank == "alone":
+        groups = np.array([own or f"(row {row})" for row, own in enumerate(groups)], dtype=object)
 
     labels = np.where(used, labels, None)  # type: ignore[call-overload]
     kind = KINDS[target.kind].of(labels, table, target)
@@ -82,6 +88,7 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
 
     excluded = {table.column(name, "data.ignore or targets") for name in selection.ignore}
     id_column = table.column(selection.id, "data.id") if selection.id else None
+    id_column = id_column or (table.spectra.isolate_column if table.spectra else None)
     excluded |= {id_column} if id_column else set()
     if table.origins is not None and not selection.file_is_feature:
         excluded.add(FILE_COLUMN)

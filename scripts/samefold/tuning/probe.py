@@ -1,7 +1,6 @@
 """A few seconds of fitting, to see that a model runs here and to guess how long it will take."""
 
 import time
-from dataclasses import replace
 
 import numpy as np
 import optuna
@@ -32,9 +31,7 @@ def seconds_per_fit(fitter: Fitter) -> float:
     ]
     if model.family == "network":
         rows = slice(0, None, max(1, len(split.y) // PROBE_ROWS))
-        split = replace(
-            split, X=split.X[rows], y=split.y[rows], X_val=split.X_val[:16], y_val=split.y_val[:16]
-        )
+        split = Matrices(split.X[rows], split.y[rows], split.X_val[:16], split.y_val[:16])
 
     # Imports and warm-up. If the defaults fail, so does the check.
     _seconds(fitter, points[0], split)

@@ -37,7 +37,8 @@ class TrialStore:
         digest = hashlib.sha256(json.dumps([*about, *versions]).encode())
         for split in fitter.data.inner:
             for array in (split.X, split.y, split.X_val, split.y_val):
-                digest.update(repr(array.shape).encode() + array.tobytes())
+                digest.update(repr(array.shape).encode())
+                digest.update(array.ravel().data)
         folder = root / digest.hexdigest()[:16]
         folder.mkdir(parents=True, exist_ok=True)
         folder.touch()  # marks it as the current one, for `samefold status`

@@ -120,11 +120,12 @@ class Plan:
         return self.study.spectra
 
     @cached_property
-    def spectra_digest(self) -> str | None:
-        """Of the files under a user's `spectra.root`."""
-        if self.spectra is None or self.spectra.matrix or self.simulated:
-            return None
-        return spectra_digest(Path(self.spectra.root).expanduser())
+    def spectra_digests(self) -> dict[str, str]:
+        """Of the files under each of the user's roots."""
+        keys = {p.root: f"protocols.{p.name}.root" for p in self.study.protocols.values() if p.root}
+        if self.spectra and not (self.spectra.matrix or self.simulated):
+            keys[self.spectra.root] = "spectra.root"
+        return {root: spectra_digest(Path(root).expanduser(), key) for root, key in keys.items()}
 
     def other_file(self, protocol: str) -> Path:
         """A protocol's fold file, or its external table."""
@@ -186,7 +187,7 @@ class Plan:
             raise SamefoldError("data.sha256: this checks one file, and data.path names several.")
         if found := self.checksums.get(str(self.data_file)):
             require_checksum(str(self.data_file), found, self.study.source.sha256)
-        _ = self.spectra_digest, self.outside_code, self.figures
+        _ = self.spectra_digests, self.outside_code, self.figures
         if not self.conda:
             for entry in self.study.models.values():
                 require_installed(entry.model)

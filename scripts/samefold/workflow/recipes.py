@@ -180,13 +180,14 @@ class Place:
 
     @property
     def spectra(self) -> Any:
-        """Another site's spectra are under the same root, or in a matrix of their own."""
-        own = self.plan.spectra
-        return replace(own, matrix=self.protocol.matrix) if own and not self.strict else own
+        """Another site's spectra are under its own root or else the same, or in its own matrix."""
+        if (own := self.plan.spectra) is None or self.strict:
+            return own
+        return replace(own, root=self.protocol.root or own.root, matrix=self.protocol.matrix)
 
     @property
     def spectra_digest(self) -> str | None:
-        return self.plan.spectra_digest
+        return self.plan.spectra_digests.get(self.spectra.root)
 
     @property
     def simulation(self) -> Any:

@@ -11,10 +11,10 @@ from samefold.workflow.identity import digest
 CACHE = Path(".snakemake/samefold")
 
 
-def spectra_digest(root: Path) -> str:
+def spectra_digest(root: Path, key: str) -> str:
     """The files can be gigabytes, so they are read again only when one has been touched."""
     if not root.is_dir():
-        raise SamefoldError(f"spectra.root: there is no folder {root} in {Path.cwd()}.")
+        raise SamefoldError(f"{key}: there is no folder {root} in {Path.cwd()}.")
     files = {str(f.relative_to(root)): f for f in spectrum_files(root) if f.exists()}
     states = ((name, file.stat()) for name, file in files.items())
     listing = digest(

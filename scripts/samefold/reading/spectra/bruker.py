@@ -7,6 +7,7 @@ import numpy as np
 
 from samefold.core.errors import SamefoldError, listed
 from samefold.reading.files import read_bytes
+from samefold.reading.spectra.acquisition import folder_of
 from samefold.reading.spectra.raw import RawSpectrum
 
 
@@ -31,11 +32,10 @@ def read_bruker(path: Path) -> RawSpectrum:
             raise SamefoldError(f"{acqu} has no number for {key}.") from None
 
     content, points = read_bytes(fid), number("TD")
-    if not 0 <= 4 * points <= len(content):
-        raise SamefoldError(
-            f"{fid} has {len(content) // 4} points of {points:.0f}; it is cut short."
-        )
-    counts = np.frombuffer(content, ">i4" if number("BYTORDA") else "<i4", count=int(points))
+    if not points >= 0:
+        raise SamefoldError(f"{acqu} announces {points:g} points.")
+    stored = int(min(points, len(content) // 4))
+    counts = np.frombuffer(content, ">i4" if number("BYTORDA") else "<i4", count=stored)
 
     # flight time = ML2 + sqrt(1e12 / ML1) u + ML3 u², with u = sqrt(m/z); solved for u.
     flight = number("DELAY") + number("DW") * np.arange(len(counts)) - number("ML2")
@@ -44,17 +44,43 @@ def read_bruker(path: Path) -> RawSpectrum:
         mz = (2 * flight / (linear + np.sqrt(linear**2 + 4 * number("ML3") * flight))) ** 2
         if not (np.diff(mz) > 0).all():
             raise SamefoldError(f"The calibration in {acqu} gives no rising mass axis.")
-    return RawSpectrum(mz, counts.astype(float))
+    return RawSpectrum(
+        mz, counts.astype(float), cut_short=stored < points, acquired=_acquired(fields)
+    )
+
+
+def _acquired(fields: dict[str, str]) -> dict[str, str]:
+    def text(*keys: str) -> str:
+        return " ".join(filter(None, (fields.get(key, "").strip("<> ") for key in keys)))
+
+    return {
+        "date": text("AQ_DATE"),
+        "plate": text("TgSer") or text("TgIDS"),
+        "instrument": text("INSTRUM", "InstrID"),
+        "original_folder": folder_of(f"{text('PATH')}/fid"),
+    }
+
+
+def _uses_high_precision(fields: dict[str, str]) -> bool:
+    """Instruments switch it on without having fitted it. Its order or a limit is then zero."""
+    record = dict(re.findall(r"\b(Order|minMass|maxMass|bUse) (\S+)", fields.get("NTBCal", "")))
+    stated = [
+        (fields.get("HPClUse", "no") != "no", map(fields.get, ("HPClOrd", "HPClBLo", "HPClBHi"))),
+        (record.get("bUse") == "1", map(record.get, ("Order", "minMass", "maxMass"))),
+    ]
+    return any(
+        is_on and not any(re.fullmatch(r"-.*|0[.,]?0*", value or "") for value in values)
+        for is_on, values in stated
+    )
 
 
 def _require_quadratic(fields: dict[str, str], acqu: Path) -> None:
     """Under any other calibration ML1 to ML3 are still there, and give wrong masses."""
     models = set(re.findall(r"C(\w+)CalibrationConstants", fields.get("NTBCal", "")))
-    high_precision = fields.get("HPClUse", "no") != "no" and fields.get("HPClOrd", "1") != "0"
     unsupported = {
         "a cubic calibration": "TOF2" in models,
         f"the calibration {listed(sorted(models))}": bool(models - {"TOF"}),
-        "high-precision calibration (HPC)": high_precision or "bUse 1" in fields.get("NTBCal", ""),
+        "high-precision calibration (HPC)": _uses_high_precision(fields),
         "the calibration of a fragment spectrum": fields.get("SPType", "0") != "0",
     }
     for what in (what for what, used in unsupported.items() if used):

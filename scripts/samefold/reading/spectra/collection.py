@@ -2,32 +2,43 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from samefold.core.errors import SamefoldError, listed
 from samefold.core.findings import Code, Finding
-from samefold.data.binned import BinnedSpectra
+from samefold.data.binned import ACQUISITION, BinnedSpectra
+from samefold.data.names import matching_columns
 from samefold.data.table import Table
+from samefold.reading.spectra.acquisition import from_path
 from samefold.reading.spectra.locator import Locator
 from samefold.reading.spectra.matrix import read_matrix
-from samefold.reading.spectra.prepare import (
-    bin_edges,
-    is_peak_list,
-    normalised,
-    prepared,
-    transformed,
+from samefold.reading.spectra.prepare import bin_edges, from_bins, prepared, stage_of
+from samefold.reading.spectra.quality import (
+    flags_of,
+    quality_findings,
+    signal_to_noise,
+    similarities,
 )
+from samefold.reading.spectra.raw import EmptySpectrumError
+from samefold.reading.spectra.replicates import averaged
 from samefold.reading.spectra.spectrum_file import load_spectrum
 from samefold.settings import Preparation, Spectra
 
 FILES_PER_TASK = 16
+EXAMPLES = 2
 REMARKS: dict[Code, str] = {
     "reading.peak_lists": "are lists of peaks, so were not smoothed or freed of a baseline",
+    "reading.preprocessed": "came preprocessed, so were not transformed, smoothed or freed of a "
+    "baseline again",
+    "reading.ready_bins": "came binned, and their bins were taken as they are",
     "reading.several_spectra": "are the first of several in their file",
+    "reading.cut_short": "have fewer points than their acqu announces, and end early",
     "reading.short_range": "cover under three quarters of spectra.min_mz to spectra.max_mz",
 }
 
@@ -35,77 +46,156 @@ REMARKS: dict[Code, str] = {
 @dataclass(frozen=True)
 class _Outcome:
     bins: np.ndarray | None = None
-    fault: str = ""
+    record: dict[str, Any] = field(default_factory=dict)
+    """Its line of `BinnedSpectra.records`."""
     remarks: tuple[Code, ...] = ()
 
 
-def with_spectra(table: Table, source: Spectra, how: Preparation, workers: int = 1) -> Table:
-    """The labels table with a prepared spectrum for each row. Only the bins are kept in memory."""
+def with_spectra(
+    table: Table, source: Spectra, how: Preparation, workers: int = 1, strict: bool = True
+) -> Table:
+    """The labels table with a prepared spectrum for each row. Only the bins are kept in memory.
+
+    Unless `strict`, as for another site's table, the column of replicates may be absent.
+    """
     outcomes: Iterator[_Outcome]
-    wanted = np.flatnonzero(table.taking_part).tolist()
+    wanted = np.flatnonzero(table.taking_part)
+    replicates, findings = _replicates(table, source.replicates, strict)
     if source.matrix is not None:
-        columns, names = [], [f"row {row}" for row in range(len(table))]
-        matrix, mz, findings = read_matrix(Path(source.matrix).expanduser(), table)
-        outcomes = (_from_row(matrix[row], how) for row in wanted)
+        file = Path(source.matrix).expanduser()
+        columns, names = [], [f"row {row} of {file.name}" for row in wanted]
+        given, mz, about_matrix = read_matrix(file, table)
+        findings += about_matrix
+        outcomes, width = (_from_row(given[row], how) for row in wanted), given.shape[1]
     else:
-        columns = [table.column(source.column, "spectra.column")]
-        names, edges = table.text[columns[0]].tolist(), bin_edges(how)
-        mz, findings = (edges[1:] + edges[:-1]) / 2, []
-        matrix = np.zeros((len(table), len(mz)), dtype=np.float32)
-        outcomes = _from_files(
-            [names[row] for row in wanted], Locator(Path(source.root).expanduser()), how, workers
-        )
+        columns, edges = [table.column(source.column, "spectra.column")], bin_edges(how)
+        names, mz = table.text[columns[0]].iloc[wanted].tolist(), (edges[1:] + edges[:-1]) / 2
+        origins = [table.source] * len(names) if table.origins is None else table.origins[wanted]
+        locator = Locator(Path(source.root).expanduser())
+        outcomes, width = _from_files(names, origins, locator, how, workers), len(mz)
 
-    faults: dict[int, str] = {}
-    remarked: dict[Code, list[int]] = {}
-    for row, outcome in zip(wanted, outcomes, strict=True):
-        matrix[row] = 0 if outcome.bins is None else outcome.bins
-        if outcome.fault:
-            faults[row] = f"{names[row]} ({table.locate([row])}): {outcome.fault}"
+    matrix = np.zeros((len(wanted) + (table.kept is not None), width), dtype=np.float32)
+    lines, remarked = [], dict[Code, list[int]]()
+    for place, outcome in enumerate(outcomes):
+        matrix[place] = 0 if outcome.bins is None else outcome.bins
+        lines.append(outcome.record)
         for remark in outcome.remarks:
-            remarked.setdefault(remark, []).append(row)
+            remarked.setdefault(remark, []).append(place)
+    for remark, own in remarked.items():
+        which = f": {listed((names[place] for place in own), 5)}" * (len(own) < len(names))
+        message = f"{len(own):,} of {len(names):,} spectra {REMARKS[remark]}{which}."
+        findings.append(Finding(remark, columns, message, wanted[own].tolist()))
 
-    findings += [
-        Finding(
-            remark,
-            columns,
-            f"{len(rows)} spectra {REMARKS[remark]}: {listed(names[r] for r in rows)}.",
-            rows,
-        )
-        for remark, rows in remarked.items()
-    ]
-    if faults:
-        counted = f"{len(faults)} of {len(wanted)} spectra cannot be used"
-        if source.unusable == "refuse" or len(faults) == len(wanted):
-            raise SamefoldError(
-                "\n  ".join([f"{counted}:", *faults.values()])
-                + "\nMend them, or leave them out with `spectra.unusable: drop`."
-            )
-        message = f"{counted}, and are left out. {' '.join(faults.values())}"
-        findings.append(Finding("missing.spectra_left_out", columns, message, list(faults)))
-    usable = table.taking_part & ~np.isin(np.arange(len(table)), list(faults))
-    spectra = BinnedSpectra(matrix=matrix, mz=mz, usable=usable, preparation=how)
+    records = _judged(pd.DataFrame(lines, index=wanted).assign(spectrum=names), matrix, source)
+    findings += _left_out(records, table, source, columns)
+    findings += quality_findings(records, table.source)
+    examples_of = {row: matrix[wanted.searchsorted(row)].copy() for row in _examples(records)}
+    matrix[np.flatnonzero(~records["used"])] = 0
+    spectra = BinnedSpectra(
+        matrix=matrix,
+        mz=mz,
+        usable=np.isin(np.arange(len(table)), wanted[records["used"]]),
+        preparation=how,
+        places=None if table.kept is None else np.where(table.kept, table.kept.cumsum() - 1, -1),
+        records=records,
+        examples=examples_of,
+    )
+    spectra = averaged(spectra, table, replicates) if replicates else spectra
     return replace(table, spectra=spectra, findings=[*table.findings, *findings])
+
+
+def _replicates(table: Table, column: str | None, strict: bool) -> tuple[str | None, list[Finding]]:
+    if column and (strict or matching_columns(column, table.values)):
+        return table.column(column, "spectra.replicates"), []
+    message = f"{table.source} has no column {column!r}, so each of its spectra stands alone."
+    return None, [Finding("missing.column", [], message)] if column else []
+
+
+def _judged(records: pd.DataFrame, matrix: np.ndarray, source: Spectra) -> pd.DataFrame:
+    """Whether a spectrum is used depends on it and on the config, never on the other spectra."""
+    words = ["spectrum", "stage", "flag", "note", *ACQUISITION]
+    records = records.reindex(columns=words).astype(object).fillna("").assign(snr=records["snr"])
+    read = (records["note"] == "").to_numpy()
+    records["similarity"] = np.nan
+    records.loc[read, "similarity"] = similarities(matrix, np.flatnonzero(read))
+    records.loc[read, "flag"] = flags_of(records["snr"], records["similarity"])[read]
+    named = records["spectrum"].isin(list(map(str, source.leave_out)))
+    records.loc[named, "note"] = "It is listed in spectra.leave_out."
+    faint = ~named & (records["snr"] < (source.min_snr or 0))
+    records.loc[faint, "note"] = "Its signal-to-noise ratio is under spectra.min_snr."
+    return records.assign(used=read & ~named & ~faint, faulty=~read & ~named, faint=faint)
+
+
+def _left_out(
+    records: pd.DataFrame, table: Table, source: Spectra, columns: list[str]
+) -> Iterator[Finding]:
+    faulty, faint = records.pop("faulty"), records.pop("faint")
+    if len(own := records[faulty]):
+        faults = [
+            f"{name} ({table.locate([row])}): {note}"
+            for row, name, note in own[["spectrum", "note"]].itertuples()
+        ]
+        counted = f"{len(own):,} of {len(records):,} spectra cannot be used"
+        if source.unusable == "refuse" or faulty.all():
+            remedy = "Mend them, or leave them out with `spectra.unusable: drop`."
+            raise SamefoldError("\n  ".join([f"{counted}:", *faults]) + f"\n{remedy}")
+        more = f" The table spectrum_quality.csv has all {len(own):,}." * (len(own) > 5)
+        message = f"{counted}, and are left out. {' '.join(faults[:5])}{more}"
+        yield Finding("missing.spectra_left_out", columns, message, own.index.tolist())
+    reasons = {
+        f"for a signal-to-noise ratio under {source.min_snr or 0:g}": faint,
+        "by name": ~records["used"] & ~faulty & ~faint,
+    }
+    for reason, out in reasons.items():
+        if len(own := records[out]):
+            message = (
+                f"Of the {len(records):,} spectra of {table.source}, {len(own):,} "
+                f"{'was' if len(own) == 1 else 'were'} left out {reason}."
+            )
+            yield Finding("quality.left_out", columns, message, own.index.tolist())
+    if not records["used"].any():
+        raise SamefoldError(
+            f"spectra.min_snr and spectra.leave_out leave no spectrum of {table.source}."
+        )
+
+
+def _examples(records: pd.DataFrame) -> list[int]:
+    """The rows of a typical spectrum, and of the noisiest and the most outlying."""
+    sound, noisy, outlying = (records[records["flag"] == f] for f in ("", "noisy", "outlying"))
+    typical = sound[sound["used"]].sort_values(["snr", "similarity"])
+    return [
+        *typical.index[len(typical) // 2 :][:1],
+        *noisy.nsmallest(EXAMPLES, "snr").index,
+        *outlying.nsmallest(EXAMPLES, "similarity").index,
+    ]
+
+
+def _faulty(error: SamefoldError) -> _Outcome:
+    flag = "empty" if isinstance(error, EmptySpectrumError) else "unreadable"
+    return _Outcome(record={"flag": flag, "note": str(error), "snr": np.nan})
 
 
 def _from_row(row: np.ndarray, how: Preparation) -> _Outcome:
     if not np.isfinite(row).all():
-        return _Outcome(fault="It is not in the matrix, or some of its bins are empty.")
-    if not row.any():
-        return _Outcome(fault="All its intensities are zero.")
-    return _Outcome(normalised(transformed(row.astype(float), how), how))
+        return _faulty(SamefoldError("It is not in the matrix, or some of its bins are empty."))
+    try:
+        bins = from_bins(row.astype(float), how, raw=how.stage != "preprocessed")
+    except SamefoldError as error:
+        return _faulty(error)
+    return _Outcome(bins, {"stage": "matrix", "snr": signal_to_noise(bins)})
 
 
 def _from_files(
-    names: Sequence[str], locator: Locator, how: Preparation, workers: int
+    names: Sequence[str], origins: Any, locator: Locator, how: Preparation, workers: int
 ) -> Iterator[_Outcome]:
-    def located(name: str) -> Path | _Outcome:
+    def located(name: str, origin: str) -> Path | _Outcome:
         try:
-            return locator.find(name)
+            return locator.find(name, origin)
         except SamefoldError as error:
-            return _Outcome(fault=str(error))
+            return _faulty(error)
 
-    prepare, paths = partial(_from_file, how=how), list(map(located, names))
+    prepare = partial(_from_file, root=locator.root, how=how)
+    paths = list(map(located, names, origins))
     if workers == 1:
         yield from map(prepare, paths)
     else:
@@ -113,19 +203,28 @@ def _from_files(
             yield from pool.map(prepare, paths, chunksize=FILES_PER_TASK)
 
 
-def _from_file(path: Path | _Outcome, how: Preparation) -> _Outcome:
+def _from_file(path: Path | _Outcome, root: Path, how: Preparation) -> _Outcome:
     if isinstance(path, _Outcome):
         return path
     try:
         spectrum = load_spectrum(path)
         bins = prepared(spectrum, how)
     except SamefoldError as error:
-        return _Outcome(fault=str(error))
+        return _faulty(error)
+    stage = stage_of(spectrum, how)
     covered = min(spectrum.mz[-1], how.max_mz) - max(spectrum.mz[0], how.min_mz)
-    peaks = is_peak_list(spectrum)
     remarks: dict[Code, bool] = {
-        "reading.peak_lists": peaks,
+        "reading.peak_lists": stage == "peaks",
+        "reading.preprocessed": stage == "preprocessed",
+        "reading.ready_bins": stage == "binned",
         "reading.several_spectra": spectrum.in_file > 1,
-        "reading.short_range": not peaks and covered < 0.75 * (how.max_mz - how.min_mz),
+        "reading.cut_short": spectrum.cut_short,
+        "reading.short_range": stage in ("raw", "preprocessed")
+        and covered < 0.75 * (how.max_mz - how.min_mz),
     }
-    return _Outcome(bins, remarks=tuple(remark for remark, holds in remarks.items() if holds))
+    file = path / "fid" if path.is_dir() else path
+    record = from_path(file.relative_to(root) if file.is_relative_to(root) else file)
+    record |= {key: value for key, value in spectrum.acquired.items() if value}
+    snr = np.nan if stage == "peaks" else signal_to_noise(bins)
+    held = tuple(remark for remark, holds in remarks.items() if holds)
+    return _Outcome(bins, {**record, "stage": stage, "snr": snr}, held)

@@ -1,6 +1,7 @@
 """Finding the file that a cell of the labels table names."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -53,7 +54,8 @@ class Locator:
                 for start in range(len(name.parts)):
                     self.by_ending[folded("/".join(name.parts[start:]))].add(file)
 
-    def find(self, cell: str) -> Path:
+    def find(self, cell: str, origin: str = "") -> Path:
+        """Among namesakes, a row of `2018_clean.csv` (its `origin`) means the one in `2018/`."""
         if not cell:
             raise SamefoldError("The cell is blank.")
         cell = cell.replace("\\", "/").rstrip("/")
@@ -62,6 +64,11 @@ class Locator:
         matches = sorted(self.by_ending.get(folded(cell), ()))
         if not matches:
             raise SamefoldError(f"There is no such file under {self.root}.")
+        words = re.split(r"[/_. ]", origin)
+        matches = [file for file in matches if file.parent.name in words] or matches
         if len(matches) > 1:
-            raise SamefoldError(f"It could be any of {listed(matches, 3)}. Give more of the path.")
+            raise SamefoldError(
+                f"It could be any of {listed(matches, 3)}. Give more of the path, or a root that "
+                "holds only one of them."
+            )
         return matches[0]

@@ -6,16 +6,18 @@ import zlib
 from functools import partial
 from typing import Any
 
-from lxml.etree import LxmlError
+from lxml.etree import LxmlError, iterparse
 from pyteomics.auxiliary import PyteomicsError
 from pyteomics.mzml import MzML
 from pyteomics.mzxml import MzXML
 
 from samefold.core.errors import SamefoldError, listed
 from samefold.reading.limits import LIMITS, check_size
+from samefold.reading.spectra.acquisition import folder_of
 from samefold.reading.spectra.raw import RawSpectrum
 
 _ARRAYS = ("m/z array", "intensity array")
+_ATTRIBUTES = {"date": "startTimeStamp", "plate": "plateID"}
 _DAMAGE = (LxmlError, PyteomicsError, zlib.error, ValueError, LookupError, TypeError)
 
 
@@ -38,12 +40,33 @@ def read_xml(source: str, content: bytes, index: int) -> RawSpectrum:
                 "which is not supported. Export it with zlib or no compression."
             )
         mz, intensity = (spectrum[name].decode().astype(float) for name in _ARRAYS)
+        acquired = _acquired(content.lstrip())
     except SamefoldError:
         raise
     except _DAMAGE as error:
         raise SamefoldError(f"{source} is damaged or cut short: {error}.") from None
     centroided = "centroid spectrum" in spectrum or bool(spectrum.get("centroided"))
-    return RawSpectrum(mz, intensity, centroided, len(spectra))
+    return RawSpectrum(mz, intensity, centroided, len(spectra), acquired=acquired)
+
+
+def _acquired(content: bytes) -> dict[str, str]:
+    """From the attributes of the elements before the first spectrum's numbers."""
+    found: dict[str, str] = {}
+    instrument = []
+    for _, element in iterparse(io.BytesIO(content), ["start"], resolve_entities=False):
+        tag, own = element.tag.rpartition("}")[2], element.attrib
+        if tag in ("binaryDataArrayList", "peaks"):
+            break
+        name, parent = own.get("name", ""), element.getparent()
+        if name == "instrument serial number" or tag == "msModel":
+            instrument.append(own.get("value", ""))
+        elif name and parent is not None and parent.tag.endswith("instrumentConfiguration"):
+            instrument.append(own.get("value") or name)
+        elif tag in ("sourceFile", "parentFile"):
+            path = own.get("fileName") or f"{own.get('location', '')}/{name}"
+            found.setdefault("original_folder", folder_of(path))
+        found |= {key: own[at] for key, at in _ATTRIBUTES.items() if at in own}
+    return found | {"instrument": " ".join(instrument)}
 
 
 def _spectra(source: str, content: bytes) -> list[dict[str, Any]]:

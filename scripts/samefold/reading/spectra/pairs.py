@@ -8,6 +8,7 @@ from pandas.api.types import is_numeric_dtype
 
 from samefold.core.errors import SamefoldError, quoted
 from samefold.reading.files import decode
+from samefold.reading.spectra.acquisition import from_comments
 from samefold.reading.spectra.raw import RawSpectrum
 from samefold.reading.tables.delimited import bare_numbers
 from samefold.reading.tables.table_file import binary_format, load_table
@@ -15,9 +16,12 @@ from samefold.settings import Reading
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _FIRST_PAIR = re.compile(rf"^[ \t]*{_NUMBER}(?:[ \t]*[,;][ \t]*|[ \t]+){_NUMBER}[ \t]*\r?$", re.M)
+_NUMBERED = re.compile(r'^"?bin_index\W+\w+\W*$', re.M)
 _MZ = re.compile(r"m\W?z|mass", re.IGNORECASE)
 _INTENSITY = re.compile(r"intens|(?<![a-z])int(?![a-z])|abund|count|height|signal", re.IGNORECASE)
-_REVERSED = re.compile(rf"^\W*(?:{_INTENSITY.pattern}).*(?:{_MZ.pattern}).*\s*\Z", re.I | re.M)
+_REVERSED = re.compile(
+    rf"^\W*(?:{_INTENSITY.pattern}).*(?:{_MZ.pattern}|index).*\s*\Z", re.I | re.M
+)
 _COMMAS_AND_SPACES = re.compile(r"^ *\d+,\d+ +\d+(?:,\d+)? *\r?$", re.M)
 _LIKE_DATA = re.compile(rf'^[ \t"]*[\d.+-]|^(?!# ).*[,;\s]{_NUMBER}\s*\Z', re.M)
 PREAMBLE = 20_000
@@ -25,8 +29,12 @@ PREAMBLE = 20_000
 
 
 def read_text(path: Path, content: bytes) -> RawSpectrum:
-    pairs = None if binary_format(content) else _plain_pairs(decode(content, path.name)[0])
-    return RawSpectrum(*(_from_table(path) if pairs is None else pairs.T))
+    text = "" if binary_format(content) else decode(content, path.name)[0]
+    pairs, start = _plain_pairs(text), text[:PREAMBLE]
+    mz, intensity = _from_table(path) if pairs is None else pairs.T
+    if _NUMBERED.search(start) and not RawSpectrum(np.sort(mz), intensity).numbers_bins:
+        raise SamefoldError(f"{path.name} numbers its bins, and some are missing or repeated.")
+    return RawSpectrum(mz, intensity, acquired=from_comments(start))
 
 
 def _plain_pairs(text: str) -> np.ndarray | None:
@@ -47,7 +55,8 @@ def _plain_pairs(text: str) -> np.ndarray | None:
 def _from_table(path: Path) -> tuple[np.ndarray, np.ndarray]:
     table = load_table(path, Reading())
     numeric = [name for name, values in table.values.items() if is_numeric_dtype(values)]
-    mz = next((name for name in numeric if _MZ.search(name)), None)
+    numbered = "bin_index" if "bin_index" in numeric else None
+    mz = next((name for name in numeric if _MZ.search(name)), numbered)
     intensity = next((name for name in numeric if _INTENSITY.search(name) and name != mz), None)
     if mz is None or intensity is None:
         numeric = [name for name in numeric if table.values[name].notna().any()]

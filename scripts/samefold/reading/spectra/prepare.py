@@ -1,16 +1,19 @@
 """From one raw spectrum to its bins. Nothing here is fitted: each spectrum stands alone."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from samefold.core.errors import SamefoldError
-from samefold.reading.spectra.raw import RawSpectrum
+from samefold.reading.spectra.raw import EmptySpectrumError, RawSpectrum
 from samefold.settings import Preparation
 
 POLYNOMIAL_ORDER = 3
 IRREGULAR_STEP = 3
 """In a profile, a step along the mass axis is hardly ever this many times the one before."""
+SCALED_TOTAL = 2
+"""Counts add up to millions. A sum or an area under this was scaled to a total ion current of 1,
+which is the last step of preprocessing."""
 
 
 def prepare_spectrum(mz: Any, intensity: Any, **options: Any) -> np.ndarray:
@@ -35,34 +38,65 @@ def is_peak_list(spectrum: RawSpectrum) -> bool:
     return bool(uneven.mean() > 0.2 and (spectrum.intensity == 0).mean() < 0.1)
 
 
+def stage_of(
+    spectrum: RawSpectrum, how: Preparation
+) -> Literal["raw", "preprocessed", "binned", "peaks"]:
+    """How far a spectrum came prepared, so that no step is taken twice."""
+    mz, heights, edges = spectrum.mz, np.abs(spectrum.intensity), bin_edges(how)
+    if spectrum.numbers_bins:
+        return "binned"
+    if is_peak_list(spectrum):
+        return "peaks"
+    scaled = min(heights.sum(), heights[1:] @ np.diff(mz)) < SCALED_TOTAL
+    if how.stage == "raw" or (how.stage == "auto" and not scaled):
+        return "raw"
+    one_per_bin = len(mz) == len(edges) - 1 and ((edges[:-1] <= mz) & (mz <= edges[1:])).all()
+    return "binned" if one_per_bin else "preprocessed"
+
+
 def prepared(spectrum: RawSpectrum, how: Preparation) -> np.ndarray:
     """A bin holds the area under a profile, so the density of sampling does not matter.
 
     A list of picked peaks is neither smoothed nor freed of a baseline, and a bin holds their sum.
     """
-    mz, edges = spectrum.mz, bin_edges(how)
-    if not spectrum.intensity.any():
-        raise SamefoldError("All its intensities are zero.")
-    if mz[0] in (0, 1) and len(mz) > 1 and (np.diff(mz) == 1).all():
-        raise SamefoldError(
-            f"Its first column counts from {mz[0]:g} to {mz[-1]:g}, so it holds bin numbers "
-            "and not masses. Use the raw spectra, or put the bins in one file as spectra.matrix."
-        )
+    mz, edges, stage = spectrum.mz, bin_edges(how), stage_of(spectrum, how)
+    _require_signal(spectrum.intensity)
+    if stage == "binned":
+        if len(mz) != len(edges) - 1:
+            raise SamefoldError(
+                f"It holds {len(mz):,} numbered bins, but m/z {how.min_mz:g} to {how.max_mz:g} in "
+                f"bins of {how.bin_width:g} Da makes {len(edges) - 1:,}. If the file is whole, say "
+                "how it was binned with spectra.min_mz, max_mz and bin_width."
+            )
+        return from_bins(spectrum.intensity, how, raw=how.stage == "raw")
     if mz[-1] < edges[0] or mz[0] > edges[-1]:
         raise SamefoldError(
             f"Its masses, {mz[0]:g} to {mz[-1]:g}, lie outside {how.min_mz:g} to {how.max_mz:g}."
         )
-    signal = transformed(spectrum.intensity.clip(min=0), how)
-    if is_peak_list(spectrum):
+    signal = spectrum.intensity.clip(min=0)
+    if "preprocessed" not in (stage, how.stage):
+        signal = _transformed(signal, how)
+    if stage == "peaks":
         bins = np.histogram(mz, edges, weights=signal)[0]
     else:
-        bins = _areas(mz, _cleaned(mz, signal, how), edges)
+        bins = _areas(mz, _cleaned(mz, signal, how) if stage == "raw" else signal, edges)
     if not bins.max() > 1e-9 * signal.max():
-        raise SamefoldError(f"It has no signal between {how.min_mz:g} and {how.max_mz:g}.")
-    return normalised(bins, how)
+        raise EmptySpectrumError(f"It has no signal between {how.min_mz:g} and {how.max_mz:g}.")
+    return _normalised(bins, how)
 
 
-def transformed(intensity: np.ndarray, how: Preparation) -> np.ndarray:
+def from_bins(bins: np.ndarray, how: Preparation, raw: bool) -> np.ndarray:
+    """A spectrum that came binned."""
+    _require_signal(bins)
+    return _normalised(_transformed(bins, how) if raw else bins, how)
+
+
+def _require_signal(intensity: np.ndarray) -> None:
+    if not intensity.any():
+        raise EmptySpectrumError("All its intensities are zero.")
+
+
+def _transformed(intensity: np.ndarray, how: Preparation) -> np.ndarray:
     if how.transform == "none":
         return intensity
     return np.sign(intensity) * (np.sqrt if how.transform == "sqrt" else np.log1p)(
@@ -70,7 +104,7 @@ def transformed(intensity: np.ndarray, how: Preparation) -> np.ndarray:
     )
 
 
-def normalised(bins: np.ndarray, how: Preparation) -> np.ndarray:
+def _normalised(bins: np.ndarray, how: Preparation) -> np.ndarray:
     """The total ion current is that of the kept range, since instruments record different ones."""
     return (bins / np.abs(bins).sum() if how.normalise else bins).astype(np.float32)
 

@@ -10,7 +10,7 @@ from samefold.core.errors import SamefoldError
 from samefold.reading.files import read_bytes
 from samefold.reading.spectra.bruker import read_bruker
 from samefold.reading.spectra.pairs import read_text
-from samefold.reading.spectra.raw import RawSpectrum
+from samefold.reading.spectra.raw import EmptySpectrumError, RawSpectrum
 
 BRUKER_FILES = ("fid", "acqu", "acqus")
 
@@ -20,18 +20,26 @@ def read_spectrum(path: str | Path, index: int | None = None) -> tuple[np.ndarra
 
     `path` is two-column text or a spreadsheet, mzML, mzXML (any of them gzipped), or a Bruker
     flex folder. `index` picks one of a file's several spectra; without it the first is read,
-    with a warning.
+    with a warning. A file of numbered bins gives those numbers, which `prepare_spectrum` knows.
     """
     spectrum = load_spectrum(Path(path), index or 0)
-    if index is None and spectrum.in_file > 1:
-        warnings.warn(f"{path} holds {spectrum.in_file} spectra; the first was read.", stacklevel=2)
+    remarks = {
+        f"holds {spectrum.in_file} spectra; the first was read": index is None
+        and spectrum.in_file > 1,
+        "has fewer points than its acqu announces": spectrum.cut_short,
+        "holds the numbers of bins in place of masses": spectrum.numbers_bins,
+    }
+    for remark in (remark for remark, holds in remarks.items() if holds):
+        warnings.warn(f"{path} {remark}.", stacklevel=2)
     return spectrum.mz, spectrum.intensity
 
 
 def load_spectrum(path: Path, index: int = 0) -> RawSpectrum:
     if path.is_dir() or path.name in BRUKER_FILES:
         spectrum = read_bruker(path)
-    elif (content := read_bytes(path)).removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<"):
+    elif not (content := read_bytes(path)).strip():
+        raise EmptySpectrumError(f"{path.name} is empty.")
+    elif content.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<"):
         from samefold.reading.spectra.mzml import read_xml  # pyteomics takes a second to import
 
         spectrum = read_xml(path.name, content, index)
@@ -39,7 +47,7 @@ def load_spectrum(path: Path, index: int = 0) -> RawSpectrum:
         spectrum = read_text(path, content)
     mz, intensity = spectrum.mz, spectrum.intensity
     if len(mz) == 0:
-        raise SamefoldError(f"{path.name} is empty.")
+        raise EmptySpectrumError(f"{path.name} is empty.")
     if len(mz) != len(intensity) or not np.isfinite([mz, intensity]).all():
         raise SamefoldError(f"{path.name} is damaged: not every mass has one finite intensity.")
     order = np.argsort(mz, kind="stable")

@@ -8,7 +8,9 @@ import pandas as pd
 from samefold.core.errors import SamefoldError, quoted
 from samefold.data.table import Table
 from samefold.reading.tables.dates import date_readings
+from samefold.settings import FILE_COLUMN
 
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 # Spellings that the reader leaves as numbers or text, and what makes each a date that it knows.
 _COMPLETED = [
     (r"([12]\d{3})(\d\d)(\d\d)", r"\1-\2-\3", "D"),
@@ -22,9 +24,16 @@ _COMPLETED = [
 
 
 def ordered_values(table: Table, column: str, key: str) -> pd.Series:
-    """A column's numbers or dates, with gaps. A month or a quarter is its first day."""
+    """A column's numbers or dates, with gaps. A month or a quarter is its first day.
+
+    Yearly files are ordered by the year in their names.
+    """
     table.require_readable([column])
     cells, kind = table.text[column], table.kind(column)
+    if column == FILE_COLUMN:
+        years = {name: set(_YEAR.findall(name)) for name in cells.unique()}
+        if all(len(own) == 1 for own in years.values()):
+            return cells.map({name: float(*own) for name, own in years.items()})
     filled = [cell for cell in cells.unique() if cell]
     if kind == "date":
         return table.values[column]

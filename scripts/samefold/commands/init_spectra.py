@@ -1,0 +1,126 @@
+"""For `samefold init`: telling that a table holds the labels of spectra, and how to study them."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from samefold.core.errors import SamefoldError
+from samefold.data.drift import evenly
+from samefold.data.names import folded, matching_columns
+from samefold.data.table import Table
+from samefold.reading.spectra.locator import SUFFIXES, Locator
+from samefold.reading.spectra.prepare import stage_of
+from samefold.reading.spectra.raw import RawSpectrum
+from samefold.reading.spectra.spectrum_file import load_spectrum
+from samefold.settings import Preparation
+from samefold.targets.mixed import mixed_results
+
+MOST_FOLDERS = 200
+"""Looked into under each neighbour of the table, which may be a whole home folder."""
+SAMPLE = 20
+LEAST_POINTS, LEAST_MASS = 20, 500
+_PATIENT = re.compile(r"patient[\W_]?(?:no|id|number)?", re.I)
+
+
+def label_files(data: Path) -> str:
+    """The path for the config. A site's folder in DRIAMS stands for its yearly label files."""
+    yearly = "id/*/*_clean.csv"
+    return str(data / yearly) if data.is_dir() and any(data.glob(yearly)) else str(data)
+
+
+def find_spectra(table: Table, file: Path) -> dict[str, Any] | None:
+    """The config's `spectra`, if a column of the table in `file` names spectra that lie near it."""
+    home = file.parent
+    home = home.parents[1] if home.parent.name == "id" else home  # DRIAMS has id/<year>/
+    naming = {
+        name: cells
+        for name, own in table.text.items()
+        if len(cells := own[own != ""].unique()) > max(1, len(table) / 2)
+    }
+    ends = {
+        name: {folded(re.split(r"[/\\]", cell.rstrip("/\\"))[-1]) for cell in cells}
+        for name, cells in naming.items()
+    }
+    beside = {own: set(_names_under(own)) for own in sorted(home.iterdir()) if own.name[0] != "."}
+    best: tuple[int, str, Path, list[Path]] | None = None
+    for column, cells in naming.items():
+        near = [own for own, names in beside.items() if not ends[column].isdisjoint(names)]
+        roots = [own for own in near if own.is_dir()]
+        # Cells may start at the table's folder, and files may be spread over several others.
+        for root in [*roots[:SAMPLE], home] if near else []:
+            files = list(_located(Locator(root), evenly(cells, 50 * SAMPLE), file.name))
+            if len(files) > (best[0] if best else 0):
+                best = len(files), str(column), root, files
+            if len(files) == len(evenly(cells, 50 * SAMPLE)):
+                break
+    if best is None or not (sample := list(_spectra(evenly(np.array(best[3]), SAMPLE)))):
+        return None
+    return {"root": str(best[2]), "column": best[1]} | _bins(sample)
+
+
+def _names_under(path: Path) -> Iterator[str]:
+    walked = islice(os.walk(path, followlinks=True), MOST_FOLDERS)
+    for name in [path.name, *(name for _, folders, files in walked for name in folders + files)]:
+        yield (name := folded(name))
+        while name.endswith(SUFFIXES):
+            yield (name := name.rpartition(".")[0])
+
+
+def _located(locator: Locator, cells: np.ndarray, origin: str) -> Iterator[Path]:
+    for cell in cells:
+        with suppress(SamefoldError):
+            yield locator.find(cell, origin)
+
+
+def _spectra(files: np.ndarray) -> Iterator[RawSpectrum]:
+    """Those files that hold one. Other pairs of numbers, such as growth curves, do not count."""
+    for file in files:
+        with suppress(SamefoldError):
+            own = load_spectrum(file)
+            if len(own.mz) >= LEAST_POINTS and own.mz[-1] > LEAST_MASS:
+                yield own
+
+
+def _bins(sample: list[RawSpectrum]) -> dict[str, float]:
+    """The keys that must differ from the defaults, for bins that the spectra can fill."""
+    usual, keys = Preparation(), dict[str, float]()
+    if not (
+        profiles := [own.mz for own in sample if stage_of(own, usual) in ("raw", "preprocessed")]
+    ):
+        return keys
+    low, high, step = np.median(
+        [(mz[0], mz[-1], np.median(np.diff(mz))) for mz in profiles], axis=0
+    )
+    if min(high, usual.max_mz) - max(low, usual.min_mz) < 0.9 * (usual.max_mz - usual.min_mz):
+        low = max(low, usual.min_mz) if high > 2 * usual.min_mz else low
+        keys = {"min_mz": int(round(low, -1)), "max_mz": int(round(min(high, usual.max_mz), -1))}
+    return keys | ({"bin_width": int(np.ceil(step))} if step > usual.bin_width else {})
+
+
+def for_resistance(table: Table, config: dict[str, Any]) -> Iterator[str]:
+    """Add what a study of resistance usually has to `config`, and say why each line is there."""
+    data, targets, rows = config["data"], config["targets"].values(), table.text
+    tested = rows[[target["column"] for target in targets]].isin(["R", "I", "S"]).any(axis=1)
+    for column in matching_columns("species", table.values)[:1]:
+        if rows[column][tested].nunique() > 1:
+            commonest = rows[column][tested].mode()[0]
+            data["keep"], rows = {column: [commonest]}, rows[rows[column] == commonest]
+            yield f"Only the commonest species, {commonest}, is kept: species differ in resistance."
+    for target in targets:
+        results = set(cells := rows[target["column"]].to_numpy()) - {"", *mixed_results(cells)}
+        if {"R", "S"} <= results <= {"R", "I", "S", "-"}:
+            target |= {"merge": {"R": ["R", "I"]}} if "I" in results else {}
+            target |= {"drop_classes": ["-"]} if "-" in results else {}
+            target["positive"] = "R"
+            yield from [f"In {target['column']!r}, I counts as R."] * ("I" in results)
+    patient = next(filter(_PATIENT.fullmatch, table.values), None)
+    if "group" not in data and patient and (rows[patient] != "").any():
+        blank = bool((rows[patient] == "").any())
+        data["group"] = {"column": patient, "blank": "alone"} if blank else patient
+        yield f"Rows are grouped by {patient!r}{', and one without it stands alone' * blank}."

@@ -1,0 +1,324 @@
+"""What stands between spectra and a model: labels, alignment, replicates, quality and batches."""
+
+import pickle
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from builders import table_of, task_of
+from driams_folder import COLI, MARKER, STAGES, peaks, write_site, write_stage
+from samefold import SamefoldError
+from samefold.audit.audit import audit
+from samefold.audit.batches import batch_findings
+from samefold.commands.init import initialise
+from samefold.config.study import load_study
+from samefold.data.drift import Axis
+from samefold.fitting.parts import as_files, from_files
+from samefold.folds.protocols import make_splits
+from samefold.preprocessing.fold import preprocess_fold
+from samefold.reading.spectra.collection import with_spectra
+from samefold.reading.tables.joined import load_joined
+from samefold.reading.tables.keep import with_kept_rows
+from samefold.settings import Group, Preparation, Protocol, Reading, Spectra, Validation
+
+MZ = np.arange(2001.5, 9000, 3)
+HOLDOUT = Protocol(name="p", kind="random", test_fraction=0.25)
+
+
+def simulated(resistant, drift=0.0, seed=0, strains=None):
+    rng, drift = np.random.default_rng(seed), np.broadcast_to(drift, len(resistant))
+    strains = [None] * len(resistant) if strains is None else strains
+    each = [peaks(MZ, r, rng, d, s) for r, d, s in zip(resistant, drift, strains, strict=True)]
+    return np.array(each) + rng.uniform(20, 60, (len(each), len(MZ)))
+
+
+@pytest.fixture
+def study(tmp_path):
+    def study(matrix, labels, align=False, **source):
+        np.save(tmp_path / "m.npy", matrix)
+        table = labels if hasattr(labels, "taking_part") else table_of(labels)
+        table = with_spectra(
+            table, Spectra(matrix=tmp_path / "m.npy", **source), Preparation(align=align)
+        )
+        return replace(table, spectra=replace(table.spectra, mz=MZ))
+
+    return study
+
+
+def labels_of(resistant, **more):
+    return {"y": np.where(resistant, "R", "S"), "n": range(len(resistant)), **more}
+
+
+def codes(findings):
+    return [finding.code for finding in findings]
+
+
+RESULTS = ["R", "S", "I", "-", "R(1), S(1)", "I(1), S(1)", "S(2)", "L(1)"]
+RESISTANCE = {"merge": {"R": ["R", "I"]}, "drop_classes": ["-"], "positive": "R"}
+
+
+@pytest.mark.parametrize(
+    ("mixed", "classes"), [("drop", "RSR-----"), ("resistant", "RSR-RRS-")], ids=str
+)
+def test_mixed_results_are_settled_as_the_config_says(mixed, classes):
+    task = task_of(table_of({"y": RESULTS, "x": range(8)}), mixed=mixed, **RESISTANCE)
+    assert "".join([*task.classes, "-"][y] for y in task.y) == classes
+    left_out = {row for finding in task.findings for row in finding.rows}
+    assert left_out == set(range(8)) - set(task.rows)
+    assert "missing.blank_left_out" not in codes(task.findings)
+
+
+def test_mixed_results_need_a_choice_unless_the_config_names_them():
+    table = table_of({"y": RESULTS, "x": range(8)})
+    with pytest.raises(SamefoldError, match=r"4 rows: 'R\(1\), S\(1\)'.*mixed: drop.*resistant"):
+        task_of(table, **RESISTANCE)
+    assert len(task_of(table, drop_classes=RESULTS[2:]).rows) == 2
+    assert len(task_of(table, mixed="keep").classes) == 8
+
+
+def test_a_row_without_a_patient_can_be_a_group_of_its_own():
+    table = table_of({"y": list("RS") * 4, "x": range(8), "p": [*"aabb", "", "", "", ""]})
+    task = task_of(table, Group(column="p", blank="alone"))
+    assert task.group_codes().tolist() == [0, 0, 2, 2, 4, 5, 6, 7]
+    assert make_splits(table, task, Protocol(name="p", kind="grouped", folds=2), Validation(), 0)
+
+
+def test_the_three_stages_of_driams_show_the_same_peak(tmp_path):
+    for stage in STAGES:
+        for label in "RS":
+            path = tmp_path / stage / f"2018/{label}_MALDI2.txt"
+            write_stage(path, stage, label == "R", np.random.default_rng(0))
+        table = table_of({"code": ["R_MALDI2", "S_MALDI2"]})
+        source = Spectra(root=tmp_path / stage, column="code")
+        spectra = with_spectra(table, source, Preparation()).spectra
+        assert abs(spectra.mz[np.subtract(*spectra.matrix).argmax()] - MARKER) < 3
+        assert spectra.records.loc[0, ["stage", "instrument", "folder"]].tolist() == [
+            stage.removesuffix("_6000"),
+            "MALDI2",
+            "2018",
+        ]
+
+
+def test_a_code_that_recurs_in_another_year_means_its_own_years_file(tmp_path):
+    for year in (2017, 2018):
+        write_stage(tmp_path / f"{year}/a.txt", STAGES[2], True, np.random.default_rng(year))
+        (tmp_path / f"{year}_clean.csv").write_text("code,y\na,R\n")
+    table = load_joined({file.name: file for file in sorted(tmp_path.glob("*.csv"))}, Reading())
+    spectra = with_spectra(table, Spectra(root=tmp_path, column="code"), Preparation()).spectra
+    assert spectra.records["folder"].tolist() == ["2017", "2018"]
+
+
+def test_rows_that_are_not_kept_take_no_memory(study):
+    matrix, labels = simulated([1, 0] * 10), labels_of([1, 0] * 10)
+    whole = study(matrix, labels)
+    part = study(matrix, with_kept_rows(table_of(labels), {"n": [3, 4, 17]}))
+    assert len(part.spectra.matrix) == 4
+    np.testing.assert_array_equal(part.inputs([17, 3]), whole.inputs([17, 3]))
+    assert not part.inputs([5]).any()
+
+
+@pytest.mark.parametrize(("stretch", "offset"), [(2e-3, 0), (0, 9), (-1e-3, 4)])
+def test_planted_drift_is_measured_and_undone(stretch, offset):
+    axis, still = Axis(MZ, len(MZ)), simulated([1, 0] * 10).astype(np.float32)
+    moved = np.array([np.interp(MZ, MZ * (1 + stretch) + offset, row) for row in still])
+    reference = axis.reference(still)
+    for mass in (3000, 8000):
+        found = axis.drifts(moved, reference) @ [mass, 1]
+        assert np.abs(found - (stretch * mass + offset)).max() < 1.5
+    left, before = (np.abs(own - still).mean() for own in (axis.aligned(moved, reference), moved))
+    assert left < before / 2
+    assert not axis.drifts(still, reference).any()
+
+
+def test_alignment_is_fitted_on_each_splits_training_rows_and_stored_with_the_model(study):
+    resistant, drift = [1, 0] * 16, np.random.default_rng(0).uniform(-2e-3, 2e-3, 32)
+    matrix = simulated(resistant, drift)
+
+    def fitted(matrix, align=True):
+        table = study(matrix, labels_of(resistant), align)
+        splits = make_splits(table, task := task_of(table), HOLDOUT, Validation(), 0)
+        return table, splits.folds[0], *preprocess_fold(table, task, splits, 0, [])
+
+    table, fold, data, (inner, whole) = fitted(matrix)
+    for rows, same in ((fold.test, [True, True]), (fold.inner[0].validation, [True, False])):
+        changed = matrix.copy()
+        changed[rows] = np.roll(changed[rows], 4, axis=1) ** 2
+        *_, others = fitted(changed)
+        pairs = zip(others, (inner, whole), strict=True)
+        assert [np.array_equal(a.reference, b.reference) for a, b in pairs] == same
+
+    stored, rows = from_files(as_files(whole).__getitem__), table.inputs(fold.train)
+    np.testing.assert_array_equal(stored.transform(rows), data.whole.X)
+    np.testing.assert_array_equal(stored.transform(rows[3:4]), data.whole.X[3:4])
+    assert whole.spread < fitted(matrix, align=False)[-1][-1].spread / 2
+
+
+def test_a_large_fold_holds_its_spectra_once_and_gives_the_same_matrices(study, monkeypatch):
+    table = study(simulated([1, 0] * 16), labels_of([1, 0] * 16))
+    splits = make_splits(table, task := task_of(table), HOLDOUT, Validation(inner_folds=3), 0)
+    plain = preprocess_fold(table, task, splits, 0, [])[0]
+    monkeypatch.setattr("samefold.preprocessing.fold.MOST_BYTES", 0)
+    stored = pickle.dumps(preprocess_fold(table, task, splits, 0, [])[0])
+    assert len(stored) < len(pickle.dumps(plain)) / 2
+    large = pickle.loads(stored)
+    for one, other in zip([*plain.inner, plain.whole], [*large.inner, large.whole], strict=True):
+        for name in ("X", "y", "X_val", "y_val"):
+            np.testing.assert_array_equal(getattr(one, name), getattr(other, name))
+
+
+ISOLATES = {"y": ["", *"RRSSRS"], "isolate": [*"aaabb", "", ""], "ward": [*"xxxyzzz"]}
+
+
+def test_an_isolate_is_one_row_with_the_mean_of_its_usable_spectra(study):
+    matrix = simulated([1, 1, 1, 0, 0, 1, 0])
+    alone = study(matrix, ISOLATES).spectra.matrix
+    matrix[2] = 0
+    table = study(matrix, ISOLATES, replicates="isolate", unusable="drop")
+    task = task_of(table)
+    assert (task.rows.tolist(), task.ids[task.rows].tolist()) == ([1, 3, 5, 6], ["a", "b", "", ""])
+    means = [alone[:2].mean(axis=0), alone[3:5].mean(axis=0), *alone[5:]]
+    np.testing.assert_allclose(table.inputs(task.rows), means)
+    assert "4 isolates of 6 spectra (1 to 2 each)" in task.findings[-1].message
+
+
+def test_replicates_are_aligned_before_they_are_averaged(study):
+    matrix, labels = simulated([1, 1], [0, 3e-3]), {"y": ["R", "R"], "isolate": "a"}
+    sharp, blurred = (study(matrix, labels, own, replicates="isolate") for own in (True, False))
+    assert sharp.spectra.matrix.max() > 1.3 * blurred.spectra.matrix.max()
+
+
+def test_replicates_that_disagree_are_named(study):
+    matrix = simulated([0] * 7)
+    table = study(matrix, ISOLATES, replicates="isolate")
+    with pytest.raises(SamefoldError, match=r"'b' differ in 'ward'.*'y', 'z' on lines 5, 6"):
+        task_of(table, "ward")
+    by_ward = Protocol(name="p", kind="leave_one_out", column="ward")
+    with pytest.raises(SamefoldError, match="'b' differ in 'ward'"):
+        make_splits(table, task_of(table), by_ward, Validation(), 0)
+    with pytest.raises(SamefoldError, match=r"'a' differ in 'y': they have 'R', 'S'"):
+        task_of(study(matrix, ISOLATES | {"y": list("RRSSSRS")}, replicates="isolate"))
+
+
+def test_an_isolate_with_a_later_spectrum_does_not_train_for_the_future(study):
+    resistant, years = np.arange(24) // 2 % 2, [2017] * 17 + [2018] * 7
+    labels = labels_of(resistant, isolate=np.arange(24) // 2, year=years)
+    table = study(simulated(resistant), labels, replicates="isolate")
+    future = Protocol(name="p", kind="temporal", column="year", test_from=2018)
+    (fold,) = make_splits(table, task_of(table), future, Validation(), 0).folds
+    assert fold.test.tolist() == [16, 18, 20, 22]
+
+
+def test_bad_spectra_are_flagged_and_stay_until_the_offered_lines_are_pasted(study):
+    rng, matrix, labels = np.random.default_rng(1), simulated([1, 0] * 20), labels_of([1, 0] * 20)
+    matrix[3] = rng.uniform(20, 60, len(MZ))
+    matrix[8] += rng.uniform(0, 1500, len(MZ))
+    matrix[11], matrix[20] = matrix[11][::-1], 0
+    table = study(matrix, labels, unusable="drop")
+    flags = table.spectra.records["flag"]
+    assert flags[flags != ""].to_dict() == {3: "noisy", 8: "noisy", 11: "outlying", 20: "empty"}
+    assert len(task_of(table).rows) == 39
+    lines = dict(finding.setting for finding in table.findings if finding.remedy)
+    keys = {key.removeprefix("spectra."): value for key, value in lines.items()}
+    after = study(matrix, labels, unusable="drop", **keys)
+    assert np.flatnonzero(~after.spectra.usable).tolist() == [3, 8, 11, 20]
+    assert codes(after.findings) == ["missing.spectra_left_out", *["quality.left_out"] * 2]
+
+
+def batches(table, group=None, **records):
+    spectra = replace(table.spectra, records=table.spectra.records.assign(**records))
+    return list(batch_findings(replace(table, spectra=spectra), task_of(table, group), 0))
+
+
+def test_a_batch_that_predicts_the_label_is_found_wherever_it_is_written(study):
+    row, resistant = np.arange(60), np.arange(60) >= 30
+    side = np.where(resistant ^ (row % 10 == 0), "north", "south")
+    days = (pd.Timestamp("2018-01-01") + pd.to_timedelta(3 * row, "D")).astype(str)
+    table = study(simulated(resistant), labels_of(resistant, Plate=row % 3, Severity=side))
+    assert not batches(table)
+    for key, cells in (("plate", side), ("instrument", side), ("date", days)):
+        (finding,) = batches(table, **{key: cells})
+        assert key in finding.message
+    paths = [f"/data/{own}/sample {n}" for n, own in enumerate(side)]
+    (finding,) = batches(table, original_folder=paths, site=side)
+    assert "Of the 30 rows with 'north', 90% are in class 'R', against 10%" in finding.message or (
+        "Of the 30 rows with 'south', 90% are in class 'S', against 10%" in finding.message
+    )
+    assert not batches(table, folder=np.where(resistant, "resistant", "S isolates"))
+    for name, cells in (("HospitalSite", side), ("measured", days)):
+        table = study(simulated(resistant), labels_of(resistant, **{name: cells}))
+        assert [finding.columns for finding in batches(table)] == [["y", name]]
+
+
+def test_a_patients_spectra_on_one_plate_are_no_batch_effect(study):
+    rng, patient = np.random.default_rng(0), np.arange(160) // 8
+    resistant = patient % 2
+    table = study(simulated(resistant), labels_of(resistant, patient=patient))
+    plates = [rng.integers(0, 6, 20).astype(str)[patient] for _ in range(10)]
+    assert not any(batches(table, "patient", plate=own) for own in plates)
+    assert sum(bool(batches(table, plate=own)) for own in plates) > 5  # taken as independent rows
+
+
+@pytest.mark.parametrize(
+    ("change", "align", "found"),
+    [
+        ({}, False, []),
+        ({"drift": 1e-3}, False, ["drift.masses"]),
+        ({"drift": 1e-3}, True, []),
+        ({"strains": [np.linspace(1.6, 0.6, 41)] * 30}, True, ["drift.spectra"]),
+    ],
+)
+def test_drift_of_the_test_spectra_is_found_and_more_resistance_is_none(
+    study, change, align, found
+):
+    here, there = np.arange(40) % 5 == 0, np.arange(30) % 5 > 0
+    own = study(simulated(here), labels_of(here), align)
+    other = study(simulated(there, seed=1, **change), labels_of(there), align)
+    site = Protocol(name="b", kind="external", path="b")
+    findings = audit(own, [task_of(own)], [site], Validation(), 0, {"b": other})
+    findings = [finding for finding in findings if finding.kind == "drift"]
+    assert codes(findings) == found
+    if found == ["drift.masses"]:
+        assert findings[0].setting == ("spectra.align", True)
+        ppm = re.search(r"([\d,]+) ppm\) higher", findings[0].message)[1]
+        assert int(ppm.replace(",", "")) == pytest.approx(1000, abs=200)
+
+
+def initialised(path, target):
+    initialise(Path(path), [target], None, None, Path("study.yaml"))
+    config = yaml.safe_load(Path("study.yaml").read_text())
+    Path("study.yaml").unlink()
+    assert load_study(config)
+    return config
+
+
+def test_init_knows_a_site_of_driams(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_site(Path("A"), [2017, 2018], rows=8, stages=["raw", "binned_6000"])
+    Path("A/binned_6000/2018/simulated-A-2018-1.txt").unlink()
+    Path("A/raw/2018/simulated-A-2018-1.txt").unlink()
+    for given, path in (("A", "A/id/*/*_clean.csv"), ("A/id/2018/2018_clean.csv",) * 2):
+        config = initialised(given, "Ceftriaxone")
+        assert config["data"] == {"path": path, "keep": {"species": [COLI]}, "group": "patient_no"}
+        assert config["spectra"] == {"root": "A/binned_6000", "column": "code", "unusable": "drop"}
+        assert config["targets"] == {
+            "ceftriaxone": {"column": "Ceftriaxone", "mixed": "drop", **RESISTANCE}
+        }
+
+
+def test_init_finds_spectra_in_several_folders_and_takes_no_other_files_for_them(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    names = [f"s{n}" for n in range(12)]
+    pd.DataFrame(labels_of([1, 0] * 6, tube=names)).to_csv("labels.csv", index=False)
+    for x, expected in ((MZ / 100, None), (MZ, {"min_mz": 2000, "max_mz": 9000})):
+        for n, row in enumerate(simulated([1, 0] * 6)):
+            Path(f"day {n % 3}").mkdir(exist_ok=True)
+            np.savetxt(f"day {n % 3}/s{n}.txt", np.column_stack([x, row]), "%.3f")
+        found = initialised("labels.csv", "y").get("spectra")
+        assert found == (expected and {"root": ".", "column": "tube", **expected})

@@ -6,7 +6,6 @@
 The files are binned ones as DRIAMS has them, or raw ones of 20,000 points.
 """
 
-import subprocess
 import sys
 import tempfile
 import time

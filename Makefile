@@ -56,5 +56,5 @@ setup: .venv/.installed-all
 	@touch $@
 
 .venv/.installed-all: pyproject.toml .venv/.torch
-	$(PIP) --editable '.[dev,xgboost,catboost,tabicl]'
+	$(PIP) --editable '.[dev,shap,xgboost,catboost,tabicl]'
 	@touch $@ .venv/.installed

@@ -23,6 +23,7 @@ include: "rules/variants.smk"
 include: "rules/ablations.smk"
 include: "rules/learning_curve.smk"
 include: "rules/subgroups.smk"
+include: "rules/explain.smk"
 include: "rules/figures.smk"
 
 

@@ -401,8 +401,33 @@ properties:
         type: array
         items: {type: string, minLength: 1}
         minItems: 1
+      protocols:
+        uniqueItems: true
+        type: array
+        items: {type: string, minLength: 1}
+        minItems: 1
       repeats: {type: integer, minimum: 1, default: 5}
       regions: {type: integer, minimum: 1, default: 60}
+      correlation: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.8}
+      screen: {type: boolean, default: false}
+    required: []
+    additionalProperties: false
+    default: false
+  explain:
+    type: [boolean, object]
+    properties:
+      models:
+        uniqueItems: true
+        type: array
+        items: {type: string, minLength: 1}
+        minItems: 1
+      protocols:
+        uniqueItems: true
+        type: array
+        items: {type: string, minLength: 1}
+        minItems: 1
+      leading: {type: integer, minimum: 1, maximum: 100, default: 9}
+      shapley_rows: {type: integer, minimum: 0, default: 150}
     required: []
     additionalProperties: false
     default: false

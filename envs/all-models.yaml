@@ -1,4 +1,4 @@
-# Every model's library at once. Only an ensemble's permutation importance needs it.
+# Every model's library at once, and shap: for Shapley values, and for explaining an ensemble.
 channels:
   - conda-forge
 dependencies:
@@ -14,6 +14,7 @@ dependencies:
   - lightgbm=4.7.*
   - xgboost=3.4.*=cpu*
   - catboost=1.2.*
+  - shap=0.50.*=cpu*
   # Optuna 4, the newest on conda-forge, would draw other trials than a pip installation's.
   - pip
   - pip: [optuna==5.1.*, tabm==0.0.3, rtdl_num_embeddings==0.0.12, tabicl==2.2.0]

@@ -68,27 +68,6 @@ rule train_model:
         "{params.job} {log:q}"
 
 
-rule measure_importance:
-    input:
-        tested=lambda wildcards: PLAN.tested(wildcards.protocol),
-        task=FILES.task(),
-        splits=SPLITS,
-        model=FILES.model(),
-    output:
-        table=FILES.of_unit("importance.csv"),
-    log:
-        FILES.log("measure_importance/{target}/{protocol}/{model}/fold_{fold}"),
-    conda:
-        NEEDS.environment
-    resources:
-        **GROWING,
-        gpu=0,
-    params:
-        job=job("measure_importance", "unit", "metric", "shuffling"),
-    shell:
-        "{params.job} {log:q}"
-
-
 rule fit_final_model:
     input:
         table=TABLE,

@@ -99,27 +99,6 @@ rule compare_models:
         "{params.job} {log:q}"
 
 
-rule collect_importance:
-    input:
-        units=RUN.units(
-            FILES.of_unit("importance.csv"), STUDY.importance and STUDY.importance.models
-        ),
-    output:
-        table=FILES.table("importance"),
-    log:
-        FILES.log("collect_importance"),
-    localrule: True
-    conda:
-        "../envs/base.yaml"
-    resources:
-        **SMALL,
-        gpu=0,
-    params:
-        job=job("collect_importance"),
-    shell:
-        "{params.job} {log:q}"
-
-
 rule count_selected:
     input:
         splits=rules.collect_splits.input.splits,
@@ -173,7 +152,6 @@ TABLES = [
     *rules.score_models.output,
     *rules.compare_models.output,
     *rules.record_provenance.output,
-    *(rules.collect_importance.output if STUDY.importance else []),
     *(rules.count_selected.output if any(r.select for r in STUDY.preprocess) else []),
     *expand(rules.average_spectra.output, target=STUDY.targets if STUDY.spectra else []),
 ]

@@ -1,15 +1,10 @@
-"""Measure one fitted model's permutation importance on its test rows."""
+"""Measure one model's permutation importance on the test rows of each fold."""
 
 from pathlib import Path
 
-import pandas as pd
-
-from samefold.core.csv_files import write_csv
-from samefold.core.seeds import derive_seed
-from samefold.core.storage import read_cache
-from samefold.fitting.fitted import load_model
-from samefold.results.importance import permutation_importance
-from samefold.settings import Importance, Unit
+from samefold.explaining.files import opened, write_about
+from samefold.explaining.importance import importance_table
+from samefold.settings import Importance
 from samefold.workflow.job import run
 
 
@@ -18,25 +13,15 @@ def main(
     tested: Path,
     task: Path,
     splits: Path,
-    model: Path,
+    models: list[Path],
     table: Path,
-    unit: Unit,
+    subject: dict[str, str],
+    seed: int,
     metric: str,
     shuffling: Importance,
 ) -> None:
-    folds = read_cache(splits)
-    labels, rows = folds.external or read_cache(task), folds.fold(unit.fold).test
-    seed = derive_seed(unit.seed, "importance", unit.target, unit.protocol, unit.fold)
-    records = permutation_importance(
-        load_model(model),
-        read_cache(tested),
-        rows,
-        labels.y[rows],
-        metric,
-        shuffling,
-        seed,
-    )
-    write_csv(table, pd.DataFrame(unit.place | record for record in records))
+    held = opened(tested, task, splits, models, seed)
+    write_about(subject, table, importance_table(held, metric, shuffling))
 
 
 if __name__ == "__main__":

@@ -65,6 +65,7 @@ EDITS = {
     "learning curve": ("learning_curve", {"shares": [0.5]}),
     "subgroups": ("subgroups", ["Tissue"]),
     "importance": ("importance", {"repeats": 1}),
+    "explain": ("explain", {"leading": 2, "shapley_rows": 4}),
     "final": ("final_models", ["knn"]),
     "precision": ("precision", "float32"),
     "figures": ("figures.names", {"roc": "figure_2"}),

@@ -20,9 +20,12 @@ import score_models
 import score_repeats
 import score_subgroups
 from builders import table_of
+from planted import formula_on_columns
 from samefold.config.study import load_study
 from samefold.core.csv_files import write_csv
 from samefold.core.storage import write_cache
+from samefold.explaining.explanation import of_columns
+from samefold.explaining.importance import importance_table
 from samefold.fitting.model_file import write_model
 from samefold.fitting.record import Tested, UnitRecord
 from samefold.folds.listing import rows_table
@@ -32,6 +35,7 @@ from samefold.models.registry import builtin_models, networks
 from samefold.results.finished import Results
 from samefold.results.gathering import predictions_table
 from samefold.results.subgroups import levels_of
+from samefold.settings import Importance
 from samefold.targets.decision import Rule
 from samefold.targets.evidence import Evidence
 from samefold.targets.numbers import IntervalRule
@@ -77,7 +81,7 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         write_cache(folder / "work" / name, value)
         return folder / "work" / name
 
-    units, importance = [], []
+    units = []
     for own in splits:
         for number, model in enumerate(models):
             for fold in own.folds:
@@ -92,10 +96,6 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
                 fit = _invented_fit(task, fold, skill, model in networks(), rng)
                 UnitRecord(**place, **fit).save(units[-1])
                 write_model(units[-1].with_suffix(".zip"), {}, _evidence(task, fold))
-                importance += [
-                    place | {"feature": f"{feature} {i}", "importance": rng.random() / 9}
-                    for i in range(25)
-                ]
 
     at = {name: folder / "tables" / f"{name}.csv" for name in ("splits", "units", "predictions_t")}
     csv = {
@@ -171,7 +171,7 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         score_subgroups.main(**common, levels=levels, table=folder / "tables/subgroups.csv")
     if plan.variants:
         _made_up_variants(folder, plan, table, task, splits, common)
-    write_csv(folder / "tables/importance.csv", pd.DataFrame(importance))
+    _made_up_explanations(folder, plan, task.kind, feature)
     record_provenance.main(
         table=data,
         tasks=tasks,
@@ -184,6 +184,18 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         ensembled=[],
     )
     return Results(folder, study.style)
+
+
+def _made_up_explanations(folder, plan, kind, feature):
+    """Of one formula of planted columns, whatever the model."""
+    held = formula_on_columns(kind, feature)
+    importance = importance_table(held, plan.study.targets["t"].metric, Importance(repeats=1))
+    found = of_columns(held, importance, plan.explain, 0.95) if plan.explain else {}
+    for name, table in (found | {"importance": importance}).items():
+        runs = plan.shuffled if name == "importance" else plan.explained
+        places = [{"target": "t", "protocol": p, "model": m} for p in runs for m in runs[p]]
+        parts = [table.assign(**place)[[*place, *table]] for place in places]
+        write_csv(folder / f"tables/{name}.csv", pd.concat(parts))
 
 
 def _made_up_variants(folder, plan, table, task, splits, common):
@@ -219,6 +231,7 @@ def questions(feature="x"):
         },
         "ablations": {"sets": {"fewer": {"without": [feature]}, "only_one": {"only": feature}}},
         "learning_curve": True,
+        "explain": {"shapley_rows": 6},
         "subgroups": [feature, "constant " + feature],
     }
 

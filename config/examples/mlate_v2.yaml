@@ -42,6 +42,9 @@ models:
 
 tuning: {trials: 30}
 
+# Which columns drive the forest on new studies, and in which direction.
+explain: true
+
 # The other networks search their full spaces. For these two, that takes days on two cores.
 search:
   1D_CNN: {n_layers: [1, 2], hidden_dim: [32, 64], max_epochs: 80}

@@ -374,8 +374,23 @@ class Importance:
     """Permutation importance."""
 
     models: Names | None = None
+    protocols: Names | None = None
     repeats: Positive = 5
     regions: Positive = 60
+    correlation: Annotated[float, Meta(gt=0, le=1)] = 0.8
+    screen: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explain:
+    """What drives a model. The defaults are the reference and the headline protocol."""
+
+    models: Names | None = None
+    protocols: Names | None = None
+    leading: Annotated[int, Meta(ge=1, le=100)] = 9
+    shapley_rows: Count = 150
+    has_shap: Annotated[bool, Derived] = False
+    """Whether its jobs can import that package."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -442,6 +457,7 @@ class Config(General):
     preprocess: list[Block] | None = None
     statistics: Statistics | None = None
     importance: bool | Importance = False
+    explain: bool | Explain = False
     ablations: Ablations | None = None
     learning_curve: bool | LearningCurve = False
     subgroups: Names | None = None

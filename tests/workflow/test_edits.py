@@ -48,7 +48,12 @@ IN_NO_IDENTITY = {
     "jobs_per_gpu": "how many run at once",
     "device": "Plan.device",
     "final_models": "which files are asked for",
-    "importance.models": "which files are asked for",
+    **{
+        f"{question}.{key}": "which files are asked for"
+        for question in ("importance", "explain")
+        for key in ("models", "protocols")
+    },
+    "explain.has_shap": "Plan.explain",
     "source.path": "the file's checksum",
     "spectra.root": "the files' digest",
     "spectra.matrix": "the file's checksum",
@@ -84,7 +89,7 @@ def test_every_setting_is_in_the_identity_of_a_job_that_makes_a_result():
     calls = [re.findall(r'"(\w+)"', call) for call in re.findall(r"job=job\(([^)]*)", rules)]
     names = {name for call in calls if call[0] != "record_provenance" for name in call[1:]}
     spectra = load_study(BASE | {"spectra": {"matrix": "m.csv"}})
-    config = BASE | {"models": ["MLP"], "preprocess": [{}], "importance": True}
+    config = BASE | {"models": ["MLP"], "preprocess": [{}], "explain": True}
     study = replace(load_study(config), spectra=spectra.spectra)
     places = [{"target": "t", "model": "MLP"}, {"target": "t", "model": "MLP", "protocol": "p"}]
 

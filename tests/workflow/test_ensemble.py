@@ -25,6 +25,7 @@ CONFIG = {
     "statistics": {"draws": 50},
     "figures": {"formats": ["png"], "dpi": 50},
 }
+EXPLAIN = {"models": ["ensemble"], "leading": 2, "shapley_rows": 5}
 
 
 def run(folder, rows, *options, **changes):
@@ -36,7 +37,7 @@ def run(folder, rows, *options, **changes):
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
-    return run(tmp_path_factory.mktemp("ensemble"), ROWS, importance={"models": ["ensemble"]})
+    return run(tmp_path_factory.mktemp("ensemble"), ROWS, explain=EXPLAIN)
 
 
 def table(results, name):
@@ -52,6 +53,8 @@ def test_it_is_a_row_of_every_table_and_the_report_shows_its_weights(results):
         "coverage",
         "compute",
         "importance",
+        "effects",
+        "shapley",
     ):
         assert "ensemble" in set(table(results, name)["model"]), name
     assert "The ensemble's weights" in (results / "report.html").read_text()

@@ -16,16 +16,18 @@ def test_a_study_of_spectra_runs_from_raw_files_to_figures(tmp_path):
         "protocols": {"p": {"kind": "grouped", "test_fraction": 0.25}},
         "models": ["MaldiTransformer"],
         "search": {"MaldiTransformer": {"embed_dim": 16, "max_epochs": 3, "use_sam": True}},
+        "explain": {"leading": 2},
     }
     figures = [
         f"results/simulated_spectra/figures/{name}_species.pdf"
-        for name in ("figure_S10", "mean_spectra")
+        for name in ("figure_S10", "mean_spectra", "peaks")
     ]
     assert "(simulated data)" in snakemake(tmp_path, config, "tables", *figures)
     results = tmp_path / "results/simulated_spectra"
     assert {path.stem for path in results.glob("figures/*.pdf")} == {
         "figure_S10_species",
         "mean_spectra_species",
+        "peaks_species",
     }
     assert {"patch_size", "use_sam"} < json.loads(
         pd.read_csv(results / "tables/trials.csv")["params"].iloc[-1]

@@ -145,7 +145,7 @@ def test_another_sites_table_is_tested_importance_is_measured_and_a_network_is_k
         "protocols": {"away": {"kind": "external", "path": "away.xlsx"}},
         "models": ["random_forest", "MLP"],
         "tuning": {"trials": 0, "patience": 3},
-        "importance": {"models": ["random_forest"]},
+        "explain": {"leading": 1, "shapley_rows": 0},
     }
     snakemake(tmp_path, config | {"final_models": ["MLP"]}, "tables", "results/s/final/t/MLP.zip")
     tables = tmp_path / "results/s/tables"
@@ -157,6 +157,8 @@ def test_another_sites_table_is_tested_importance_is_measured_and_a_network_is_k
     )
     importance = pd.read_csv(tables / "importance.csv").set_index("feature")["importance"]
     assert importance["CaCl2 (mM)"] > 0.3 > 3 * importance.drop("CaCl2 (mM)").max()
+    rise = pd.read_csv(tables / "directions.csv").set_index("class").loc["Yes"]
+    assert (rise["feature"], rise["shape"]) == ("CaCl2 (mM)", "rises")
 
     final = tmp_path / "results/s/final/t/MLP.zip"
     written = final.stat().st_mtime_ns

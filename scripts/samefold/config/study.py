@@ -19,6 +19,7 @@ from samefold.settings import (
     Block,
     ColumnSet,
     Deciding,
+    Explain,
     General,
     Group,
     Importance,
@@ -34,6 +35,7 @@ from samefold.settings import (
     Target,
     Tuning,
     Validation,
+    headline,
 )
 from samefold.targets.kinds import KINDS
 
@@ -87,7 +89,8 @@ class Study(General):
     models: dict[str, Entry]
     preprocess: list[Block]
     statistics: Statistics
-    importance: Importance | None
+    importance: Importance | None = None
+    explain: Explain | None = None
     ablations: Ablations | None = None
     learning_curve: LearningCurve | None = None
     subgroups: list[str] = field(default_factory=list)
@@ -129,9 +132,10 @@ def load_study(config: Mapping[str, Any]) -> Study:
         preprocess=[Block(**rule) for rule in config.get("preprocess", [])],
         statistics=statistics,
         ablations=_ablations(config, known, statistics),
-        learning_curve=_refitting(LearningCurve, "learning_curve", config, known, statistics),
+        learning_curve=_question(
+            LearningCurve, "learning_curve", config, known, models=[statistics.reference]
+        ),
         subgroups=config.get("subgroups", []),
-        importance=_importance(config.get("importance", False)),
         style=Style(**config.get("figures", {})),
     )
     check_threshold(study.deciding, targets)
@@ -146,7 +150,7 @@ def load_study(config: Mapping[str, Any]) -> Study:
                 f"protocols.{protocol.name}.root: this is a folder of spectra, so it needs "
                 "spectra.column."
             )
-    return study
+    return _with_explanations(study, config, known)
 
 
 def recorded_study(config: Mapping[str, Any]) -> Study:
@@ -169,22 +173,17 @@ def _reference(models: Mapping[str, Entry]) -> str:
     )
 
 
-def _importance(given: bool | Mapping[str, Any]) -> Importance | None:
-    if isinstance(given, bool):
-        return Importance() if given else None
-    return Importance(**given)
-
-
-def _refitting(
+def _question(
     kind: type[T],
     key: str,
     config: Mapping[str, Any],
     known: dict[str, list[str]],
-    statistics: Statistics,
+    **defaults: list[Any],
 ) -> T | None:
+    """A question is asked of all the `known` models and protocols, or of the `defaults`."""
     if (given := config.get(key, False)) is False:
         return None
-    own = known | {"models": [statistics.reference]} | ({} if given is True else given)
+    own = known | defaults | ({} if given is True else given)
     for section, names in known.items():
         for name in (name for name in own[section] if name not in names):
             hint = suggestion(name, names)
@@ -192,13 +191,31 @@ def _refitting(
     return kind(**own)
 
 
+def _with_explanations(
+    study: Study, config: Mapping[str, Any], known: dict[str, list[str]]
+) -> Study:
+    """Explaining columns starts from their importance, so it asks for that too."""
+    importance = _question(Importance, "importance", config, known)
+    first: dict[str, list[Any]] = {
+        "models": [study.statistics.reference],
+        "protocols": [headline(study.protocols.values())],
+    }
+    explain = _question(Explain, "explain", config, known, **first)
+    if explain and not (importance or study.spectra):
+        importance = Importance(
+            models=explain.models, protocols=explain.protocols, repeats=3, screen=True
+        )
+    return replace(study, importance=importance, explain=explain)
+
+
 def _ablations(
     config: Mapping[str, Any], known: dict[str, list[str]], statistics: Statistics
 ) -> Ablations | None:
-    if (own := _refitting(Ablations, "ablations", config, known, statistics)) is None:
+    own = _question(Ablations, "ablations", config, known, models=[statistics.reference])
+    if own is None:
         return None
     if "spectra" in config:
-        raise SamefoldError("ablations: these are sets of columns; with spectra, use `importance`.")
+        raise SamefoldError("ablations: these are sets of columns; with spectra, use `explain`.")
     sets = config["ablations"]["sets"]
     for name in (name for name in sets if not sets[name]):
         raise SamefoldError(f"ablations.sets.{name}: name its columns with `only` or `without`.")
@@ -206,15 +223,11 @@ def _ablations(
 
 
 def _check_names(config: Mapping[str, Any], models: list[str]) -> None:
-    figures, importance = config.get("figures", {}), config.get("importance")
+    figures = config.get("figures", {})
     reference = config.get("statistics", {}).get("reference")
     named = {
         "statistics.reference": ([reference] if reference else [], models),
         "final_models": (config.get("final_models", []), models),
-        "importance.models": (
-            importance.get("models", []) if isinstance(importance, dict) else [],
-            models,
-        ),
         "figures.model_order": (figures.get("model_order", []), [*models, *_built_in()]),
         "figures.model_names": (figures.get("model_names", {}), [*models, *_built_in()]),
     }

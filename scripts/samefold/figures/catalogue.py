@@ -26,7 +26,10 @@ DRAWN_BY = {
     "search_progress": "samefold.figures.curves:search_progress",
     "score_vs_compute": "samefold.figures.rankings:score_vs_compute",
     "fold_composition": "samefold.figures.composition:fold_composition",
-    "importance": "samefold.figures.heatmaps:importance",
+    "effects": "samefold.figures.effects:effects",
+    "peaks": "samefold.figures.peaks:peaks",
+    "importance": "samefold.figures.importance:importance",
+    "shapley": "samefold.figures.shapley:shapley",
     "mean_spectra": "samefold.figures.composition:mean_spectra",
     "spectrum_quality": "samefold.figures.quality:spectrum_quality",
 }
@@ -58,6 +61,12 @@ def figures_of(
         "repeats": any(own.get("repeats", 1) > 1 for own in config["protocols"].values()),
         **{name: config.get(name) for name in ("ablations", "learning_curve", "subgroups")},
         "importance": config["importance"],
+        "effects": (explain := config.get("explain")),
+        "peaks": explain and config["spectra"],
+        "shapley": explain
+        and explain["shapley_rows"]
+        and explain["has_shap"]
+        and not config["spectra"],
         "mean_spectra": config["spectra"],
         "spectrum_quality": config["spectra"] and "stage" in config["preparation"],
     }

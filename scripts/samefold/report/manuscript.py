@@ -53,7 +53,8 @@ def printed_tables(results: Results, target: str) -> list[Printed]:
         ),
     }
     for kind, question in asked(results).items():
-        captions[kind] = partial(_of_question, question), f"{capitalised(name)} {question.caption}"
+        start = f"{capitalised(name)} " * question.of_scores
+        captions[kind] = partial(_of_question, question), start + question.caption
     printed = []
     for kind, (make, caption) in captions.items():
         source = _source(results, kind, target)

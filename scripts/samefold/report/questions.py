@@ -7,6 +7,7 @@ import pandas as pd
 
 from samefold.core.phrases import capitalised, counted, joined
 from samefold.figures.catalogue import figures_of
+from samefold.report import drivers, effects
 from samefold.report.markup import between, p_shown, shown
 from samefold.results.comparisons import BETTER, EQUIVALENT, WORSE, relation
 from samefold.results.finished import Results
@@ -21,6 +22,8 @@ class Question:
     """Like `table`, from the rows of one target and protocol."""
     table: Callable[[Results, pd.DataFrame], dict[str, object]]
     methods: Callable[[Results], str]
+    of_scores: bool = True
+    """Whether `caption` follows the name of the metric."""
 
 
 def asked(results: Results) -> dict[str, Question]:
@@ -30,10 +33,7 @@ def asked(results: Results) -> dict[str, Question]:
 
 
 def answered(results: Results, name: str, target: str) -> list[str]:
-    """Under the headline protocol, or else under the first that the question was asked of."""
-    rows = results.table(name, target)
-    protocol = min(rows["protocol"].unique(), key=lambda own: own != results.headline)
-    return list(QUESTIONS[name].answer(results, rows[rows["protocol"] == protocol]))
+    return list(QUESTIONS[name].answer(results, results.leading(name, target)))
 
 
 def _chance(results: Results, rows: pd.DataFrame) -> Iterator[str]:
@@ -250,5 +250,36 @@ QUESTIONS = {
     ),
     "subgroups": Question(
         "For whom does it work?", "by subgroup", _subgroups, _subgroups_table, _subgroups_methods
+    ),
+    "peaks": Question(
+        "Which peaks?",
+        "The peaks that move the test predictions most",
+        drivers.peaks_answer,
+        drivers.peaks_table,
+        drivers.peaks_methods,
+        of_scores=False,
+    ),
+    "effects": Question(
+        "What drives it?",
+        "Changes in the prediction between two levels",
+        effects.answer,
+        effects.table,
+        effects.methods,
+        of_scores=False,
+    ),
+    "shapley": Question(
+        "What does each prediction owe to each column?",
+        "Shapley values of test rows",
+        drivers.shapley_answer,
+        drivers.shapley_table,
+        drivers.shapley_methods,
+        of_scores=False,
+    ),
+    "importance": Question(
+        "What does the score rest on?",
+        "lost by shuffling",
+        drivers.importance_answer,
+        drivers.importance_table,
+        drivers.importance_methods,
     ),
 }

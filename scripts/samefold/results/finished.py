@@ -150,6 +150,12 @@ class Results:
         table = read_csv(self._file(self.files.table(name)))
         return table if target is None else table[table["target"] == target]
 
+    def leading(self, name: str, target: str) -> pd.DataFrame:
+        """Its rows under the headline protocol, or else under the first that it has."""
+        rows = self.table(name, target)
+        protocol = min(rows["protocol"], key=self.headline.__ne__, default=None)
+        return rows[rows["protocol"] == protocol]
+
     def scores(self, target: str) -> pd.DataFrame:
         """The study's metric for each (protocol, model)."""
         metrics = self.table("metrics", target)

@@ -137,6 +137,13 @@ class Launch:
             str(pattern).format(**{**wildcards, "model": model}) for model in self.plan.ensembled
         ]
 
+    def of_folds(self, pattern: Path) -> Callable[..., list[str]]:
+        """An input: one file of each fold of the job's model."""
+        return lambda wildcards: [
+            str(pattern).format(**wildcards, fold=fold)
+            for fold in self.folds(wildcards.target, wildcards.protocol)
+        ]
+
     def first_fold(self, pattern: Path) -> Callable[..., str]:
         target, protocol = next(iter(self.study.targets)), next(iter(self.study.protocols))
         return lambda wildcards: str(pattern).format(

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -17,7 +18,7 @@ from samefold.models.checkpoints import weights_file
 from samefold.models.registry import require_installed
 from samefold.models.spec import ENSEMBLE
 from samefold.reading.download import require_checksum
-from samefold.settings import Ablations, LearningCurve, Protocol, Spectra, Variant
+from samefold.settings import Ablations, Explain, LearningCurve, Protocol, Spectra, Variant
 from samefold.targets.kinds import KINDS
 from samefold.workflow.data_files import several_files
 from samefold.workflow.fingerprint import fingerprint, foreign_fingerprint
@@ -69,12 +70,42 @@ class Plan:
         return self.study.protocols[self.variants[key].protocol if key in self.variants else key]
 
     @cached_property
+    def explain(self) -> Explain | None:
+        """Installing shap changes these settings, so the next run adds Shapley values."""
+        own = self.study.explain
+        return own and replace(own, has_shap=self.conda or find_spec("shap") is not None)
+
+    @property
+    def explanations(self) -> list[str]:
+        """The tables that `explain` adds, besides that of importance."""
+        drawn = [name for name in ("effects", "shapley", "peaks") if name in self.figures.values()]
+        return [*drawn, "directions"] if drawn else []
+
+    @property
+    def explained(self) -> dict[str, list[str]]:
+        """The models under each protocol."""
+        own = self.study.explain or Explain()
+        return dict.fromkeys(own.protocols or [], own.models or [])
+
+    @property
+    def shuffled(self) -> dict[str, list[str]]:
+        """The same, for importance. Explained columns need it, whatever `importance` names."""
+        if not (own := self.study.importance):
+            return {}
+        asked = dict.fromkeys(own.protocols or [], own.models or [])
+        needed = {} if self.study.spectra else self.explained
+        return {p: [*dict.fromkeys(asked.get(p, []) + needed.get(p, []))] for p in asked | needed}
+
+    def _config(self) -> dict[str, Any]:
+        return asdict(replace(self.study, explain=self.explain))
+
+    @cached_property
     def figures(self) -> dict[str, str]:
         """{file name: figure}"""
-        return figures_of(asdict(self.study), self.study.style)
+        return figures_of(self._config(), self.study.style)
 
     def figures_of(self, target: str) -> list[str]:
-        return list(figures_of(asdict(self.study), self.study.style, target))
+        return list(figures_of(self._config(), self.study.style, target))
 
     @property
     def kinds_tables(self) -> list[str]:
@@ -211,7 +242,9 @@ class Plan:
     def uses_gpu(self, model: str) -> bool:
         return model in self.networks and self.device == "cuda"
 
-    def environment(self, model: str) -> str:
+    def environment(self, model: str, script: str = "") -> str:
+        if script == "explain_model" and "shapley" in self.explanations:
+            return "all-models"  # the only one with shap, which brings a compiler
         own = self.study.models[model].model
         of_family = {"network": f"torch-{self.device}", "ensemble": "all-models"}
         return of_family.get(own.family, own.environment.format(device=self.device))
@@ -224,7 +257,7 @@ class Plan:
 
     def description(self) -> dict[str, Any]:
         """The launcher's part of provenance.json."""
-        config = asdict(self.study)
+        config = self._config()
         del config["style"], config["jobs_per_gpu"], config["preload"]
         for entry in config["models"].values():
             for form in (entry["model"], *entry["other_forms"].values()):

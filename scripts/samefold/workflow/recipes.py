@@ -13,6 +13,7 @@ from samefold.settings import (
     FINAL,
     Block,
     Deciding,
+    Explain,
     Importance,
     Protocol,
     Reading,
@@ -59,7 +60,8 @@ class Place:
         """A digest of all that a job depends on, except what other jobs make."""
         model, environment = self.wildcards.get("model"), ""
         if self.plan.conda:
-            file = WORKFLOW / f"envs/{self.plan.environment(model) if model else 'base'}.yaml"
+            name = self.plan.environment(model, script) if model else "base"
+            file = WORKFLOW / f"envs/{name}.yaml"
             environment = "".join(
                 line.split("#")[0].strip() for line in file.read_text().splitlines()
             )
@@ -153,7 +155,20 @@ class Place:
 
     @property
     def shuffling(self) -> Importance:
-        return replace(self.importance, models=None)
+        return replace(self.importance, models=None, protocols=None)
+
+    @property
+    def explaining(self) -> Explain | None:
+        return self.plan.explain and replace(self.plan.explain, models=None, protocols=None)
+
+    @property
+    def subject(self) -> dict[str, str]:
+        """What a job on all folds of a model is about."""
+        return {key: self.wildcards[key] for key in ("target", "protocol", "model")}
+
+    @property
+    def confidence(self) -> float:
+        return self.statistics.confidence
 
     @property
     def reading(self) -> Reading:

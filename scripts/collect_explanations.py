@@ -1,0 +1,18 @@
+"""Gather every model's importance, effects, Shapley values and peaks."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from samefold.core.csv_files import write_csv
+from samefold.workflow.job import run
+
+
+def main(*, parts: list[Path], tables: list[Path]) -> None:
+    for table in tables:
+        own = (part for part in parts if part.name == table.name)
+        write_csv(table, pd.concat(pd.read_csv(p, dtype=str, keep_default_na=False) for p in own))
+
+
+if __name__ == "__main__":
+    run(main)

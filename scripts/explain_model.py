@@ -1,0 +1,36 @@
+"""Find how one model's leading columns or peaks act on its predictions for test rows."""
+
+from pathlib import Path
+
+from samefold.core.csv_files import read_csv
+from samefold.explaining.explanation import of_columns, of_spectra
+from samefold.explaining.files import opened, write_about
+from samefold.settings import Explain
+from samefold.workflow.job import run
+
+
+def main(
+    *,
+    tested: Path,
+    task: Path,
+    splits: Path,
+    models: list[Path],
+    importance: Path | None,
+    tables: list[Path],
+    subject: dict[str, str],
+    seed: int,
+    metric: str,
+    explaining: Explain,
+    confidence: float,
+) -> None:
+    held = opened(tested, task, splits, models, seed)
+    if importance:
+        found = of_columns(held, read_csv(importance), explaining, confidence)
+    else:
+        found = of_spectra(held, metric, explaining, confidence)
+    for path in tables:
+        write_about(subject, path, found[path.stem])
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,56 @@
+"""Permutation importance, fold by fold."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from samefold.figures.layout import MM_PER_INCH, Drawing
+from samefold.figures.rankings import rows_figure
+from samefold.figures.style import GUIDE, model_looks
+from samefold.figures.text import all_fitted, line_mm, text_mm
+from samefold.results.explanations import by_fold, models_of, subjects, warning
+from samefold.results.finished import Results
+
+MOST_ROWS = 15
+
+
+def importance(results: Results, target: str) -> Drawing:
+    data, metric = results.leading("importance", target), results.metric_of(target).label
+    models, model = models_of(results, data), subjects(results, data)[0]
+    own, look = data[data["model"] == model], model_looks(results)[model]
+    folds = by_fold(own).head(MOST_ROWS)
+    figure, grid = rows_figure(results, target, list(folds.index), {}, columns=min(2, len(models)))
+    axes, y = grid[0], np.arange(len(folds))
+    axes.axvline(0, **GUIDE)
+    axes.plot(folds.to_numpy(), y, "|", color="0.45", markersize=4, markeredgewidth=0.6)
+    axes.plot(folds.mean(axis=1), y, **look.points)
+    axes.set_xlabel(f"Loss of {metric}")
+    others = ""
+    if len(models) > 1:
+        means = {m: by_fold(data[data["model"] == m]).mean(axis=1) for m in models}
+        _every_model(results, figure, grid[1], pd.DataFrame(means).reindex(folds.index))
+        others = " (a), and the mean loss of each model, where white is none (b)"
+    what = "region of the spectrum" if results.config["spectra"] else "column"
+    joint = " Columns joined by + are correlated, and were shuffled together."
+    joint *= not folds.index.isin(own["feature"]).all()
+    caption = (
+        f"Permutation importance of {results.label(model)} on {target} under "
+        f"{data['protocol'].iloc[0]}: how much worse the test {metric} gets when one {what} is "
+        f"shuffled among the test rows{others}. Ticks are folds, and the marker is their mean. The "
+        f"{len(folds)} greatest losses are shown.{joint} {warning(results, own)}"
+    )
+    return Drawing(figure, results.table("importance", target), caption)
+
+
+def _every_model(results: Results, figure: Figure, axes: Axes, means: pd.DataFrame) -> None:
+    style, (rows, columns) = results.style, means.shape
+    edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
+    top = max(0, means.fillna(0).max(axis=None)) or 1
+    cells = axes.pcolormesh(*edges, means.to_numpy(), cmap="Blues", vmin=0, vmax=top, zorder=2)
+    names = all_fitted(map(results.label, means), 24, style, 1)
+    figure.set_figheight(figure.get_figheight() + text_mm(names, style)[0] / MM_PER_INCH)
+    shrink = min(1, style.width_mm / 4.5 / columns / line_mm(style))
+    axes.set_xticks(range(columns), names, rotation=90, fontsize=style.font_size * shrink)
+    axes.grid(False)
+    figure.colorbar(cells, aspect=30)

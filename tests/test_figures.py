@@ -62,6 +62,9 @@ def _add_mean_spectra(results, classes):
     rows = pd.DataFrame({"class": classes}).merge(pd.DataFrame({"bin": range(50)}), how="cross")
     rows = rows.assign(mz=2000 + 360 * rows["bin"], mean=np.sin(rows.index) ** 8, spectra=120)
     write_csv(results.files.table("mean_spectra_t"), rows)
+    peaks = rows[:9].assign(first_bin=rows["bin"], last_bin=rows["bin"] + 2, shift=1)
+    about = results.table("effects")[["target", "protocol", "model"]][:1].merge(peaks, how="cross")
+    write_csv(results.files.table("peaks"), about.assign(feature="m/z " + about["mz"].astype(str)))
 
 
 def _add_quality(results):
@@ -75,7 +78,7 @@ def _add_quality(results):
 
 
 def figures_in(results):
-    of_spectra = ("mean_spectra", "spectrum_quality")
+    of_spectra = ("mean_spectra", "spectrum_quality", "peaks")
     return {*figures_of(results.config, results.style, "t").values(), *of_spectra}
 
 

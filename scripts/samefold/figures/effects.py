@@ -9,7 +9,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from samefold.core.phrases import capitalised, joined
-from samefold.figures.layout import Drawing, canvas, handles_of, panels
+from samefold.figures.layout import Drawing, canvas, handles_of, label_ticks, panels
 from samefold.figures.style import GUIDE, Look, Looks, looks_of, model_looks
 from samefold.figures.text import all_fitted, line_mm, text_mm
 from samefold.results.explanations import models_of, of_main_class, outcome, warning
@@ -122,8 +122,11 @@ def _category_axis(axes: Axes, names: pd.Index, style: Style, width_mm: float) -
     room = width_mm / len(names) - 1
     upright = text_mm(names, style)[0] <= room * (2 if len(names) <= 4 else 1)
     labels = all_fitted(names, room if upright else 22, style, 2 if upright else 1)
-    size = style.font_size * min(1, (room + 1) / line_mm(style))
-    axes.set_xticks(range(len(names)), labels, rotation=0 if upright else 90, fontsize=size)
+    if upright:
+        axes.set_xticks(range(len(names)), labels)
+    else:
+        label_ticks(axes.xaxis, labels, room + 1, style)
+        axes.tick_params(axis="x", labelrotation=90)
     axes.set_xlim(-0.6, len(names) - 0.4)
     return pd.Series(np.arange(len(names)), names)
 

@@ -5,10 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from samefold.figures.layout import MM_PER_INCH, Drawing
+from samefold.figures.layout import MM_PER_INCH, Drawing, label_ticks
 from samefold.figures.rankings import rows_figure
 from samefold.figures.style import GUIDE, model_looks
-from samefold.figures.text import all_fitted, line_mm, text_mm
+from samefold.figures.text import all_fitted, text_mm
 from samefold.results.explanations import by_fold, models_of, subjects, warning
 from samefold.results.finished import Results
 
@@ -50,7 +50,7 @@ def _every_model(results: Results, figure: Figure, axes: Axes, means: pd.DataFra
     cells = axes.pcolormesh(*edges, means.to_numpy(), cmap="Blues", vmin=0, vmax=top, zorder=2)
     names = all_fitted(map(results.label, means), 24, style, 1)
     figure.set_figheight(figure.get_figheight() + text_mm(names, style)[0] / MM_PER_INCH)
-    shrink = min(1, style.width_mm / 4.5 / columns / line_mm(style))
-    axes.set_xticks(range(columns), names, rotation=90, fontsize=style.font_size * shrink)
+    label_ticks(axes.xaxis, names, style.width_mm / 4.5 / columns, style)
+    axes.tick_params(axis="x", labelrotation=90)
     axes.grid(False)
     figure.colorbar(cells, aspect=30)

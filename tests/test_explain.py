@@ -1,0 +1,211 @@
+"""Explanations come back as they were planted, and agree with plain loops that define them."""
+
+import math
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import spearmanr
+from scipy.stats.contingency import association as of_counts
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.neural_network import MLPClassifier
+
+from planted import OF_GEL, held_of, planted_columns, planted_spectra, quick, signal
+from samefold.explaining.correlated import association
+from samefold.explaining.effects import effect_tables
+from samefold.explaining.explanation import of_columns, of_spectra
+from samefold.explaining.importance import importance_table
+from samefold.explaining.levels import of_column
+from samefold.explaining.shapley import shapley_table
+from samefold.results.explanations import agreement, by_fold, ranking
+from samefold.settings import Explain, Importance
+
+ROWS = planted_columns(400)
+Y = signal(ROWS) + np.random.default_rng(1).normal(0, 0.3, len(ROWS))
+ONCE = Importance(repeats=1)
+
+
+def effects_of(held):
+    return effect_tables(held, [of_column(held, name) for name in held.columns], 0.95)
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_a_rise_a_fall_a_threshold_a_category_and_noise_come_back_as_planted(classes):
+    y = np.where(Y > 0.8, "yes", "no") if classes else Y
+    forest = RandomForestClassifier if classes else RandomForestRegressor
+    held = held_of(ROWS, y, forest(15, max_features=0.6, random_state=0))
+    importance = importance_table(held, "brier" if classes else "rmse", ONCE)
+    found = of_columns(held, importance, Explain(), 0.95)
+    effects, told = (found[n][found[n]["class"] != "no"] for n in ("effects", "directions"))
+    told = told.set_index("feature")
+    assert told.index[-1] == ranking(by_fold(importance)).index[-1] == "noise"
+    assert told["shape"][["rise", "fall", "threshold"]].tolist() == ["rises", "falls", "rises"]
+    assert told["ci_low"][["rise", "threshold", "gel"]].min() > 0 > told["ci_high"]["fall"]
+    assert (
+        48 < float(told["steep_from"]["threshold"]) < 60 < float(told["steep_to"]["threshold"]) < 72
+    )
+    assert told.loc["gel", ["from_level", "to_level"]].tolist() == ["PEG, 10%", "NA"]
+    sizes = effects.groupby("feature")["effect"].agg(np.ptp)
+    assert sizes["noise"] < 0.25 * sizes.drop("noise").min()
+    assert set(effects.query("feature == 'rise'")["level"].astype(float)) <= set(ROWS["rise"])
+    assert agreement(by_fold(importance)) > 0.6
+
+
+def test_a_linear_model_gives_back_its_coefficients_and_bands_that_hold_the_truth():
+    found = effects_of(held_of(ROWS, Y - 2 * (ROWS["threshold"] > 60), LinearRegression()))
+    truths = {"rise": 0.15, "fall": -800, "noise": 0}
+    for feature, own in found["effects"].query("feature != 'threshold'").groupby("feature"):
+        x = own["level"].map(OF_GEL) if feature == "gel" else own["level"].astype(float)
+        truth = (x - np.average(x, weights=own["rows"])) * truths.get(feature, 1)
+        assert np.allclose(own["effect"], truth, atol=0.12)
+        assert ((own["ci_low"] <= truth) & (truth <= own["ci_high"])).all(), feature
+
+
+def tangled(rows):
+    both = np.sin(rows["a"].fillna(3)) * rows["b"] ** 2 + rows["dose"] * rows["b"]
+    return both.to_numpy()[:, None]
+
+
+@pytest.mark.parametrize("protocol", [{"repeats": 2}, {"test_fraction": 0.5}])
+def test_effects_are_those_of_the_definition_with_each_rows_own_model(protocol):
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=100)
+    rows = pd.DataFrame({"a": np.where(a > 1, np.nan, a), "b": a + rng.normal(0, 0.3, 100)})
+    rows["dose"] = rng.lognormal(size=100) * (rng.random(100) < 0.3)
+    held = held_of(rows, a, tangled, **protocol)
+    held = replace(held, model_of=lambda n: quick(held.kind, lambda own: (1 + n) * tangled(own)))
+    found = effects_of(held)
+    tested = pd.concat(rows.iloc[held.in_table[own]].assign(n=n) for n, own in held.folds.items())
+
+    def change(own, name, lower, upper):
+        ends = [tangled(own.assign(**{name: end}))[:, 0] for end in (lower, upper)]
+        return np.mean((1 + own["n"]) * (ends[1] - ends[0]))
+
+    for name, curve in found["effects"].groupby("feature"):
+        grid = curve["level"].astype(float).to_numpy()
+        assert len(grid) >= 7
+        assert (grid[0], grid[-1]) == pytest.approx((tested[name].min(), tested[name].max()))
+        steps = tested.groupby(pd.cut(tested[name], [-np.inf, *grid[1:] + 1e-12], labels=False))
+        means = [change(own, name, *grid[int(step) :][:2]) for step, own in steps]
+        assert np.allclose(np.diff(curve["effect"]), means)
+        assert curve["effect"] @ curve["rows"] == pytest.approx(0, abs=1e-8)
+    gap, known = found["directions"].query("shape == 'gap'"), tested.dropna()
+    assert gap["change"].item() == pytest.approx(change(known, "a", known["a"], np.nan))
+
+
+def test_bands_widen_when_rows_come_in_groups_and_when_folds_disagree():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": rng.random(300), "slope": rng.normal(size=60).repeat(5)})
+    held = held_of(rows, Y[:300], lambda own: (own["x"] * own["slope"]).to_numpy()[:, None])
+
+    def width(held):
+        return effects_of(held)["directions"].eval("ci_high - ci_low")[0]
+
+    def of_slopes(spread):
+        def model_of(n):
+            return quick(held.kind, lambda own: own[["x"]].to_numpy() * (1 + spread * n))
+
+        return width(replace(held, model_of=model_of))
+
+    one = held_of(rows, Y[:300], held.model_of(0).function, test_fraction=0.8)
+    assert width(one) > 1.5 * width(replace(one, groups=np.arange(len(one.y))))
+    assert of_slopes(0) < 1e-9 < 0.3 < of_slopes(0.1)
+
+
+def test_dates_rare_categories_and_constant_columns():
+    rng = np.random.default_rng(0)
+    days = pd.Timestamp("2020") + pd.to_timedelta(rng.integers(900, size=200), "D")
+    rows = {"day": days, "line": rng.choice([*"aaAbcdefghijklmnop", None, None], 200), "one": 1}
+
+    def formula(own):
+        return (own["day"].dt.year + own["line"].isna()).to_numpy(dtype=float)[:, None]
+
+    found = effects_of(held_of(rows, Y[:200], formula))
+    told, levels = found["directions"].set_index("feature"), found["effects"].groupby("feature")
+    assert told["change"].to_dict() == pytest.approx({"day": 2, "line": 1})
+    assert told["to_level"]["line"] == "(blank)"
+    assert set(pd.to_datetime(levels.get_group("day")["level"])) <= set(days)
+    lines = levels.get_group("line")
+    assert (len(lines), lines["rows"].sum() + lines["other_rows"].iloc[0]) == (12, 200)
+    assert lines["level"].str.lower().is_unique
+
+
+def test_correlated_columns_are_shuffled_together():
+    held = held_of(ROWS.assign(twin=2 * ROWS["rise"]), Y, LinearRegression())
+    table = importance_table(held, "rmse", ONCE)
+    means = table.groupby("feature")[["importance", "alone"]].mean()
+    assert means["importance"]["rise"] == means["importance"]["twin"] > 2 * means["alone"]["twin"]
+    assert sorted(by_fold(table).index) == ["fall", "gel", "noise", "rise + twin", "threshold"]
+    singly = importance_table(held, "rmse", replace(ONCE, correlation=1))
+    assert np.allclose(singly["importance"], table["alone"])
+
+
+def test_association_is_spearmans_for_numbers_and_tschuprows_for_categories():
+    rows = ROWS.assign(y=Y, band=pd.cut(Y, 4, labels=False).astype(str))
+    found = pd.DataFrame(association(rows, {"gel", "band"}), rows.columns, rows.columns)
+    assert found["y"]["fall"] == pytest.approx(-spearmanr(Y, rows["fall"])[0])
+    counts = pd.crosstab(rows["gel"], rows["band"])
+    assert found["gel"]["band"] == pytest.approx(of_counts(counts, "tschuprow"))
+
+
+def test_screening_finds_the_few_columns_of_a_wide_table_that_matter():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 210))).add_prefix("gene ")
+
+    def formula(own):
+        return (own["gene 7"] - 2 * own["gene 200"]).to_numpy()[:, None]
+
+    held = held_of(rows, formula(rows)[:, 0], formula, folds=2)
+    table = importance_table(held, "rmse", replace(ONCE, screen=True))
+    assert table["feature"].nunique() == 40
+    assert set(table.query("importance > 0")["feature"]) == {"gene 7", "gene 200"}
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_shapley_values_add_up_and_are_those_of_the_definition():
+    def formula(own):
+        return (signal(own) + 0.1 * own["rise"] * own["noise"]).to_numpy()[:, None]
+
+    rows = ROWS[:10]  # so few that all are the background
+    held = held_of(rows, Y[:10], formula, kind="random", folds=2)
+    players = [["rise"], ["gel"], ["noise"], ["fall", "threshold"]]
+    table = shapley_table(held, [of_column(held, own[0]) for own in players[:3]], 3)
+    assert table["row"].nunique() == 3
+    for row, own in table.groupby("row"):
+
+        def worth(coalition, row=row):
+            return formula(rows.assign(**rows.loc[row, sum(coalition, [])])).mean()  # noqa: RUF017
+
+        exact = [
+            sum(
+                (worth([*others, player]) - worth(others)) / 4 / math.comb(3, size)
+                for size in range(4)
+                for others in combinations([p for p in players if p != player], size)
+            )
+            for player in players
+        ]
+        assert np.allclose(own["shapley"], exact)
+        assert own["shapley"].sum() + own["base"].iloc[0] == pytest.approx(formula(rows)[row, 0])
+        assert own["level"].iloc[1] == rows["gel"][row]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("model", "picked", "has_masses"),
+    [
+        (RandomForestClassifier(15, max_features=0.2, random_state=0), False, True),
+        (LogisticRegression(), True, True),
+        (MLPClassifier(8, solver="lbfgs", max_iter=30, random_state=0), False, False),
+    ],
+)
+def test_a_planted_peak_beside_a_taller_one_is_found_to_within_10_da(model, picked, has_masses):
+    matrix, mz, y = planted_spectra(4321, 60, picked, bins=1500)
+    held = held_of({}, y, model, matrix, mz if has_masses else None, folds=2)
+    found = of_spectra(held, "accuracy", Explain(leading=3), 0.95)
+    first = found["peaks"].iloc[0]
+    assert abs((first["mz"] if has_masses else mz[first["bin"]]) - 4321) < 10
+    assert first["feature"].startswith("m/z" if has_masses else "bin")
+    told = found["directions"].set_index(["feature", "class"])
+    assert told["shape"][first["feature"], "R"] == "rises"

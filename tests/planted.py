@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
+from sklearn.base import clone
 
 from samefold.data.binned import BinnedSpectra
 from samefold.data.table import Table
@@ -15,8 +16,7 @@ from samefold.fitting.fitted import Predictor
 from samefold.folds.protocols import make_splits
 from samefold.preprocessing.blocks import plan_columns
 from samefold.preprocessing.preprocessor import Preprocessor
-from samefold.preprocessing.spectrum_scaler import SpectrumScaler
-from samefold.settings import Group, Preparation, Protocol, Selection, Target, Validation
+from samefold.settings import Block, Group, Preparation, Protocol, Selection, Target, Validation
 from samefold.targets.decision import Rule
 from samefold.targets.numbers import IntervalRule
 from samefold.targets.task import define_task
@@ -76,16 +76,15 @@ def held_of(columns, y, model, spectra=None, mz=None, seed=0, **protocol):
 
     @cache
     def model_of(fold):
-        training = table.inputs(rows := splits.fold(fold).train)
+        training, pre, prepared = table.inputs(rows := splits.fold(fold).train), None, np.asarray
         if spectra is None:
-            pre = Preprocessor.fit(plan_columns(table, task.features, []), training)
-        else:
-            pre = SpectrumScaler.fit(spectra, training)
+            plans = plan_columns(table, task.features, [Block(clip=False)])
+            prepared = (pre := Preprocessor.fit(plans, training)).transform
         if not hasattr(model, "fit"):
             return quick(task.kind, model, pre)
-        own = type(model)(**model.get_params()).fit(pre.transform(training), task.y[rows])
+        own = clone(model).fit(prepared(training), task.y[rows])
         predict = own.predict_proba if task.classes else lambda X: own.predict(X)[:, None]
-        return quick(task.kind, lambda rows: predict(pre.transform(rows)), pre)
+        return quick(task.kind, lambda rows: predict(prepared(rows)), pre)
 
     return held_out(table, task, splits, model_of, seed)
 

@@ -103,7 +103,7 @@ def test_a_diverged_fit_does_not_flatten_the_rest(tmp_path, others):
 
 
 CLAIMS = {
-    "dropout on": {"dropout": 0.1},
+    "dropout on": {"dropout_high": 0.1},
     "label smoothing": {"label_smoothing": 0.1},
     "balance the classes": {"class_weight": "balanced"},
     "focal": {"loss": "focal"},

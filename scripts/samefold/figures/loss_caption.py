@@ -138,4 +138,5 @@ def _averages(params: Params) -> bool:
 
 
 def _drops(params: Params) -> bool:
-    return any(params.get(key) for key in ("dropout", "attention_dropout", "drop_path_rate"))
+    """A network may have several rates, such as `dropout_high` and `drop_path_rate`."""
+    return any(rate for key, rate in params.items() if "dropout" in key or "drop_path" in key)

@@ -81,6 +81,14 @@ def test_no_models_means_the_standard_preset_and_a_users_keys_win():
     assert budgets == sorted(set(budgets))
 
 
+@pytest.mark.parametrize("preset", PRESETS)
+def test_on_spectra_a_preset_takes_the_spectral_networks_and_the_same_forest(preset):
+    table = LEAST | {"preset": preset}
+    models = load_study(table | {"spectra": {"column": "file"}}).models
+    assert {name[:5] for name, own in models.items() if own.model.family == "network"} == {"Maldi"}
+    assert models["random_forest"] == load_study(table).models["random_forest"]
+
+
 def test_named_models_get_the_published_budget_and_no_decision_rule():
     study = load_study(LEAST | {"models": ["MLP"]})
     assert (study.tuning.trials, study.validation.inner_folds) == (30, 1)

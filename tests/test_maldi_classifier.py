@@ -76,6 +76,7 @@ def test_the_documented_examples_run(make):
         {"mixup_alpha": 1.0},
         {"cutmix_alpha": 1.0},
         {"augment": SpectrumAugment(noise_std=0.3)},
+        {"augment": SpectrumAugment(noise_std=0.3, random_state=1)},
         {"standardize": True},
         {"input_transform": "log1p"},
         {"warping": MaxAbsScaler()},

@@ -178,3 +178,21 @@ def test_the_stock_augmenter():
     assert 1.5 < offsets.abs().max() < 3.5
     expected = gaussian_filter1d(ramp[0], 1.0, mode="constant", truncate=3)
     np.testing.assert_allclose(SpectrumAugment(blur_sigma=1.0)(ramp)[0], expected, rtol=1e-5)
+
+
+def test_an_augmenter_with_a_seed_repeats_its_stream_and_leaves_torchs_alone():
+    rows, state = torch.arange(60.0).repeat(9, 1), torch.get_rng_state()
+    one, twin, other = (SpectrumAugment(0.1, 0.1, 0.1, 2, 2, random_state=s) for s in (0, 0, 1))
+    first, second = one(rows), one(rows)
+    assert torch.equal(twin(rows), first)
+    assert torch.equal(twin(rows), second)
+    assert not torch.equal(first, second)
+    assert not torch.equal(first, other(rows))
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+@pytest.mark.parametrize("knots", [0, 1, 4])
+def test_a_warp_has_as_many_degrees_of_freedom_as_knots(knots):
+    ramp = torch.arange(200.0, dtype=torch.float64).repeat(30, 1)
+    offsets = SpectrumAugment(mz_warp_max_bins=1, mz_warp_n_knots=knots)(ramp) - ramp
+    assert torch.linalg.matrix_rank(offsets, atol=1e-6) == knots

@@ -11,11 +11,23 @@ from samefold.core.renamed import OldNames
 
 if TYPE_CHECKING:
     from samefold import deep as deep
-    from samefold.classifiers.maldi import MaldiTransformerClassifier as MaldiTransformerClassifier
+    from samefold.classifiers.maldi import (
+        MaldiCNNClassifier as MaldiCNNClassifier,
+        MaldiMLPClassifier as MaldiMLPClassifier,
+        MaldiResNetClassifier as MaldiResNetClassifier,
+        MaldiTransformerClassifier as MaldiTransformerClassifier,
+    )
     from samefold.classifiers.regressor import TabularNetRegressor as TabularNetRegressor
+    from samefold.classifiers.spectral import BaseSpectralClassifier as BaseSpectralClassifier
     from samefold.classifiers.tabular import TabularNetClassifier as TabularNetClassifier
     from samefold.core.errors import SamefoldError as SamefoldError
     from samefold.fitting.fitted import load_model as load_model
+    from samefold.models.networks.spectral_cnn import SpectralCNN1D as SpectralCNN1D
+    from samefold.models.networks.spectral_mlp import SpectralAttentionMLP as SpectralAttentionMLP
+    from samefold.models.networks.spectral_resnet import (
+        BasicBlock1D as BasicBlock1D,
+        SpectralResNet1D as SpectralResNet1D,
+    )
     from samefold.models.networks.spectral_transformer import (
         MultiHeadSelfAttention as MultiHeadSelfAttention,
         SpectralTransformer1D as SpectralTransformer1D,
@@ -31,9 +43,17 @@ __version__ = "0.1.0"
 sys.meta_path.append(OldNames())
 
 _HOMES = {
+    "BaseSpectralClassifier": "classifiers.spectral",
+    "BasicBlock1D": "models.networks.spectral_resnet",
+    "MaldiCNNClassifier": "classifiers.maldi",
+    "MaldiMLPClassifier": "classifiers.maldi",
+    "MaldiResNetClassifier": "classifiers.maldi",
     "MaldiTransformerClassifier": "classifiers.maldi",
     "MultiHeadSelfAttention": "models.networks.spectral_transformer",
     "SamefoldError": "core.errors",
+    "SpectralAttentionMLP": "models.networks.spectral_mlp",
+    "SpectralCNN1D": "models.networks.spectral_cnn",
+    "SpectralResNet1D": "models.networks.spectral_resnet",
     "SpectralTransformer1D": "models.networks.spectral_transformer",
     "SpectrumAugment": "training.augment",
     "TabularNetClassifier": "classifiers.tabular",

@@ -1,5 +1,6 @@
 """The file that a network classifier is saved in: plain arrays and a JSON manifest, as `.npz`."""
 
+import io
 import json
 import pickle
 import warnings
@@ -23,6 +24,14 @@ _PLAIN = (
     *("weights_source_", "n_attempts_", "temperature_", "threshold_"),
 )
 _ARRAYS = ("classes_", "feature_names_in_", "mz_", "validation_rows_")
+_INERT = {
+    *("numpy.dtype", "numpy.ndarray", "numpy._core.numeric._frombuffer"),
+    *("numpy._core.multiarray._reconstruct", "numpy._core.multiarray.scalar"),
+    *("maldiamrkit.alignment.warping.Warping", "maldiamrkit.alignment.strategies.AlignmentMethod"),
+    "maldiamrkit.detection.peak_detector.MaldiPeakDetector",
+    "maldiamrkit.detection.peak_detector.PeakMethod",
+}
+"""All that a pickle of MaldiAMRKit's `Warping` names. They only hold settings and numbers."""
 
 
 def save(estimator: Any, path: Path) -> Path:
@@ -66,6 +75,7 @@ def load(kind: Any, path: Path, device: str | None, allow_pickle: bool) -> Any:
         raise SamefoldError(
             f"{path} has format {version}; this samefold reads up to {ESTIMATOR_FORMAT}."
         )
+    kind = next((own for own in kind.__subclasses__() if own.__name__ == saved_as), kind)
     if saved_as != kind.__name__:
         raise SamefoldError(f"{path} holds a {saved_as}. Open it with {saved_as}.load.")
 
@@ -74,12 +84,8 @@ def load(kind: Any, path: Path, device: str | None, allow_pickle: bool) -> Any:
     estimator.device = device or ("cpu" if gpu_missing else estimator.device)
     estimator.mz_ = estimator.warper_ = None
     if "warper" in arrays:
-        if not allow_pickle:
-            raise SamefoldError(
-                f"{path} holds a pickled warper, which can run code. If you trust the file, "
-                "load it with allow_pickle=True."
-            )
-        estimator.warping, estimator.warper_ = pickle.loads(arrays["warper"].tobytes())
+        reader = pickle.Unpickler if allow_pickle else _InertOnly
+        estimator.warping, estimator.warper_ = reader(io.BytesIO(arrays["warper"].tobytes())).load()
     vars(estimator).update({name: manifest["fitted"][name] for name in _PLAIN})
     vars(estimator).update({name: arrays[name] for name in _ARRAYS if name in arrays})
     if "feature_names_in_" in arrays:
@@ -92,6 +98,16 @@ def load(kind: Any, path: Path, device: str | None, allow_pickle: bool) -> Any:
     return estimator
 
 
+class _InertOnly(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if f"{module}.{name}" not in _INERT:
+            raise SamefoldError(
+                f"The file holds a pickled warper with {module}.{name}, which can run code. "
+                "If you trust the file, load it with allow_pickle=True."
+            )
+        return super().find_class(module, name)
+
+
 def _suffixed(path: Path) -> Path:
     """Appended, so that `m_lr0.1` and `m_lr0.2` stay two files."""
     return path if path.suffix == ".npz" else path.with_name(f"{path.name}.npz")
@@ -102,6 +118,8 @@ def _encoded(name: str, value: Any) -> Any:
         return str(value)
     if isinstance(value, SpectrumAugment):
         return {"augment": asdict(value)}
+    if isinstance(value, tuple):
+        return {"tuple": value}
     if isinstance(value, dict):
         return {"items": list(value.items())}
     if callable(value) or isinstance(value, np.random.RandomState):
@@ -116,4 +134,6 @@ def _decoded(value: Any) -> Any:
             return SpectrumAugment(**fields)
         case {"items": items}:
             return dict(items)
+        case {"tuple": values}:
+            return tuple(values)
     return value

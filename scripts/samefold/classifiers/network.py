@@ -3,12 +3,13 @@
 import copy
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 import torch
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -24,6 +25,7 @@ from samefold.classifiers.validation import validation_mask
 from samefold.core.errors import DivergedError, SamefoldError, quoted
 from samefold.targets.decision import fit_temperature
 from samefold.training import loop
+from samefold.training.augment import SpectrumAugment
 from samefold.training.inference import finite_logits, torch_device
 from samefold.training.recipe import Recipe
 from samefold.training.scaling import InputScaling
@@ -33,7 +35,7 @@ RETRY_SEED_STEP = 1_000_003
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class NetworkClassifier(ClassifierMixin, BaseEstimator):
-    """The base of `TabularNetClassifier` and `MaldiTransformerClassifier`.
+    """The base of `TabularNetClassifier` and `BaseSpectralClassifier`.
 
     docs/python.md explains each option and each fitted attribute.
     """
@@ -91,7 +93,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         of whole `groups` if given. With `warm_start`, a fitted model goes on from its weights and
         keeps its classes, warping and input transform.
         """
-        settings = self._settings()
+        settings, X = self._settings(), _matrix_of(X)
         calibration.check_threshold_metric(self.threshold_metric)
         warm = warm_start and self.__sklearn_is_fitted__()
         if not warm:
@@ -111,12 +113,13 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         if not warm:
             self.warper_ = None if self.warping is None else clone(self.warping, safe=False)
             if self.warper_ is not None:
-                self.warper_.fit(X[~held])
+                _on_array_or_frame(self.warper_.fit, X[~held])
         X = self._warped(X)
         if not warm:
-            name = self.input_transform or ("standardize" if self.standardize else "none")
-            self.scaling_ = InputScaling.fit(name, X[~held])
+            self.scaling_ = InputScaling.fit(self._transform_name(), X[~held])
 
+        if isinstance(self.augment, SpectrumAugment):
+            settings["augment"] = replace(self.augment)  # so a seed of its own starts again
         binary = len(self.classes_) == 2
         recipe = Recipe.from_params(
             settings, class_weight=self._class_weights(y), positive=1 if binary else None
@@ -144,10 +147,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        self._check_axis(X)
-        X = validate_data(self, X, dtype=np.float32, reset=False)
-        return self._probabilities(self._logits(self._warped(X)))
+        return self._probabilities(self._logits(self._new_rows(X)))
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable class; or, with a tuned threshold, the second class at or above it."""
@@ -162,7 +162,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
 
     @classmethod
     def load(cls, path: str | Path, device: str | None = None, allow_pickle: bool = False) -> Self:
-        """Open what `save` wrote. No code runs, unless `allow_pickle` lets a warper in."""
+        """Open what `save` wrote. No code runs, unless `allow_pickle` lets any warper in."""
         return archive.load(cls, Path(path), device, allow_pickle)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -257,8 +257,18 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
                 f"{len(self.mz_)} from {self.mz_[0]:g} to {self.mz_[-1]:g}. Bin them alike."
             )
 
+    def _new_rows(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        self._check_axis(X := _matrix_of(X))
+        return self._warped(validate_data(self, X, dtype=np.float32, reset=False))
+
     def _warped(self, X: np.ndarray) -> np.ndarray:
-        return X if self.warper_ is None else np.asarray(self.warper_.transform(X), np.float32)
+        if self.warper_ is None:
+            return X
+        return np.asarray(_on_array_or_frame(self.warper_.transform, X), np.float32)
+
+    def _transform_name(self) -> str:
+        return self.input_transform or ("standardize" if self.standardize else "none")
 
     def _logits(self, X: np.ndarray, network: torch.nn.Module | None = None) -> np.ndarray:
         return raw_outputs(
@@ -283,6 +293,19 @@ def as_seed(random_state: Any) -> int:
     if isinstance(random_state, Integral):
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def _matrix_of(X: Any) -> Any:
+    """A data set, such as MaldiAMRKit's `MaldiSet`, holds its matrix as `X`."""
+    return X if isinstance(X, pd.DataFrame) else getattr(X, "X", X)
+
+
+def _on_array_or_frame(method: Callable[[Any], Any], X: np.ndarray) -> Any:
+    """Some warpers take only an array, and MaldiAMRKit's only a DataFrame. None says which."""
+    try:
+        return method(X)
+    except AttributeError:
+        return method(pd.DataFrame(X))
 
 
 def _numeric_header(X: Any) -> np.ndarray | None:

@@ -32,12 +32,35 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
+# With thousands of bins, boosting at its own settings takes longer than all the others together.
+_BOOSTING = {"max_bin": 31, "colsample_bytree": [0.05, 0.2]}
+_FOR_SPECTRA: dict[str, dict[str, Any]] = {
+    "quick": {"models": [*_CHEAP, "MaldiMLP"], "search": {"lightgbm": _BOOSTING}},
+    "standard": {
+        "models": [*_CHEAP, "MaldiMLP", "MaldiTransformer"],
+        "search": {
+            "lightgbm": _BOOSTING | {"trials": 2},
+            "MaldiMLP": {"trials": 1},
+            "MaldiTransformer": {"trials": 1},
+        },
+    },
+    "thorough": {
+        "models": [*_CHEAP, "knn", "MaldiMLP", "MaldiCNN", "MaldiResNet", "MaldiTransformer"],
+        "search": {"lightgbm": _BOOSTING}
+        | {name: {"trials": 10} for name in ("MaldiCNN", "MaldiResNet", "MaldiTransformer")},
+    },
+}
+"""In a study of spectra these models replace the preset's, and these searches are added."""
+
 
 def with_preset(config: Mapping[str, Any]) -> dict[str, Any]:
     """A config that names models and no preset is left as it is."""
     if (name := config.get("preset", None if "models" in config else "standard")) is None:
         return dict(config)
     preset, tuning, own = PRESETS[name], config.get("tuning", {}), config.get("search", {})
+    if "spectra" in config:
+        other = _FOR_SPECTRA[name]
+        preset = preset | {"models": other["models"], "search": preset["search"] | other["search"]}
     search = {
         model: {key: v for key, v in narrowed.items() if key != "trials" or key not in tuning}
         for model, narrowed in preset["search"].items()

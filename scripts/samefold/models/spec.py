@@ -13,6 +13,8 @@ __all__ = [
     "NETWORK_DEFAULTS",
     "NETWORK_SPACE",
     "NETWORK_STARTS",
+    "SPECTRAL_RECIPE",
+    "SPECTRAL_SPACE",
     "Choice",
     "Depends",
     "Form",
@@ -115,6 +117,27 @@ NETWORK_STARTS = (
     {"class_weight": "balanced"},
     {"n_layers": 3, "dropout": 0.25, "batch_size": 128, "lr": 5e-3},
 )
+
+SPECTRAL_RECIPE: dict[str, Any] = {
+    "optimizer": "AdamW",
+    "lr": 2e-3,
+    "weight_decay": 0.05,
+    "batch_size": 32,
+    "class_weight": None,
+    "max_epochs": 25,
+    "schedule": "cosine",
+    "warmup_epochs": 3,
+    "grad_clip_norm": 1.0,
+    "label_smoothing": 0.1,
+    "mixup_alpha": 0.0,
+}
+"""How the networks for spectra train. docs/spectral-networks.md has the experiments behind it."""
+
+SPECTRAL_SPACE: dict[str, Dimension] = {
+    "lr": Range(5e-4, 8e-3, log=True),
+    "mixup_alpha": Range(0.0, 0.6),
+    "class_weight": CLASS_WEIGHT,
+}
 
 TRAINING_OPTIONS: dict[str, Dimension] = {
     "schedule": Choice(tuple(SCHEDULES)),

@@ -16,17 +16,17 @@ from torch.nn import functional as F
 from samefold.contracts.network import Network
 from samefold.core.errors import SamefoldError
 from samefold.models.networks.dropout import Dropout
-from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range, Size
+from samefold.models.spec import SPECTRAL_RECIPE, SPECTRAL_SPACE, Choice, Model, Range, Size
 
-# The workflow's recipe, for a few hundred spectra on a CPU. Wide patches make few tokens. With the
-# documented position embedding, 50 times weaker than a token, the network is slow to learn where
-# a peak is.
+# The workflow's recipe, for a few hundred spectra on a CPU. Wide patches make few tokens. A mean
+# over them dilutes a peak and forgets its mass, so the head gets them side by side.
 MODEL = Model(
     name="MaldiTransformer",
     family="network",
-    defaults={
-        "patch_size": 128,
-        "embed_dim": 128,
+    defaults=SPECTRAL_RECIPE
+    | {
+        "patch_size": 64,
+        "embed_dim": 32,
         "depth": 1,
         "num_heads": 4,
         "mlp_ratio": 2,
@@ -36,33 +36,20 @@ MODEL = Model(
         "drop_path_rate": 0.0,
         "layerscale_init": 1.0,
         "position_std": 1.0,
-        "pool": "mean",
-        "optimizer": "AdamW",
-        "lr": 4e-3,
-        "weight_decay": 0.05,
-        "batch_size": 32,
-        "class_weight": None,
-        "max_epochs": 50,
-        "schedule": "cosine",
-        "warmup_epochs": 3,
-        "grad_clip_norm": 1.0,
-        "label_smoothing": 0.1,
-        "mixup_alpha": 0.4,
-        "cutmix_alpha": 1.0,
+        "pool": "flatten",
     },
-    space={
-        "patch_size": Choice((64, 128, 256)),
+    space=SPECTRAL_SPACE
+    | {
+        "patch_size": Choice((32, 64, 128)),
         "depth": Range(1, 2),
         "dropout": Range(0.05, 0.3),
-        "lr": Range(1e-3, 8e-3, log=True),
-        "mixup_alpha": Range(0.1, 1.0),
-        "class_weight": CLASS_WEIGHT,
     },
     fit_seconds=10,
     footprint=lambda bins, outputs, patch_size, embed_dim, depth, mlp_ratio, **p: Size(
         weights=embed_dim * (patch_size + bins / patch_size)
         + embed_dim**2 * depth * (4 + 2 * mlp_ratio)
-        + p["head_dim"] * (embed_dim + outputs),
+        + p["head_dim"] * embed_dim * (-(-bins // patch_size) if p["pool"] == "flatten" else 1)
+        + p["head_dim"] * outputs,
         per_row=(bins / patch_size) * depth * (14 + 4 * mlp_ratio) * embed_dim
         + (bins / patch_size) ** 2 * depth * 3 * p["num_heads"] * (p["attention_dropout"] > 0),
     ),
@@ -162,7 +149,12 @@ class SpectralTransformer1D(Network):
 
     Bins are cut into patches, the last padded with zeros on the right. `pool` is "mean" over the
     patches or "cls" for a learned token. Stochastic depth rises from 0 to `drop_path_rate`.
+
+    `pool="flatten"` is not in MaldiDeepKit. The head then gets every token, and patches are not
+    normalised as they enter, which would make an empty one as loud as one with a peak.
     """
+
+    flattens = False
 
     def __init__(
         self,
@@ -181,8 +173,8 @@ class SpectralTransformer1D(Network):
         head_dim: int = 128,
     ) -> None:
         super().__init__()
-        if pool not in ("mean", "cls"):
-            raise SamefoldError(f"pool: expected 'mean' or 'cls'; got {pool!r}.")
+        if pool not in ("mean", "cls", "flatten"):
+            raise SamefoldError(f"pool: expected 'mean', 'cls' or 'flatten'; got {pool!r}.")
         if min(input_dim, patch_size, depth) < 1:
             raise SamefoldError("input_dim, patch_size and depth must each be 1 or more.")
         self.input_dim, self.patch_size = input_dim, patch_size
@@ -191,7 +183,8 @@ class SpectralTransformer1D(Network):
         scores = num_heads * n_tokens if attention_dropout else 0
         self.values_per_row = n_tokens * max(embed_dim * max(3, mlp_ratio), scores)
         self.patch_embed = nn.Conv1d(1, embed_dim, patch_size, stride=patch_size)
-        self.patch_norm = nn.LayerNorm(embed_dim)
+        self.flattens = pool == "flatten"
+        self.patch_norm = nn.Identity() if self.flattens else nn.LayerNorm(embed_dim)
         self.cls_token = _embedding(1, embed_dim) if pool == "cls" else None
         self.pos_embed = _embedding(n_tokens, embed_dim)
         self.dropout = Dropout(dropout)
@@ -204,7 +197,7 @@ class SpectralTransformer1D(Network):
         )
         self.norm = nn.LayerNorm(embed_dim)
         self.head = nn.Sequential(
-            nn.Linear(embed_dim, head_dim),
+            nn.Linear(embed_dim * n_tokens if self.flattens else embed_dim, head_dim),
             nn.GELU(),
             Dropout(dropout),
             nn.Linear(head_dim, n_classes),
@@ -225,6 +218,8 @@ class SpectralTransformer1D(Network):
         for block in self.blocks:
             tokens = block(tokens)
         tokens = self.norm(tokens)
+        if self.flattens:
+            return self.head(tokens.flatten(1))
         return self.head(tokens.mean(dim=1) if self.cls_token is None else tokens[:, 0])
 
 

@@ -6,8 +6,11 @@ The files are not ours to redistribute. They are looked for under `$SAMEFOLD_SHA
 import json
 import os
 import sys
+import tarfile
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from samefold.config.study import load_study
 from samefold.data.table import Table
@@ -105,6 +108,28 @@ def config_of(name: str, **changes: Any) -> dict[str, Any]:
     if not (path := SHARED / "data" / config["data"]["path"]).is_file():
         sys.exit(f"Skipped: there is no {path}. Set SAMEFOLD_SHARED; see docs/performance.md.")
     return {"name": name, **config, "data": config["data"] | {"path": str(path)}, **changes}
+
+
+def spectra_config(name: str, folder: Path, folds: int) -> dict[str, Any]:
+    """An example of config/examples without its models. Its spectra are unpacked into `folder`."""
+    example = yaml.safe_load((ROOT / f"config/examples/{name}.yaml").read_text(encoding="utf-8"))
+    data, spectra = example["data"], example["spectra"]
+    if not (path := SHARED / "data" / data["path"]).is_file():
+        sys.exit(f"Skipped: there is no {path}. Set SAMEFOLD_SHARED; see docs/performance.md.")
+    if "matrix" in spectra:
+        spectra["matrix"] = str(SHARED / "data" / spectra["matrix"])
+    else:
+        spectra["root"] = str(root := folder.resolve() / name)
+        if not root.is_dir():
+            with tarfile.open(path.with_name("spectra.tar.gz")) as archive:
+                archive.extractall(root / "spectra", filter="data")
+    return {
+        "name": name,
+        "data": data | {"path": str(path)},
+        "spectra": spectra,
+        "targets": example["targets"],
+        "protocols": {"grouped": {"kind": "grouped", "folds": folds}},
+    }
 
 
 def tasks_of(config: dict[str, Any]) -> list[tuple[Table, Task, Splits]]:

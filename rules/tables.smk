@@ -2,6 +2,29 @@ PREDICTIONS = [FILES.table(f"predictions_{target}") for target in STUDY.targets]
 SCORED = {"predictions": PREDICTIONS, "tasks": TASKS, "splits": [FILES.table("splits")]}
 
 
+rule describe_data:
+    input:
+        table=TABLE,
+        tasks=TASKS,
+        splits=rules.collect_splits.input.splits,
+        tested=[PLAN.tested(protocol) for protocol in STUDY.protocols],
+    output:
+        table_1=FILES.table("table_1"),
+        rows=FILES.table("flow"),
+    log:
+        FILES.log("describe_data"),
+    localrule: True
+    conda:
+        "../envs/base.yaml"
+    resources:
+        **SMALL,
+        gpu=0,
+    params:
+        job=job("describe_data", "selection", "subgroups"),
+    shell:
+        "{params.job} {log:q}"
+
+
 rule collect_predictions:
     input:
         task=FILES.task(),
@@ -71,6 +94,7 @@ rule score_models:
 rule compare_models:
     input:
         **SCORED,
+        inner=expand(rules.collect_predictions.output.inner, target=STUDY.targets),
         units=rules.collect_training.output.units,
     output:
         output=expand(
@@ -82,6 +106,7 @@ rule compare_models:
                 "gaps",
                 "selection",
                 "coverage",
+                "thresholds",
                 "compute",
             ],
         ),
@@ -147,6 +172,7 @@ rule record_provenance:
 TABLES = [
     *rules.audit_data.output,
     *rules.collect_splits.output,
+    *rules.describe_data.output,
     *expand(rules.collect_predictions.output, target=STUDY.targets),
     *rules.collect_training.output,
     *rules.score_models.output,

@@ -6,6 +6,7 @@ from samefold.core.csv_files import read_csv, write_csv
 from samefold.results import breakdowns
 from samefold.results.comparisons import compare_models
 from samefold.results.scorer import per_target, stacked
+from samefold.results.thresholds import thresholds
 from samefold.settings import Scoring
 from samefold.workflow.job import run
 
@@ -15,6 +16,7 @@ def main(
     predictions: list[Path],
     tasks: list[Path],
     splits: list[Path],
+    inner: list[Path],
     units: Path,
     output: list[Path],
     scoring: Scoring,
@@ -23,12 +25,18 @@ def main(
 ) -> None:
     targets = list(per_target(predictions, tasks, splits, scoring))
     fits = read_csv(units)
+    of_two = {
+        scorer.kind.name: read_csv(path)
+        for path, (_, scorer) in zip(inner, targets, strict=True)
+        if scorer.kind.positive is not None
+    }
     made = {
         "comparisons": stacked(compare_models, targets, checks),
         "per_group": stacked(breakdowns.by_group, targets),
         "gaps": stacked(breakdowns.gaps, targets, fits, random),
         "selection": stacked(breakdowns.selection, targets, fits),
         "coverage": stacked(breakdowns.coverage, targets),
+        "thresholds": stacked(thresholds, targets, of_two, fits),
         "compute": breakdowns.compute(fits),
     }
     for name in {scorer.kind.table for _, scorer in targets}:

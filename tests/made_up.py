@@ -14,6 +14,7 @@ import collect_training
 import compare_ablations
 import compare_models
 import compare_with_chance
+import describe_data
 import record_provenance
 import score_learning_curve
 import score_models
@@ -125,6 +126,16 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         rows=at["splits"],
         composition=csv["fold_composition"],
     )
+    describe_data.main(
+        table=data,
+        tasks=tasks,
+        splits=[cached(s.protocol, s) for s in splits],
+        tested=[data] * len(splits),
+        table_1=folder / "tables/table_1.csv",
+        rows=folder / "tables/flow.csv",
+        selection=study.selection,
+        subgroups=study.subgroups,
+    )
     collect_predictions.main(
         units=units,
         models=[unit.with_suffix(".zip") for unit in units],
@@ -154,10 +165,12 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         "selection",
         "compute",
         "coverage",
+        "thresholds",
         task.kind.table,
     )
     compare_models.main(
         **common,
+        inner=[folder / "tables/inner_predictions_t.csv"],
         units=at["units"],
         output=[folder / f"tables/{n}.csv" for n in names],
         checks=job.checks,

@@ -9,7 +9,7 @@ from samefold.core.storage import atomic
 _TEXT = ["target", "protocol", "model", "metric", "y_true", "y_pred", "class", "held_out", "note"]
 _TEXT += ["group", "feature", "versus", "best_model", "selected_models", "member", "id"]
 _TEXT += ["set", "column", "level", "from_level", "to_level", "steep_from", "steep_to"]
-_TEXT += ["shap_version"]
+_TEXT += ["shap_version", "subset", "source"]
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:

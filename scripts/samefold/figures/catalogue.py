@@ -19,12 +19,14 @@ DRAWN_BY = {
     "confusion": "samefold.figures.confusion:confusion",
     "roc": "samefold.figures.curves:roc",
     "precision_recall": "samefold.figures.curves:precision_recall",
-    "calibration": "samefold.figures.curves:calibration",
+    "calibration": "samefold.figures.two_classes:calibration",
+    "decision_curve": "samefold.figures.two_classes:decision_curve",
     "predicted_vs_observed": "samefold.figures.agreement:predicted_vs_observed",
     "residuals": "samefold.figures.agreement:residuals",
     "bland_altman": "samefold.figures.agreement:bland_altman",
     "search_progress": "samefold.figures.curves:search_progress",
     "score_vs_compute": "samefold.figures.rankings:score_vs_compute",
+    "flow": "samefold.figures.flow:flow",
     "fold_composition": "samefold.figures.composition:fold_composition",
     "effects": "samefold.figures.effects:effects",
     "peaks": "samefold.figures.peaks:peaks",
@@ -60,6 +62,7 @@ def figures_of(
         "chance": "test" in config["statistics"],  # version 1 had none of these five
         "repeats": any(own.get("repeats", 1) > 1 for own in config["protocols"].values()),
         **{name: config.get(name) for name in ("ablations", "learning_curve", "subgroups")},
+        "flow": "youden" in config["deciding"],  # its table came with that key
         "importance": config["importance"],
         "effects": (explain := config.get("explain")),
         "peaks": explain and config["spectra"],

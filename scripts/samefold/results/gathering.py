@@ -89,7 +89,7 @@ def units_table(units: Records) -> pd.DataFrame:
             "fit_seconds": unit.seconds,
             "members_seconds": unit.members_seconds,
         }
-        rule = {key: v for key, v in unit.rule.items() if key not in ("shares", "positive")}
+        rule = {key: value for key, value in unit.rule.items() if key != "shares"}
         records.append({key: getattr(unit, key) for key in UNIT + own} | cost | rule)
     return pd.DataFrame(records).astype({"best_trial": "Int64"})
 

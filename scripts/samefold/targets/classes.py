@@ -69,7 +69,7 @@ class Classes(TargetKind):
     band = "class"
     builder = "build"
     estimator_type = "classifier"
-    figures = ("confusion", "roc", "precision_recall", "calibration")
+    figures = ("confusion", "roc", "precision_recall", "calibration", "decision_curve")
     table = "per_class"
     keys = ("cut", "ordinal", "merge", "drop_classes", "mixed", "positive")
     words = Words(

@@ -1,0 +1,38 @@
+"""Describe the rows that each target used, and account for those that it did not."""
+
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from samefold.core.csv_files import write_csv
+from samefold.core.storage import read_cache
+from samefold.results.characteristics import characteristics
+from samefold.results.flow import flow
+from samefold.settings import Selection
+from samefold.workflow.job import run
+
+
+def main(
+    *,
+    table: Path,
+    tasks: list[Path],
+    splits: list[Path],
+    tested: list[Path],
+    table_1: Path,
+    rows: Path,
+    selection: Selection,
+    subgroups: list[str],
+) -> None:
+    read, described, steps = cache(read_cache), [], []
+    for task in map(read, tasks):
+        own = [protocol for protocol in map(read, splits) if protocol.target == task.name]
+        data = read(table), task, own, [*map(read, tested)]
+        described.append(characteristics(*data, subgroups, selection.ignore))
+        steps.append(flow(*data))
+    write_csv(table_1, pd.concat(described))
+    write_csv(rows, pd.concat(steps))
+
+
+if __name__ == "__main__":
+    run(main)

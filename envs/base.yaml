@@ -20,6 +20,7 @@ dependencies:
   - pillow>=10
   - pybaselines=1.2.*
   - jinja2=3.1.*
+  - python-docx=1.2.*
   - xlsxwriter=3.2.*
   # Optuna 4, the newest on conda-forge, would draw other trials than a pip installation's.
   # conda-forge has no pyreadstat for this Python.

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from samefold.report.page import publish
+from samefold.report.publishing import publish
 from samefold.results.finished import Results
 from samefold.settings import Style
 from samefold.workflow.job import run

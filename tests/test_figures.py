@@ -191,10 +191,10 @@ def test_curves_and_counts_are_those_of_scikit_learn(results):
 
 
 def test_the_calibration_figure_shows_the_calibration_error_whatever_class_was_decided(
-    results, tmp_path
+    studies, tmp_path
 ):
-    copy = copied(results, tmp_path)
-    rows = copy.table("predictions_t").assign(y_pred="R")
+    copy = copied(studies["2 models, 20 classes, one column"], tmp_path)
+    rows = copy.table("predictions_t").assign(y_pred=SPECIES[0])
     write_csv(copy.folder / "tables/predictions_t.csv", rows)
     own = "model == 'MLP' and protocol == 'grouped'"
     bins = drawing_of("calibration", copy).data.query(own)

@@ -4,11 +4,18 @@ import shutil
 import subprocess
 import sys
 
+import docx
 import openpyxl
+import pandas as pd
 import pytest
 
 from made_up import made_up_results, questions
-from samefold.report.markup import latex, markdown
+from samefold.report.columns import ROOM, pieces
+from samefold.report.exhibits import Printed
+from samefold.report.latex import latex, latex_tables
+from samefold.report.markup import markdown
+from samefold.report.word import write_word
+from samefold.results.finished import Results
 
 pytestmark = pytest.mark.xdist_group("report")
 
@@ -48,16 +55,18 @@ def test_the_page_leads_with_the_answer_and_needs_no_other_file(folder):
     order = [
         "has the best macro F1",
         'id="audit"',
+        'id="draft"',
         'id="leaderboard"',
         'id="comparisons"',
-        "<figure>",
+        'id="figures"',
         'id="splits"',
         'id="provenance"',
     ]
     assert sorted(order, key=page.index) == order
+    assert set(re.findall('href="#(.*?)"', page)) <= set(re.findall(' id="(.*?)"', page))
     assert "The data are simulated" in page
     assert not re.search(r'(src|href)="(?!data:|#)', page)
-    assert page.count("<figure>") == len(list(folder.glob("figures/*.png"))) == 16
+    assert page.count("<figure ") == len(list(folder.glob("figures/*.png"))) == 20
 
 
 @pytest.mark.parametrize("width", [1200, 375])
@@ -97,8 +106,9 @@ def test_latex_and_markdown_escape_what_they_would_interpret(folder):
     assert latex(r"50% $\mu$m <b> a_b [1] --") == (
         r"50\% \$\textbackslash{}mu\$m \textless{}b\textgreater{} a\_b {[}1{]} -{}-"
     )
+    assert latex("βΩ\u039a ≥ Ca²⁺\n") == r"$\beta$$\Omega$K $\geq$ Ca$^2$$^+$ "
     assert markdown("<b> *a* _x_ random_forest a|b") == r"\<b\> \*a\* \_x\_ random_forest a\|b"
-    assert r"& 50\% &" in (folder / "manuscript/tables.tex").read_text()
+    assert r" 50\% &" in (folder / "manuscript/tables.tex").read_text()
     assert r"| a/b\|c |" in (folder / "manuscript/tables.md").read_text()
 
 
@@ -117,3 +127,70 @@ def test_the_methods_tell_what_ran_and_leave_the_rest_blank(folder):
         assert fact in text
     assert r"| Rationale for the sample size | Data | \[for the author to supply\] |" in text
     assert "complian" not in text.lower()
+
+
+def test_the_results_give_the_tables_numbers_and_cite_exhibits_in_their_order(folder):
+    text, legends = (folder / "manuscript/results.md").read_text().split("## Figure legends")
+    scores = Results(folder).scores("t").query("protocol == 'grouped'")
+    best = scores.loc[scores["value"].idxmax()]
+    assert "{value:.3f} (95% interval {ci_low:.3f} to {ci_high:.3f}; Table 2".format(**best) in text
+    for series in ("Table ", "Table S", "Figure ", "Figure S"):
+        cited = [int(n) for n in dict.fromkeys(re.findall(rf"{series}(\d+)", text))]
+        cited = [n for n in cited if (series, n) != ("Figure S", 10)]
+        assert cited == list(range(1, max(cited) + 1))
+    assert "loss" in re.search(r"Figure S10\. .*", legends)[0]
+    assert "**Table 2. Test scores, pooled over folds: t (simulated data), grouped.**" in (
+        (folder / "manuscript/tables.md").read_text()
+    )
+
+
+def test_word_has_the_same_tables_and_the_draft_with_its_figures(folder):
+    tables, draft = (docx.Document(folder / f"manuscript/{n}.docx") for n in ("tables", "draft"))
+    captions = [own.text for own in tables.paragraphs if own.text.startswith("Table ")]
+    assert len(captions) == (folder / "manuscript/tables.md").read_text().count("**Table ")
+    first = pd.DataFrame([[cell.text for cell in row.cells] for row in tables.tables[0].rows])
+    assert set(first.iloc[0, 2:]) == {f"Class {label}" for label in LABELS}
+    assert first.iloc[1, :2].tolist() == ["Rows", "240"]
+    assert first.iloc[1, 2:].astype(int).sum() == 240
+    text = "\n".join(own.text for own in draft.paragraphs)
+    assert all(part in text for part in ("<script>x</script>", "paired jackknife", "Figure S10."))
+    assert len(draft.inline_shapes) == len(list(folder.glob("figures/*.png")))
+
+
+def awkward():
+    names = [f"{n} µm, 37 °C & \u03b1_β 50% {'very_long_' * 6}\x0b∅" for n in range(20)]
+    table = pd.DataFrame({"Model": names}).merge(pd.Series(LABELS, name="Class"), how="cross")
+    table = table.assign(**{f"Score {n} ≥ #": table.index / 7 - n for n in range(16)})
+    return Printed(kind="k", target="t", caption=names[0], table=table, source="", number="S1")
+
+
+def test_a_wide_table_goes_on_in_pieces_that_fit_and_name_their_rows():
+    table, every = awkward().table, pieces(awkward().table)
+    assert len(every) > 1
+    assert all(own.widths.sum() < ROOM + 1e-9 for own in every)
+    assert all(own.header[:2] == ["Model", "Class"] for own in every)
+    assert [name for own in every for name in own.header[2:]] == list(table.columns[2:])
+
+
+def test_the_same_table_gives_the_same_word_file(tmp_path, monkeypatch):
+    printed = awkward()
+    printed.table = printed.table[:2]
+    for name, now in (("a", 1e9), ("b", 2e9)):
+        monkeypatch.setattr("time.time", lambda now=now: now)
+        write_word(tmp_path / name, [printed], Results(tmp_path))
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")
+@pytest.mark.parametrize("file", ["tables", "paper"])
+def test_tex_sets_awkward_tables_alone_and_inside_a_paper(tmp_path, file):
+    (tmp_path / "tables.tex").write_text(latex_tables([awkward()]), encoding="utf-8")
+    paper = r"\documentclass[12pt]{article}\usepackage{booktabs}\begin{document}\input{tables}"
+    (tmp_path / "paper.tex").write_text(paper + r"\end{document}")
+    run = subprocess.run(
+        ["pdflatex", "-interaction=nonstopmode", "-draftmode", file],
+        cwd=tmp_path,
+        capture_output=True,
+    )
+    assert run.returncode == 0
+    assert not re.findall(b"Overfull.*|too large.*", run.stdout)

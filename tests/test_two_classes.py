@@ -1,23 +1,33 @@
 """Rates, calibration and thresholds, against scikit-learn and scipy and on new rows."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize, stats
 from scipy.special import expit, logit
+from sklearn.calibration import calibration_curve
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_curve
+from sklearn.metrics import confusion_matrix, roc_curve
 
-from builders import TINY
+from builders import TINY, table_of, task_of
+from made_up import made_up_results
 from samefold import SamefoldError
 from samefold.config.study import load_study
+from samefold.core.csv_files import write_csv
+from samefold.fitting.fitted import load_model
 from samefold.metrics.panel import METRICS, Predictions
+from samefold.report.two_classes import hints, rates, two_class_tables
+from samefold.results.probabilities import calibration_points, net_benefit
 from samefold.results.scorer import Scorer
-from samefold.settings import Deciding, Statistics
+from samefold.results.thresholds import thresholds
+from samefold.settings import FINAL, Deciding, Protocol, Statistics, Tuning, Unit, Validation
 from samefold.targets.classes import Classes
 from samefold.targets.decision import fit_rule
 from samefold.targets.evidence import Evidence
 from samefold.targets.thresholds import positives_needed, required_threshold, youden_threshold
+from samefold.tuning.final_model import fit_on_all_rows
 from samefold.workflow.plan import Plan
 from samefold.workflow.recipes import Place
 
@@ -34,11 +44,14 @@ def evidence(positive, proba):
     return Evidence(rows=rows, inner=rows % 5, groups=rows, **own)
 
 
-def score(metric, positive, proba, groups=np.nan):
+def rows_of(positive, proba, groups=np.nan):
     rows = pd.DataFrame({"y_true": np.where(positive, "R", "S"), "p_R": proba, "p_S": 1 - proba})
     rows = rows.assign(y_pred=np.where(proba > 0.5, "R", "S"), row=rows.index, group=groups)
-    scorer = Scorer(KIND, METRICS[metric], Statistics(), 0)
-    return scorer.score(rows.assign(fold=0, repeat=0))
+    return rows.assign(protocol="p", model="m", fold=0, repeat=0)
+
+
+def score(metric, *rows):
+    return Scorer(KIND, METRICS[metric], Statistics(), 0).score(rows_of(*rows))
 
 
 @pytest.mark.parametrize(("seed", "sharpness", "shift"), [(0, 1, 0), (1, 6, -4), (2, 0.05, 3)])
@@ -146,3 +159,92 @@ def test_only_a_target_that_names_its_positive_class_is_held_to_a_rate():
     targets = {"t": {"column": "a", "positive": "R"}, "u": {"column": "b"}}
     plan = Plan(load_study(TINY | {"targets": targets, "decision": {"sensitivity": 0.9}}), "cpu")
     assert [Place(plan, {"target": name}).deciding.required for name in targets] == [0.9, None]
+
+
+def test_a_saved_final_model_reaches_the_required_sensitivity_on_new_rows(tmp_path):
+    def draw(n):
+        y = rng.random(n) < 0.3
+        return pd.DataFrame({"x": rng.normal(1.2 * y), "y": np.where(y, "R", "S")})
+
+    rng = np.random.default_rng(0)
+    table, new = table_of(draw(3000)), draw(20_000).query("y == 'R'")
+    fit_on_all_rows(
+        table,
+        task_of(table, positive="R"),
+        tmp_path,
+        "",
+        unit=Unit(target="t", protocol=FINAL, fold=0, model="logistic_regression", seed=0),
+        tuning=Tuning(trials=0),
+        protocol=Protocol(name="p", kind="random"),
+        validation=Validation(inner_folds=3),
+        deciding=Deciding(temperature=True, very_major_error=0.05),
+        preprocess=[],
+    ).save(tmp_path / "model.zip")
+    model = load_model(tmp_path / "model.zip")
+    assert (model.predict(new) == "S").mean() == pytest.approx(0.05, abs=0.015)
+    assert (model.predict_proba(new)[:, 0] < 0.5).mean() > 0.4
+
+
+def test_youdens_rates_are_those_of_test_rows_at_each_folds_inner_threshold():
+    rng, folds = np.random.default_rng(0), np.arange(200) % 2
+    proba = rng.random(200)
+    rows = rows_of(rng.random(200) < proba, proba).assign(fold=folds)
+    inner = rows_of(np.arange(4) > 1, np.array([0.1, 0.6, 0.3, 0.8])).assign(fold=[0, 1, 0, 1])
+    units = inner[:2].assign(target="t", threshold=0.5, required=np.nan, positive=np.nan)
+    table = thresholds(rows, Scorer(KIND, METRICS["mcc"], Statistics(), 0), {"t": inner}, units)
+    for rule, cuts in (("default", [0.5, 0.5]), ("youden", [0.2, 0.7])):
+        own = table.set_index(["rule", "metric"]).loc[rule].loc["npv"]
+        (tn, fp), (fn, tp) = confusion_matrix(rows["y_true"] == "R", proba > np.take(cuts, folds))
+        assert own.iloc[-4:].tolist() == [tp, fn, fp, tn]
+        found = own[["value", "threshold_low", "threshold_high"]].tolist()
+        assert found == pytest.approx([tn / (tn + fn), *cuts])
+
+
+def test_the_figures_numbers_are_scikit_learns_bins_and_the_net_benefit():
+    rng = np.random.default_rng(0)
+    proba = rng.random(300)
+    rows = rows_of(positive := rng.random(300) < proba, proba)
+    points = calibration_points(rows, "R", 0.95)
+    expected = calibration_curve(positive, proba, n_bins=10, strategy="quantile")
+    np.testing.assert_allclose([points["y"], points["x"]], expected)
+    own = net_benefit(rows, "R", 0.95).set_index("threshold").loc[0.2]
+    (_, fp), (_, tp) = confusion_matrix(positive, proba >= 0.2, normalize="all")
+    on_all = positive.mean() - (~positive).mean() / 4
+    assert own[["net_benefit", "all_rows"]].tolist() == pytest.approx([tp - fp / 4, on_all])
+    lead = np.where(positive, -1, 1 / 4) * (proba < 0.2)
+    ends = stats.t.interval(0.95, 299, tp - fp / 4, 1.25**0.5 * stats.sem(lead))
+    assert own[["ci_low", "ci_high"]].tolist() == pytest.approx(ends)
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    protocols = {"p": {"kind": "grouped", "folds": 2}}
+    return made_up_results(tmp_path_factory.mktemp("two"), 1, ["R", "S"], protocols=protocols)
+
+
+@pytest.mark.parametrize("positive", ["R", "S"])
+def test_error_rates_are_shown_only_where_the_positive_class_is_resistant(made, positive):
+    results = made.of("t")
+    results.provenance["targets"]["t"]["positive"] = positive
+    table = next(two_class_tables(results, "t")).table
+    assert ("Very major error rate" in table) == (positive == "R")
+    assert ("very major" in " ".join(rates(results, "t"))) == (positive == "R")
+    assert ("targets.t.positive: R" in " ".join(hints(results, "t"))) == (positive == "S")
+
+
+@pytest.mark.parametrize(
+    ("reached", "promised", "words"),
+    [
+        ((0.97, 0.92, 0.99), True, "meet that, as does the whole interval"),
+        ((0.92, 0.85, 0.96), True, "meet that, but not the whole interval"),
+        ((0.88, 0.80, 0.93), True, "fall short of that, by no more than chance"),
+        ((0.70, 0.60, 0.80), False, "by more than chance explains. There were too few.*9.*worth 4"),
+    ],
+)
+def test_the_report_says_what_was_required_and_reached(made, reached, promised, words):
+    rows = made.table("thresholds").assign(rule="required", required=0.9, positives=4.5)
+    rows[["value", "ci_low", "ci_high"]] = reached
+    write_csv(made.files.table("thresholds"), rows.assign(promised=promised))
+    said = " ".join(rates(made, "t", brief=True))
+    assert re.search(f"sensitivity of at least 90%.*{words}", said)
+    assert ("too few" in said) != promised

@@ -90,6 +90,7 @@ def test_every_setting_is_in_the_identity_of_a_job_that_makes_a_result():
     names = {name for call in calls if call[0] != "record_provenance" for name in call[1:]}
     spectra = load_study(BASE | {"spectra": {"matrix": "m.csv"}})
     config = BASE | {"models": ["MLP"], "preprocess": [{}], "explain": True}
+    config["targets"] = {"t": {"column": "y", "positive": 1}}
     study = replace(load_study(config), spectra=spectra.spectra)
     places = [{"target": "t", "model": "MLP"}, {"target": "t", "model": "MLP", "protocol": "p"}]
 

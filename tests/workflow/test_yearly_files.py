@@ -1,17 +1,27 @@
 """Yearly exports, joined, filtered and tested on the future, through the workflow and predict."""
 
 import pandas as pd
+import pytest
 
 from builders import snakemake
 from samefold.commands.predict import predict
 from samefold.data.simulate import simulate_scaffolds
 from samefold.report.methods import methods
+from samefold.report.two_classes import rates
 from samefold.results.finished import Results
 
 STUDY = {
     "name": "s",
     "data": {"path": "20*.csv", "id": "Sample", "keep": {"Year": {"min": 2016}}},
-    "targets": {"t": {"column": "Printability", "merge": {"good": [2, 3]}, "drop_classes": [0]}},
+    "targets": {
+        "t": {
+            "column": "Printability",
+            "merge": {"good": [2, 3]},
+            "drop_classes": [0],
+            "positive": "good",
+        }
+    },
+    "decision": {"sensitivity": 0.99},
     "protocols": {"p": {"kind": "temporal", "column": "Year", "test_from": 2018}},
     "preprocess": [{"select": 3}],
     "models": ["knn"],
@@ -38,6 +48,12 @@ def test_rows_keep_their_ids_and_the_methods_count_what_was_removed(tmp_path):
     dropped = len(rows.query("Year > 2015 and Printability == 0"))
     assert "was at least 2016, which left out 40 of 160." in methods(results)
     assert f"class 0 were left out (n = {dropped})." in methods(results)
+    assert results.table("flow")["rows"].tolist()[:4] == [160, 40, dropped, 120 - dropped]
+    assert "too few positive rows to promise" in " ".join(rates(results, "t"))
+    inner = results.table("inner_predictions_t").query("y_true == 'good'")
+    threshold = results.table("units")["threshold"].item()
+    assert threshold == pytest.approx(inner["p_good"].min(), abs=1e-6)
+    assert (predictions["y_pred"] == "good").equals(predictions["p_good"] > threshold - 1e-9)
 
     rows[:5].drop(columns="Year").to_csv(tmp_path / "new.csv", index=False)
     predict(results.folder, tmp_path / "new.csv", None, None, tmp_path / "out.csv")

@@ -10,7 +10,7 @@ from samefold.core.folder import Folder
 from samefold.core.storage import read_json
 from samefold.figures.catalogue import figures_of
 from samefold.figures.output import draw
-from samefold.report.page import publish
+from samefold.report.publishing import publish
 from samefold.results.finished import Results
 from samefold.settings import Style
 

@@ -91,6 +91,8 @@ Code = Literal[
 BY_COLUMN = ("missing", "stray_text", "decimal", "day_first")
 """The keys of `data` that take one value for all columns, or a value for each."""
 KINDS = tuple(dict.fromkeys(code.partition(".")[0] for code in get_args(Code)))
+GRAVE = ("unreadable", "leak", "identifier", "group_spelling", "confounded", "drift")
+"""The kinds that may bear on the scores."""
 LEAVES_ROWS_OUT: frozenset[Code] = frozenset(
     {
         "selection.rows_left_out",

@@ -47,9 +47,11 @@ class Folder:
 
     @property
     def drafts(self) -> dict[str, Path]:
-        """What an author goes on to edit: the Methods, and the tables in each format."""
-        tables = {end: self.root / f"manuscript/tables.{end}" for end in ("xlsx", "tex", "md")}
-        return {"methods": self.root / "methods.md", **tables}
+        """What an author goes on to edit: the Methods, the Results and the tables, by format."""
+        own = self.root / "manuscript"
+        tables = {end: own / f"tables.{end}" for end in ("docx", "xlsx", "tex", "md")}
+        texts = {"results": own / "results.md", "draft": own / "draft.docx"}
+        return {"methods": self.root / "methods.md", **texts, **tables}
 
     def table(self, name: str) -> Path:
         return self.root / "tables" / f"{name}.csv"

@@ -1,5 +1,7 @@
 """What a class's probability is worth: its calibration, and the net benefit of acting on it."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
@@ -59,7 +61,7 @@ def decision_curve(results: Results, target: str) -> Drawing:
     else:
         shown = {results.label(m): (m, kind.classes[kind.positive]) for m in _models(results)}
         what = f"for class {kind.classes[kind.positive]} of {target}"
-    on_all = {"color": "0.45", "linewidth": 0.8, "linestyle": (0, (3, 1.5))}
+    on_all: dict[str, Any] = {"color": "0.45", "linewidth": 0.8, "linestyle": (0, (3, 1.5))}
     handles: list[Artist] = [
         Line2D([], [], label="Acting on all rows", **on_all),
         Line2D([], [], label="Acting on none", **GUIDE),
@@ -82,9 +84,10 @@ def decision_curve(results: Results, target: str) -> Drawing:
         parts.append(data.assign(protocol=results.headline, model=model, **{"class": name}))
     caption = (
         f"Decision curves {what} under {results.headline}. The coloured line is the net benefit of "
-        f"acting on the test rows whose probability reaches a threshold, with its {results.level} "
-        "interval: true positives per row, less false positives weighted by the threshold's odds. "
-        "A model is of use at the thresholds where it lies above both grey lines."
+        "acting on the test rows whose probability reaches a threshold: true positives per row, "
+        "less false positives weighted by the threshold's odds. A model is of use where it lies "
+        f"above both grey lines. The band is the {results.level} interval of its lead over the "
+        "higher one."
     )
     return Drawing(figure, pd.concat(parts), caption)
 

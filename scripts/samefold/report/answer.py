@@ -7,6 +7,7 @@ import pandas as pd
 from samefold.core.phrases import joined
 from samefold.report.markup import between, shown
 from samefold.report.questions import answered, asked
+from samefold.report.two_classes import hints, rates
 from samefold.results.comparisons import BETTER, EQUIVALENT, UNDECIDED, WORSE, relation
 from samefold.results.finished import Results
 from samefold.results.scorer import few_groups
@@ -21,6 +22,7 @@ def answer(results: Results, target: str) -> list[str]:
         return [f"Under {results.headline}, {metric} has no value. {best['note']}"]
     sentences = answered(results, "chance", target) if "chance" in questions else []
     sentences += _best(results, target, best)
+    sentences += [*rates(results, target, brief=True), *hints(results, target)]
     if len(results.models) > 1:
         sentences += _choice(results, target)
     sentences += _new_groups(results, target)
@@ -105,7 +107,8 @@ def _advice(results: Results, target: str, rivals: pd.DataFrame) -> Iterator[str
     elif reference in learned.index:
         yield f"No model was shown to beat {results.label(reference)}, so it is a sound choice."
     elif len(learned):
-        yield f"Use {results.label((sign * learned['value']).idxmax())}."
+        best = results.label((sign * learned["value"]).idxmax())
+        yield f"Use {best}, which unlike {results.label(reference)} was shown to beat chance."
 
 
 def _what_it_would_take(results: Results, row: pd.Series) -> Iterator[str]:

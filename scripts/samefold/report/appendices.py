@@ -8,22 +8,22 @@ from typing import Any
 import pandas as pd
 
 from samefold.core.phrases import joined
-from samefold.report.markup import markdown_table
+from samefold.report.markup import Heading, Part
 from samefold.results.finished import Results
 
 BLANK = "[for the author to supply]"
 
 
-def appendices(results: Results) -> list[str]:
+def appendices(results: Results) -> list[Part]:
     spaces = pd.DataFrame(_spaces(results), columns=["Model", "Trials", "Searched", "Fixed"])
     evidence = pd.DataFrame(_evidence(results), columns=["TRIPOD+AI topic", "DOME", "Evidence"])
     return [
-        "## Search spaces\n",
-        markdown_table(spaces),
-        "## Evidence for reporting guidelines\n",
+        Heading("Search spaces"),
+        spaces,
+        Heading("Evidence for reporting guidelines"),
         "Where this run gives evidence on the topics of TRIPOD+AI and DOME. It is a starting "
-        "point for their checklists, and no claim to meet them.\n",
-        markdown_table(evidence),
+        "point for their checklists, and no claim to meet them.",
+        evidence,
     ]
 
 
@@ -65,7 +65,9 @@ def _evidence(results: Results) -> list[tuple[str, str, str]]:
         (
             "Rows read, left out and used; missing data",
             "Data",
-            "The first paragraph above; audit.json",
+            "The first paragraph above; "
+            + "the flow diagram; Table 1; " * results.has("flow")
+            + "audit.json",
         ),
         (
             "Outcome and predictors assessed blind; predictors known before the outcome",

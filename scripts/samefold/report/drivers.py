@@ -7,7 +7,7 @@ import pandas as pd
 
 from samefold.core.phrases import joined, significant
 from samefold.explaining import importance, peaks, shapley
-from samefold.report.markup import shown
+from samefold.report.markup import Advice, shown
 from samefold.results.explanations import (
     OTHERS,
     agreement,
@@ -161,7 +161,7 @@ def peaks_answer(results: Results, rows: pd.DataFrame) -> Iterator[str]:
         if (folds := first["folds"]) > 1:
             yield f"It is among the top {peaks.TOP} in {first['folds_leading']} of {folds} folds."
         if len(own) == len(every) > 1:
-            yield "More peaks than these may matter; `explain.leading` sets how many are listed."
+            yield Advice("More peaks may matter; `explain.leading` sets how many are listed.")
     if rows["mz"].isna().any():
         yield "The matrix has no m/z axis, so peaks go by their bins, counted from 0."
     yield from _chance(results, rows)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from samefold.core.phrases import capitalised, joined, significant
 from samefold.explaining import effects, levels, peaks
-from samefold.report.markup import between
+from samefold.report.markup import Advice, between
 from samefold.results.explanations import NOTABLE, models_of, outcome, unproven
 from samefold.results.finished import Results
 
@@ -37,7 +37,7 @@ def answer(results: Results, rows: pd.DataFrame) -> Iterator[str]:
         "because that goes with something else."
     )
     if settings["shapley_rows"] and not (settings["has_shap"] or results.config["spectra"]):
-        yield "For Shapley values too, run `pip install shap` and then the study again."
+        yield Advice("For Shapley values too, run `pip install shap` and then the study again.")
 
 
 def _of_model(results: Results, own: pd.DataFrame, name: str) -> Iterator[str]:

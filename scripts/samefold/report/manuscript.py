@@ -1,92 +1,91 @@
 """Tables ready for a manuscript."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import pandas as pd
 
 from samefold.core.phrases import capitalised
-from samefold.core.storage import write_text
 from samefold.metrics.panel import METRICS
-from samefold.report.markup import latex_table, markdown, markdown_table, p_shown
+from samefold.report.exhibits import Printed
+from samefold.report.markup import p_shown, with_interval
 from samefold.report.questions import Question, asked, intervals
-from samefold.report.spreadsheet import write_workbook
+from samefold.report.table_1 import table_1
+from samefold.report.two_classes import two_class_tables
 from samefold.results.comparisons import UNDECIDED, relation
 from samefold.results.finished import Results
 from samefold.results.leaderboard import ALSO_SHOWN
 
+SPELLED_OUT = {
+    "mcc": "MCC, Matthews correlation coefficient.",
+    "roc_auc": "AUROC, area under the ROC curve.",
+    "rmse": "RMSE, root mean squared error.",
+    "mae": "MAE, mean absolute error.",
+}
+SOURCES = {"leaderboard": "metrics", "scores": "metrics", "undecided": "comparisons"}
+"""Other kinds of table have their tidy table's name."""
 
-@dataclass(frozen=True)
-class Printed:
-    kind: str
-    target: str
-    protocol: str
+
+class _Kind(NamedTuple):
+    make: Callable[[Results, pd.DataFrame], pd.DataFrame]
     caption: str
-    table: pd.DataFrame
+    note: str = ""
 
 
 def printed_tables(results: Results, target: str) -> list[Printed]:
     """Each kind of table for each protocol, the headline protocol first."""
-    results, name, own_kind = (
-        results.of(target),
-        results.metric_of(target).label,
-        results.kind(target),
-    )
-    coverage = results.config["deciding"]["coverage"]
-    captions: dict[str, tuple[Callable[[Results, pd.DataFrame], pd.DataFrame], str]] = {
-        "leaderboard": (_leaderboard, "Test scores, pooled over folds"),
-        "comparisons": (
-            _comparisons,
-            f"Difference in {name} from {results.label(results.config['statistics']['reference'])}",
-        ),
-        "undecided": (_undecided, f"What it would take to show a difference in {name}"),
-        "gaps": (
-            _gaps,
-            f"{capitalised(name)} on training, validation and test rows, and the budget",
-        ),
-        own_kind.table: (_as_it_is, own_kind.words.table),
-        "ensemble_weights": (_weights, "The ensemble's weights over folds"),
-        "coverage": (
-            _coverage,
-            f"Test coverage of {100 * coverage:g}% {own_kind.words.sets}",
-        ),
-    }
-    for kind, question in asked(results).items():
-        start = f"{capitalised(name)} " * question.of_scores
-        captions[kind] = partial(_of_question, question), start + question.caption
-    printed = []
-    for kind, (make, caption) in captions.items():
+    results = results.of(target)
+    printed = [*table_1(results, target), *two_class_tables(results, target)]
+    for kind, (make, caption, note) in _kinds(results, target).items():
         source = _source(results, kind, target)
-        for protocol in sorted(results.protocols, key=lambda p: p != results.headline):
-            if len(own := source[source["protocol"] == protocol]):
-                table = make(
-                    results, own.iloc[own["model"].map(results.models.index).argsort(kind="stable")]
+        for protocol, own in source.groupby("protocol", sort=False):
+            order = own["model"].map(results.models.index).argsort(kind="stable")
+            table = make(results, own.iloc[order])
+            table["Model"] = table["Model"].map(results.label)
+            printed.append(
+                Printed(
+                    kind=kind,
+                    target=target,
+                    protocol=protocol,
+                    caption=f"{capitalised(caption)}: {results.title(target)}, {protocol}.",
+                    table=table,
+                    note=note,
+                    source=SOURCES.get(kind, kind),
                 )
-                table["Model"] = table["Model"].map(results.label)
-                title = f"{caption}: {results.title(target)}, {protocol}."
-                printed.append(Printed(kind, target, protocol, title, table))
-    return printed
+            )
+    return sorted(printed, key=lambda own: own.protocol not in ("", results.headline))
 
 
-def write_tables(results: Results) -> None:
-    every = [table for target in results.targets for table in printed_tables(results, target)]
-    drafts = results.files.drafts
-    write_text(
-        drafts["md"],
-        "\n".join(f"**{markdown(t.caption)}**\n\n{markdown_table(t.table)}" for t in every),
-    )
-    preamble = (
-        "% Needs \\usepackage{booktabs}. For letters outside Latin-1, use xelatex or lualatex.\n"
-    )
-    write_text(drafts["tex"], preamble + "\n".join(latex_table(t.table, t.caption) for t in every))
-    sheets: dict[str, list[pd.DataFrame]] = {}
-    for printed in every:
-        place = {"Target": results.title(printed.target), "Protocol": printed.protocol}
-        sheets.setdefault(printed.kind, []).append(
-            printed.table.assign(**place)[[*place, *printed.table]]
-        )
-    write_workbook(drafts["xlsx"], {kind: pd.concat(parts) for kind, parts in sheets.items()})
+def _kinds(results: Results, target: str) -> dict[str, _Kind]:
+    name, kind = results.metric_of(target).label, results.kind(target)
+    coverage, reference = results.config["deciding"]["coverage"], results.statistics.reference
+    spelled = " ".join(SPELLED_OUT[own] for own in kind.also_shown if own in SPELLED_OUT)
+    kinds = {
+        "leaderboard": _Kind(_leaderboard, "test scores, pooled over folds", spelled),
+        "scores": _Kind(_scores, f"test scores with their {results.level} intervals", spelled),
+        "comparisons": _Kind(
+            _comparisons,
+            f"difference in {name} from {results.label(str(reference))}",
+            "Holm's adjustment is over the models. “Not distinguishable” does not mean equal.",
+        ),
+        "undecided": _Kind(
+            _undecided,
+            f"what it would take to show a difference in {name}",
+            "“Could have been shown” is the difference that these data find four times in five.",
+        ),
+        "gaps": _Kind(
+            _gaps,
+            f"{name} on training, validation and test rows, and the budget",
+            "Trials and seconds are summed over folds.",
+        ),
+        kind.table: _Kind(_as_it_is, kind.words.table),
+        "ensemble_weights": _Kind(_weights, "the ensemble's weights over folds"),
+        "coverage": _Kind(_coverage, f"test coverage of {100 * coverage:g}% {kind.words.sets}"),
+    }
+    for key, question in asked(results).items():
+        kinds[key] = _Kind(partial(_of_question, question), question.caption.format(metric=name))
+    return kinds
 
 
 def _of_question(question: Question, results: Results, rows: pd.DataFrame) -> pd.DataFrame:
@@ -106,6 +105,15 @@ def _leaderboard(results: Results, metrics: pd.DataFrame) -> pd.DataFrame:
     }
     others = [name for name in (*ALSO_SHOWN, "brier") if name != metric.name and name in values]
     return pd.DataFrame(table | {capitalised(METRICS[m].label): values[m].tolist() for m in others})
+
+
+def _scores(results: Results, metrics: pd.DataFrame) -> pd.DataFrame:
+    primary = results.metric_of(metrics["target"].iloc[0]).name
+    table = {"Model": list(metrics["model"].unique())}
+    for name in dict.fromkeys([primary, *ALSO_SHOWN, "accuracy", "quadratic_kappa"]):
+        if rows := metrics[metrics["metric"] == name].to_dict("records"):
+            table[capitalised(METRICS[name].label)] = [*map(with_interval, rows)]
+    return pd.DataFrame(table)
 
 
 def _comparisons(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
@@ -137,9 +145,9 @@ def _undecided(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _source(results: Results, kind: str, target: str) -> pd.DataFrame:
+    rows = results.table(SOURCES.get(kind, kind), target)
     if kind != "undecided":
-        return results.table("metrics" if kind == "leaderboard" else kind, target)
-    rows = results.table("comparisons", target)
+        return rows
     found = [relation(row, results.statistics) for row in rows.to_dict("records")]
     known = rows.reindex(columns=["detectable"])["detectable"] > 0  # not in version 1
     return rows[known & (pd.Series(found, rows.index) == UNDECIDED)]

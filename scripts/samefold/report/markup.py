@@ -1,37 +1,35 @@
-"""Text and tables in Markdown and LaTeX. Whatever a user wrote shows as it was written."""
+"""Numbers as a manuscript prints them, and Markdown. What a user wrote shows as it was written."""
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from samefold.core.phrases import decimals
 
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "\n": " ",
-    "−": "$-$",
-    "≥": r"$\geq$",
-}
+INDENT = "\u2003"
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2
+
+
+class Advice(str):
+    """A sentence for the report's reader, which has no place in a manuscript."""
+
+
+Part: TypeAlias = Heading | str | pd.DataFrame
+"""Of a document, in any format. A string is a paragraph."""
 
 
 def markdown(text: object) -> str:
     """An underscore inside a word is no markup, and stays bare."""
     return re.sub(
         r"[\\`*\[\]<>|$~&]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(str(text).split("\n"))
-    )
-
-
-def latex(text: object) -> str:
-    return "".join(_LATEX.get(character, character) for character in str(text)).replace(
-        "--", "-{}-"
     )
 
 
@@ -46,15 +44,24 @@ def shown(value: object, *beside: float) -> str:
 
 def cells(table: pd.DataFrame) -> list[tuple[str, ...]]:
     """Row by row."""
-    columns = (
-        [shown(cell, *([own.abs().max()] if own.dtype.kind == "f" else [])) for cell in own]
-        for _, own in table.items()
-    )
+    columns = []
+    for _, own in table.items():
+        largest = own.abs().max() if own.dtype.kind == "f" else 0
+        columns.append([shown(cell, largest) for cell in own])
     return list(zip(*columns, strict=True))
 
 
 def between(low: float, high: float) -> str:
     return f"{shown(low, high)} to {shown(high, low)}"
+
+
+def with_interval(row: Any, level: str = "", percent: bool = False) -> str:
+    """A row's `value (ci_low to ci_high)`. With a `level`, the brackets say what they hold."""
+    numbers = [float(row[key]) for key in ("value", "ci_low", "ci_high")]
+    value, low, high = (shown(own, *numbers) for own in numbers)
+    if percent and pd.notna(numbers[0]):
+        value, low, high = f"{numbers[0]:.1%}", f"{100 * numbers[1]:.1f}", f"{100 * numbers[2]:.1f}"
+    return value + f" ({f'{level} interval ' * bool(level)}{low} to {high})" * pd.notna(numbers[1])
 
 
 def p_shown(p: float) -> str:
@@ -69,19 +76,10 @@ def markdown_table(table: pd.DataFrame) -> str:
     return f"{line(table.columns)}|{rule}|\n{''.join(map(line, cells(table)))}"
 
 
-def latex_table(table: pd.DataFrame, caption: str) -> str:
-    """It needs the booktabs package."""
+def as_markdown(parts: Iterable[Part]) -> str:
+    def written(part: Part) -> str:
+        if isinstance(part, Heading):
+            return f"{'#' * part.level} {markdown(part.text)}\n"
+        return f"{markdown(part)}\n" if isinstance(part, str) else markdown_table(part)
 
-    def line(texts: Iterable[str]) -> str:
-        return " & ".join(map(latex, texts)) + r" \\"
-
-    alignment = "".join("r" if dtype.kind in "fi" else "l" for dtype in table.dtypes)
-    lines = [
-        r"\begin{table}\centering\small",
-        rf"\caption{{{latex(caption)}}}",
-        rf"\begin{{tabular}}{{{alignment}}}\toprule",
-        line(table.columns) + r" \midrule",
-        *map(line, cells(table)),
-        r"\bottomrule\end{tabular}\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
+    return "\n".join(map(written, parts))

@@ -9,7 +9,7 @@ import pandas as pd
 from samefold.core.findings import LEAVES_ROWS_OUT
 from samefold.core.phrases import duration, joined, span
 from samefold.report.appendices import appendices
-from samefold.report.markup import markdown
+from samefold.report.markup import Heading, Part, as_markdown
 from samefold.report.methods_models import decisions, training
 from samefold.report.methods_spectra import preparation
 from samefold.report.methods_statistics import statistics
@@ -18,16 +18,17 @@ from samefold.settings import Block, Protocol
 
 
 def methods(results: Results) -> str:
+    return as_markdown(methods_draft(results))
+
+
+def methods_draft(results: Results) -> list[Part]:
     paragraphs = (_data, _splits, _features, training, decisions, statistics, _software)
-    return "\n".join(
-        [
-            "# Methods\n",
-            "A draft, written from the record of the run. Check it, and complete what is in "
-            "brackets.\n",
-            *(markdown(" ".join(sentences(results))) + "\n" for sentences in paragraphs),
-            *appendices(results),
-        ]
-    )
+    return [
+        Heading("Methods", 1),
+        "A draft, written from the record of the run. Check it, and complete what is in brackets.",
+        *(" ".join(sentences(results)) for sentences in paragraphs),
+        *appendices(results),
+    ]
 
 
 def _data(results: Results) -> Iterator[str]:

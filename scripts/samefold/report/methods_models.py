@@ -19,7 +19,7 @@ PRUNERS = {"median": "Median pruning", "halving": "Successive halving"}
 def training(results: Results) -> Iterator[str]:
     units, trials = results.provenance["units"], results.table("trials")
     verb = "compared" if len(results.models) > 1 else "evaluated"
-    yield f"We {verb} {_named(results, results.models)}."
+    yield f"We {verb} {joined(map(results.label, results.models))}."
     for kind in results.kinds:
         targets = [target for target in results.targets if results.kind(target).key == kind.key]
         yield from _searches(results, targets, trials[trials["target"].isin(targets)])
@@ -42,7 +42,12 @@ def training(results: Results) -> Iterator[str]:
 
 
 def _named(results: Results, models: Iterable[str]) -> str:
-    return joined(map(results.label, sorted(set(models), key=results.models.index)))
+    """Most of many models are named by those that they are not."""
+    named = sorted(set(models), key=results.models.index)
+    others = [results.label(model) for model in results.models if model not in named]
+    if len(named) < max(6, 3 * len(others)):
+        return joined(map(results.label, named))
+    return f"the {len(named)} models" + (f" other than {joined(others)}" if others else "")
 
 
 def _searches(results: Results, targets: list[str], trials: pd.DataFrame) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from samefold.core.phrases import joined
 from samefold.metrics.jackknife import FOR_DIFFERENCES, FOR_SCORES
 from samefold.report.questions import asked
+from samefold.report.two_classes import two_class_methods
 from samefold.results.finished import Results
 from samefold.results.scorer import LEAST_BLOCKS
 
@@ -12,6 +13,7 @@ from samefold.results.scorer import LEAST_BLOCKS
 def statistics(results: Results) -> Iterator[str]:
     yield f"Scores were pooled over test rows; the primary one was {primary_metrics(results)}."
     yield from filter(None, (about_scores(results), about_intervals(results), about_tests(results)))
+    yield from two_class_methods(results)
     yield from (question.methods(results) for question in asked(results).values())
 
 

@@ -1,67 +1,53 @@
 """The report: one HTML file that needs no other."""
 
 import base64
-import textwrap
-from dataclasses import asdict
+import re
+from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
+from markupsafe import Markup, escape
 
-from samefold.core.storage import write_json, write_text
-from samefold.figures.catalogue import figures_of
-from samefold.report.answer import answer
-from samefold.report.manuscript import printed_tables, write_tables
-from samefold.report.markup import cells
-from samefold.report.methods import methods
+from samefold.core.findings import GRAVE
+from samefold.report.exhibits import Exhibits
+from samefold.report.markup import Part, cells
 from samefold.report.methods_statistics import about_intervals, about_scores, about_tests
 from samefold.report.questions import answered, asked
+from samefold.report.two_classes import calibration, rates
 from samefold.results.finished import Results
 
-GRAVE = ("unreadable", "leak", "identifier", "group_spelling", "confounded")
 
-
-def publish(results: Results) -> None:
-    """Write the report, the Methods and the manuscript's tables. The figures must be drawn."""
-    write_tables(results)
-    write_text(results.files.drafts["methods"], methods(results))
-    answers = (
-        f"{results.title(target)}\n"
-        + textwrap.indent(textwrap.fill(" ".join(answer(results, target)), 98), "  ")
-        for target in results.targets
-    )
-    write_text(results.files.answer, "\n\n".join(answers) + "\n")
-    write_text(results.files.report, page(results))
-    write_json(results.files.style, {"style": asdict(results.style)})
-
-
-def page(results: Results) -> str:
+def page(results: Results, answers: dict[str, str], draft: list[Part], exhibits: Exhibits) -> str:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
-    environment.filters["cells"] = cells
+    names = {own.name for own in (*exhibits.tables, *exhibits.figures)}
+    environment.filters |= {
+        "cells": cells,
+        "prose": partial(_prose, names),
+        "png": lambda stem: base64.b64encode(results.files.preview(stem).read_bytes()).decode(),
+    }
     template = environment.from_string(
         Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
     )
     targets = [
         {
             "name": target,
-            "answer": answer(results, target),
-            "tables": printed_tables(results, target),
-            "figures": [
-                _figure(results, f"{name}_{target}") | {"key": key}
-                for name, key in figures_of(results.config, results.style, target).items()
-            ],
-            "answers": {
-                name: answered(results.of(target), name, target) for name in asked(results)
-            },
+            "answer": answers[target],
+            "two_classes": [*rates(own, target), *calibration(own, target)],
+            "answers": {name: answered(own, name, target) for name in asked(results)},
         }
-        for target in results.targets
+        for target, own in zip(results.targets, map(results.of, results.targets), strict=True)
     ]
     return template.render(
         record=results.provenance,
         targets=targets,
+        draft=draft[1:],
+        exhibits=exhibits,
+        formats=results.style.formats,
         questions=asked(results),
         kinds=results.kinds,
         about_scores=about_scores(results),
@@ -74,12 +60,15 @@ def page(results: Results) -> str:
     )
 
 
-def _figure(results: Results, stem: str) -> dict[str, str]:
-    return {
-        "name": stem,
-        "png": base64.b64encode(results.files.preview(stem).read_bytes()).decode(),
-        "caption": results.files.caption(stem).read_text(encoding="utf-8").strip(),
-    }
+def _prose(exhibits: Collection[str], text: str) -> Markup:
+    """Escaped, with links to the tables and figures that it cites, and config keys set as code."""
+
+    def link(found: re.Match[str]) -> str:
+        anchor = found[0].replace(" ", "-")
+        return f'<a href="#{anchor}">{found[0]}</a>' if found[0] in exhibits else found[0]
+
+    html = re.sub(r"`([a-z_]+[.:][^`]+|preprocess)`", r"<code>\1</code>", str(escape(text)))
+    return Markup(re.sub(r"(Table|Figure) S?\d+(\.\d+)?", link, html))
 
 
 def _split_checks(results: Results) -> pd.DataFrame:

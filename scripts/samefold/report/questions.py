@@ -18,12 +18,11 @@ from samefold.results.subgroups import SMALL_GROUPS, SMALL_ROWS
 class Question:
     title: str
     caption: str
+    """Of its table, where {metric} stands for the primary one."""
     answer: Callable[[Results, pd.DataFrame], Iterator[str]]
     """Like `table`, from the rows of one target and protocol."""
     table: Callable[[Results, pd.DataFrame], dict[str, object]]
     methods: Callable[[Results], str]
-    of_scores: bool = True
-    """Whether `caption` follows the name of the metric."""
 
 
 def asked(results: Results) -> dict[str, Question]:
@@ -226,30 +225,34 @@ def intervals(results: Results, rows: pd.DataFrame) -> dict[str, list[str | None
 QUESTIONS = {
     "chance": Question(
         "Is it better than chance?",
-        "against chance (each model's own predictions, shuffled)",
+        "{metric} against chance (each model's own predictions, shuffled)",
         _chance,
         _chance_table,
         _chance_methods,
     ),
     "repeats": Question(
-        "Is it stable?", "in each repeat", _repeats, _repeats_table, _repeats_methods
+        "Is it stable?", "{metric} in each repeat", _repeats, _repeats_table, _repeats_methods
     ),
     "ablations": Question(
         "Which inputs matter?",
-        "with sets of the columns",
+        "{metric} with sets of the columns",
         _ablations,
         _ablations_table,
         _ablations_methods,
     ),
     "learning_curve": Question(
         "Would more data help?",
-        "by the size of the training set",
+        "{metric} by the size of the training set",
         _learning_curve,
         _learning_curve_table,
         _learning_curve_methods,
     ),
     "subgroups": Question(
-        "For whom does it work?", "by subgroup", _subgroups, _subgroups_table, _subgroups_methods
+        "For whom does it work?",
+        "{metric} by subgroup",
+        _subgroups,
+        _subgroups_table,
+        _subgroups_methods,
     ),
     "peaks": Question(
         "Which peaks?",
@@ -257,7 +260,6 @@ QUESTIONS = {
         drivers.peaks_answer,
         drivers.peaks_table,
         drivers.peaks_methods,
-        of_scores=False,
     ),
     "effects": Question(
         "What drives it?",
@@ -265,7 +267,6 @@ QUESTIONS = {
         effects.answer,
         effects.table,
         effects.methods,
-        of_scores=False,
     ),
     "shapley": Question(
         "What does each prediction owe to each column?",
@@ -273,11 +274,10 @@ QUESTIONS = {
         drivers.shapley_answer,
         drivers.shapley_table,
         drivers.shapley_methods,
-        of_scores=False,
     ),
     "importance": Question(
         "What does the score rest on?",
-        "lost by shuffling",
+        "{metric} lost by shuffling",
         drivers.importance_answer,
         drivers.importance_table,
         drivers.importance_methods,

@@ -38,7 +38,7 @@ def characteristics(
 ) -> pd.DataFrame:
     """One target's rows of table_1.csv. Those by class have no protocol.
 
-    `asked` columns are described though they are no features. `ignored` ones are not, beside spectra.
+    Beside the features it has the columns `asked` for; beside spectra, all that are not `ignored`.
     """
     ranks = _ranked(table, task, [*asked, *(s.split_by for s in protocols if s.split_by)], ignored)
     bands = task.kind.bands(task.y[task.rows], task.y[task.rows])
@@ -60,7 +60,7 @@ def _ranked(
     values, names = table.values.iloc[task.rows], task.features
     if table.spectra is not None:  # the other columns describe the samples, unless they name them
         unwanted = {own for name in ignored for own in matching_columns(name, values)}
-        unwanted |= {task.group_column, task.id_column}
+        unwanted.update(filter(None, [task.group_column, task.id_column]))
         names = [
             n for n in values if n not in unwanted and 0 < 2 * values[n].nunique() <= len(values)
         ]

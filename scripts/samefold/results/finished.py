@@ -156,6 +156,10 @@ class Results:
         protocol = min(rows["protocol"], key=self.headline.__ne__, default=None)
         return rows[rows["protocol"] == protocol]
 
+    def has(self, table: str) -> bool:
+        """Earlier releases made fewer tables."""
+        return self.files.table(table).is_file()
+
     def scores(self, target: str) -> pd.DataFrame:
         """The study's metric for each (protocol, model)."""
         metrics = self.table("metrics", target)

@@ -26,13 +26,18 @@ def calibration_points(rows: pd.DataFrame, label: str, confidence: float) -> pd.
 
 
 def net_benefit(rows: pd.DataFrame, label: str, confidence: float) -> pd.DataFrame:
-    """At each threshold, of the model and of acting on all rows (Vickers and Elkin, 2006)."""
+    """At each threshold, of the model and of acting on all rows (Vickers and Elkin, 2006).
+
+    The interval is that of the model's lead over the better of acting on all and on none. The share
+    of positives is uncertain too, but that moves the model and its rival alike.
+    """
     proba, members = rows[f"p_{label}"].to_numpy(), (rows["y_true"] == label).to_numpy()
     groups, records = clusters(rows), []
     for threshold in THRESHOLDS:
         gains = np.where(members, 1, -threshold / (1 - threshold))
-        own = _mean(gains * reaches(proba, threshold), groups)
-        records.append((threshold, own.value, *own.interval(confidence), gains.mean()))
+        own, rival = gains * reaches(proba, threshold), gains * (gains.mean() > 0)
+        ends = np.add(_mean(own - rival, groups).interval(confidence), rival.mean())
+        records.append((threshold, own.mean(), *ends, gains.mean()))
     columns = ["threshold", "net_benefit", "ci_low", "ci_high", "all_rows"]
     return pd.DataFrame(records, columns=columns)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -158,6 +158,17 @@ class Classes(TargetKind):
                 f"{metric}"
             )
         return "was the most probable one"
+
+    def account(
+        self, model: str, scores: Mapping[str, float], breakdown: pd.DataFrame
+    ) -> Iterator[str]:
+        ranked = breakdown.dropna(subset="recall").sort_values("recall", kind="stable")
+        if len(ranked) > 1:
+            low, high = (
+                f"{own['recall']:.1%} for class {own['class']} (n = {own['rows']:,})"
+                for _, own in ranked.iloc[[0, -1]].iterrows()
+            )
+            yield f"The recall of {model} ranges from {low} to {high}."
 
     @property
     def width(self) -> int:

@@ -1,0 +1,85 @@
+"""A manuscript's tables and figures, numbered in the order in which its text cites them."""
+
+import re
+from dataclasses import dataclass
+from itertools import count
+
+import pandas as pd
+
+from samefold.figures.catalogue import figures_of
+from samefold.results.finished import Results
+
+
+@dataclass(kw_only=True, eq=False)
+class Exhibit:
+    kind: str
+    """Its key among the tables, or in the catalogue of figures."""
+    target: str
+    caption: str
+    protocol: str = ""
+    number: str = ""
+    """As in 2, or S2 in the supplement."""
+
+    @property
+    def noun(self) -> str:
+        return "Table" if isinstance(self, Printed) else "Figure"
+
+    @property
+    def name(self) -> str:
+        return f"{self.noun} {self.number}"
+
+
+@dataclass(kw_only=True, eq=False)
+class Printed(Exhibit):
+    table: pd.DataFrame
+    note: str = ""
+    source: str
+    """The tidy table that holds its numbers in full."""
+
+
+@dataclass(kw_only=True, eq=False)
+class Pictured(Exhibit):
+    stem: str
+
+
+@dataclass
+class Exhibits:
+    tables: list[Printed]
+    figures: list[Pictured]
+
+    def table(self, kind: str, target: str, protocol: str = "", main: bool = False) -> list[str]:
+        """Its name, if the study has it. The first citation says whether it is in the main text."""
+        place = kind, target, protocol
+        return [self._cite(t, main) for t in self.tables if (t.kind, t.target, t.protocol) == place]
+
+    def figure(self, kind: str, target: str, main: bool = False) -> list[str]:
+        return [self._cite(f, main) for f in self.figures if (f.kind, f.target) == (kind, target)]
+
+    def finish(self) -> None:
+        """What was not cited ends the supplement. Both lists are then in the order of numbers."""
+        for own in (self.tables, self.figures):
+            for exhibit in own:
+                self._cite(exhibit, main=False)
+            own.sort(key=lambda e: (e.number[0] == "S", [*map(int, re.findall(r"\d+", e.number))]))
+
+    def _cite(self, exhibit: Exhibit, main: bool) -> str:
+        if not exhibit.number:
+            alike = self.tables if isinstance(exhibit, Printed) else self.figures
+            taken = {own.number.partition(".")[0] for own in alike}
+            numbers = (f"{'' if main else 'S'}{n}" for n in count(1))
+            exhibit.number = next(number for number in numbers if number not in taken)
+        return exhibit.name
+
+
+def pictured(results: Results) -> list[Pictured]:
+    """A figure whose file is called figure_S10, or figure_2, keeps that number."""
+    figures = []
+    for place, target in enumerate(results.targets, start=1):
+        for name, kind in figures_of(results.config, results.style, target).items():
+            stem, named = f"{name}_{target}", re.fullmatch(r"figure_(S?\d+)", name)
+            number = named[1] + f".{place}" * (len(results.targets) > 1) if named else ""
+            caption = results.files.caption(stem).read_text(encoding="utf-8").strip()
+            figures.append(
+                Pictured(kind=kind, target=target, caption=caption, number=number, stem=stem)
+            )
+    return figures

@@ -1,0 +1,105 @@
+"""Table 1 as it is printed: a column for each class or split, and a few lines for each variable."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from samefold.report.exhibits import Printed
+from samefold.report.markup import INDENT
+from samefold.results.characteristics import NUMBER, SPARSE
+from samefold.results.finished import Results
+
+MOST_PRINTED = 30
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def table_1(results: Results, target: str) -> Iterator[Printed]:
+    """By class, and then by split under each protocol."""
+    if not results.has("table_1"):
+        return
+    rows, band = results.table("table_1", target), results.kind(target).band
+    note = _note(results, target, rows)
+    for protocol in ["", *results.protocols]:
+        own, how = rows[rows["protocol"].fillna("") == protocol], f"by {band} of {target}"
+        names = own["subset"].map(lambda name: f"Class {name}" if band == "class" else name)
+        if protocol:
+            first = " in its first repeat" * (results.protocols[protocol].repeats > 1)
+            how, names = f"for {target} by split, under {protocol}{first}", own["subset"]
+        own = own.assign(subset=names.where(own["subset"].notna(), "All"))
+        simulated = " The data are simulated." * results.provenance["simulated"]
+        yield Printed(
+            kind="table_1_by_split" if protocol else "table_1",
+            target=target,
+            protocol=protocol,
+            caption=f"The rows used, {how}.{simulated}",
+            table=pd.DataFrame(
+                printed_lines(own), columns=["Characteristic", *own["subset"].unique()]
+            ),
+            note=note,
+            source="table_1",
+        )
+
+
+def _note(results: Results, target: str, rows: pd.DataFrame) -> str:
+    printed = rows[rows["rank"] <= MOST_PRINTED]
+    columns = max(rows["rank"].max(), len(results.provenance["targets"][target]["feature_columns"]))
+    notes = {
+        "Cells are n (%) of the rows with a value, or the median (first to third quartile).": len(
+            printed
+        ),
+        "Missing is n (%) of all rows.": printed["missing"].any(),
+        "A group can have rows in several columns.": rows["groups"].notna().any(),
+        f"Of {columns:,.0f} variables, these are the {MOST_PRINTED} that most often hold a value "
+        "other than 0.": columns > MOST_PRINTED,
+    }
+    return " ".join(words for words, applies in notes.items() if applies)
+
+
+def printed_lines(rows: pd.DataFrame) -> Iterator[list[str]]:
+    sizes = rows.drop_duplicates("subset")
+    yield ["Rows", *(f"{n:,}" for n in sizes["rows"])]
+    if sizes["groups"].notna().any():
+        yield ["Groups", *("–" if pd.isna(n) else f"{n:,.0f}" for n in sizes["groups"])]
+    for column, own in rows[rows["rank"] <= MOST_PRINTED].groupby("column", sort=False):
+        known, summary = own["rows"] - own["missing"], own["summary"].iloc[0]
+        shares = pd.Series([*map(_share, own["count"], known)], own.index)
+        medians = [*map(_quartiles, own["median"], own["q1"], own["q3"])]
+        if summary == NUMBER:
+            yield [column, *medians]
+        elif summary == SPARSE:
+            yield [f"{column}: not 0", *shares]
+            yield [f"{INDENT}Where not 0", *medians]
+        elif len(own) == len(sizes):
+            yield [f"{column}: {own['level'].iloc[0]}", *shares]
+        else:
+            yield [column, *[""] * len(sizes)]
+            for level, cells in shares.groupby(own["level"], sort=False, dropna=False):
+                yield [INDENT + ("All others" if pd.isna(level) else level), *cells]
+        if (own := own.drop_duplicates("subset"))["missing"].any():
+            yield [f"{INDENT}Missing", *map(_share, own["missing"], own["rows"])]
+
+
+def _share(count: float, of: float) -> str:
+    """A share that is not none or all never looks so."""
+    if not of:
+        return "–"
+    share = f"{count / of:.0%}"
+    if 0 < count < of:
+        share = {"0%": "<1%", "100%": ">99%"}.get(share, share)
+    return f"{count:,.0f} ({share})"
+
+
+def _quartiles(median: float, low: float, high: float) -> str:
+    return "–" if pd.isna(median) else f"{_number(median)} ({_number(low)} to {_number(high)})"
+
+
+def _number(value: float) -> str:
+    """Three digits that count, without zeros at the end. A year stays whole, and has no comma."""
+    if value and not 1e-3 <= abs(value) < 1e6:
+        digits, power = f"{value:.2e}".split("e")
+        text = f"{float(digits):g}×10{str(int(power)).translate(_RAISED)}"
+    else:
+        text = (
+            f"{value:,.0f}" if abs(value) >= 9999.5 else f"{value:z.{3 + (abs(value) >= 999.5)}g}"
+        )
+    return text.replace("-", "−")

@@ -90,6 +90,8 @@ def predict(
         for finding in averaged:
             log.info("%s", finding.message)
     _write(predictions, output, set(predictions) - own_columns)
+    for sentence in fitted.kind.applying(fitted.rule):
+        log.info("%s", sentence)
     log.info(
         "%s predicted %s for %d rows, into %s. %d are flagged as unlike the training rows.%s",
         *(model, target, len(predictions), output, predictions["flagged"].sum()),

@@ -84,7 +84,10 @@ class _Target:
 
     def paragraphs(self) -> Iterator[Iterable[str]]:
         """Each is made only when it is read, so that exhibits are numbered in their order."""
-        yield from (self.scores(), self.rivals(), self.other_protocols())
+        yield self.scores()
+        if pd.isna(self.score(self.best)["value"]):
+            return
+        yield from (self.rivals(), self.other_protocols())
         yield from self.errors()
         yield from self.questions()
         yield self.training()

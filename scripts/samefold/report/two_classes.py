@@ -133,6 +133,8 @@ def calibration(results: Results, target: str) -> Iterator[str]:
 
 def hints(results: Results, target: str) -> Iterator[str]:
     """For the report's reader, and not for a manuscript."""
+    if rates_of(results, target).empty:
+        return
     for name in results.kind(target).classes:
         if name.casefold() in RESISTANT and not _is_resistance(results, target):
             yield (

@@ -8,7 +8,7 @@ import pandas as pd
 
 from samefold.metrics.panel import METRICS
 from samefold.results.scorer import Scorer
-from samefold.targets.thresholds import positives_needed, reaches, youden_threshold
+from samefold.targets.thresholds import is_promised, reaches, youden_threshold
 
 DEFAULT, YOUDEN, REQUIRED = "default", "youden", "required"
 RATES = [metric for metric in METRICS.values() if metric.among]
@@ -49,7 +49,7 @@ def thresholds(
         if pd.notna(required := rules["required"].iloc[0]):
             least = rules["positives"].min()
             own |= {"rule": REQUIRED, "required": round(required, 12), "positives": least}
-            own["promised"] = least > positives_needed(required) - 1e-6
+            own["promised"] = is_promised(required, least)
         elif rules["positive"].notna().all():
             own["rule"] = YOUDEN
         records += _rates(rows, scorer, place | own, rules["threshold"])

@@ -17,6 +17,7 @@ from samefold.targets import labelling
 from samefold.targets.decision import Rule, fit_rule
 from samefold.targets.evidence import Evidence
 from samefold.targets.kind import DecisionRule, TargetKind, Words
+from samefold.targets.thresholds import is_promised
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -158,6 +159,18 @@ class Classes(TargetKind):
                 f"{metric}"
             )
         return "was the most probable one"
+
+    def applying(self, rule: Rule) -> Iterator[str]:
+        if self.positive is None or rule.threshold is None:
+            return
+        name = self.classes[self.positive]
+        yield f"A row is predicted {name} where p_{name} reaches {rule.threshold:.3g}."
+        if rule.required:
+            few = not is_promised(rule.required, rule.positives or 0)
+            yield (
+                f"That was set to miss at most {100 * (1 - rule.required):g}% of such rows on "
+                f"average{', but there were too few of them to promise it' * few}."
+            )
 
     def account(
         self, model: str, scores: Mapping[str, float], breakdown: pd.DataFrame

@@ -144,6 +144,10 @@ class TargetKind(ABC):
         """The Methods' clauses on how models came to a prediction, from each one's fitted rules."""
         return []
 
+    def applying(self, rule: Any) -> Iterator[str]:
+        """What someone who predicts with a fitted rule should know of it."""
+        return iter(())
+
     def remarks(self, scores: Mapping[str, float], breakdown: pd.DataFrame) -> Iterator[str]:
         """What the report's answer says of the best model's scores and rows of `table`."""
         return iter(())

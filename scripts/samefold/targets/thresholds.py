@@ -42,6 +42,10 @@ def positives_needed(sensitivity: float) -> int:
     return int(np.ceil(sensitivity / (1 - sensitivity) - SLACK))
 
 
+def is_promised(sensitivity: float, positives: float) -> bool:
+    return positives + SLACK >= positives_needed(sensitivity)
+
+
 def _design_effect(proba: np.ndarray, groups: np.ndarray) -> float:
     """How many rows are worth one independent row: the variance of their mean rank by groups,
     over that by rows. It lies between 1 and the size of a typical row's group."""

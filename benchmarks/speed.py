@@ -108,6 +108,33 @@ def epochs(options: argparse.Namespace, device: str) -> None:
         print(f"{'geometric mean':32}{np.exp(np.log(ratios).mean()):5.1f}×")
 
 
+def members_epoch(side: str, name: str, device: str, seed: int) -> tuple[float, float]:
+    """CPU seconds of five inner folds' fits as a study makes them, for each member and epoch."""
+    table, task, splits = tasks_of(config_of("mlate", models=[name], tuning={"inner_folds": 5}))[0]
+    data = preprocess_fold(table, task, splits, seed % len(splits.folds), RULES)[0]
+    params = settings("middle") | {"n_layers": 2, "hidden_dim": 128, "max_epochs": 400}
+    place = {"target": task.name, "protocol": "random", "fold": 0, "model": name}
+    unit = Unit(**place, seed=seed, device=device, precision="float32")
+    fitter, started = Fitter(unit, Tuning(), data), time.process_time()
+    if side == "theirs":
+        rows = [(own.X, own.y, own.X_val, own.y_val) for own in data.inner]
+        histories = [PUBLISHED.train(name, params, *own, 4, device)[1]["history"] for own in rows]
+    else:  # a later trial may be pruned, so its members train one by one
+        members = fitter.members(fitter.model.defaults | params, trial=int(side == "alone"))
+        histories = [member.history for member in members]
+    return (time.process_time() - started) / sum(map(len, histories)), np.nan
+
+
+def stacks(options: argparse.Namespace, device: str) -> None:
+    print("\nA member's epoch, of five inner folds that stop early. 2 × 128, batch 64, float32.")
+    for side in ("stacked", "alone"):
+        ratios = []
+        for name in (n for n in ("MLP", "ResNet", "TabNet_Lite") if n in options.networks):
+            sides = (partial(members_epoch, own, name, device) for own in (side, "theirs"))
+            ratios.append(summary(f"{name}, {side}", *alternate(*sides, options.rounds)))
+        print(f"{'geometric mean':32}{np.exp(np.log(ratios).mean()):5.1f}×")
+
+
 def our_search(name: str, precision: str, device: str, number: int) -> tuple[float, float]:
     data, preprocessors, test, y = fold_of(number)
     place = {"target": "printability", "protocol": "random", "fold": number, "model": name}
@@ -176,7 +203,7 @@ def transformer(options: argparse.Namespace, device: str) -> None:
     summary("MaldiTransformer", *alternate(*sides, options.rounds))
 
 
-PARTS = {"epochs": epochs, "transformer": transformer, "searches": searches}
+PARTS = {"epochs": epochs, "stacks": stacks, "transformer": transformer, "searches": searches}
 MLATE = tasks_of(config_of("mlate", models=["MLP"]))[0]
 PUBLISHED = published_networks()
 

@@ -40,16 +40,16 @@ def fits(monkeypatch):
     class Fits(list):
         planned: dict
 
-    started, train = Fits(), loop.train
+    started, train = Fits(), loop.Run
     started.planned = {}
 
-    def counted(*args, **options):
-        started.append(options["seed"])
+    def counted(start, device):
+        started.append(start.seed)
         if error := started.planned.get(len(started)):
             raise error
-        return train(*args, **options)
+        return train(start, device)
 
-    monkeypatch.setattr(loop, "train", counted)
+    monkeypatch.setattr(loop, "Run", counted)
     return started
 
 
@@ -151,7 +151,7 @@ samefold.workflow.job.run(main)
         False,
     )
     assert (tmp_path / "table.csv").read_text() == "old"
-    assert sorted(os.listdir(tmp_path)) == ["log", "table.csv"]  # noqa: PTH208
+    assert sorted(os.listdir(tmp_path)) == ["log", "log.jsonl", "table.csv"]  # noqa: PTH208
 
 
 def test_gpus_are_leased_evenly_and_a_lease_dies_with_its_job(tmp_path):

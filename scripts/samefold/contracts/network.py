@@ -1,8 +1,13 @@
 """All that the training loop asks of a network."""
 
+from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import NamedTuple
 
-from torch import Tensor, nn
+from torch import Generator, Tensor, nn
+
+GENERATORS: ContextVar[Sequence[Generator | None]] = ContextVar("generators", default=(None,))
+"""Where dropout draws for each member of the stack that is running. None is torch's own."""
 
 
 class ParameterGroup(NamedTuple):
@@ -21,6 +26,12 @@ class Network(nn.Module):
 
     replayable = False
     """True if it does the same operations whatever a batch holds. Its steps are then replayed."""
+    stackable = False
+    """True if several can run as one wide network, with their rows side by side and each of their
+    tensors joined along its first axis. `layers.Linear` keeps the members apart; a layer that
+    treats each column by itself needs no change."""
+    present: Tensor | None = None
+    """In a stack, (members, features): 0 where a narrower member's rows and tensors are padded."""
     positions = 1
     """At how many positions of a row its layers act, which tells whether 16 bits would gain."""
     values_per_row = 1

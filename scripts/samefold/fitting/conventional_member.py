@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
@@ -67,7 +68,11 @@ class _Unpickler(pickle.Unpickler):
         return getattr(file_of(self.model), name)
 
 
-def fit(request: Request) -> ConventionalMember:
+def fit_many(requests: Sequence[Request]) -> Iterator[ConventionalMember]:
+    return map(_fit, requests)
+
+
+def _fit(request: Request) -> ConventionalMember:
     model, params, data = request.model, request.params, request.data
     if model.takes_gpu:
         params = params | {"device": request.device}

@@ -35,6 +35,19 @@ class Fitter:
     def fit_seed(self, trial: int, inner: int) -> int:
         return derive_seed(self.seed, "fit", trial, inner)
 
+    def members(
+        self, params: dict[str, Any], trial: int, report: Callable[[int, float], None] | None = None
+    ) -> Iterator[Member]:
+        """A trial's member for each inner split, the same whenever it is asked for.
+
+        A trial that may be pruned is fitted split by split: giving up saves more than a stack.
+        """
+        splits = self.data.inner
+        seeds = [self.fit_seed(trial, inner) for inner in range(len(splits))]
+        size = 1 if trial and self.tuning.pruning else len(splits)
+        for at in range(0, len(splits), size):
+            yield from self.fit_many(params, splits[at : at + size], seeds[at : at + size], report)
+
     def fit_many(
         self,
         params: dict[str, Any],
@@ -42,7 +55,7 @@ class Fitter:
         seeds: Sequence[int],
         report: Callable[[int, float], None] | None = None,
     ) -> Iterator[Member]:
-        """A member for each split, each fitted when it is asked for."""
+        """A member for each split."""
         return fit_many(
             Request(
                 model=self.model,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib import import_module
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ FAMILIES = {
     "network": "samefold.fitting.network_member",
     "conventional": "samefold.fitting.conventional_member",
 }
-"""The module with each family's `fit` and `restored`. Only the one in use is imported."""
+"""The module with each family's `fit_many` and `restored`. Only the one in use is imported."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +56,9 @@ class Member:
 def fit_many(requests: Iterable[Request]) -> Iterator[Member]:
     """The one way to fit: a member for each request, in their order.
 
-    A member is fitted when it is asked for, so a search that gives up a trial pays for no more.
+    Neighbours that differ only in their rows and seeds train as one stack, if their network can.
+    Any other member is fitted when it is asked for.
     """
-    for request in requests:
-        yield import_module(FAMILIES[request.model.family]).fit(request)
+    for _, alike in groupby(requests, lambda own: vars(own) | {"data": None, "seed": None}):
+        together = list(alike)
+        yield from import_module(FAMILIES[together[0].model.family]).fit_many(together)

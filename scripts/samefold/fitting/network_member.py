@@ -1,5 +1,6 @@
 """Fitting a network on one split."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from samefold.core.errors import DivergedError, FitError
+from samefold.core.errors import DivergedError
 from samefold.fitting.member import Member, Request
 from samefold.models.registry import builder
 from samefold.models.spec import Model
@@ -15,7 +16,9 @@ from samefold.targets.kind import TargetKind
 from samefold.training import loop
 from samefold.training.inference import finite_logits, torch_device
 from samefold.training.loss import CRITERIA
+from samefold.training.memory import memory_guarded
 from samefold.training.recipe import Recipe
+from samefold.training.run import Start
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +30,8 @@ class NetworkMember(Member):
 
     def outputs(self, X: np.ndarray, device: str = "cpu") -> np.ndarray:
         rows = torch.tensor(np.ascontiguousarray(X))
-        logits = finite_logits(self.network.to(torch_device(device)), rows)
+        with memory_guarded(place := torch_device(device), "Predict with `device: cpu`."):
+            logits = finite_logits(self.network.to(place), rows)
         self.network.cpu()
         raw = CRITERIA[self.coding.criterion].outputs(logits)
         return self.coding.from_network(raw.cpu().numpy().astype(float))
@@ -46,46 +50,44 @@ def restored(model: Model, kind: TargetKind, stored: dict[str, Any]) -> NetworkM
     return NetworkMember(network=network.eval(), built_from=built_from, coding=stored["coding"])
 
 
-def fit(request: Request) -> NetworkMember:
-    model, params, data = request.model, request.params, request.data
-    torch.set_num_threads(request.threads)
-    coding = request.kind.coding(data.y)
+def fit_many(requests: Sequence[Request]) -> Iterator[NetworkMember]:
+    """The requests differ only in their rows and seeds."""
+    first = requests[0]
+    torch.set_num_threads(first.threads)
+    fits = loop.train_many(map(_start, requests), device := torch_device(first.device))
+    key = f"search.{first.model.name}"
+    for request in requests:
+        with memory_guarded(device, f"Narrow {key}, or its batch_size."):
+            fit = next(fits)
+        if fit.best_epoch is None:
+            raise DivergedError(f"Training diverged in its first epoch. Lower {key}.lr.")
+        yield NetworkMember(
+            network=fit.network.cpu(),
+            built_from=(fit.features, request.kind.width, request.params),
+            coding=request.kind.coding(request.data.y),
+            history=fit.history,
+            best_epoch=fit.best_epoch,
+            diverged=fit.diverged,
+            precision=fit.precision,
+        )
+
+
+def _start(request: Request) -> Start:
+    data, kind = request.data, request.kind
+    X, coding = data.X, kind.coding(data.y)
     recipe = Recipe.from_params(
-        {"loss": coding.criterion} | params,
+        {"loss": coding.criterion} | request.params,
         patience=request.patience,
         stopping_metric=request.stopping_metric,
-        positive=request.kind.positive,
+        positive=kind.positive,
         precision=request.precision,
     )
-    built_from = data.X.shape[1], request.kind.width, params
-    try:
-        result = loop.train(
-            partial(builder(model), *built_from),
-            recipe,
-            (data.X, coding.for_network(data.y)),
-            (data.X_val, coding.for_network(data.y_val)),
-            n_classes=request.kind.width,
-            device=torch_device(request.device),
-            seed=request.seed,
-            report=request.report,
-        )
-    except (RuntimeError, MemoryError) as error:
-        # On a CPU, torch reports it as a plain RuntimeError.
-        if isinstance(error, torch.OutOfMemoryError | MemoryError) or "allocate memory" in str(
-            error
-        ):
-            raise FitError(
-                f"Out of memory. Narrow search.{model.name}, or its batch_size."
-            ) from None
-        raise
-    if result.best_epoch is None:
-        raise DivergedError(f"Training diverged in its first epoch. Lower search.{model.name}.lr.")
-    return NetworkMember(
-        network=result.network.cpu(),
-        built_from=built_from,
-        coding=coding,
-        history=result.history,
-        best_epoch=result.best_epoch,
-        diverged=result.diverged,
-        precision=result.precision,
+    return Start(
+        build=partial(builder(request.model), X.shape[1], kind.width, request.params),
+        recipe=recipe,
+        training=(X, coding.for_network(data.y)),
+        validation=(data.X_val, coding.for_network(data.y_val)),
+        n_classes=kind.width,
+        seed=request.seed,
+        report=request.report,
     )

@@ -45,7 +45,7 @@ def final_fit(
         deciding = Deciding(coverage=deciding.coverage)
     metric, started = fitter.tuning.metric, time.perf_counter()
     try:
-        inner = fitter.fitted.get(trial) or list(fitter.fit_many(params, data.inner, seeds))
+        inner = fitter.fitted.get(trial) or list(fitter.members(params, trial or 0))
         members = list(fitter.fit_many(params, [data.whole], seeds[:1])) if takes_all else inner
         evidence = _evidence(fitter, task, splits, inner, members[0] if takes_all else None)
         rule = data.kind.fit_rule(evidence, deciding, metric, derive_seed(fitter.seed, "rule"))

@@ -17,6 +17,7 @@ class Average:
         self.network, self.decay, self.start = network, recipe.ema_decay, recipe.swa_start_epoch
         self.mean: list[Tensor] = []
         self.count = 0
+        self.wanted = self.decay is not None or self.start is not None
 
     def after_step(self) -> None:
         if self.decay is not None:

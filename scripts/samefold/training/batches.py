@@ -15,6 +15,9 @@ Scale = Callable[[Tensor], Tensor]
 class Batches:
     """The training rows stay on the device; a batch is an indexing of them."""
 
+    generator: torch.Generator | None = None
+    """What shuffles the rows, if not torch's own."""
+
     def __init__(
         self, recipe: Recipe, X: Tensor, y: Tensor, n_classes: int, scale: Scale, seed: int
     ) -> None:
@@ -26,7 +29,7 @@ class Batches:
         self.mixers = [(alpha, mix) for alpha, mix in mixers if alpha > 0]
 
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
-        order = torch.randperm(len(self.y), device=self.y.device)
+        order = self._order()
         if len(order) % self.recipe.batch_size == 1:  # batch norm cannot learn from a lone row
             order = order[:-1]
         for batch in order.split(self.recipe.batch_size):
@@ -37,9 +40,11 @@ class Batches:
 
     def unmixed(self) -> Iterator[Tensor]:
         """The rows as the network will meet them later, in batches of nearly equal size."""
-        order = torch.randperm(len(self.y), device=self.y.device)
-        for batch in order.tensor_split(max(1, len(order) // self.recipe.batch_size)):
+        for batch in self._order().tensor_split(max(1, len(self.y) // self.recipe.batch_size)):
             yield self.scale(self.X[batch]) if self.recipe.augment else self.X[batch]
+
+    def _order(self) -> Tensor:
+        return torch.randperm(len(self.y), generator=self.generator, device=self.y.device)
 
     def _mixed(self, X: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
         alpha, mix = self.mixers[self.rng.integers(len(self.mixers))]

@@ -1,4 +1,4 @@
-"""Settings of the process that speed up a fit on a CPU, and are put back after it."""
+"""Settings of the process that hold during a fit, and are put back after it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,3 +30,14 @@ def without_onednn() -> Iterator[None]:
         yield
     finally:
         onednn.enabled = was_enabled
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """On a GPU, cuDNN would otherwise round float32 convolutions to ten bits."""
+    cudnn: Any = torch.backends.cudnn.conv  # type: ignore[attr-defined]
+    was, cudnn.fp32_precision = cudnn.fp32_precision, "ieee"
+    try:
+        yield
+    finally:
+        cudnn.fp32_precision = was

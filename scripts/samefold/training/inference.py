@@ -20,7 +20,7 @@ def torch_device(name: str | torch.device) -> torch.device:
     if device.type == "cuda" and not torch.cuda.is_available():
         raise SamefoldError(
             f"device: CUDA was asked for, but torch {torch.__version__} finds no GPU. "
-            "Install a CUDA build of torch on a machine with a GPU, or set `device: cpu`."
+            "It needs a CUDA build that suits the GPU and its driver; or set `device: cpu`."
         )
     return device
 

@@ -48,7 +48,7 @@ class Criterion:
         mixed, k = target.ndim == 2, logits.size(1)
         if self.gamma is None and not mixed:
             return F.cross_entropy(logits, target, weight, label_smoothing=self.smoothing)
-        shares = target if mixed else F.one_hot(target, k).to(logits)
+        shares = target if mixed else torch.eye(k, device=logits.device).index_select(0, target)
         row_weights = shares.sum(dim=1) if weight is None else shares @ weight
         if self.gamma is None:
             total = F.cross_entropy(

@@ -4,6 +4,8 @@ The updates are torch's own. Its optimiser classes spend as long on bookkeeping 
 these small networks spend on arithmetic, and import its compiler, which takes seconds a job.
 """
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.optim.rmsprop import rmsprop
@@ -12,6 +14,8 @@ from samefold.contracts.network import as_network
 from samefold.training.recipe import Recipe
 
 EPSILON = 1e-8
+ALIGNMENT = 4
+"""Each parameter starts at a multiple of this many numbers, as a GPU's products may assume."""
 
 
 class FlatOptimizer:
@@ -21,11 +25,14 @@ class FlatOptimizer:
         groups = as_network(network).parameter_groups()
         self.recipe, self.rate, self.decay = recipe, recipe.lr, recipe.weight_decay
         self.parameters = [parameter for members, *_ in groups for parameter in members]
-        self.weights = nn.utils.parameters_to_vector(self.parameters).detach()
-        nn.utils.vector_to_parameters(self.weights, self.parameters)
+        self.gaps = [own.new_zeros(-own.numel() % ALIGNMENT) for own in self.parameters]
+        self.weights = torch.cat(self._spaced(self.parameters)).detach()
+        views = self.weights.split(list(map(_room, self.parameters)))
+        for parameter, view in zip(self.parameters, views, strict=True):
+            parameter.data = view[: parameter.numel()].view(parameter.shape)
         self.gradient, mean, square = (torch.zeros_like(self.weights) for _ in range(3))
         self.steps = self.weights.new_zeros(())
-        sizes = [sum(map(torch.numel, members)) for members, *_ in groups]
+        sizes = [sum(map(_room, members)) for members, *_ in groups]
         vectors = (vector.split(sizes) for vector in (self.weights, self.gradient, mean, square))
         self.parts = list(zip(*vectors, (factors for _, *factors in groups), strict=True))
         # As much of an optimiser's interface as torch's loss scaling needs.
@@ -33,8 +40,11 @@ class FlatOptimizer:
 
     def differentiate(self, loss: Tensor) -> None:
         """Set `gradient`."""
-        slopes = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
-        torch.cat([slope.reshape(-1) for slope in slopes], out=self.gradient)
+        self.take(torch.autograd.grad(loss, self.parameters, materialize_grads=True))
+
+    def take(self, slopes: Sequence[Tensor]) -> None:
+        """Set `gradient` from that of each of `parameters`."""
+        torch.cat(self._spaced(slopes), out=self.gradient)
 
     def step(self) -> None:
         name = self.recipe.optimizer
@@ -71,3 +81,11 @@ class FlatOptimizer:
         """Give each parameter its own memory again; a pickled view would hold the whole vector."""
         for parameter in self.parameters:
             parameter.data = parameter.data.clone()
+
+    def _spaced(self, tensors: Sequence[Tensor]) -> list[Tensor]:
+        pairs = zip(tensors, self.gaps, strict=True)
+        return [part for own, gap in pairs for part in (own.reshape(-1), gap) if part.numel()]
+
+
+def _room(parameter: Tensor) -> int:
+    return parameter.numel() + -parameter.numel() % ALIGNMENT

@@ -12,30 +12,35 @@ import torch
 from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 
+_READS_DATA = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
+
 
 class Replay:
-    """Runs one function, `work`, which must do the same operations whatever its tensors hold.
+    """Runs one function, `work`. For each set of shapes, the first call is recorded.
 
-    The first call is recorded. Later ones are replayed if their inputs have the same shapes.
+    Work that reads a value, or makes a tensor whose shape depends on one, might do something else
+    the next time. It is never replayed.
     """
 
     def __init__(self) -> None:
-        self.inputs: list[Tensor] = []
-        self.calls: list[_Call] = []
+        self.recordings: dict[tuple[torch.Size, ...], tuple[list[Tensor], list[_Call]]] = {}
+        self.refused = False
 
     def __call__(self, work: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
-        if not self.calls:
-            self.inputs = [tensor.clone() for tensor in inputs]
-            with _Recorder() as recorder:
-                result = work(*self.inputs).clone()  # so the last call gives the result
-            self.calls = recorder.calls
-            return result
-        if any(own.shape != given.shape for own, given in zip(self.inputs, inputs, strict=True)):
+        if self.refused:
             return work(*inputs)
+        shapes = tuple(tensor.shape for tensor in inputs)
+        if shapes not in self.recordings:
+            held = [tensor.clone() for tensor in inputs]
+            with _Recorder() as recorder:
+                result = work(*held).clone()  # so the last call gives the result
+            self.recordings[shapes], self.refused = (held, recorder.calls), recorder.read_data
+            return result
+        held, calls = self.recordings[shapes]
         with torch.inference_mode():
-            for own, given in zip(self.inputs, inputs, strict=True):
+            for own, given in zip(held, inputs, strict=True):
                 own.copy_(given)
-            for call in self.calls:
+            for call in calls:
                 result = call.run()
         return result
 
@@ -66,6 +71,7 @@ class _Recorder(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()
         self.calls: list[_Call] = []
+        self.read_data = False
         # Holding the outputs keeps their addresses from being used twice.
         self.makers: dict[int, tuple[_Call, int, Tensor]] = {}
 
@@ -77,6 +83,7 @@ class _Recorder(TorchDispatchMode):
         self, operation: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         result = operation(*args, **(kwargs or {}))
+        self.read_data |= not _READS_DATA.isdisjoint(operation.tags)
         if operation.is_view or (isinstance(result, Tensor) and not result.numel()):
             return result
         call = _Call(operation, list(args), dict(kwargs or {}))

@@ -1,5 +1,6 @@
 """One step of the optimiser."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 
 import torch
@@ -36,7 +37,7 @@ class Step:
         self.fading = SCHEDULES[recipe.schedule].fading
         # A recording would hold the rate of dropout fixed.
         replays = self.network.replayable and not self.fading
-        self.replay = Replay() if replays and device.type == "cpu" else None
+        self.replays, self.replay = replays and device.type == "cpu", Replay()
 
     def start_epoch(self, epoch: int) -> None:
         self.network.train()
@@ -54,6 +55,11 @@ class Step:
         loss = self._gradient(X, target)
         if self.recipe.use_sam:
             loss = self._gradient_uphill(X, target)
+        self.update()
+        return loss
+
+    def update(self) -> None:
+        """Move the weights along the optimiser's gradient."""
         self.scaler.unscale_(self.optimizer)  # type: ignore[arg-type]
         if self.measure or self.recipe.grad_clip_norm:
             self.norms.append(norm := self.optimizer.gradient.norm())
@@ -61,7 +67,13 @@ class Step:
                 self.optimizer.gradient *= (limit / (norm + 1e-6)).clamp(max=1)
         self.scaler.step(self.optimizer)  # type: ignore[arg-type]
         self.scaler.update()
-        return loss
+
+    def perform(self, replay: Replay, work: Callable[..., Tensor], *inputs: Tensor) -> Tensor:
+        """Through `replay`, if this network's steps can be replayed."""
+        if not self.replays:
+            return work(*inputs)
+        with nullcontext() if self.dtype else without_onednn():
+            return replay(work, *inputs)
 
     def summary(self) -> dict[str, float]:
         """Of the epoch so far. Needs `measure`."""
@@ -72,10 +84,7 @@ class Step:
         }
 
     def _gradient(self, X: Tensor, target: Tensor) -> Tensor:
-        if not self.replay:
-            return self._differentiate(X, target)
-        with nullcontext() if self.dtype else without_onednn():
-            return self.replay(self._differentiate, X, target)
+        return self.perform(self.replay, self._differentiate, X, target)
 
     def _differentiate(self, X: Tensor, target: Tensor) -> Tensor:
         with self.autocast:

@@ -130,10 +130,8 @@ def _replay(study: optuna.Study, fitter: Fitter, record: Record) -> None:
 def _objective(judge: Judge, params: Record, fitter: Fitter, members: list[Member]) -> float:
     """The mean validation score."""
     scores: list[float] = []
-    splits = fitter.data.inner
-    seeds = [fitter.fit_seed(judge.trial.number, inner) for inner in range(len(splits))]
-    fits = fitter.fit_many(params, splits, seeds, judge.epoch)
-    for inner, split in enumerate(splits):
+    fits = fitter.members(params, judge.trial.number, judge.epoch)
+    for inner, split in enumerate(fitter.data.inner):
         if not np.isnan(scores).all():
             judge.splits(inner, float(np.nanmean(scores)))
         member = next(fits)

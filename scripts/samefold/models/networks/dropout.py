@@ -5,7 +5,9 @@ from math import prod
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Generator, Tensor, nn
+
+from samefold.contracts.network import GENERATORS
 
 _BITS = np.random.SFC64(0)
 _WORDS = {torch.float32: np.int32, torch.bfloat16: np.int16}
@@ -19,23 +21,31 @@ class Dropout(nn.Dropout):
 
 
 def _mask(shape: list[int], rate: float, dtype: torch.dtype) -> Tensor:
+    """Each member of a stack gets the mask that it would get alone."""
+    generators = GENERATORS.get()
+    kept = np.empty((shape[0], len(generators), prod(shape[1:]) // len(generators)), bool)
+    for member, generator in enumerate(generators):
+        _draw(kept[:, member], rate, generator)
+    # As bit patterns, since torch converts bytes to floats one at a time.
+    words = kept.view(np.uint8).astype(_WORDS[dtype])
+    words *= _bits_of(1 / (1 - rate), dtype)
+    return torch.from_numpy(words.reshape(shape)).view(dtype)
+
+
+def _draw(kept: np.ndarray, rate: float, generator: Generator | None) -> None:
     """The bytes come from a faster generator, started each time from torch's.
 
     A byte allows only rates of n/256, so each call rounds at random, and the mean rate is exact.
     """
-    start, size = torch.randint(2**62, (4,)).numpy(), prod(shape)
+    start = torch.randint(2**62, (4,), generator=generator).numpy()
     _BITS.state = {
         "bit_generator": "SFC64",
         "state": {"state": start.view(np.uint64)},
         "has_uint32": 0,
         "uinteger": 0,
     }
-    draws = _BITS.random_raw(size // 8 + 1).view(np.uint8)[:size]
-    kept = draws >= int(256 * rate + start.item(0) / 2**62)
-    # As bit patterns, since torch converts bytes to floats one at a time.
-    words = kept.view(np.uint8).astype(_WORDS[dtype])
-    words *= _bits_of(1 / (1 - rate), dtype)
-    return torch.from_numpy(words.reshape(shape)).view(dtype)
+    draws = _BITS.random_raw(kept.size // 8 + 1).view(np.uint8)[: kept.size]
+    np.greater_equal(draws.reshape(kept.shape), int(256 * rate + start.item(0) / 2**62), out=kept)
 
 
 @lru_cache

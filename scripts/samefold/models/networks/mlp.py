@@ -6,7 +6,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from samefold.contracts.network import Network
-from samefold.models.networks.layers import stage
+from samefold.models.networks.layers import Linear, stage
 from samefold.models.spec import (
     ACTIVATION,
     NETWORK_DEFAULTS,
@@ -30,16 +30,16 @@ MODEL = Model(
 
 
 class MLP(Network):
-    replayable = True
+    replayable = stackable = True
 
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:
         super().__init__()
         width = params["hidden_dim"]
         self.net = nn.Sequential()
         for inputs in [n_features] + [width] * (params["n_layers"] - 1):
-            dense = nn.Linear(inputs, width)
+            dense = Linear(inputs, width)
             self.net += stage(dense, width, params["activation"], params["dropout"])
-        self.net.append(nn.Linear(width, n_classes))
+        self.net.append(Linear(width, n_classes))
 
     def forward(self, rows: Tensor) -> Tensor:
         return self.net(rows)

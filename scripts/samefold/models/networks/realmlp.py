@@ -15,7 +15,7 @@ from torch.nn import functional as F
 
 from samefold.contracts.network import Network, ParameterGroup
 from samefold.models.networks.dropout import Dropout
-from samefold.models.networks.layers import activation_layer
+from samefold.models.networks.layers import activation_layer, products
 from samefold.models.networks.scalers import scaler
 from samefold.models.spec import Choice, Form, Model, Range, Size
 
@@ -112,13 +112,19 @@ class Dense(nn.Module):
         self.bias.copy_(-(shares * chosen).sum(dim=0) / spread)
 
     def forward(self, X: Tensor) -> Tensor:
-        linear = torch.addmm(self.bias, X, self.weight.T, alpha=X.size(1) ** -0.5)
+        gain = self.weight.size(1) ** -0.5
+        if X.size(1) == self.weight.size(1):
+            linear = torch.addmm(self.bias, X, self.weight.T, alpha=gain)
+        else:
+            linear = self.bias.add(products(X, self.weight), alpha=gain)
         if self.share is None:
             return linear
         return self.dropout(linear.lerp(self.activation(linear), self.share.to(linear.dtype)))
 
 
 class RealMLP(Network):
+    stackable = True
+
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:
         super().__init__()
         extra = max(0, params["embedding_dim"] - 1) if n_features <= WIDEST_EMBEDDED else 0
@@ -153,7 +159,11 @@ class RealMLP(Network):
         ]
 
     def forward(self, rows: Tensor) -> Tensor:
-        return self.layers(self.embedding(self.scaler(rows)) * self.scale)
+        scale: Tensor = self.scale
+        if self.present is not None:  # the first layer counts a member's padding among its inputs
+            shares = self.present.mean(dim=1, keepdim=True)
+            scale = (scale.view(len(shares), -1) * shares.rsqrt()).flatten()
+        return self.layers(self.embedding(self.scaler(rows)) * scale)
 
 
 build = RealMLP

@@ -11,7 +11,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from samefold.contracts.network import Network
-from samefold.models.networks.layers import stage
+from samefold.models.networks.layers import Linear, stage
 from samefold.models.spec import (
     ACTIVATION,
     NETWORK_DEFAULTS,
@@ -35,18 +35,18 @@ MODEL = Model(
 
 
 class ResNet(Network):
-    replayable = True
+    replayable = stackable = True
 
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:
         super().__init__()
         width, activation = params["hidden_dim"], params["activation"]
-        self.stem = stage(nn.Linear(n_features, width), width, activation, dropout=0.0)
+        self.stem = stage(Linear(n_features, width), width, activation, dropout=0.0)
         self.blocks = nn.ModuleList()
         for _ in range(params["n_layers"]):
-            branch = stage(nn.Linear(width, width), width, activation, params["dropout"])
+            branch = stage(Linear(width, width), width, activation, params["dropout"])
             named = zip(("linear", "bn", "activation", "dropout"), branch, strict=True)
             self.blocks.append(nn.Sequential(OrderedDict(named)))
-        self.head = nn.Linear(width, n_classes)
+        self.head = Linear(width, n_classes)
 
     def forward(self, rows: Tensor) -> Tensor:
         hidden = self.stem(rows)

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from samefold.contracts.network import Network
-from samefold.models.networks.layers import stage
+from samefold.models.networks.layers import Linear, stage
 from samefold.models.spec import (
     ACTIVATION,
     NETWORK_DEFAULTS,
@@ -36,30 +36,36 @@ MODEL = Model(
 
 
 class TabNetLite(Network):
-    replayable = True
+    replayable = stackable = True
 
     def __init__(self, n_features: int, n_classes: int, params: Mapping[str, Any]) -> None:
         super().__init__()
         width, steps = params["hidden_dim"], range(params["n_layers"])
         self.bn = nn.BatchNorm1d(n_features)
         self.transformers = nn.ModuleList(
-            stage(nn.Linear(n_features, width), width, params["activation"], params["dropout"])
+            stage(Linear(n_features, width), width, params["activation"], params["dropout"])
             for _ in steps
         )
         self.attentions = nn.ModuleList(
-            nn.Sequential(nn.Linear(width, n_features), nn.BatchNorm1d(n_features)) for _ in steps
+            nn.Sequential(Linear(width, n_features), nn.BatchNorm1d(n_features)) for _ in steps
         )
-        self.head = nn.Linear(width, n_classes)
+        self.head = Linear(width, n_classes)
 
     def forward(self, rows: Tensor) -> Tensor:
         features = self.bn(rows)
         states = [self.transformers[0](features)]
         unspent = torch.ones_like(features)  # the share of each feature no mask has used yet
         for attend, transform in zip(self.attentions, self.transformers, strict=True):
-            mask = unspent * attend(states[-1]).softmax(dim=1)
+            mask = unspent * self._softmax(attend(states[-1]))
             states.append(transform(mask * features))
             unspent = unspent - unspent * mask
         return self.head(torch.stack(states[1:]).sum(dim=0))
+
+    def _softmax(self, logits: Tensor) -> Tensor:
+        """Over each member's own features."""
+        if self.present is None:
+            return logits.softmax(dim=1)
+        return (logits.unflatten(1, self.present.shape) + self.present.log()).softmax(2).flatten(1)
 
 
 build = TabNetLite

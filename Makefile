@@ -7,13 +7,19 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 TORCH := torch==2.13.0
 
-.PHONY: run test test-platform conda lint schema bench setup
+.PHONY: run test test-long test-platform conda lint schema bench gpu-check setup
 
 run: .venv/.installed
 	@$(BIN)/python -m samefold run "$(CONFIG)" --cores $(CORES)
 
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+
 test: setup
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+	$(PYTEST) -m "not long"
+
+# Those that edit, kill or repeat whole studies.
+test-long: setup
+	$(PYTEST) -m long
 
 # Against a real SLURM and a real conda. These tests skip under `make test`, and may not here.
 test-platform: setup
@@ -38,10 +44,14 @@ bench: .venv/.installed
 	$(PIP) --editable '.[bench]'
 	$(BIN)/python benchmarks/speed.py $(BENCH)
 
+# Writes results/gpu-check.txt. See docs/cluster.md.
+gpu-check: setup
+	$(BIN)/python benchmarks/gpu_check.py
+
 setup: .venv/.installed-all
 
 # On Linux, PyPI's torch brings gigabytes of CUDA. Without a GPU take the CPU build: from pip's
-# own sources if they have it, else from PyTorch's index.
+# own sources if they have it, else from PyTorch's index. For a V100 or P100, see docs/cluster.md.
 .venv/.torch:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "samefold needs Python 3.11 or later: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv

@@ -4,6 +4,8 @@ import re
 import shutil
 from dataclasses import fields, is_dataclass, replace
 
+import pytest
+
 from builders import ROOT, snakemake
 from edits import BASE, edit_and_rerun, random_steps, write_study
 from samefold.config.study import load_study
@@ -11,6 +13,7 @@ from samefold.workflow import recipes
 from samefold.workflow.plan import Plan
 
 
+@pytest.mark.long
 def test_a_rerun_after_edits_equals_a_fresh_run(tmp_path):
     steps = [["kind", "seed", "inner folds"], *random_steps(2, seed=5)]
     for rerun, fresh in edit_and_rerun(tmp_path, steps, seed=1):
@@ -18,6 +21,7 @@ def test_a_rerun_after_edits_equals_a_fresh_run(tmp_path):
         assert rerun == fresh
 
 
+@pytest.mark.long
 def test_what_left_the_config_leaves_the_tables_and_comes_back_for_nothing(tmp_path):
     def run(edits, *options, **others):
         return snakemake(tmp_path, write_study(tmp_path, edits), "tables", *options, **others)

@@ -35,6 +35,7 @@ def test_snakemake_still_takes_its_jobs_from_where_we_choose_them():
     assert '"checkpoint_target"' in source
 
 
+@pytest.mark.long
 def test_it_runs_as_a_module_from_a_git_repository(tmp_path):
     remote, project = tmp_path / "remote", tmp_path / "project"
     for name in ("scripts", "rules", "envs", "config", "workflow"):

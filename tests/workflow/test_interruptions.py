@@ -5,6 +5,7 @@ import sys
 import time
 from contextlib import suppress
 
+import pytest
 import yaml
 
 from builders import TINY, snakemake
@@ -14,6 +15,7 @@ from samefold.commands.status import status
 LONGER = TINY | {"tuning": {"trials": 12}, "search": {"MLP": {"n_layers": 1, "max_epochs": 25}}}
 
 
+@pytest.mark.long
 def test_a_study_that_is_killed_at_random_ends_as_one_that_was_not(tmp_path):
     for name in ("calm", "killed"):
         (tmp_path / name).mkdir()
@@ -24,6 +26,7 @@ def test_a_study_that_is_killed_at_random_ends_as_one_that_was_not(tmp_path):
     assert outcome(tmp_path / "killed", "tiny") == outcome(tmp_path / "calm", "tiny")
 
 
+@pytest.mark.long
 def test_the_lock_of_a_live_run_is_left_alone_and_status_follows_the_run(tmp_path):
     endless = TINY | {"models": ["knn", "broken"], "tuning": {"trials": 100_000}}
     endless["custom_models"] = {"broken": {"class": "sklearn.Nothing", "space": {"a": [1, 2]}}}

@@ -117,6 +117,7 @@ def test_the_default_study_is_planned_in_any_folder_and_seeps_into_no_other(tmp_
     assert "target=printability" not in output
 
 
+@pytest.mark.long
 def test_the_command_works_from_a_wheel_outside_the_checkout(tmp_path):
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run(build, check=True, capture_output=True)
@@ -177,6 +178,7 @@ def test_the_scaffold_example_repairs_the_real_tables_groups(shared):
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+@pytest.mark.long
 def test_a_listed_gpu_is_leased_and_a_job_that_cannot_use_it_fails_rather_than_fall_back(tmp_path):
     (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: Fake'\n")
     (tmp_path / "nvidia-smi").chmod(0o755)

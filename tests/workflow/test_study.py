@@ -115,6 +115,7 @@ def test_provenance_has_versions_seeds_devices_and_checksums(finished):
     assert {unit["device"] for unit in record["units"]} == {"cpu"}
 
 
+@pytest.mark.long
 def test_one_core_in_another_order_without_preloading_gives_the_same_bytes(finished, tmp_path):
     shutil.copy(finished[0] / "my data.csv", tmp_path)
     figure = "results/mini/figures/figure_S10_quality.pdf"
@@ -202,6 +203,7 @@ def test_only_networks_ask_for_a_gpu_and_every_job_declares_its_needs(copied):
         assert all(need in job for need in ("log: ", "mem_mb=", "runtime="))
 
 
+@pytest.mark.long
 def test_torch_is_imported_only_by_a_networks_jobs(copied):
     (copied / "trap/torch").mkdir(parents=True)
     (copied / "trap/torch/__init__.py").write_text("raise SystemExit('torch was imported')")

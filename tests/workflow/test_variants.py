@@ -1,6 +1,7 @@
 """Ablations and learning curves are ordinary units."""
 
 import pandas as pd
+import pytest
 
 from builders import snakemake
 from edits import write_study
@@ -17,6 +18,7 @@ QUESTIONS = {
 }
 
 
+@pytest.mark.long
 def test_an_ablation_is_the_study_without_its_columns_and_retrains_no_other_unit(tmp_path):
     def run(name, **keys):
         snakemake(tmp_path / name, write_study(tmp_path / name, []) | STUDY | keys, "tables")

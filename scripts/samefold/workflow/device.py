@@ -2,12 +2,13 @@
 
 import fcntl
 import os
+import re
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import product
+from itertools import product, takewhile
 from pathlib import Path
 
 SLOTS_VARIABLE = "SAMEFOLD_JOBS_PER_GPU"
@@ -15,15 +16,25 @@ SLOTS_VARIABLE = "SAMEFOLD_JOBS_PER_GPU"
 
 
 def visible_gpus() -> list[str]:
-    """The GPUs that nvidia-smi lists, or those of them that CUDA_VISIBLE_DEVICES names."""
+    """The GPUs and MIG slices that nvidia-smi lists, or those that CUDA_VISIBLE_DEVICES names.
+
+    As for CUDA, that variable ends at the first entry that names no device.
+    """
     try:
         listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=30)
     except (OSError, subprocess.TimeoutExpired):
         return []
-    count = sum(line.startswith("GPU ") for line in listing.stdout.splitlines())
-    if (named := os.environ.get("CUDA_VISIBLE_DEVICES")) is None or not count:
-        return [str(number) for number in range(count)]
-    return [name for name in map(str.strip, named.split(",")) if name and name[0] != "-"]
+    gpus = re.split(r"^GPU (?=\d)", listing.stdout, flags=re.MULTILINE)[1:]
+    if (named := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
+        slices = [re.findall(r"UUID: (MIG-[^)]+)", gpu) for gpu in gpus]
+        return [name for number, own in enumerate(slices) for name in own or [str(number)]]
+
+    def exists(name: str) -> bool:
+        if name.isdecimal():
+            return int(name) < len(gpus)
+        return name.startswith(("GPU-", "MIG-")) and f"UUID: {name}" in listing.stdout
+
+    return list(takewhile(exists, map(str.strip, named.split(","))))
 
 
 def settle_device(asked: str, gpu_partition: str | None = None) -> str:

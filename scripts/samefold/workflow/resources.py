@@ -5,6 +5,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
+from humanfriendly import InvalidSize, InvalidTimespan, parse_size, parse_timespan
+
+from samefold.core.errors import SamefoldError
 from samefold.core.storage import read_json
 from samefold.models.spec import Model
 from samefold.workflow.plan import Plan
@@ -16,6 +19,10 @@ GPU_SPEED_UP = 5
 REFERENCE_MB = 0.8
 """The matrices of 1,000 rows of 100 features, which is what `Model.fit_seconds` refers to."""
 START_MINUTES = 10
+_UNITS = {
+    "max_runtime": (parse_timespan, 60, "minutes, or a time such as 24h or 2d"),
+    "max_mem_mb": (parse_size, 10**6, "megabytes, or a size such as 64GB"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +38,7 @@ class Site:
     @classmethod
     def from_resources(cls, given: Mapping[str, Any]) -> Self:
         values = {f.name: str(given[f.name]).strip("'\"") for f in fields(cls) if f.name in given}
-        numbers = {name: int(value) for name, value in values.items() if name.startswith("max_")}
+        numbers = {name: _limit(name, own) for name, own in values.items() if name in _UNITS}
         return cls(**values | numbers)  # type: ignore[arg-type]
 
     def mem_mb(self, model: Model, input_mb: float, step_mb: float, attempt: int) -> int:
@@ -97,6 +104,15 @@ class Needs:
     def _minutes(self, fits: int, wildcards: Any, input: Any, attempt: int) -> int:
         model, gpu = self.plan.study.models[wildcards.model].model, bool(self.gpus(wildcards))
         return self.site.runtime(model, _megabytes(input), fits, gpu, attempt)
+
+
+def _limit(name: str, value: str) -> int:
+    """A bare number is in Snakemake's unit. Others are read as it reads `runtime` and `mem`."""
+    parse, unit, examples = _UNITS[name]
+    try:
+        return int(value) if value.isdecimal() else int(parse(value) / unit)
+    except (InvalidTimespan, InvalidSize):
+        raise SamefoldError(f"{name}: expected {examples}; got {value!r}.") from None
 
 
 def _megabytes(input: Any) -> float:

@@ -1,6 +1,6 @@
 """CatBoost's boosted oblivious trees, on the same encoded features as every other model."""
 
-from functools import partial
+from functools import partial, partialmethod
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -36,6 +36,16 @@ MODEL = Model(
 )
 
 
+class Classifier(CatBoostClassifier):
+    """CatBoost would predict on all the machine's cores, whatever it was fitted on."""
+
+    predict_proba = partialmethod(CatBoostClassifier.predict_proba, thread_count=1)
+
+
+class Regressor(CatBoostRegressor):
+    predict = partialmethod(CatBoostRegressor.predict, thread_count=1)
+
+
 def _built(estimator: Any, params: dict[str, Any], seed: int, threads: int) -> Any:
     params = dict(params)
     if params.pop("class_weight", None):
@@ -52,8 +62,8 @@ def _built(estimator: Any, params: dict[str, Any], seed: int, threads: int) -> A
     )
 
 
-build = partial(_built, CatBoostClassifier)
-build_regressor = partial(_built, CatBoostRegressor)
+build = partial(_built, Classifier)
+build_regressor = partial(_built, Regressor)
 
 
 def to_bytes(estimator: Any) -> bytes:

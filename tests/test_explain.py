@@ -195,8 +195,8 @@ def test_shapley_values_add_up_and_are_those_of_the_definition():
 @pytest.mark.parametrize(
     ("model", "picked", "has_masses"),
     [
-        (RandomForestClassifier(15, max_features=0.2, random_state=0), False, True),
-        (LogisticRegression(), True, True),
+        (RandomForestClassifier(15, max_features=0.2, random_state=0), True, True),
+        (LogisticRegression(), False, True),
         (MLPClassifier(8, solver="lbfgs", max_iter=30, random_state=0), False, False),
     ],
 )

@@ -1,6 +1,7 @@
 """Accumulated local effects: a panel for each leading column or peak."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,9 @@ def effects(results: Results, target: str) -> Drawing:
     else:
         data = of_main_class(results, data, "effect")
         line, looks = "model", {m: own for m, own in model_looks(results).items() if m in models}
-        handles = handles_of(looks, label=results.label) if len(models) > 1 else []
+        handles = handles_of(looks, label=results.label)
+        if len(models) == 1:
+            looks, handles = {m: replace(own, dashes=()) for m, own in looks.items()}, []
     data = data[data["feature"].isin(features)]
     one_outcome = data["class"].nunique() <= 1
     what = (
@@ -49,7 +52,7 @@ def effects(results: Results, target: str) -> Drawing:
     classes = data.groupby("feature")["class"].first()
     titles = [f if by_class or one_outcome else f"{f}, for {classes[f]}" for f in features]
     unit = "Intensity" if results.config["spectra"] else ""
-    side = "Change in probability" if kind.classes else f"Change in {what}"
+    side = "Change in probability" if not one_outcome else f"Change in {what}"
     figure, grid = panels(style, results.title(target), titles, (52, 44), (unit, side), handles)
     across = sum(axes.get_position().y0 == grid[0].get_position().y0 for axes in grid)
     width_mm = style.width_mm / across - 6 * line_mm(style)
@@ -120,8 +123,10 @@ def _lines(
 
 def _category_axis(axes: Axes, names: pd.Index, style: Style, width_mm: float) -> pd.Series:
     room = width_mm / len(names) - 1
-    upright = text_mm(names, style)[0] <= room * (2 if len(names) <= 4 else 1)
-    labels = all_fitted(names, room if upright else 22, style, 2 if upright else 1)
+    words = " ".join(names).split()
+    upright = text_mm(words, style)[0] <= room and text_mm(names, style)[0] <= 1.6 * room
+    lines = 2 if upright or room > 2 * line_mm(style) else 1
+    labels = all_fitted(names, room if upright else 22, style, lines)
     if upright:
         axes.set_xticks(range(len(names)), labels)
     else:

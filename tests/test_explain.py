@@ -119,13 +119,16 @@ def test_dates_rare_categories_and_constant_columns():
     rng = np.random.default_rng(0)
     days = pd.Timestamp("2020") + pd.to_timedelta(rng.integers(900, size=200), "D")
     rows = {"day": days, "line": rng.choice([*"aaAbcdefghijklmnop", None, None], 200), "one": 1}
+    rows["ticked"] = rng.choice([1, np.nan], 200)
 
     def formula(own):
-        return (own["day"].dt.year + own["line"].isna()).to_numpy(dtype=float)[:, None]
+        return (own["day"].dt.year + own["line"].isna() + 3 * own["ticked"].notna()).to_numpy(
+            dtype=float
+        )[:, None]
 
     found = effects_of(held_of(rows, Y[:200], formula))
     told, levels = found["directions"].set_index("feature"), found["effects"].groupby("feature")
-    assert told["change"].to_dict() == pytest.approx({"day": 2, "line": 1})
+    assert told["change"].to_dict() == pytest.approx({"day": 2, "line": 1, "ticked": 3})
     assert told["to_level"]["line"] == "(blank)"
     assert set(pd.to_datetime(levels.get_group("day")["level"])) <= set(days)
     lines = levels.get_group("line")

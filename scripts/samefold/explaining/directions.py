@@ -47,6 +47,8 @@ def _estimate(curve: Curve, c: int, confidence: float) -> dict[str, float]:
 
 def _shape(levels: Levels, effect: np.ndarray, sizes: np.ndarray) -> tuple[str, int, int]:
     """With the two levels whose difference shows it."""
+    if not np.ptp(effect):
+        return "flat", 0, len(effect) - 1
     least = TAIL * (sizes.sum() - sizes.max())
     if levels.values is None:
         common = np.flatnonzero(sizes >= min(least, np.sort(sizes)[-2]))

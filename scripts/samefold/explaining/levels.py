@@ -41,7 +41,7 @@ class Levels:
 
 def of_column(held: HeldOut, name: str) -> Levels:
     part, cells, rows = np.array([held.columns.index(name)]), held.inputs[name], held.rows
-    if name in held.categorical:
+    if name in held.categorical or cells.iloc[rows].nunique() < 2:  # such as 1 or a gap
         return _categories(held, name, part)
     (values,) = numbers_of(held.inputs, [name])
     gaps = np.isnan(values[rows])
@@ -93,8 +93,6 @@ def _grid(values: np.ndarray) -> np.ndarray:
 
 
 def _places(values: np.ndarray, grid: np.ndarray) -> np.ndarray:
-    if len(grid) == 0:
-        return np.full(len(values), np.nan)
     return np.where(np.isnan(values), np.nan, np.interp(values, grid, np.arange(len(grid))))
 
 

@@ -60,11 +60,12 @@ def peak_table(held: HeldOut, metric: str, count: int) -> pd.DataFrame:
 
 
 def class_differences(held: HeldOut) -> np.ndarray:
-    """For each bin, how far the class means lie from the mean of all: a weighted deviation."""
+    """For each bin, the deviation of the class means. Test rows of one class give their mean."""
     bands = [own for own in held.kind.bands(held.y, held.y).values() if own.any()]
     means = np.array([held.inputs.mean(axis=0, where=own[:, None], dtype=float) for own in bands])
     shares = np.mean(bands, axis=1)
-    return np.sqrt(shares @ (means - shares @ means) ** 2)
+    deviation = np.sqrt(shares @ (means - shares @ means) ** 2)
+    return deviation if deviation.any() else np.abs(means[0])
 
 
 def peak_windows(profile: np.ndarray, mz: np.ndarray | None, apart: np.ndarray) -> list[np.ndarray]:

@@ -26,7 +26,8 @@ def peaks(results: Results, target: str) -> Drawing:
     model, means = subjects(results, data)[0], results.table(f"mean_spectra_{target}")
     data = notable_peaks(data[data["model"] == model]).head(MOST_PEAKS)
     axis = "mz" if means["mz"].notna().all() else "bin"
-    traces = means.pivot(index=axis, columns="class", values="mean")[means["class"].unique()]
+    traces = means.pivot(index="bin", columns="class", values="mean")[means["class"].unique()]
+    traces.index = means[axis][: len(traces)]
     few = traces.shape[1] <= MOST_CLASSES
     looks = looks_of(traces) if few else dict.fromkeys(traces, PLAIN)
     handles: list[Artist] = handles_of(looks, "line") if few else []
@@ -70,11 +71,13 @@ def _overview(
         axes.plot(x, traces[name] - stacked * number * height, color=colour, linewidth=0.4)
     names = all_fitted(looks, style.width_mm / 7, style) if stacked else []
     axes.set_yticks(-height * np.arange(len(names)), names, va="bottom")
-    axes.set_xlim(x[0], x[-1])
+    axes.set_xlim(x.min(), x.max())
     bottom, top = axes.get_ylim()
     axes.set_ylim(bottom, top + 0.38 * (top - bottom))
     least = 1.3 * line_mm(style) / (0.8 * style.width_mm - 10) * np.ptp(x)
-    for place, label_at in zip(places, _spread(places.to_numpy(), least, x[0], x[-1]), strict=True):
+    for place, label_at in zip(
+        places, _spread(places.to_numpy(), least, *axes.get_xlim()), strict=True
+    ):
         across = axes.get_xaxis_transform()
         axes.axvline(place, ymax=0.72, color=SHADE, linewidth=1.5, zorder=0)
         axes.plot([place, label_at], [0.72, 0.78], color="0.5", linewidth=0.5, transform=across)
@@ -91,7 +94,7 @@ def _spread(places: np.ndarray, least: float, low: float, high: float) -> np.nda
 def _enlarged(axes: Axes, traces: pd.DataFrame, looks: Looks, first: int, last: int) -> None:
     margin, x = max(6, (last - first) // 2), traces.index.to_numpy()
     near = traces.iloc[max(0, first - margin) : last + margin + 1]
-    half = np.diff(x).min(initial=np.ptp(x) or 1) / 2
+    half = np.abs(np.diff(x)).min(initial=np.ptp(x) or 1) / 2
     axes.axvspan(x[first] - half, x[last] + half, color=SHADE, linewidth=0)
     for name, look in looks.items():
         axes.plot(near.index, near[name], **look.line, linewidth=0.8)

@@ -36,6 +36,9 @@ def importance_answer(results: Results, rows: pd.DataFrame) -> Iterator[str]:
     for model in subjects(results, rows):
         own, name = rows[rows["model"] == model], results.label(model)
         ranked = ranking(folds := by_fold(own))
+        if folds.empty:
+            yield f"No single fold has a test {metric}, so there is no loss of it to measure."
+            continue
         if (useful := ranked[ranked["importance"] > 0]).empty:
             yield f"The test {metric} of {name} gets no worse, whatever is shuffled."
             continue

@@ -16,6 +16,7 @@ SHAPES = {
     "peaks": "rises and then falls",
     "dips": "falls and then rises",
     "differs": "differs by category",
+    "flat": "none",
     "gap": "where not reported",
 }
 LEVELS = ["from_level", "to_level", "steep_from", "steep_to"]

@@ -10,10 +10,13 @@ import pandas as pd
 import pytest
 
 from made_up import made_up_results, questions
+from samefold.core.csv_files import write_csv
+from samefold.explaining.directions import COLUMNS as DIRECTIONS
 from samefold.report.columns import ROOM, pieces
 from samefold.report.exhibits import Printed
 from samefold.report.latex import latex, latex_tables
 from samefold.report.markup import markdown
+from samefold.report.questions import answered, asked
 from samefold.report.word import write_word
 from samefold.results.finished import Results
 
@@ -142,6 +145,38 @@ def test_the_results_give_the_tables_numbers_and_cite_exhibits_in_their_order(fo
     assert "**Table 2. Test scores, pooled over folds: t (simulated data), grouped.**" in (
         (folder / "manuscript/tables.md").read_text()
     )
+
+
+def test_what_drives_it_is_said_in_words_with_its_caveats(folder, tmp_path):
+    copy = Results(shutil.copytree(folder, tmp_path / "copy"))
+    row = {"target": "t", "protocol": "grouped", "model": "random_forest", "class": "50%"}
+    rows = [
+        ("dose", "falls", "0", "12000", -0.3, -0.4, -0.2, "1.23456", "2", "number"),
+        ("gel", "differs", "NA", "PEG", 0.2, 0.1, 0.3, None, None, "category"),
+        ("unsure", "rises", "1", "2", 0.2, -0.1, 0.5, None, None, "number"),
+        ("slight", "rises", "1", "2", 0.02, 0.01, 0.03, None, None, "number"),
+    ]
+    directions = pd.DataFrame(rows, columns=[name for name in DIRECTIONS if name != "class"])
+    write_csv(copy.files.table("directions"), directions.assign(**row))
+
+    def said(p):
+        write_csv(copy.files.table("chance"), copy.table("chance").assign(p_adjusted=p))
+        return " ".join(answered(copy, "effects", "t"))
+
+    for fact in (
+        "as dose goes from 0 to 12,000, the probability of class 50% falls by 0.30 (95% interval "
+        "0.20 to 0.40), mostly between 1.23 and 2.",
+        "higher where gel is “PEG” than where it is “NA”.",
+        "of unsure and slight on random_forest are small or uncertain",
+        "describe the model, and not causes",
+    ):
+        assert fact in said(0.01)
+    assert ["not shown to predict better" in said(p) for p in (0.01, 0.06)] == [False, True]
+    assert "pip install shap" not in said(0.01)
+    copy.config["explain"]["has_shap"] = False
+    assert "pip install shap" in said(0.01)
+    assert "shapley" not in asked(copy)
+    assert "Kernel SHAP" in (folder / "methods.md").read_text()
 
 
 def test_word_has_the_same_tables_and_the_draft_with_its_figures(folder):

@@ -45,8 +45,9 @@ def _of_model(results: Results, own: pd.DataFrame, name: str) -> Iterator[str]:
     if unproven(results, own):
         yield (
             f"Under {own['protocol'].iloc[0]}, {name} was not shown to predict better than "
-            "chance. What drives it may be noise, and should not be reported as a finding."
+            "chance, so what drives it may be noise."
         )
+        yield Advice("Do not report it as a finding.")
     about = results.provenance["targets"][own["target"].iloc[0]]
     least = max(NOTABLE * own["size"].max(), ROUNDING * max(map(abs, about.get("quantiles", [1]))))
     clear = (own["ci_low"] > 0) | (own["ci_high"] < 0)

@@ -52,7 +52,8 @@ def peaks(results: Results, target: str) -> Drawing:
         _enlarged(axes, traces, rest | strong, peak.first_bin, peak.last_bin)
         axes.set(xlabel=label * (number + columns >= len(data)))
     band = results.kind(target).band
-    blue = f" In blue is the {band} whose probability the peak moves most." * stressed.notna().any()
+    blue = f" In blue is the {band} whose probability the peak moves most."
+    blue *= bool(stressed.notna().any())
     caption = (
         f"The peaks whose shuffling most moves the test predictions of {results.label(model)} for "
         f"{target} under {data['protocol'].iloc[0]}, over the mean prepared spectrum of each "

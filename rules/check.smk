@@ -1,6 +1,6 @@
 rule probe_model:
     input:
-        matrices=RUN.first_fold(MATRICES),
+        folds=RUN.probed(MATRICES),
         after=CHECKS,
     output:
         probe=temp(FILES.work("probes/{model}.json")),
@@ -13,7 +13,7 @@ rule probe_model:
         **NEEDS.of_model(runtime=10),
         gpu=NEEDS.gpus,
     params:
-        job=job("probe_model", "unit", "tuning"),
+        job=job("probe_model", "probed"),
     shell:
         "{params.job} {log:q}"
 
@@ -34,6 +34,6 @@ rule estimate_time:
         **SMALL,
         gpu=0,
     params:
-        job=job("estimate_time", "fits", "runs"),
+        job=job("estimate_time", "workload", at_once=RUN.at_once),
     shell:
         "{params.job} {log:q}"

@@ -1,4 +1,4 @@
-"""Fit one model for a few seconds, where and as the study would."""
+"""Do a little of one model's work, where and as the study would."""
 
 import platform
 from pathlib import Path
@@ -7,16 +7,17 @@ from samefold.core.software import device_name
 from samefold.core.storage import read_cache, write_json
 from samefold.fitting.fitter import Fitter
 from samefold.settings import Tuning, Unit
-from samefold.tuning.probe import seconds_per_fit
+from samefold.tuning.probe import cost_of
 from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
 
 
-def main(*, matrices: Path, probe: Path, unit: Unit, tuning: Tuning) -> None:
+def main(*, folds: list[Path], probe: Path, probed: list[tuple[Unit, Tuning]]) -> None:
+    unit, each = probed[0][0], zip(probed, folds, strict=True)
     with leased_gpu(unit.device):
-        seconds = seconds_per_fit(Fitter(unit, tuning, read_cache(matrices)))
+        cost = cost_of(Fitter(*own, read_cache(file)) for own, file in each)
         where = f"{device_name(unit.device)} on {platform.node()}"
-    write_json(probe, {"model": unit.model, "seconds": seconds, "where": where})
+    write_json(probe, {"model": unit.model, "device": unit.device, "where": where, **vars(cost)})
 
 
 if __name__ == "__main__":

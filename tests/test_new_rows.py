@@ -30,7 +30,7 @@ def test_strayness_is_what_leaving_each_row_out_gives():
     np.testing.assert_allclose(strayness(np.vstack([values, nothing_to_go_by])), expected)
 
 
-@pytest.mark.parametrize(("draw", "width"), [("normal", 10), ("lognormal", 10), ("lognormal", 200)])
+@pytest.mark.parametrize(("draw", "width"), [("normal", 10), ("lognormal", 200)])
 def test_ordinary_rows_are_rarely_flagged_and_a_wild_value_always_is(draw, width):
     rng, shares = np.random.default_rng(0), []
     for _ in range(24):

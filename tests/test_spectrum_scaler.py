@@ -68,4 +68,4 @@ def test_a_foreign_peak_is_unfamiliar_though_its_bin_has_no_weight():
     X, y = peak_lists(scatter=1)
     scaler = fitted(X, y)
     assert not any(scaler.unfamiliar(X))
-    assert all(scaler.unfamiliar(np.eye(600)[:1]))
+    assert scaler.unfamiliar(np.eye(600)[:1])[0].endswith(f"at {scaler.feature_names[0]}")

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from snakemake.cli import args_to_api, parse_args
-from snakemake.exceptions import LockException, MissingRuleException
+from snakemake.exceptions import InputFunctionException, LockException, MissingRuleException
 from snakemake.settings.enums import Quietness
 from snakemake_interface_logger_plugins.common import LogEvent
 
@@ -166,7 +166,8 @@ class _Run:
 
     def _show_audit(self) -> None:
         """Also one from an earlier run, since its findings still hold."""
-        if not self.audit_shown and self.launch.makes(text := self.launch.folder.audit_text):
+        text = self.launch.folder.audit_text
+        if not self.audit_shown and self.launch.makes(text) and (self.here / text).is_file():
             self.audit_shown = True
             self.screen.tell("\n" + (self.here / text).read_text(encoding="utf-8"))
 
@@ -185,7 +186,7 @@ class _Run:
 
     def _failed(self, group: list[dict[str, Any]], logs: list[str], reason: str | None) -> None:
         """`reason` is a cluster's, such as that the job ran out of time."""
-        jobs = [self.jobs[own["jobid"]] for own in group]
+        jobs, self.fault = [self.jobs[own["jobid"]] for own in group], ""  # it was this failure
         again = jobs[0].attempt <= jobs[0].restart_times
         for own in group:
             self.left.fail(own["jobid"], again)
@@ -212,4 +213,6 @@ def _explained(error: BaseException | str) -> str:
         return "This study is running already. If it is not, add --unlock once, then run it again."
     if isinstance(error, MissingRuleException):
         return f"{error} The stages are audit, folds, check, tables and figures."
-    return str(error).strip().removeprefix("Error: ") or type(error).__name__
+    if isinstance(error, InputFunctionException):  # whose own text holds a traceback
+        return repr(error.__context__)
+    return str(error).strip().removeprefix("Error: ") or repr(error)

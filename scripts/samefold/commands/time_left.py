@@ -1,7 +1,8 @@
 """How much of a run is done and how long the rest will take, from the times of its own jobs.
 
 A search may take a thousand times as long as a table, so a job is expected to take as long as those
-of its kind have. Until every model has been timed, the time left is only a lower bound.
+of its kind have. One fold of every model goes first; until all are timed, the time left is a lower
+bound.
 """
 
 import math
@@ -11,7 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean
+from statistics import fmean as mean
 from typing import Self
 
 from samefold.commands.status import JOB_SECONDS, stored_trials
@@ -21,6 +22,8 @@ from samefold.workflow.recipes import Place
 
 LOOK_SECONDS = 5
 """How often the trials of a running search are read."""
+FEW_TRIALS = 4
+"""Fewer say little about the rest, since the first is never pruned."""
 
 Kind = tuple[str, str]
 """A rule, and its model if it has one."""
@@ -41,6 +44,8 @@ class Work:
     @classmethod
     def of(cls, rule: str, wildcards: Mapping[str, str], plan: Plan, adds_jobs: bool) -> Self:
         model = wildcards.get("model", "")
+        if rule == "probe_model":
+            return cls((rule, ""), fits=1)
         if rule not in ("tune_model", "train_model", "fit_final_model"):
             return cls((rule, model), adds_jobs=adds_jobs)
         trials, fits = plan.trials(model), plan.fits(model)
@@ -118,14 +123,16 @@ class TimeLeft:
             oldest[kind] = max(oldest[kind], age)
             if job in self._projected:
                 times[kind].append(self._projected[job])
-        small = [mean(own) for kind, own in self._took.items() if kind[0] != "fit"]
+        small = {kind: own for kind, own in self._took.items() if kind[0] != "fit"}
         usual, per_fit, fits = {}, [], 0
         for (kind, each), count in Counter((w.kind, w.fits) for w in self._open.values()).items():
             if kind in times:
-                usual[kind] = sum(times[kind]) / len(times[kind])
+                usual[kind] = mean(times[kind])
                 per_fit += [usual[kind] / each] if each else []
             else:
-                usual[kind] = max(oldest[kind], mean(small or [JOB_SECONDS]))
+                alike = [mean(own) for (rule, _), own in small.items() if rule == kind[0]]
+                guess = mean(alike or list(map(mean, small.values())) or [JOB_SECONDS])
+                usual[kind] = max(oldest[kind], guess)
                 fits += each * count
         return usual, fits * mean(per_fit or [JOB_SECONDS])
 
@@ -138,7 +145,7 @@ class TimeLeft:
         projected = {}
         for job, work, age in running:
             trials = stored_trials(work.store) if work.store and age > LOOK_SECONDS else []
-            if seconds := [trial["seconds"] for trial in trials[: work.trials]]:
+            if len(seconds := [trial["seconds"] for trial in trials[: work.trials]]) >= FEW_TRIALS:
                 rest = (work.trials - len(seconds)) * mean(seconds[len(seconds) // 2 :])
                 projected[job] = max(age, min(min(age, sum(seconds)) + rest, work.time_limit))
         self._looked, self._projected = now, projected

@@ -98,9 +98,12 @@ class SpectrumScaler:
 
     def unfamiliar(self, rows: Any) -> list[str]:
         """All bins count alike here: a foreign peak lies where training gave no weight."""
-        far = _distances(self._binned(rows), self.centre) / self.spread > self.farthest
+        rows, names = self._binned(rows), self.feature_names
+        far = _distances(rows, self.centre) / self.spread > self.farthest
+        reason = "farther from the mean spectrum than any in training, most of all at {}"
         return [
-            "farther from the mean spectrum than any in training" if flag else "" for flag in far
+            reason.format(names[np.abs(row - self.centre).argmax()]) if flag else ""
+            for row, flag in zip(rows, far, strict=True)
         ]
 
     def _binned(self, rows: Any) -> np.ndarray:

@@ -144,11 +144,25 @@ class Launch:
             for fold in self.folds(wildcards.target, wildcards.protocol)
         ]
 
-    def first_fold(self, pattern: Path) -> Callable[..., str]:
-        target, protocol = next(iter(self.study.targets)), next(iter(self.study.protocols))
-        return lambda wildcards: str(pattern).format(
-            target=target, protocol=protocol, fold=next(iter(self.folds(target, protocol)))
+    def probed(self, pattern: Path) -> Callable[..., list[str]]:
+        """An input: one file of each fold that `check` tries."""
+
+        def file(number: int, target: str, protocol: str) -> str:
+            folds = list(self.folds(target, protocol))
+            return str(pattern).format(
+                target=target, protocol=protocol, fold=folds[number % len(folds)]
+            )
+
+        return lambda wildcards: [file(*own) for own in self.plan.probed]
+
+    def at_once(self) -> dict[str, int]:
+        """How many models' jobs run side by side: in all, and of those that need a GPU."""
+        workflow = self.workflow
+        jobs = (
+            max(1, workflow.cores // self.study.threads) if workflow.local_exec else workflow.nodes
         )
+        gpus = len(visible_gpus()) if workflow.local_exec and self.plan.device == "cuda" else 0
+        return {"cpu": jobs, "cuda": gpus * self.study.jobs_per_gpu or jobs}
 
     def outdated(self, wanted: Iterable[Any]) -> list[str]:
         """The tables and figures that are not `wanted`, and the models of folds that are gone.

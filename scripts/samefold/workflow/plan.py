@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
 from importlib.util import find_spec
+from itertools import cycle
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -23,6 +24,8 @@ from samefold.targets.kinds import KINDS
 from samefold.workflow.data_files import several_files
 from samefold.workflow.fingerprint import fingerprint, foreign_fingerprint
 from samefold.workflow.spectra_digest import spectra_digest
+
+PROBED_FOLDS = 4
 
 
 @dataclass(frozen=True)
@@ -238,6 +241,12 @@ class Plan:
     def fits(self, model: str) -> int:
         """Per unit, if no trial is pruned."""
         return max(1, self.trials(model)) * self.study.validation.inner_folds
+
+    @property
+    def probed(self) -> list[tuple[int, str, str]]:
+        """The folds that `check` tries, by number, target and protocol."""
+        places = zip(range(PROBED_FOLDS), cycle(self.study.targets), cycle(self.study.protocols))
+        return list(places)
 
     def uses_gpu(self, model: str) -> bool:
         return model in self.networks and self.device == "cuda"

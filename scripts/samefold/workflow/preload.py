@@ -24,7 +24,7 @@ LIBRARIES = {
         "fontTools.subset",
         "sklearn.metrics",
     ],
-    "torch": [*_FOR_ALL, "optuna", "torch"],
+    "torch": [*_FOR_ALL, "optuna", "scipy.ndimage", "torch"],
 }
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}
 """For a network's jobs. Otherwise glibc hands each step's activations back to the system."""

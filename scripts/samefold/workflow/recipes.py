@@ -24,6 +24,7 @@ from samefold.settings import (
     Variant,
     headline,
 )
+from samefold.workflow.estimate import Workload
 from samefold.workflow.fingerprint import fingerprint
 from samefold.workflow.identity import digest
 from samefold.workflow.plan import Plan
@@ -226,12 +227,29 @@ class Place:
         return self.plan.ensembled
 
     @property
-    def fits(self) -> dict[str, int]:
-        return {model: self.plan.fits(model) for model in self.plan.trained}
+    def probed(self) -> list[tuple[Unit, Tuning]]:
+        places = [
+            Place(self.plan, {**self.wildcards, "target": t, "protocol": p, "fold": number})
+            for number, t, p in self.plan.probed
+        ]
+        return [(place.unit, place.tuning) for place in places]
 
     @property
-    def runs(self) -> dict[str, list[tuple[str, str]]]:
-        return {model: self.plan.runs(model) for model in self.models}
+    def workload(self) -> Workload:
+        plan, shares = self.plan, {key: own.share for key, own in self.plan.variants.items()}
+        finals = {
+            name
+            for m in self.final_models
+            for name in ([m] if m in plan.trained else plan.ensembled)
+        }
+        return Workload(
+            runs={m: [(p, shares.get(key, 1)) for key, p in plan.runs(m)] for m in self.models},
+            preprocessed=[plan.protocol(key).name for key in [*self.protocols, *plan.variants]],
+            final_models=sorted(finals),
+            targets=len(self.targets),
+            figures=sum(len(plan.figures_of(target)) for target in self.targets),
+            uncounted=[key for key in ("importance", "explain") if getattr(self, key)],
+        )
 
     @property
     def figure(self) -> dict[str, str]:

@@ -86,11 +86,18 @@ class Needs:
         return min(wanted, self.site.max_runtime - self.fit_minutes(wildcards, input, attempt))
 
     def longest_first(self, wildcards: Any) -> int:
-        return self._effort(wildcards.model)
+        """But one fold of every model before all others: that times it, and shows any fault."""
+        _, target, protocol = self.plan.probed[0]
+        leads = [*map(wildcards.get, ("target", "protocol", "fold"))] == [target, protocol, "0"]
+        return self._effort(wildcards.model) + leads * self._most_effort
 
     def before_any_search(self, wildcards: Any) -> int:
         """A unit's final fit is short, and frees the disk of the members that its search left."""
-        return 1 + max(map(self._effort, self.plan.trained))
+        return 1 + 2 * self._most_effort
+
+    @property
+    def _most_effort(self) -> int:
+        return max(map(self._effort, self.plan.trained))
 
     def _effort(self, model: str) -> int:
         return round(self.plan.fits(model) * self.plan.study.models[model].model.fit_seconds)
@@ -117,5 +124,5 @@ def _limit(name: str, value: str) -> int:
 
 def _megabytes(input: Any) -> float:
     """0 until the fold is preprocessed, which is before its jobs are submitted."""
-    path = Path(input.get("matrices") or input.table)
+    path = Path(input.get("matrices") or input.get("table") or input.folds[0])
     return path.stat().st_size / 1e6 if path.exists() else 0

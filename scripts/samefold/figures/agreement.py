@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from samefold.figures.layout import Drawing, panels
 from samefold.figures.style import GUIDE, model_looks
+from samefold.figures.text import tick_label
 from samefold.results.finished import Results
 
 PANEL_MM = (36, 65)
@@ -125,5 +126,5 @@ def _ticked(figure: Figure, axes: Axes) -> Figure:
                 LogLocator(subs=(1, 3) if high < 100 * low else (1,), numticks=3)
             )
         axis.set_minor_locator(NullLocator())
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}".replace("-", "−")))
+        axis.set_major_formatter(tick_label)
     return figure

@@ -50,7 +50,9 @@ def _every_model(results: Results, figure: Figure, axes: Axes, means: pd.DataFra
     cells = axes.pcolormesh(*edges, means.to_numpy(), cmap="Blues", vmin=0, vmax=top, zorder=2)
     names = all_fitted(map(results.label, means), 24, style, 1)
     figure.set_figheight(figure.get_figheight() + text_mm(names, style)[0] / MM_PER_INCH)
-    label_ticks(axes.xaxis, names, style.width_mm / 4.5 / columns, style)
+    wider = max(1, columns / 12)
+    figure.axes[0].get_gridspec().set_width_ratios([1, wider])  # type: ignore[union-attr]
+    label_ticks(axes.xaxis, names, style.width_mm / 2.25 * wider / (1 + wider) / columns, style)
     axes.tick_params(axis="x", labelrotation=90)
     axes.grid(False)
     figure.colorbar(cells, aspect=30)

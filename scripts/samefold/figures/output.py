@@ -3,10 +3,12 @@
 from pkgutil import resolve_name
 from string import ascii_lowercase
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Annotation, Text
+from matplotlib.ticker import ScalarFormatter
 
 from samefold.core.csv_files import write_csv
 from samefold.core.storage import write_text
@@ -14,6 +16,7 @@ from samefold.figures.catalogue import DRAWN_BY
 from samefold.figures.layout import Drawing
 from samefold.figures.saving import save
 from samefold.figures.style import styled
+from samefold.figures.text import tick_label
 from samefold.results.finished import Results
 
 
@@ -39,6 +42,9 @@ def finished(results: Results, figure: str, target: str) -> Drawing:
     for axis in (axis for axes in drawing.figure.axes for axis in (axes.xaxis, axes.yaxis)):
         if not axis.get_label_text():
             axis.set_label_coords(0, 0)  # or every drawing measures the ticks to place it
+        size = np.abs(axis.get_view_interval()).max()
+        if type(axis.get_major_formatter()) is ScalarFormatter and not 1e-3 < size < 1e6:
+            axis.set_major_formatter(tick_label)  # not a power of ten in the corner, on a title
     for text in drawing.figure.findobj(Text):
         text.set_fontfeatures(["-liga"])  # a PDF would need a second font for `fi`
     ConstrainedLayoutEngine(w_pad=0.04, h_pad=0.04, wspace=0, hspace=0).execute(drawing.figure)

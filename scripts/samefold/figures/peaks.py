@@ -31,7 +31,7 @@ def peaks(results: Results, target: str) -> Drawing:
     few = traces.shape[1] <= MOST_CLASSES
     looks = looks_of(traces) if few else dict.fromkeys(traces, PLAIN)
     handles: list[Artist] = handles_of(looks, "line") if few else []
-    columns = min(len(data), max(1, int(style.width_mm // PANEL_MM[0])))
+    columns = min(len(data), max(2, int(style.width_mm // PANEL_MM[0])))
     rows, overview = math.ceil(len(data) / columns), 1.9
     figure = canvas(style, (rows + overview) * (PANEL_MM[1] + 6), results.title(target), handles)
     cells = figure.add_gridspec(1 + rows, columns, height_ratios=[overview] + [1] * rows)

@@ -11,7 +11,12 @@ from samefold.settings import Style
 MM_PER_POINT = 25.4 / 72
 LINE_HEIGHT = 1.25
 """In font sizes."""
-_PIECES = re.compile(r"[^ _/-]*[ _/-]+|[^ _/-]+")
+_PIECES = re.compile(r"[^ _-]*[ _-]+|[^ _-]+")
+
+
+def tick_label(value: float, _: object = None) -> str:
+    """Such as `0.25`, `−300` or `2e−5`."""
+    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:zg}").replace("-", "−")
 
 
 def line_mm(style: Style) -> float:
@@ -55,7 +60,7 @@ def _shortened(text: str, head: float, width_mm: float, style: Style, lines: int
 
 
 def _wrapped(text: str, width_mm: float, style: Style) -> list[str]:
-    """Broken after spaces, hyphens, slashes and underscores, and in a word wider than a line."""
+    """Broken after spaces, hyphens and underscores, and in a word wider than a line."""
     lines = [""]
     for word in _PIECES.findall(text):
         for piece in [word] if _width_mm(word.rstrip(), style) <= width_mm else word:

@@ -40,8 +40,8 @@ def calibration(results: Results, target: str) -> Drawing:
         words = "\n".join(f"{key} {v:z.2f}".replace("-", "−") for key, v in fit.items() if v == v)
         size = max(LEAST_POINTS, results.style.font_size - 1)
         axes.text(0.02, 1, words, va="top", fontsize=size, bbox={"color": "#ffffffc0", "pad": 0})
-        axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
         parts.append(points.assign(protocol=protocol, model=model, **fit))
+    grid[0].set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     caption = (
         f"Calibration on {target} under {protocol}: the share of test rows that are {name}, "
         "against the probability given to that class, in up to ten bins of about equal size, with "
@@ -76,17 +76,17 @@ def decision_curve(results: Results, target: str) -> Drawing:
         data, top = net_benefit(own, name, results.statistics.confidence), (own["y_true"] == name)
         axes.axhline(0, **GUIDE)
         axes.plot(data["threshold"], data["all_rows"], **on_all)
-        axes.plot(data["threshold"], data["net_benefit"], color=colour)
+        axes.plot(data["threshold"], data["net_benefit"], color=colour, linewidth=1.4)
         band = data["threshold"], data["ci_low"], data["ci_high"]
         axes.fill_between(*band, color=colour, alpha=0.2, linewidth=0)
         axes.set(xlim=(0, 1), xticks=[0, 0.5, 1], ylim=np.array([-0.25, 1.15]) * (top.mean() or 1))
         axes.locator_params(axis="y", nbins=4)
         parts.append(data.assign(protocol=results.headline, model=model, **{"class": name}))
     caption = (
-        f"Decision curves {what} under {results.headline}. The coloured line is the net benefit of "
+        f"Decision curves {what} under {results.headline}. The thick line is the net benefit of "
         "acting on the test rows whose probability reaches a threshold: true positives per row, "
         "less false positives weighted by the threshold's odds. A model is of use where it lies "
-        f"above both grey lines. The band is the {results.level} interval of its lead over the "
+        f"above both thin lines. The band is the {results.level} interval of its lead over the "
         "higher one."
     )
     return Drawing(figure, pd.concat(parts), caption)

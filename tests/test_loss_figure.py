@@ -11,6 +11,7 @@ from samefold.core.csv_files import write_csv
 from samefold.core.storage import write_json
 from samefold.figures.loss_curves import loss_curves
 from samefold.results.finished import Results
+from samefold.settings import Style
 
 CLASSES = {"classes": ["a", "b"], "positive": None, "ordinal": False}
 NUMBER = {"kind": "regression", "log": True}
@@ -67,6 +68,14 @@ def test_the_grid_is_fit_to_print(tmp_path, networks, protocols, fits, grid):
     drawing, texts = printed(results, "figure_S10")
     assert drawing.figure.axes[0].get_gridspec().get_geometry() == grid
     assert list(faults(drawing, texts, results.style)) == []
+
+
+@pytest.mark.parametrize(
+    ("titles", "top"), [(False, "Simulated data"), (True, "t (simulated data)")]
+)
+def test_simulated_data_are_marked_with_a_title_or_without(tmp_path, titles, top):
+    results = Results(study(tmp_path, [noisy(0)]).folder, Style(titles=titles))
+    assert printed(results, "figure_S10")[0].figure.get_suptitle() == top
 
 
 def test_a_protocol_has_a_colour_solid_training_dashed_validation_and_a_marker(tmp_path):

@@ -123,10 +123,10 @@ def test_the_rule_keeps_the_threshold_and_knows_when_positives_are_too_few():
     proba = np.r_[np.arange(1, 100), np.arange(50)] / 100
     own, deciding = evidence(np.arange(149) < 99, proba), Deciding(very_major_error=0.05)
     rule = KIND.rule(vars(fit_rule(own, deciding, "macro_f1", 0, 0)))
-    assert (rule.threshold, rule.positives) == (0.05, 99)
-    assert rule.decide(both(np.array([0.049, 0.05, 0.4]))).tolist() == [1, 0, 0]
+    assert (rule.threshold, rule.positives) == pytest.approx((0.045, 99))
+    assert rule.decide(both(np.array([0.044, 0.045, 0.4]))).tolist() == [1, 0, 0]
     few = fit_rule(evidence(proba > 0.85, proba), deciding, "macro_f1", 0, 0)
-    assert (few.threshold, few.positives, positives_needed(few.required)) == (0.86, 14, 19)
+    assert (few.threshold, few.positives, positives_needed(few.required)) == (0.855, 14, 19)
     assert ["too few" in " ".join(KIND.applying(own)) for own in (rule, few)] == [False, True]
     assert fit_rule(evidence(proba > 1, proba), deciding, "macro_f1", 0, 0).positives == 0
 

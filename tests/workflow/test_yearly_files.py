@@ -1,7 +1,6 @@
 """Yearly exports, joined, filtered and tested on the future, through the workflow and predict."""
 
 import pandas as pd
-import pytest
 
 from builders import snakemake
 from samefold.commands.predict import predict
@@ -52,7 +51,7 @@ def test_rows_keep_their_ids_and_the_methods_count_what_was_removed(tmp_path):
     assert "too few positive rows to promise" in " ".join(rates(results, "t"))
     inner = results.table("inner_predictions_t").query("y_true == 'good'")
     threshold = results.table("units")["threshold"].item()
-    assert threshold == pytest.approx(inner["p_good"].min(), abs=1e-6)
+    assert threshold <= inner["p_good"].min() + 1e-6
     assert (predictions["y_pred"] == "good").equals(predictions["p_good"] > threshold - 1e-9)
 
     rows[:5].drop(columns="Year").to_csv(tmp_path / "new.csv", index=False)

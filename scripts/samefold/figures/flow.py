@@ -16,7 +16,8 @@ from samefold.results.finished import Results
 from samefold.results.flow import LEFT_OUT, MERGED, READ, TESTED, TRAINED, UNUSED, USED
 from samefold.settings import Style
 
-PAD_MM, GAP_MM, LEAST_BOX_MM = 1.8, 6, 42
+PAD_MM, GAP_MM = 1.8, 6
+LEAST_BOX_MM, WIDEST_BOX_MM = 42, 70
 MOST_CLASSES = 8
 
 Lines = list[tuple[str, int | None]]
@@ -36,8 +37,9 @@ class _Pen:
         for place, (words, number) in enumerate(lines):
             room = width - 2 * PAD_MM - (0 if number is None else 3.5 * step)
             weight, room = ("normal", room) if place else ("bold", 0.87 * room)
-            for line in fitted(words, room, self.style, 3).split("\n"):
-                self.axes.text(left + PAD_MM, (y := y + step) - step / 4, line, weight=weight)
+            for later, line in enumerate(fitted(words, room - PAD_MM, self.style, 3).split("\n")):
+                x, y = left + PAD_MM * (2 if later else 1), y + step
+                self.axes.text(x, y - step / 4, line, weight=weight)
             if number is not None:
                 right = left + width - PAD_MM
                 self.axes.text(right, y - step / 4, f"{number:,}", ha="right", weight=weight)
@@ -74,9 +76,8 @@ def _draw(results: Results, target: str, data: pd.DataFrame, axes: Axes) -> floa
     width, protocols = results.style.width_mm - 4, list(results.protocols)
     columns = min(len(protocols), max(1, int((width - GAP_MM) // (LEAST_BOX_MM + GAP_MM))))
     stacked = len(protocols) > columns
-    main = min(70, (width - GAP_MM) / 2)
-    left = 0 if stacked else max(0, width / 2 - main - GAP_MM / 2) if _reasons(own) else None
-    left = (width - main) / 2 if left is None else left
+    main = min(WIDEST_BOX_MM, (width - GAP_MM) / 2)
+    left = 0 if stacked else (width - main - (main + GAP_MM) * bool(_reasons(own))) / 2
     spine = left + (GAP_MM / 2 if stacked else main / 2)
 
     read = own[own["step"] == READ].iloc[0]
@@ -89,8 +90,7 @@ def _draw(results: Results, target: str, data: pd.DataFrame, axes: Axes) -> floa
     y = above = pen.box([*_used(results, target, own)], left, top, main)
 
     indent = GAP_MM * stacked
-    each = min(main, (width - indent - GAP_MM * (columns - 1)) / columns) if columns > 1 else None
-    each = each or (width - indent if stacked else main)
+    each = min(WIDEST_BOX_MM, (width - indent - GAP_MM * (columns - 1)) / columns)
     across = columns * (each + GAP_MM) - GAP_MM
     start = indent if stacked else min(max(0, spine - across / 2), width - across)
     for number, protocol in enumerate(protocols):
@@ -138,7 +138,7 @@ def _roles(
         words = {
             READ: f"Read from {step['source']}",
             TESTED: "Tested" + _in_groups(step),
-            TRAINED: f"Trained on{' only' * (several or repeats > 1)}{_in_groups(step)}",
+            TRAINED: ("Only trained on" if len(sizes) > 1 else "Trained on") + _in_groups(step),
             UNUSED: "Neither trained on nor tested",
             MERGED: f"Merged: {step['reason']}",
             LEFT_OUT: f"Left out: {step['reason']}",

@@ -18,14 +18,18 @@ from samefold.results.finished import Results
 from samefold.results.flow import LEFT_OUT, MERGED
 from samefold.results.scorer import few_groups
 
+MOST_FINDINGS = 3
+
 
 def results_draft(results: Results, exhibits: Exhibits) -> list[Part]:
     """This numbers the exhibits."""
     each = [_Target(results.of(target), target, exhibits) for target in results.targets]
     parts: list[Part] = [Heading("Results", 1), Heading("Data")]
     parts += [" ".join(own.data()) for own in each]
-    if kinds := dict.fromkeys(f["kind"] for f in results.findings if f["kind"] in GRAVE):
-        parts.append(f"[Settle the audit's findings first, or report them here: {joined(kinds)}.]")
+    grave = [finding["message"] for finding in results.findings if finding["kind"] in GRAVE]
+    parts += [f"[Settle this, or report it: {message}]" for message in grave[:MOST_FINDINGS]]
+    if more := len(grave[MOST_FINDINGS:]):
+        parts.append(f"[The audit has {more:,} more of the kind.]")
     for own in each:
         parts.append(Heading(f"Predicting {results.title(own.target)}"))
         parts += filter(None, map(" ".join, own.paragraphs()))
@@ -119,11 +123,8 @@ class _Target:
         if pd.isna(own["value"]):
             yield f"{where}, {metric.label} has no value. {own['note']}"
             return
-        has = (
-            f"the best {metric.label}, "
-            if len(results.models) > 1
-            else f"a test {metric.label} of "
-        )
+        several = len(results.models) > 1
+        has = f"the best {metric.label}, " if several else f"a test {metric.label} of "
         yield from _cited(
             [f"{where}, {results.label(self.best)} has {has}{with_interval(own, results.level)}."],
             self.table("leaderboard", main=True),
@@ -160,10 +161,8 @@ class _Target:
             *rows["note"].dropna().unique(),
         ]
         if len(rows) > 1:
-            some = (
-                f"{len(better)} ({joined(map(results.label, better))})" if len(better) else "none"
-            )
-            some = "all" if len(better) == len(rows) else some
+            some = {0: "none", len(rows): "all" if len(rows) > 2 else "both"}.get(len(better))
+            some = some or f"only {joined(map(results.label, better))}"
             verb = "are" if len(better) > 1 else "is"
             sentences.append(
                 f"Of the {len(rows)} models that learn, {some} {verb} shown to beat chance."
@@ -177,24 +176,25 @@ class _Target:
         reference, sign = rows["versus"].iloc[0], results.metric_of(self.target).sign
         rows = rows.iloc[(-sign * rows["difference"]).argsort(kind="stable")]
         found = rows.apply(relation, axis=1, args=(results.statistics,))
-        score = with_interval(self.score(reference))
+        score = f", which scores {with_interval(self.score(reference))}" * (reference != self.best)
         yield from _cited(
-            [f"The models were compared with {results.label(reference)}, which scores {score}."],
+            [f"The models were compared with {results.label(reference)}{score}."],
             self.table("comparisons", main=True),
         )
-        for word in (BETTER, EQUIVALENT, WORSE):
+        within = f"the same, to within {results.statistics.margin},"
+        for word, how in ((BETTER, "better"), (EQUIVALENT, within), (WORSE, "worse")):
             if len(own := rows[found == word]):
                 each = (f"{results.label(m)} ({self._difference(r)})" for m, r in own.iterrows())
-                yield f"{capitalised(word)} it {'are' if len(own) > 1 else 'is'} {joined(each)}."
+                yield f"The score is {how} for {joined(each)}."
         if len(own := rows[found == UNDECIDED]):
             first = f"{results.label(own.index[0])} ({self._difference(own.iloc[0])})"
             other = "other " * (len(own) < len(rows))
             yield (
-                f"None of the {other}{len(own)} models can be told from it; the best is {first}."
+                f"No difference is shown for the {other}{len(own)} models, led by {first}."
                 if len(own) > 1
-                else f"It cannot be told from {first}."
+                else f"No difference is shown for {first}."
             )
-            yield from _cited(["That does not show them to be equal."], self.table("undecided"))
+            yield from _cited(["That is no evidence of equality."], self.table("undecided"))
         networks = [model for model in rows.index if model in results.networks]
         if networks and reference not in results.networks:
             yield (
@@ -212,9 +212,8 @@ class _Target:
     def _difference(self, row: Any) -> str:
         ends = f"{self.results.level} interval {between(row['ci_low'], row['ci_high'])}"
         parts = [f"difference {shown(row['difference'])}", *[ends] * pd.notna(row["ci_low"])]
-        return ", ".join(
-            [*parts, *([_p(row["p_adjusted"])] if pd.notna(row["p_adjusted"]) else [])]
-        )
+        parts += [_p(row["p_adjusted"])] if pd.notna(row["p_adjusted"]) else []
+        return ", ".join(parts)
 
     def other_protocols(self) -> Iterator[str]:
         results = self.results
@@ -233,13 +232,13 @@ class _Target:
             yield from _cited([f"{sentence}."], self.table("leaderboard", protocol))
         gaps = self.rows("gaps")["below_random"].dropna()
         if len(gaps := gaps[gaps.index.isin(filter(results.learns, results.models))]) > 1:
-            yield from _cited(
-                [
-                    f"On random rows, the models do better than under {results.headline} by "
-                    f"{between(gaps.min(), gaps.max())}, with a median of {shown(gaps.median())}."
-                ],
-                self.figure("random_vs_grouped", main=True),
+            sign = 1 if gaps.median() >= 0 else -1
+            sentence = (
+                f"The median model scores {shown(sign * gaps.median())} "
+                f"{'better' if sign > 0 else 'worse'} on random rows than under {results.headline} "
+                f"(range {between(*sorted([sign * gaps.min(), sign * gaps.max()]))})."
             )
+            yield from _cited([sentence], self.figure("random_vs_grouped", main=True))
 
     def errors(self) -> Iterator[list[str]]:
         """Three paragraphs, of which the first two are for two classes."""
@@ -281,4 +280,4 @@ class _Target:
         )
         yield from _cited([scores], self.table("gaps"))
         for name in self.figure("figure_S10"):
-            yield f"{name} shows the networks' training and validation loss."
+            yield f"{name} shows each network's loss on both, epoch by epoch."

@@ -18,7 +18,6 @@ def table_1(results: Results, target: str) -> Iterator[Printed]:
     if not results.has("table_1"):
         return
     rows, band = results.table("table_1", target), results.kind(target).band
-    note = _note(results, target, rows)
     for protocol in ["", *results.protocols]:
         own, how = rows[rows["protocol"].fillna("") == protocol], f"by {band} of {target}"
         names = own["subset"].map(lambda name: f"Class {name}" if band == "class" else name)
@@ -35,20 +34,22 @@ def table_1(results: Results, target: str) -> Iterator[Printed]:
             table=pd.DataFrame(
                 printed_lines(own), columns=["Characteristic", *own["subset"].unique()]
             ),
-            note=note,
+            note=_note(results, target, own),
             source="table_1",
         )
 
 
 def _note(results: Results, target: str, rows: pd.DataFrame) -> str:
-    printed = rows[rows["rank"] <= MOST_PRINTED]
-    columns = max(rows["rank"].max(), len(results.provenance["targets"][target]["feature_columns"]))
+    printed, record = rows[rows["rank"] <= MOST_PRINTED], results.provenance["targets"][target]
+    columns = max(len(record["feature_columns"]), rows["rank"].max())
+    parts = rows[rows["subset"] != "All"].drop_duplicates("subset")
+    external = any(results.protocols[name].kind == "external" for name in rows["protocol"].dropna())
+    groups = 0 if external else parts["groups"].sum()
+    cells = "Cells are n (%) of the rows with a value, or the median (first to third quartile)."
     notes = {
-        "Cells are n (%) of the rows with a value, or the median (first to third quartile).": len(
-            printed
-        ),
+        cells: len(printed),
         "Missing is n (%) of all rows.": printed["missing"].any(),
-        "A group can have rows in several columns.": rows["groups"].notna().any(),
+        "A group can have rows in several columns.": groups > (record["groups"] or groups),
         f"Of {columns:,.0f} variables, these are the {MOST_PRINTED} that most often hold a value "
         "other than 0.": columns > MOST_PRINTED,
     }

@@ -62,7 +62,7 @@ def _ranked(
         unwanted = {own for name in ignored for own in matching_columns(name, values)}
         unwanted.update(filter(None, [task.group_column, task.id_column]))
         names = [
-            n for n in values if n not in unwanted and 0 < 2 * values[n].nunique() <= len(values)
+            n for n in values if n not in unwanted and 2 < 2 * values[n].nunique() <= len(values)
         ]
     first = [own for name in asked for own in matching_columns(name, values)[:1]]
     filled = (values[names].notna() & (values[names] != 0)).sum()

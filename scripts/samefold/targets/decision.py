@@ -81,6 +81,9 @@ def _with_threshold(rule: Rule, evidence: Evidence, positive: int, required: flo
     members, proba = evidence.y == positive, evidence.proba[:, positive]
     if required and members.any():
         threshold, worth = required_threshold(proba[members], evidence.groups[members], required)
+        # Down to the next negative row, a lower threshold costs nothing.
+        below = proba[~members & ~reaches(proba, threshold)]
+        threshold = (threshold + float(below.max())) / 2 if len(below) else threshold
     else:
         threshold, worth = youden_threshold(members, proba), 0.0
     rule = replace(rule, threshold=threshold, positive=positive)

@@ -152,11 +152,11 @@ class TargetKind(ABC):
         """What the report's answer says of the best model's scores and rows of `table`."""
         return iter(())
 
+    @abstractmethod
     def account(
         self, model: str, scores: Mapping[str, float], breakdown: pd.DataFrame
     ) -> Iterator[str]:
         """What the Results say of where a model errs, from the same."""
-        return self.remarks(scores, breakdown)
 
     # Fitting
 

@@ -169,6 +169,18 @@ class Numbers(TargetKind):
         yield f"Its R², pooled over the test rows, is {scores['r2']:.2f}{useless}.".replace(
             "-", "−"
         )
+        yield from self._parts(breakdown)
+
+    def account(
+        self, model: str, scores: Mapping[str, float], breakdown: pd.DataFrame
+    ) -> Iterator[str]:
+        if scores["r2"] > 0:
+            yield f"The predictions of {model} explain {scores['r2']:.0%} of the test variance."
+        elif scores["r2"] <= 0:
+            yield f"The errors of {model} are no smaller than those of the test rows' mean."
+        yield from self._parts(breakdown)
+
+    def _parts(self, breakdown: pd.DataFrame) -> Iterator[str]:
         for own in breakdown.dropna().itertuples():
             yield (
                 f"Of the variance of {self.name}, {own.share_between:.0%} lies between groups and "

@@ -138,3 +138,11 @@ def test_printed_cells_have_shares_of_the_known_values_and_a_line_for_gaps():
         *(["born", ""], ["1990", "2 (33%)"], ["1991", "4 (67%)"]),
         ["year", "2016 (2016 to 2018)"],
     ]
+
+
+def test_the_smallest_of_many_classes_share_a_column():
+    y = np.arange(25).repeat(np.arange(25) + 3)
+    table = table_of({"x": np.arange(len(y)), "y": y})
+    sizes = characteristics(table, task_of(table), [], [], [], []).set_index("subset")["rows"]
+    assert sizes.index.tolist() == ["", *map(str, range(6, 25)), "(6 others)"]
+    assert sizes.iloc[1:].sum() == sizes.iloc[0] == len(y)

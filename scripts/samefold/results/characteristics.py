@@ -18,7 +18,7 @@ COLUMNS = [
     *("missing", "count", "median", "q1", "q3", "rank"),
 ]
 NUMBER, SPARSE, CATEGORY, OTHER = "number", "non_zero", "category", "other_categories"
-MOST_COLUMNS, MOST_LEVELS = 300, 6
+MOST_COLUMNS, MOST_LEVELS, MOST_SUBSETS = 300, 6, 20
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ def characteristics(
     """
     ranks = _ranked(table, task, [*asked, *(s.split_by for s in protocols if s.split_by)], ignored)
     bands = task.kind.bands(task.y[task.rows], task.y[task.rows])
-    subsets = [_Subset(name, task.rows[inside]) for name, inside in bands.items()]
+    subsets = _largest([_Subset(name, task.rows[inside]) for name, inside in bands.items()])
     parts = [_described([table], [task], [_Subset("", task.rows), *subsets], ranks)]
     for splits, other in zip(protocols, tested, strict=True):
         both = ([table, other], [task, splits.external]) if splits.external else ([table], [task])
-        own = _described(*both, _by_split(splits, len(table)), {task.column: 0} | ranks)
+        own = _described(*both, _largest(_by_split(splits, len(table))), {task.column: 0} | ranks)
         parts.append(own.assign(protocol=splits.protocol))
     whole = pd.concat(parts).assign(target=task.name).reindex(columns=COLUMNS)
     return whole.astype({"groups": "Int64", "count": "Int64"})
@@ -81,6 +81,16 @@ def _by_split(splits: Splits, own_rows: int) -> list[_Subset]:
         return [_Subset("Training", only), _Subset("Test", tests[0])]
     names = (f"Test {fold.held_out or f'fold {fold.number}'}" for fold in folds)
     return [*[_Subset("Training only", only)] * bool(len(only)), *map(_Subset, names, tests)]
+
+
+def _largest(subsets: list[_Subset]) -> list[_Subset]:
+    """Of too many classes or folds, the smallest are described together."""
+    if len(subsets) <= MOST_SUBSETS:
+        return subsets
+    places = np.argsort([-len(own.rows) for own in subsets], kind="stable")
+    rest = [subsets[place].rows for place in places[MOST_SUBSETS - 1 :]]
+    kept = [subsets[place] for place in sorted(places[: MOST_SUBSETS - 1])]
+    return [*kept, _Subset(f"({len(rest)} others)", np.concatenate(rest))]
 
 
 def _described(

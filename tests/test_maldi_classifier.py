@@ -114,6 +114,31 @@ def test_transform_and_warper_are_fitted_on_training_rows_only():
     )
 
 
+@pytest.mark.parametrize("make", [maldi, tabular], ids=["maldi", "tabular"])
+@pytest.mark.parametrize("option", [{}, {"loss": "focal", "label_smoothing": 0.1}])
+def test_weights_on_rows_act_as_the_same_weights_on_their_classes(make, option):
+    by_row = make(**option).fit(X, Y, sample_weight=np.where(Y == "S", 5, 1))
+    by_class = make(**option, class_weight=[1, 5]).fit(X, Y)
+    losses = ([epoch["val_loss"] for epoch in own.history_] for own in (by_row, by_class))
+    np.testing.assert_allclose(*losses, rtol=1e-3)
+    np.testing.assert_allclose(by_row.predict_proba(X), by_class.predict_proba(X), atol=1e-3)
+
+
+def test_a_row_of_no_weight_has_no_influence_and_bad_weights_are_refused():
+    weights, wild = np.arange(120) % 3, X.copy()
+    wild[::3] = 99
+    first, second = (
+        maldi(standardize=True, mixup_alpha=1).fit(own, Y, sample_weight=weights)
+        for own in (X, wild)
+    )
+    np.testing.assert_array_equal(first.predict_proba(X), second.predict_proba(X))
+    for bad in (weights[1:], -weights, 0 * weights, np.nan * weights):
+        with pytest.raises(SamefoldError, match="sample_weight: expected"):
+            maldi().fit(X, Y, sample_weight=bad)
+    with pytest.raises(TypeError, match="'weights'"):
+        maldi().fit(X, Y, weights=weights)
+
+
 def test_replicates_stay_together_and_metadata_is_routed():
     groups = np.arange(120) // 4
     with config_context(enable_metadata_routing=True):

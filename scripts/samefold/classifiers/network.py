@@ -4,12 +4,12 @@ import copy
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 import torch
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -19,7 +19,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from samefold.classifiers import archive, calibration
+from samefold.classifiers import archive, calibration, inputs
 from samefold.classifiers.metrics_log import MetricsLog
 from samefold.classifiers.validation import validation_mask
 from samefold.core.errors import DivergedError, SamefoldError, quoted
@@ -28,6 +28,7 @@ from samefold.training import loop
 from samefold.training.augment import SpectrumAugment
 from samefold.training.inference import finite_logits, torch_device
 from samefold.training.recipe import Recipe
+from samefold.training.run import Start
 from samefold.training.scaling import InputScaling
 
 RETRY_SEED_STEP = 1_000_003
@@ -86,20 +87,25 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         groups: Any = None,
         validation_rows: Any = None,
         warm_start: bool = False,
+        **weighting: Any,
     ) -> Self:
         """Train on `X` and `y`, less the validation rows.
 
         Those are `validation_rows` (indices or a mask) if given, and otherwise a stratified draw,
         of whole `groups` if given. With `warm_start`, a fitted model goes on from its weights and
         keeps its classes, warping and input transform.
+
+        `sample_weight` weights each row in the training and validation loss. It is not declared,
+        since scikit-learn would take a weight of 2 to be exactly a repeated row, and with
+        minibatches and a drawn validation set it is so only on average.
         """
-        settings, X = self._settings(), _matrix_of(X)
+        settings, X = self._settings(), inputs.matrix_of(X)
         calibration.check_threshold_metric(self.threshold_metric)
         warm = warm_start and self.__sklearn_is_fitted__()
         if not warm:
             if self.__sklearn_is_fitted__():
                 delattr(self, "network_")  # a fit that fails must not leave half of two models
-            self.mz_ = _numeric_header(X)
+            self.mz_ = inputs.numeric_header(X)
         self._check_axis(X)
         X, y = validate_data(self, X, y, dtype=np.float32, ensure_min_samples=3, reset=not warm)
         check_consistent_length(y, groups)
@@ -108,15 +114,18 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         held = validation_mask(
             y, groups, validation_rows, settings["validation_fraction"], self.seed_
         )
+        weights, train = inputs.row_weights(len(y), **weighting), ~held
+        if weights is not None:
+            train, held = train & (weights > 0), held & (weights > 0)
         self.validation_rows_ = np.flatnonzero(held)
 
         if not warm:
             self.warper_ = None if self.warping is None else clone(self.warping, safe=False)
             if self.warper_ is not None:
-                _on_array_or_frame(self.warper_.fit, X[~held])
+                inputs.on_array_or_frame(self.warper_.fit, X[train])
         X = self._warped(X)
         if not warm:
-            self.scaling_ = InputScaling.fit(self._transform_name(), X[~held])
+            self.scaling_ = InputScaling.fit(self._transform_name(), X[train])
 
         if isinstance(self.augment, SpectrumAugment):
             settings["augment"] = replace(self.augment)  # so a seed of its own starts again
@@ -124,7 +133,17 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         recipe = Recipe.from_params(
             settings, class_weight=self._class_weights(y), positive=1 if binary else None
         )
-        fit, log = self._best_attempt(recipe, (X[~held], y[~held]), (X[held], y[held]), warm)
+        start = Start(
+            build=partial(self._build, X.shape[1], len(self.classes_)),
+            recipe=recipe,
+            training=(X[train], y[train]),
+            validation=(X[held], y[held]),
+            n_classes=len(self.classes_),
+            seed=self.seed_,
+            scale=self.scaling_,
+            row_weights=None if weights is None else (weights[train], weights[held]),
+        )
+        fit, log = self._best_attempt(start, warm)
         self.network_, self.history_, self.best_epoch_ = (
             fit.network.cpu(),
             fit.history,
@@ -195,19 +214,18 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             )
         return tuple(map(float, weights))
 
-    def _best_attempt(
-        self, recipe: Recipe, training: loop.Rows, validation: loop.Rows, warm: bool
-    ) -> tuple[loop.Fit, MetricsLog]:
+    def _best_attempt(self, start: Start, warm: bool) -> tuple[loop.Fit, MetricsLog]:
         """Train, and again from a new seed while a binary task's validation AUROC is too low."""
         limit = self.retry_on_val_auroc_below if len(self.classes_) == 2 else None
-        attempts = []
+        attempts, (X_val, y_val) = [], start.validation
         for number in range(1 if limit is None else 1 + self.max_retries):
             self.n_attempts_ = number + 1
-            seed = self.seed_ + RETRY_SEED_STEP * number
-            fit, log = self._attempt(recipe, training, validation, seed, warm and number == 0)
+            build = partial(copy.deepcopy, self.network_) if warm and number == 0 else start.build
+            seed = start.seed + RETRY_SEED_STEP * number
+            fit, log = self._attempt(replace(start, build=build, seed=seed))
             if limit is None:
                 return fit, log
-            auroc = calibration.auroc(self._logits(validation[0], fit.network), validation[1])
+            auroc = calibration.auroc(self._logits(X_val, fit.network), y_val)
             if not auroc < limit:  # or undefined
                 return fit, log
             attempts.append((auroc, fit, log))
@@ -218,27 +236,13 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return fit, log
 
-    def _attempt(
-        self, recipe: Recipe, training: loop.Rows, validation: loop.Rows, seed: int, warm: bool
-    ) -> tuple[loop.Fit, MetricsLog]:
-        def build() -> torch.nn.Module:
-            if warm:
-                return copy.deepcopy(self.network_)
-            return self._build(training[0].shape[1], len(self.classes_))
-
-        tracked = {"train": training, "val": validation} if self.track_train_metrics else {}
+    def _attempt(self, start: Start) -> tuple[loop.Fit, MetricsLog]:
+        rows = {"train": start.training, "val": start.validation}
+        tracked = rows if self.track_train_metrics else {}
         log = MetricsLog(self.metrics_log_path, self.verbose, tracked, self.scaling_)
-        fit = loop.train(
-            build,
-            recipe,
-            training,
-            validation,
-            n_classes=len(self.classes_),
-            device=torch_device(self.device),
-            seed=seed,
-            scale=self.scaling_,
-            observe=log.observe if self.metrics_log_path or self.verbose else None,
-        )
+        if self.metrics_log_path or self.verbose:
+            start = replace(start, observe=log.observe)
+        fit = next(loop.train_many([start], torch_device(self.device)))
         if fit.diverged and (fit.best_epoch is None or not self._keeps_best_epoch_after_divergence):
             when = f"epoch {len(fit.history)}" if fit.history else "its first epoch"
             raise DivergedError(
@@ -250,7 +254,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         return fit, log
 
     def _check_axis(self, X: Any) -> None:
-        mz = _numeric_header(X)
+        mz = inputs.numeric_header(X)
         if mz is not None and self.mz_ is not None and not np.array_equal(mz, self.mz_):
             raise SamefoldError(
                 f"X has {len(mz)} bins from {mz[0]:g} to {mz[-1]:g}; the model was fitted on "
@@ -259,13 +263,13 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
 
     def _new_rows(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        self._check_axis(X := _matrix_of(X))
+        self._check_axis(X := inputs.matrix_of(X))
         return self._warped(validate_data(self, X, dtype=np.float32, reset=False))
 
     def _warped(self, X: np.ndarray) -> np.ndarray:
         if self.warper_ is None:
             return X
-        return np.asarray(_on_array_or_frame(self.warper_.transform, X), np.float32)
+        return np.asarray(inputs.on_array_or_frame(self.warper_.transform, X), np.float32)
 
     def _transform_name(self) -> str:
         return self.input_transform or ("standardize" if self.standardize else "none")
@@ -293,27 +297,3 @@ def as_seed(random_state: Any) -> int:
     if isinstance(random_state, Integral):
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31 - 1))
-
-
-def _matrix_of(X: Any) -> Any:
-    """A data set, such as MaldiAMRKit's `MaldiSet`, holds its matrix as `X`."""
-    return X if isinstance(X, pd.DataFrame) else getattr(X, "X", X)
-
-
-def _on_array_or_frame(method: Callable[[Any], Any], X: np.ndarray) -> Any:
-    """Some warpers take only an array, and MaldiAMRKit's only a DataFrame. None says which."""
-    try:
-        return method(X)
-    except AttributeError:
-        return method(pd.DataFrame(X))
-
-
-def _numeric_header(X: Any) -> np.ndarray | None:
-    """The m/z of a DataFrame's bins. scikit-learn itself checks only headers that are text."""
-    header = np.asarray(getattr(X, "columns", []))
-    counts_columns = header.dtype.kind == "i" and np.array_equal(header, np.arange(len(header)))
-    return (
-        header.astype(float)
-        if len(header) and header.dtype.kind in "if" and not counts_columns
-        else None
-    )

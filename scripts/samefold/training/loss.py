@@ -49,18 +49,42 @@ class Criterion:
         if self.gamma is None and not mixed:
             return F.cross_entropy(logits, target, weight, label_smoothing=self.smoothing)
         shares = target if mixed else torch.eye(k, device=logits.device).index_select(0, target)
+        losses, row_weights = self._each(logits, shares, weight, mixed)
+        return losses.sum() / row_weights.sum()
+
+    def _each(
+        self, logits: Tensor, shares: Tensor, weight: Tensor | None, mixed: bool
+    ) -> tuple[Tensor, Tensor]:
+        """Each row's loss times the weight of its class, and that weight."""
         row_weights = shares.sum(dim=1) if weight is None else shares @ weight
         if self.gamma is None:
-            total = F.cross_entropy(
-                logits, shares, weight, reduction="sum", label_smoothing=self.smoothing
+            losses = F.cross_entropy(
+                logits, shares, weight, reduction="none", label_smoothing=self.smoothing
             )
-            return total / row_weights.sum()
+            return losses, row_weights
         if not mixed:
-            shares = shares * (1 - self.smoothing) + self.smoothing / k
+            shares = shares * (1 - self.smoothing) + self.smoothing / logits.size(1)
         log_p = logits.log_softmax(dim=1)
         # Floored, since the slope of a power below 1 is infinite at 0.
         focus = (1 - log_p.exp()).clamp(min=1e-12) ** self.gamma
-        return -((shares * focus * log_p).sum(dim=1) * row_weights).sum() / row_weights.sum()
+        return -(shares * focus * log_p).sum(dim=1) * row_weights, row_weights
+
+
+class RowWeighted(Criterion):
+    """A target is its row's weight, placed at its class. Mixing rows thus mixes their weights."""
+
+    @staticmethod
+    def targets(y: Tensor, weights: np.ndarray, n_classes: int) -> Tensor:
+        return F.one_hot(y, n_classes) * torch.tensor(weights, device=y.device).float()[:, None]
+
+    def validation(self, logits: Tensor, y: Tensor) -> float:
+        weighted = self.weight is not None and (y @ self.weight).any()
+        return float(self._mean(logits, y, self.weight if weighted else None))
+
+    def _mean(self, logits: Tensor, target: Tensor, weight: Tensor | None) -> Tensor:
+        own = target.sum(dim=1)
+        losses, of_class = self._each(logits, target / own[:, None], weight, mixed=False)
+        return (losses @ own) / (of_class @ own)
 
 
 class SquaredError(Criterion):

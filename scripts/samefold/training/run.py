@@ -14,7 +14,7 @@ from samefold.metrics.panel import validation_score
 from samefold.training.averaging import Average
 from samefold.training.batches import Batches, Scale
 from samefold.training.inference import logits_of
-from samefold.training.loss import CRITERIA, Criterion
+from samefold.training.loss import CRITERIA, Criterion, RowWeighted
 from samefold.training.recipe import Recipe
 from samefold.training.step import Step
 from samefold.training.stopping import BestEpoch
@@ -58,6 +58,8 @@ class Start:
     scale: Scale = lambda X: X
     report: Report | None = None
     observe: Observe | None = None
+    row_weights: tuple[np.ndarray, np.ndarray] | None = None
+    """More than 0, for each training row and each validation row. Only for classes."""
 
 
 class Run:
@@ -68,8 +70,13 @@ class Run:
         X_val, self.y_val = _resident(start.validation, device)
         self.X_val = start.scale(X_val)
         X, y = _resident(start.training, device)
+        criterion = CRITERIA[recipe.loss]
+        if start.row_weights:
+            criterion = RowWeighted
+            y = RowWeighted.targets(y, start.row_weights[0], start.n_classes)
+            self.y_val = RowWeighted.targets(self.y_val, start.row_weights[1], start.n_classes)
         self.batches = Batches(recipe, X, y, start.n_classes, start.scale, start.seed)
-        self.criterion = CRITERIA[recipe.loss](recipe, start.training[1], start.n_classes, device)
+        self.criterion = criterion(recipe, start.training[1], start.n_classes, device)
         self.network = network = start.build().to(device)
         _require_enough_rows(network, recipe, len(y), len(X_val))
         # A new network may take its scaling and first weights from the data; a fitted one has them.

@@ -22,6 +22,7 @@ targets:
 protocols:
   by_culture: {kind: grouped, folds: 5}
 
-models: [logistic_regression, random_forest, MaldiTransformer]
+# Five conventional models, MaldiMLP, MaldiTransformer and their ensemble.
+preset: standard
 
-tuning: {trials: 6, metric: balanced_accuracy, stopping_metric: log_loss}
+tuning: {metric: balanced_accuracy}

@@ -15,11 +15,10 @@ protocols:
   random: {kind: random, folds: 3}
   by_strain: {kind: grouped, folds: 3}
 
-models: [logistic_regression, random_forest, MLP, MaldiTransformer]
+models: [logistic_regression, random_forest, MaldiMLP, MaldiTransformer]
 
 tuning: {trials: 2, validation_fraction: 0.2}
 
 search:
   random_forest: {n_estimators: 100}
-  MLP: {n_layers: 1, hidden_dim: 64, max_epochs: 30}
-  MaldiTransformer: {embed_dim: 64, depth: 1, max_epochs: 30}
+  MaldiTransformer: {depth: 1}

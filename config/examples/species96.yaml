@@ -15,6 +15,6 @@ targets:
 protocols:
   by_spot: {kind: grouped, folds: 4}
 
-models: [logistic_regression, random_forest, MaldiTransformer]
+models: [logistic_regression, random_forest, MaldiTransformer, MaldiMLP, MaldiCNN, MaldiResNet]
 
-tuning: {trials: 0, metric: balanced_accuracy}
+tuning: {trials: 0, metric: balanced_accuracy, stopping_metric: log_loss}

@@ -64,6 +64,9 @@ FORMS = {
     "decimal comma and tab": FRAME.to_csv(sep="\t", decimal=",", index=False),
     "quoted": FRAME.to_csv(quoting=1, index=False),
     "columns swapped": FRAME[["intensity", "mass"]].to_csv(index=False),
+    "swapped under other names": FRAME[["intensity", "mass"]].to_csv(
+        index=False, header=["binned_intensity", "bin_mass"]
+    ),
     "row numbers": FRAME.to_csv(header=False),
     "more columns": FRAME.assign(snr=3).to_csv(index=False),
     "descending": FRAME[::-1].to_csv(index=False),

@@ -15,6 +15,7 @@ from driams_folder import COLI, MARKER, STAGES, peaks, write_site, write_stage
 from samefold import SamefoldError
 from samefold.audit.audit import audit
 from samefold.audit.batches import batch_findings
+from samefold.audit.drift import drift_findings
 from samefold.commands.init import initialise
 from samefold.config.study import load_study
 from samefold.data.drift import Axis
@@ -286,6 +287,18 @@ def test_drift_of_the_test_spectra_is_found_and_more_resistance_is_none(
         assert findings[0].setting == ("spectra.align", True)
         ppm = re.search(r"([\d,]+) ppm\) higher", findings[0].message)[1]
         assert int(ppm.replace(",", "")) == pytest.approx(1000, abs=200)
+
+
+def test_many_small_classes_raise_no_alarm_of_drift(study):
+    strains = np.random.default_rng(0).lognormal(0, 1, (20, 41))
+    labels = {"y": [f"strain {n}" for n in range(20)] * 2, "n": range(40)}
+    own, other = (
+        study(simulated([0] * 40, seed=s, strains=[*strains] * 2), labels) for s in (0, 1)
+    )
+    site = Protocol(name="b", kind="external", path="b")
+    splits = make_splits(own, task := task_of(own), site, Validation(), 0, other)
+    splits = replace(splits, folds=[replace(splits.folds[0], test=np.arange(20))])
+    assert not list(drift_findings(own.spectra, other.spectra, task, splits, 0))
 
 
 def initialised(path, target):

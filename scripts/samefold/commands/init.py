@@ -136,7 +136,7 @@ def _table(path: str, reading: Reading, read: dict[str, Table]) -> Table:
 def _with_spectra(table: Table, study: Study, source: Spectra, read: dict[str, Table]) -> Table:
     """No remedy that is applied unasked changes the spectra, so they are prepared once."""
     if "spectra" not in read:
-        log.info("Reading the spectra under %s.", source.root)
+        log.info("Reading the spectra under %r.", source.root)
         table, source = (
             with_kept_rows(table, study.selection.keep),
             replace(source, unusable="drop"),
@@ -148,7 +148,7 @@ def _with_spectra(table: Table, study: Study, source: Spectra, read: dict[str, T
 def _about_spectra(config: dict[str, Any]) -> str:
     if not (own := config.get("spectra")):
         return ""
-    return f"The features are the spectra under {own['root']} that {own['column']!r} names.\n"
+    return f"The features are the spectra under {own['root']!r} that {own['column']!r} names.\n"
 
 
 def _audited(

@@ -52,7 +52,7 @@ def find_spectra(table: Table, file: Path) -> dict[str, Any] | None:
     for column, cells in naming.items():
         near = [own for own, names in beside.items() if not ends[column].isdisjoint(names)]
         roots = [own for own in near if own.is_dir()]
-        # Cells may start at the table's folder, and files may be spread over several others.
+        # The files may be spread over several folders.
         for root in [*roots[:SAMPLE], home] if near else []:
             files = list(_located(Locator(root), evenly(cells, 50 * SAMPLE), file.name))
             if len(files) > (best[0] if best else 0):

@@ -10,6 +10,8 @@ from samefold.core.findings import Finding
 from samefold.folds.splits import Splits, partition
 from samefold.targets.task import Task
 
+MOST_NAMED = 3
+
 
 def check_splits(splits: Splits, task: Task) -> list[Finding]:
     """Raise if a split leaks or cannot be trained on. Return findings for classes it lacks."""
@@ -31,8 +33,10 @@ def check_splits(splits: Splits, task: Task) -> list[Finding]:
         return []
     gaps = "; ".join(
         f"class {task.classes[absent]!r} is missing from {listed(dict.fromkeys(places), limit=4)}"
-        for absent, places in sorted(lacking.items())
+        for absent, places in sorted(lacking.items())[:MOST_NAMED]
     )
+    if len(lacking) > MOST_NAMED:
+        gaps += f"; and so on, for {len(lacking)} classes in all"
     return [
         Finding(
             "split.lacks_class",

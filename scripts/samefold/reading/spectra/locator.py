@@ -61,7 +61,8 @@ class Locator:
         cell = cell.replace("\\", "/").rstrip("/")
         if os.path.exists(direct := self.root / cell):  # noqa: PTH110 (never raises)
             return direct
-        matches = sorted(self.by_ending.get(folded(cell), ()))
+        below = folded(cell).removeprefix(folded(f"{self.root.name}/"))  # it may name the root too
+        matches = sorted(self.by_ending.get(folded(cell)) or self.by_ending.get(below, ()))
         if not matches:
             raise SamefoldError(f"There is no such file under {self.root}.")
         words = re.split(r"[/_. ]", origin)

@@ -19,9 +19,7 @@ _FIRST_PAIR = re.compile(rf"^[ \t]*{_NUMBER}(?:[ \t]*[,;][ \t]*|[ \t]+){_NUMBER}
 _NUMBERED = re.compile(r'^"?bin_index\W+\w+\W*$', re.M)
 _MZ = re.compile(r"m\W?z|mass", re.IGNORECASE)
 _INTENSITY = re.compile(r"intens|(?<![a-z])int(?![a-z])|abund|count|height|signal", re.IGNORECASE)
-_REVERSED = re.compile(
-    rf"^\W*(?:{_INTENSITY.pattern}).*(?:{_MZ.pattern}|index).*\s*\Z", re.I | re.M
-)
+_REVERSED = re.compile(rf"(?:{_INTENSITY.pattern}).*(?:{_MZ.pattern}|index).*\s*\Z", re.I | re.M)
 _COMMAS_AND_SPACES = re.compile(r"^ *\d+,\d+ +\d+(?:,\d+)? *\r?$", re.M)
 _LIKE_DATA = re.compile(rf'^[ \t"]*[\d.+-]|^(?!# ).*[,;\s]{_NUMBER}\s*\Z', re.M)
 PREAMBLE = 20_000

@@ -69,8 +69,8 @@ def warns_of_batch(table: Table, task: Task, effect: float) -> bool:
     return any(batch_findings(table, task, int(RNG.integers(1e9))))
 
 
-def warns_of_drift(table: Table, task: Task, stretch: float) -> bool:
-    holdout, seed = Protocol(name="p", kind="grouped", test_fraction=0.4), int(RNG.integers(1e9))
+def warns_of_drift(table: Table, task: Task, stretch: float, seed: int) -> bool:
+    holdout = Protocol(name="p", kind="grouped", test_fraction=0.4)
     splits = make_splits(table, task, holdout, Validation(), seed)
     tested = drifted(table, np.full(len(table), stretch)).spectra if stretch else table.spectra
     return any(drift_findings(table.spectra, tested, task, splits, seed))
@@ -94,8 +94,11 @@ def main(folder: str) -> None:
     for effect, tries in ((0, 300), (0.4, 50)):
         warned = sum(warns_of_batch(table, task, effect) for _ in range(tries))
         print(f"Instruments {effect:.0%} apart in resistance: {warned} of {tries} warned")
+    seeds = np.random.default_rng(1)
     for stretch, tries in ((0, 100), (1e-3, 20)):
-        warned = sum(warns_of_drift(table, task, stretch) for _ in range(tries))
+        warned = sum(
+            warns_of_drift(table, task, stretch, int(seeds.integers(1e9))) for _ in range(tries)
+        )
         print(f"Test spectra {stretch * 1e6:.0f} ppm off: {warned} of {tries} warned")
 
 

@@ -35,3 +35,5 @@ models: [logistic_regression, random_forest, lightgbm, MaldiTransformer]
 tuning: {trials: 5, inner_folds: 3, metric: roc_auc, stopping_metric: log_loss}
 
 decision: {very_major_error: 0.03}
+
+# explain: true  # names the peaks that drive the forest

@@ -49,8 +49,8 @@ def spectrum_quality(results: Results, target: str) -> Drawing:
     }
     parts = (f"({letter}) {told[name]}" for letter, name in zip("ab", measures, strict=False))
     caption = (
-        f"The quality of the {len(data):,} spectra, of which {(~data['used']).sum():,} were left "
-        f"out. For each, in the order of the labels: {'; '.join(parts)}."
+        f"The quality of the {len(data):,} spectra, with {(~data['used']).sum():,} left out. "
+        f"For each, in the order of the labels: {'; '.join(parts)}."
         + f" Those after a vertical line are the test spectra of {joined(sites or [''])}."
         * bool(sites)
         + " Spectra without a value are at the bottom."
@@ -80,12 +80,12 @@ def _traces(axes: Axes, examples: pd.DataFrame, style: Style) -> None:
         protocol, name, flag = own[["protocol", "spectrum", "flag"]].iloc[0]
         heights = (own["intensity"] - own["intensity"].min()) / (np.ptp(own["intensity"]) or 1)
         x, colour = own["mz" if has_masses else "bin"], LOOKS[flag].colour
-        axes.plot(x, 0.65 * heights - number, color=colour, linewidth=0.5)
+        axes.plot(x, 0.6 * heights - number, color=colour, linewidth=0.5)
         what = filter(None, [protocol, "typical" if flag == "sound" else flag])
         labels.append(f"{', '.join(what)}: {name}")
     for number, label in enumerate(all_fitted(labels, style.width_mm - 30, style, 1)):
         axes.text(
-            1, 0.95 - number, label, ha="right", va="top", transform=axes.get_yaxis_transform()
+            1, 0.6 - number, label, ha="right", va="bottom", transform=axes.get_yaxis_transform()
         )
     axes.set(yticks=[], ylim=(0.95 - len(labels), 1))
     axes.spines["left"].set_visible(False)

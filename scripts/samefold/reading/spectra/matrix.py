@@ -92,8 +92,8 @@ def spectrum_names(path: Path, listing: Table) -> dict[str, list[str]]:
 
 
 def _lines(content: bytes, path: Path) -> list[str]:
-    text = "" if binary_format(content) else decode(content, path.name)[0]
-    return text.strip("\r\n").splitlines()
+    text = "" if binary_format(content) else decode(content, path.name)[0].strip("\r\n")
+    return text.splitlines()
 
 
 def _plain(lines: list[str], rows: int) -> Read | None:

@@ -89,6 +89,13 @@ def test_on_spectra_a_preset_takes_the_spectral_networks_and_the_same_forest(pre
     assert models["random_forest"] == load_study(table).models["random_forest"]
 
 
+def test_on_spectra_the_epoch_is_chosen_by_log_loss_unless_the_config_says_otherwise():
+    config = LEAST | {"spectra": {"column": "file"}, "models": ["MaldiCNN"]}
+    assert load_study(config).tuning.stopping_metric == "log_loss"
+    own = load_study(config | {"tuning": {"stopping_metric": "mcc"}})
+    assert own.tuning.stopping_metric == "mcc"
+
+
 def test_named_models_get_the_published_budget_and_no_decision_rule():
     study = load_study(LEAST | {"models": ["MLP"]})
     assert (study.tuning.trials, study.validation.inner_folds) == (30, 1)

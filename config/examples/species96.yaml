@@ -17,4 +17,4 @@ protocols:
 
 models: [logistic_regression, random_forest, MaldiTransformer, MaldiMLP, MaldiCNN, MaldiResNet]
 
-tuning: {trials: 0, metric: balanced_accuracy, stopping_metric: log_loss}
+tuning: {trials: 0, metric: balanced_accuracy}

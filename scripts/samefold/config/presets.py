@@ -54,7 +54,10 @@ _FOR_SPECTRA: dict[str, dict[str, Any]] = {
 
 
 def with_preset(config: Mapping[str, Any]) -> dict[str, Any]:
-    """A config that names models and no preset is left as it is."""
+    """A config that names models and no preset keeps them, and the published budget."""
+    if "spectra" in config:
+        # On a few dozen spectra a score of predicted classes can peak in the first epoch.
+        config = {**config, "tuning": {"stopping_metric": "log_loss"} | config.get("tuning", {})}
     if (name := config.get("preset", None if "models" in config else "standard")) is None:
         return dict(config)
     preset, tuning, own = PRESETS[name], config.get("tuning", {}), config.get("search", {})

@@ -13,7 +13,7 @@ from samefold.core.phrases import capitalised, joined
 from samefold.figures.layout import Drawing, canvas, handles_of, label_ticks, panels
 from samefold.figures.style import GUIDE, Look, Looks, looks_of, model_looks
 from samefold.figures.text import all_fitted, line_mm, text_mm
-from samefold.results.explanations import models_of, of_main_class, outcome, warning
+from samefold.results.explanations import class_named, models_of, of_main_class, outcome, warning
 from samefold.results.finished import Results
 from samefold.settings import Style
 
@@ -39,7 +39,7 @@ def effects(results: Results, target: str) -> Drawing:
         line, looks = "class", looks_of(kind.classes)
         handles = handles_of(looks, label=lambda own: capitalised(outcome(results, target, own)))
     else:
-        data = of_main_class(results, data, "effect")
+        data = of_main_class(results, data)
         line, looks = "model", {m: own for m, own in model_looks(results).items() if m in models}
         handles = handles_of(looks, label=results.label)
         if len(models) == 1:
@@ -50,7 +50,7 @@ def effects(results: Results, target: str) -> Drawing:
         outcome(results, target, data["class"].iloc[0]) if one_outcome else "probability of a class"
     )
     classes = data.groupby("feature")["class"].first()
-    titles = [f if by_class or one_outcome else f"{f}, for {classes[f]}" for f in features]
+    titles = [f if by_class or one_outcome else f"{f}, {class_named(classes[f])}" for f in features]
     unit = "Intensity" if results.config["spectra"] else ""
     side = "Change in probability" if not one_outcome else f"Change in {what}"
     figure, grid = panels(style, results.title(target), titles, (52, 44), (unit, side), handles)

@@ -11,14 +11,19 @@ from matplotlib.ticker import MaxNLocator
 from samefold.figures.layout import Drawing, canvas, handles_of
 from samefold.figures.style import Look, Looks, looks_of
 from samefold.figures.text import all_fitted, line_mm
-from samefold.results.explanations import notable_peaks, of_main_class, subjects, warning
+from samefold.results.explanations import (
+    class_named,
+    notable_peaks,
+    of_main_class,
+    subjects,
+    warning,
+)
 from samefold.results.finished import Results
 from samefold.settings import Style
 
 MOST_PEAKS, MOST_CLASSES = 9, 5
 PANEL_MM = 50, 30
 PLAIN = Look("0.7", "", ())
-SHADE = "0.88"
 
 
 def peaks(results: Results, target: str) -> Drawing:
@@ -40,9 +45,10 @@ def peaks(results: Results, target: str) -> Drawing:
     _overview(whole, traces, looks, data.sort_values(axis)[axis], style, stacked=few)
 
     effects = results.leading("effects", target).query("model == @model")
-    main = of_main_class(results, effects, "effect").groupby("feature")["class"].first()
+    main = of_main_class(results, effects).groupby("feature")["class"].first()
     stressed = data["feature"].map(main).where(data["feature"].map(main).isin(traces) & (not few))
-    titles = (data["feature"] + (", " + stressed.astype("string")).fillna("")).tolist()
+    named = ", " + stressed.map(class_named, na_action="ignore").astype("string")
+    titles = (data["feature"] + named.fillna("")).tolist()
     titles = all_fitted(titles, style.width_mm / columns - 18, style)
     for number, (peak, own) in enumerate(zip(data.itertuples(), stressed, strict=True)):
         axes = figure.add_subplot(cells[1 + number // columns, number % columns])
@@ -52,7 +58,7 @@ def peaks(results: Results, target: str) -> Drawing:
         _enlarged(axes, traces, rest | strong, peak.first_bin, peak.last_bin)
         axes.set(xlabel=label * (number + columns >= len(data)))
     band = results.kind(target).band
-    blue = f" In blue is the {band} whose probability the peak moves most."
+    blue = f" In blue is the {band} on which the peak has its clearest effect."
     blue *= bool(stressed.notna().any())
     caption = (
         f"The peaks whose shuffling most moves the test predictions of {results.label(model)} for "
@@ -80,7 +86,7 @@ def _overview(
         places, _spread(places.to_numpy(), least, *axes.get_xlim()), strict=True
     ):
         across = axes.get_xaxis_transform()
-        axes.axvline(place, ymax=0.72, color=SHADE, linewidth=1.5, zorder=0)
+        axes.axvline(place, ymax=0.72, color="0.85", linewidth=1.5, zorder=0)
         axes.plot([place, label_at], [0.72, 0.78], color="0.5", linewidth=0.5, transform=across)
         axes.text(label_at, 0.79, f"{place:.0f}", rotation=90, ha="center", transform=across)
 
@@ -96,7 +102,7 @@ def _enlarged(axes: Axes, traces: pd.DataFrame, looks: Looks, first: int, last: 
     margin, x = max(6, (last - first) // 2), traces.index.to_numpy()
     near = traces.iloc[max(0, first - margin) : last + margin + 1]
     half = np.abs(np.diff(x)).min(initial=np.ptp(x) or 1) / 2
-    axes.axvspan(x[first] - half, x[last] + half, color=SHADE, linewidth=0)
+    axes.axvspan(x[first] - half, x[last] + half, color="0.94", linewidth=0)
     for name, look in looks.items():
         axes.plot(near.index, near[name], **look.line, linewidth=0.8)
     axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], integer=True))

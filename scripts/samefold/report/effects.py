@@ -7,7 +7,7 @@ import pandas as pd
 from samefold.core.phrases import capitalised, joined, significant
 from samefold.explaining import effects, levels, peaks
 from samefold.report.markup import Advice, between
-from samefold.results.explanations import NOTABLE, models_of, outcome, unproven
+from samefold.results.explanations import NOTABLE, changes, models_of, outcome, unproven
 from samefold.results.finished import Results
 
 SHAPES = {
@@ -28,7 +28,7 @@ def answer(results: Results, rows: pd.DataFrame) -> Iterator[str]:
     if rows.empty:
         yield "No column varies among the test rows, so there are no effects to show."
         return
-    every, settings = _directions(results, rows), results.config["explain"]
+    every, settings = changes(results, rows), results.config["explain"]
     for model in models_of(results, rows):
         yield from _of_model(results, every[every["model"] == model], results.label(model))
     if not _has_folds(results, rows):
@@ -50,24 +50,13 @@ def _of_model(results: Results, own: pd.DataFrame, name: str) -> Iterator[str]:
         yield Advice("Do not report it as a finding.")
     about = results.provenance["targets"][own["target"].iloc[0]]
     least = max(NOTABLE * own["size"].max(), ROUNDING * max(map(abs, about.get("quantiles", [1]))))
-    clear = (own["ci_low"] > 0) | (own["ci_high"] < 0)
-    told = own[clear & (own["size"] >= least)].sort_values("size", ascending=False, kind="stable")
+    told = own[own["clear"] & (own["size"] >= least)]
     for number, (_, lines) in enumerate(told.groupby(["feature", "gap"], sort=False)):
         sentence = _sentence(results, lines)
         yield capitalised(sentence) if number else f"For {name}, all else being equal, {sentence}"
-    if rest := [f for f in own["feature"].unique() if f not in set(told["feature"])]:
+    if rest := [f for f in own["feature"].sort_index().unique() if f not in set(told["feature"])]:
         noun, verb = ("effects", "are") if len(rest) > 1 else ("effect", "is")
         yield f"The {noun} of {joined(rest)} on {name} {verb} small or uncertain."
-
-
-def _directions(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
-    """Those of the same target and protocol. Of two classes, the positive one says it all."""
-    target, protocol = rows.iloc[0][["target", "protocol"]]
-    own, kind = results.table("directions", target), results.kind(target)
-    own = own[own["protocol"] == protocol]
-    if kind.positive is not None:
-        own = own[own["class"] == kind.classes[kind.positive]]
-    return own.assign(gap=own["shape"] == "gap", size=own["change"].abs())
 
 
 def _sentence(results: Results, lines: pd.DataFrame) -> str:
@@ -83,7 +72,8 @@ def _sentence(results: Results, lines: pd.DataFrame) -> str:
     if shape == "differs":
         return f"{what} is {size} higher where {feature} is “{end}” than where it is “{start}”."
     if results.config["spectra"]:  # a prepared intensity has no unit to quote
-        return f"as the peak at {feature} grows, {what} {SHAPES[shape]} by {size}."
+        by = "by" if shape in ("rises", "falls") else "over a range of"
+        return f"as the peak at {feature} grows, {what} {SHAPES[shape]} {by} {size}."
     if shape in ("peaks", "dips"):
         turn = f"{what} is {'highest' if shape == 'peaks' else 'lowest'} where {feature} is {end}"
         return f"{turn}, and {size} {side} there than at {start}."
@@ -127,9 +117,10 @@ def _has_folds(results: Results, rows: pd.DataFrame) -> bool:
 
 
 def table(results: Results, rows: pd.DataFrame) -> dict[str, object]:
-    """For each model and feature, the class that changes most."""
-    own = _directions(results, rows)
-    own = own.loc[own.groupby(["model", "feature", "gap"], sort=False)["size"].idxmax()]
+    """For each model and feature, the class with the clearest change."""
+    own = changes(results, rows).drop_duplicates(["model", "feature", "gap"])
+    place = own.index.to_series().groupby([own["model"], own["feature"]]).transform("min")
+    own = own.assign(place=place).sort_values(["place", "gap"])
     starts, ends, *_ = zip(*(_levels(row) for _, row in own.iterrows()), strict=True)
     return {
         "Model": own["model"],

@@ -80,16 +80,28 @@ def notable_peaks(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["shift"] >= NOTABLE * rows["shift"].max()]
 
 
-def of_main_class(results: Results, rows: pd.DataFrame, size: str) -> pd.DataFrame:
-    """For each feature, its rows of the positive class, or else of the class that moves most."""
-    if rows["class"].isna().all():
-        return rows
-    kind = results.kind(rows["target"].iloc[0])
+def changes(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows of directions.csv for the same target and protocol: clear ones first, by size.
+
+    Of two classes, the positive one says it all.
+    """
+    target, protocol = rows.iloc[0][["target", "protocol"]]
+    own, kind = results.table("directions", target), results.kind(target)
+    own = own[own["protocol"] == protocol]
     if kind.positive is not None:
-        return rows[rows["class"] == kind.classes[kind.positive]]
-    sizes = rows[size].abs().groupby([rows["feature"], rows["class"]], sort=False).mean()
-    main = sizes.groupby(level="feature").idxmax()
-    return rows[pd.MultiIndex.from_frame(rows[["feature", "class"]]).isin(list(main))]
+        own = own[own["class"] == kind.classes[kind.positive]]
+    clear = (own["ci_low"] > 0) | (own["ci_high"] < 0)
+    own = own.assign(gap=own["shape"] == "gap", size=own["change"].abs(), clear=clear)
+    return own.sort_values(["clear", "size"], ascending=False, kind="stable")
+
+
+def of_main_class(results: Results, effects: pd.DataFrame) -> pd.DataFrame:
+    """Each feature's rows of the class that the report names for it."""
+    if effects.empty:
+        return effects
+    own = changes(results, effects)
+    own = own[~own["gap"] & own["model"].isin(effects["model"])]
+    return effects.merge(own.drop_duplicates("feature")[["feature", "class"]])
 
 
 def outcome(results: Results, target: str, label: object) -> str:

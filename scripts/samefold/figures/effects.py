@@ -154,7 +154,7 @@ def _number_axis(axes: Axes, levels: np.ndarray, style: Style, width_mm: float) 
     widest = text_mm([_tick(float(f"{end:.3g}")) for end in levels[[0, -1]]], style)[0]
     whole = bool((levels == levels.round()).all())
     bins = int(np.clip(width_mm / (widest + 2), 2, 5))
-    axes.xaxis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10], integer=whole))
+    axes.xaxis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10], integer=whole))
     axes.xaxis.set_major_formatter(lambda value, _: _tick(value))
 
 

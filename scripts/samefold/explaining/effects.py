@@ -88,8 +88,7 @@ def _moves(
         inside = (steps >= 0) & (steps < last)
         rows, steps = rows[inside], steps[inside]
     steps = steps.clip(min=0)
-    # One choice for each level in a fold, or a peak's donors would not cancel from step to step.
-    which = rng.integers(levels.donors.shape[1])
+    which = rng.integers(levels.donors.shape[1], size=len(steps))
     lower, upper = levels.donors[steps, which], levels.donors[steps + 1, which]
     if levels.gap is not None:
         rows, steps = np.append(rows, placed), np.append(steps, np.full(len(placed), last))

@@ -247,8 +247,14 @@ class _Target:
             yield _cited(rates, self.table("rates", main=True), self.figure("roc", main=True))
             fit = [*two_classes.calibration(results, target)]
             fit = _cited(fit, self.table("calibration"), self.figure("calibration", main=True))
-            curve = joined(self.figure("decision_curve", main=True))
-            yield [*fit, f"{curve} shows the net benefit of acting on the probabilities."]
+            curve = self.figure("decision_curve", main=True)
+            yield [
+                *fit,
+                *(
+                    f"{name} shows the net benefit of acting on the probabilities."
+                    for name in curve
+                ),
+            ]
         label, sentences = results.label(self.best), []
         scores = self.rows("metrics").loc[self.best].set_index("metric")["value"]
         breakdown = self.rows(kind.table).query("model == @self.best")

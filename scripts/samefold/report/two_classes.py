@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from samefold.core.phrases import capitalised, joined, span
+from samefold.core.phrases import capitalised, counted, joined, span
 from samefold.metrics.panel import METRICS
 from samefold.report.exhibits import Printed
 from samefold.report.markup import with_interval
@@ -64,23 +64,21 @@ def rates(results: Results, target: str, brief: bool = False) -> Iterator[str]:
         f"With {_positive(results, target)} as the {'resistant' if resistance else 'positive'} "
         f"class, {results.label(model)} has {said(lead, results.level) or 'no rates'}."
     )
+    if not brief:
+        if more := said([name for name in DIAGNOSTIC if name not in lead]):
+            yield f"It has {more}."
+        yield from _counts_and_threshold(results, first)
     if first["rule"] == REQUIRED:
         yield from _requirement(results, rows)
-    if brief:
-        return
-    if more := said([name for name in DIAGNOSTIC if name not in lead]):
-        yield f"It has {more}."
-    found, missed, alarms, cleared = (f"{first[name]:,.0f}" for name in COUNTS)
-    mean = (
-        "On average over repeats, there" if results.protocols[first["protocol"]].repeats > 1 else ""
-    )
-    yield (
-        f"{mean or 'There'} are {found} true positives, {missed} false negatives, {alarms} false "
-        f"positives and {cleared} true negatives."
-    )
-    fixed = first["rule"] == DEFAULT and first["threshold_low"] == first["threshold_high"] == 0.5
-    chosen = "fixed in advance" if fixed else "chosen in each fold on inner predictions"
-    yield f"The threshold, {chosen}, is a probability of {_threshold(first)}."
+
+
+def _counts_and_threshold(results: Results, row: pd.Series) -> Iterator[str]:
+    counts = joined(counted(round(row[name]), name[:-1].replace("_", " ")) for name in COUNTS)
+    mean = ", on average over repeats" * (results.protocols[row["protocol"]].repeats > 1)
+    yield f"The test rows hold {counts}{mean}."
+    fixed = row["rule"] == DEFAULT and row["threshold_low"] == row["threshold_high"] == 0.5
+    chosen = "in every fold" if fixed else "chosen in each fold on inner predictions"
+    yield f"A row counts as positive from a probability of {_threshold(row)}, {chosen}."
 
 
 def _requirement(results: Results, rows: pd.DataFrame) -> Iterator[str]:
@@ -100,7 +98,7 @@ def _requirement(results: Results, rows: pd.DataFrame) -> Iterator[str]:
             outcome += (
                 f", by {'more' if own['ci_high'] < required else 'no more'} than chance explains"
             )
-    yield f"The threshold, which all its predicted classes follow, was set for {what}; {outcome}."
+    yield f"The threshold behind the predicted classes was set for {what}; {outcome}."
     if not own["promised"]:
         yield (
             "There were too few positive rows to promise that rate: it takes "
@@ -144,7 +142,7 @@ def hints(results: Results, target: str) -> Iterator[str]:
 
 
 def _threshold(row: Any) -> str:
-    return span([row["threshold_low"], row["threshold_high"]], ".2g")
+    return span([row["threshold_low"], row["threshold_high"]], "#.2g")
 
 
 def two_class_tables(results: Results, target: str) -> Iterator[Printed]:

@@ -21,12 +21,8 @@ class Exhibit:
     """As in 2, or S2 in the supplement."""
 
     @property
-    def noun(self) -> str:
-        return "Table" if isinstance(self, Printed) else "Figure"
-
-    @property
     def name(self) -> str:
-        return f"{self.noun} {self.number}"
+        return f"{'Table' if isinstance(self, Printed) else 'Figure'} {self.number}"
 
 
 @dataclass(kw_only=True, eq=False)

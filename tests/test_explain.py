@@ -211,4 +211,4 @@ def test_a_planted_peak_beside_a_taller_one_is_found_to_within_10_da(model, pick
     assert abs((first["mz"] if has_masses else mz[first["bin"]]) - 4321) < 10
     assert first["feature"].startswith("m/z" if has_masses else "bin")
     curve = found["effects"].query("feature == @first.feature and `class` == 'R'")["effect"]
-    assert curve.iloc[-3:].min() > curve.iloc[0]
+    assert curve.iloc[-1] > curve.iloc[0] + 0.05

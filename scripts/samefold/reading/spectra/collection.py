@@ -81,9 +81,10 @@ def with_spectra(
         lines.append(outcome.record)
         for remark in outcome.remarks:
             remarked.setdefault(remark, []).append(place)
+    read = sum("note" not in line for line in lines)
     for remark, own in remarked.items():
-        which = f": {listed((names[place] for place in own), 5)}" * (len(own) < len(names))
-        message = f"{len(own):,} of {len(names):,} spectra {REMARKS[remark]}{which}."
+        which = f": {listed((names[place] for place in own), 5)}" * (len(own) < read)
+        message = f"{len(own):,} of {read:,} spectra {REMARKS[remark]}{which}."
         findings.append(Finding(remark, columns, message, wanted[own].tolist()))
 
     records = _judged(pd.DataFrame(lines, index=wanted).assign(spectrum=names), matrix, source)

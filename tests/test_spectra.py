@@ -330,7 +330,17 @@ def test_one_pass_names_every_unusable_spectrum_and_dropping_them_is_on_record(t
     files |= {"zero.txt": FRAME.assign(intensity=0).to_csv(index=False), "low.txt": "1 2\n3 4\n"}
     for name, content in files.items():
         (tmp_path / name).write_text(content)
-    names = ["a", "B.v2", "day 1\\a.txt", "gone", "empty", "words", "zero", "low", ""]
+    names = [
+        "a",
+        "B.v2",
+        f"{tmp_path.name}\\day 1\\a.txt",
+        "gone",
+        "empty",
+        "words",
+        "zero",
+        "low",
+        "",
+    ]
     table, where = (
         table_of({"file": names, "y": np.arange(9) % 2}),
         {"root": tmp_path, "column": "file"},

@@ -36,7 +36,10 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     init = commands.add_parser("init", help="read and audit a table, and write a config for it")
     init.add_argument(
-        "data", type=Path, help="a CSV, TSV, spreadsheet, Parquet, SPSS, Stata or SAS file"
+        "data",
+        type=Path,
+        help="a CSV, TSV, spreadsheet, Parquet, SPSS, Stata or SAS file, which may list spectra "
+        "that lie beside it; or a site's folder of DRIAMS",
     )
     init.add_argument(
         "--target", action="append", required=True, metavar="COLUMN", help="to predict; repeatable"

@@ -23,7 +23,7 @@ from samefold.targets.mixed import mixed_results
 
 MOST_FOLDERS = 200
 """Looked into under each neighbour of the table, which may be a whole home folder."""
-SAMPLE = 20
+MOST_COLUMNS, SAMPLE = 200, 20
 LEAST_POINTS, LEAST_MASS = 20, 500
 _PATIENT = re.compile(r"patient[\W_]?(?:no|id|number)?", re.I)
 
@@ -40,24 +40,22 @@ def find_spectra(table: Table, file: Path) -> dict[str, Any] | None:
     home = home.parents[1] if home.parent.name == "id" else home  # DRIAMS has id/<year>/
     naming = {
         name: cells
-        for name, own in table.text.items()
+        for name, own in table.text.iloc[:, :MOST_COLUMNS].items()
         if len(cells := own[own != ""].unique()) > max(1, len(table) / 2)
-    }
-    ends = {
-        name: {folded(re.split(r"[/\\]", cell.rstrip("/\\"))[-1]) for cell in cells}
-        for name, cells in naming.items()
     }
     beside = {own: set(_names_under(own)) for own in sorted(home.iterdir()) if own.name[0] != "."}
     best: tuple[int, str, Path, list[Path]] | None = None
     for column, cells in naming.items():
-        near = [own for own, names in beside.items() if not ends[column].isdisjoint(names)]
+        ends = {folded(re.split(r"[/\\]", cell.rstrip("/\\"))[-1]) for cell in cells}
+        near = [own for own, names in beside.items() if not ends.isdisjoint(names)]
+        tried = evenly(cells, 1000)
         roots = [own for own in near if own.is_dir()]
         # The files may be spread over several folders.
         for root in [*roots[:SAMPLE], home] if near else []:
-            files = list(_located(Locator(root), evenly(cells, 50 * SAMPLE), file.name))
+            files = list(_located(Locator(root), tried, file.name))
             if len(files) > (best[0] if best else 0):
                 best = len(files), str(column), root, files
-            if len(files) == len(evenly(cells, 50 * SAMPLE)):
+            if len(files) == len(tried):
                 break
     if best is None or not (sample := list(_spectra(evenly(np.array(best[3]), SAMPLE)))):
         return None

@@ -14,7 +14,7 @@ from samefold.report.methods_models import decisions, training
 from samefold.report.methods_spectra import preparation
 from samefold.report.methods_statistics import statistics
 from samefold.results.finished import Results
-from samefold.settings import Block, Protocol
+from samefold.settings import FILE_COLUMN, Block, Protocol
 
 
 def methods(results: Results) -> str:
@@ -79,12 +79,13 @@ def _protocol(results: Results, protocol: Protocol, splits: pd.DataFrame) -> str
     )
     strata = f"stratified by {protocol.stratify or 'the target'}"
     grouped = bool(results.config["selection"]["group"])
+    time = "the year of their file" if protocol.column == FILE_COLUMN else protocol.column
     return {
         "random": f"{size}, drawn at random from rows and {strata}",
         "grouped": f"{size}, of whole groups, {strata} as far as the groups allowed",
         "leave_one_out": f"{size}, each testing on one value of {protocol.column}"
         + " and training without the groups that had it" * grouped,
-        "temporal": f"{size}, with test rows later in {protocol.column} than all training rows"
+        "temporal": f"{size}, with test rows later in {time} than all training rows"
         + f", from {protocol.test_from} on" * (protocol.test_from is not None),
         "given": f"the {'split' if folds == '1' else size} given in {protocol.path}",
         "external": f"training on these rows and testing on {protocol.path}",

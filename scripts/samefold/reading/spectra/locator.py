@@ -62,7 +62,7 @@ class Locator:
         if os.path.exists(direct := self.root / cell):  # noqa: PTH110 (never raises)
             return direct
         below = folded(cell).removeprefix(folded(f"{self.root.name}/"))  # it may name the root too
-        matches = sorted(self.by_ending.get(folded(cell)) or self.by_ending.get(below, ()))
+        matches = sorted(self.by_ending.get(folded(cell)) or self.by_ending.get(below, set()))
         if not matches:
             raise SamefoldError(f"There is no such file under {self.root}.")
         words = re.split(r"[/_. ]", origin)

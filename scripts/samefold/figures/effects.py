@@ -62,6 +62,7 @@ def effects(results: Results, target: str) -> Drawing:
         _scale(axes, data[data["feature"].isin(beside)], data["effect"].abs().max())
     common = " Only the commonest categories are shown."
     common *= bool(data.loc[data["kind"] == "category", "other_rows"].any())
+    common += " Each model appears in the panels that lead for it." * (len(models) > 1)
     caption = (
         f"Accumulated local effects of {joined(map(results.label, models))} on {target}, from the "
         f"test rows of {data['protocol'].iloc[0]}: how the {what} changes with one "

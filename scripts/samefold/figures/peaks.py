@@ -88,7 +88,9 @@ def _overview(
         across = axes.get_xaxis_transform()
         axes.axvline(place, ymax=0.72, color="0.85", linewidth=1.5, zorder=0)
         axes.plot([place, label_at], [0.72, 0.78], color="0.5", linewidth=0.5, transform=across)
-        axes.text(label_at, 0.79, f"{place:.0f}", rotation=90, ha="center", transform=across)
+        axes.text(
+            label_at, 0.79, f"{place:.0f}", rotation=90, ha="center", va="bottom", transform=across
+        )
 
 
 def _spread(places: np.ndarray, least: float, low: float, high: float) -> np.ndarray:

@@ -91,6 +91,8 @@ def _panel(
     axes.axhline(0, **GUIDE)
     if kind == "category":
         levels = levels.sort_values("rows", ascending=False, kind="stable")
+        if (codes := pd.to_numeric(levels.index, errors="coerce")).notna().all():
+            levels = levels.iloc[codes.argsort()]
         x = _category_axis(axes, levels.index, style, width_mm)
     elif kind == "date":
         x = pd.Series(pd.to_datetime(levels.index, format="ISO8601"), levels.index)

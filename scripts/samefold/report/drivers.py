@@ -119,6 +119,9 @@ def shapley_answer(results: Results, rows: pd.DataFrame) -> Iterator[str]:
     sizes, what = _sizes(rows), "probability" if rows["class"].notna().any() else "prediction"
     for model in models_of(results, rows):
         own = sizes[model].drop(OTHERS, errors="ignore").head(NAMED)
+        if (own := own[own > 1e-12 * rows["base"].abs().max()]).empty:
+            yield f"No column moves the predictions of {results.label(model)}."
+            continue
         yield (
             f"For {results.label(model)}, the columns that add most to a row's {what}, or take "
             f"most from it, are {joined(f'{name} ({shown(size)})' for name, size in own.items())}, "

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from samefold.core.csv_files import read_csv
 from samefold.core.storage import read_json, write_text
-from samefold.workflow.estimate import Workload, estimate, reference_seconds
+from samefold.workflow.estimate import Workload, estimate
 from samefold.workflow.job import log, run
 
 
@@ -18,7 +18,7 @@ def main(
 ) -> None:
     folds = read_csv(composition).drop_duplicates(["target", "protocol", "fold"])["protocol"]
     costs = list(map(read_json, probes))
-    said = estimate(costs, folds.value_counts().to_dict(), workload, at_once, reference_seconds())
+    said = estimate(costs, folds.value_counts().to_dict(), workload, at_once)
     write_text(text, said)
     log.info("\n%s", said)
 

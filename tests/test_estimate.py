@@ -88,12 +88,12 @@ def test_the_study_is_the_sum_of_its_folds_shared_among_the_cores():
     )
 
     def minutes(cores, device="cpu", slowdown=1):
-        about = {"where": "here", "start": 0, "slowdown": slowdown}
+        about = {"where": "here", "start": 0, "reference": 0, "slowdown": slowdown}
         probes = [
             about | {"model": "a", "fold": 60, "device": "cpu"},
             about | {"model": "b", "fold": 300, "device": device},
         ]
-        said = estimate.estimate(probes, {"p": 10}, workload, {"cpu": cores, "cuda": 1}, 0)
+        said = estimate.estimate(probes, {"p": 10}, workload, {"cpu": cores, "cuda": 1})
         return np.array(re.findall(r"(?:roughly|expect) ([\d.]+) min", said), float).tolist()
 
     assert minutes(1) == [15 + 60]

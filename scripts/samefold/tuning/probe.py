@@ -50,6 +50,8 @@ class Cost:
     """What a job spends on imports, and on doing things for the first time."""
     slowdown: float
     """How many times longer things took by the wall clock."""
+    reference: float
+    """A fixed piece of plain Python, timed now and then, since a machine's speed wavers."""
 
 
 def cost_of(fitters: Iterator[Fitter]) -> Cost:
@@ -59,12 +61,21 @@ def cost_of(fitters: Iterator[Fitter]) -> Cost:
     one_core = first.unit.device == "cpu" and first.unit.threads == 1
     clock = time.process_time if one_core else time.perf_counter
     began, wall, own = clock(), time.perf_counter(), _Probe(first, clock)
-    start = imports + own.warm_up()
+    references, start = [_reference()], imports + own.warm_up()
     folds = [own.fold(own.trial(next(own.points())))]
     while max(clock() - began, folds[-1]) < ENOUGH_SECONDS and (fitter := next(fitters, None)):
+        references.append(_reference())
         folds.append(_Probe(fitter, clock).fold(first_trial=0))
     slowdown = (time.perf_counter() - wall) / (clock() - began)
-    return Cost(fold=mean(folds), start=start, slowdown=max(1, slowdown))
+    reference = mean([*references, _reference()])
+    return Cost(fold=mean(folds), start=start, slowdown=max(1, slowdown), reference=reference)
+
+
+def _reference() -> float:
+    began, repeats = time.process_time(), 3
+    for _ in range(repeats):
+        sorted({str(n): n * n for n in range(40_000)})
+    return (time.process_time() - began) / repeats
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,13 @@
 """From the probes of a study's models to the time that the whole study will take."""
 
-import timeit
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import mean
-from time import process_time
 from typing import Any
 
 from samefold.core.phrases import aligned, duration
 
-# What no probe can time, in units of `reference_seconds`, so that it holds on a faster machine too.
+# What no probe can time, in units of `Cost.reference`, so that it holds on a faster machine too.
 # They were measured on the jobs of the default study.
 HANDING_OVER = 9
 """Snakemake's part in each job."""
@@ -40,20 +38,14 @@ class Workload:
     uncounted: list[str]
 
 
-def reference_seconds() -> float:
-    """The time of a fixed piece of plain Python."""
-    work = "sorted({str(n): n * n for n in range(20_000)})"
-    return min(timeit.repeat(work, timer=process_time, number=2, repeat=5))
-
-
 def estimate(
     probes: Sequence[Mapping[str, Any]],
     folds: Mapping[str, int],
     workload: Workload,
     at_once: Mapping[str, int],
-    reference: float,
 ) -> str:
     """`folds` are each protocol's over all targets, and `at_once` the jobs that a device takes."""
+    reference = mean(probe["reference"] for probe in probes)
     lines = [["model", "ran with", "folds", "a fold", "in all"]]
     on_device, searches = dict.fromkeys(at_once, 0.0), 0
     for probe in probes:

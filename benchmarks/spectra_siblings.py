@@ -33,10 +33,10 @@ SETTINGS = {
 }
 
 
-def fit(package: Any, name: str, number: int) -> tuple[float, float]:
+def fit(kind: Any, number: int) -> tuple[float, float]:
     fold = SPLITS.folds[number]
     X, X_test = (100 * TABLE.inputs(rows) for rows in (fold.train, fold.test))
-    classifier = getattr(package, name)(**SETTINGS[name], device="cpu", random_state=number)
+    classifier = kind(**SETTINGS[kind.__name__], device="cpu", random_state=number)
     started = time.process_time()
     classifier.fit(X, TASK.y[fold.train])
     seconds = time.process_time() - started
@@ -47,6 +47,7 @@ TABLE, TASK, SPLITS = tasks_of(config_of("micromass"))[0]
 
 if __name__ == "__main__":
     for name in SETTINGS:
-        sides = alternate(partial(fit, samefold, name), partial(fit, maldideepkit, name), 3)
+        fits = (partial(fit, getattr(package, name)) for package in (samefold, maldideepkit))
+        sides = alternate(*fits, 3)
         ours, theirs = (np.mean([run.score for run in side]) for side in sides)
         summary(name, *sides, f"balanced accuracy {ours:.3f} against {theirs:.3f}")

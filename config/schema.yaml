@@ -212,6 +212,11 @@ properties:
         grouped: {type: boolean, default: false}
         root: {type: string, minLength: 1}
         matrix: {type: string, minLength: 1}
+        leave_out:
+          type: array
+          items:
+            type: [string, integer]
+          default: []
       required: [kind]
       additionalProperties: false
     minProperties: 1

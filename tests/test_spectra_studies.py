@@ -26,6 +26,9 @@ from samefold.reading.spectra.collection import with_spectra
 from samefold.reading.tables.joined import load_joined
 from samefold.reading.tables.keep import with_kept_rows
 from samefold.settings import Group, Preparation, Protocol, Reading, Spectra, Validation
+from samefold.targets.external import external_task
+from samefold.workflow.plan import Plan
+from samefold.workflow.recipes import Place
 
 MZ = np.arange(2001.5, 9000, 3)
 HOLDOUT = Protocol(name="p", kind="random", test_fraction=0.25)
@@ -228,6 +231,32 @@ def test_bad_spectra_are_flagged_and_stay_until_the_offered_lines_are_pasted(stu
     after = study(matrix, labels, unusable="drop", **keys)
     assert np.flatnonzero(~after.spectra.usable).tolist() == [3, 8, 11, 20]
     assert codes(after.findings) == ["missing.spectra_left_out", *["quality.left_out"] * 2]
+
+
+def test_a_name_to_leave_out_must_be_in_the_labels_if_only_in_a_row_that_is_not_kept(study):
+    matrix, labels = simulated([1, 0] * 3), table_of(labels_of([1, 0] * 3))
+    kept = study(matrix, with_kept_rows(labels, {"n": [0, 1]}), leave_out=["row 5 of m.npy"])
+    assert kept.spectra.usable.sum() == 2
+    with pytest.raises(SamefoldError, match=r"leave_out.*'row 5 of m'. Did you mean 'row 5 of m.n"):
+        study(matrix, labels, leave_out=["row 1 of m.npy", "row 5 of m"])
+
+
+def test_leaving_out_another_sites_spectrum_spares_its_namesake_in_training(study):
+    matrix, labels = simulated([1, 0] * 10), labels_of([1, 0] * 10)
+    own = study(matrix, labels)
+    matrix[11] = matrix[11][::-1]
+    found = external_task(own, task_of(own), study(matrix, labels), "protocols.b").findings
+    (remedy,) = (finding.remedy for finding in found if finding.remedy)
+    config = {
+        "name": "s",
+        "data": {"path": "a.csv"},
+        "spectra": {"matrix": "a/m.npy"},
+        "targets": {"t": {"column": "y"}},
+        "protocols": {"b": {"kind": "external", "path": "b.csv", "matrix": "b/m.npy"}},
+    }
+    plan = Plan(load_study(config | yaml.safe_load(remedy)), "cpu")
+    assert Place(plan, {}).spectra.leave_out == []
+    assert Place(plan, {"protocol": "b"}).spectra.leave_out == ["row 11 of m.npy"]
 
 
 def batches(table, group=None, **records):

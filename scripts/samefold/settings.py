@@ -217,6 +217,7 @@ class Protocol:
     grouped: bool = False
     root: Text | None = None
     matrix: Text | None = None
+    leave_out: list[str | int] = field(default_factory=list)
 
     @property
     def keeps_groups_apart(self) -> bool:

@@ -170,7 +170,7 @@ def _new_rows(results: Results, target: str, path: Path, sheet: str | None) -> N
 
 def _new_spectra(results: Results, path: Path) -> NewData:
     """From a matrix if the study had one; else a folder, a table that names files, or one file."""
-    source, how = Spectra(**results.config["spectra"]), results.preparation
+    source, how = Spectra(**results.config["spectra"] | {"leave_out": []}), results.preparation
     if source.matrix:
         listing = _listing(path, [str(row) for row in range(count_spectra(path))])
         table = with_spectra(listing, replace(source, matrix=str(path)), how, strict=False)

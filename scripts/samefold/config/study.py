@@ -49,7 +49,7 @@ _PROTOCOL_KEYS = {
     "leave_one_out": (("column",), ("min_test_rows",)),
     "temporal": (("column",), ("test_from", "folds", "test_fraction", "grouped")),
     "given": (("path", "column"), ("grouped",)),
-    "external": (("path",), ("root", "matrix")),
+    "external": (("path",), ("root", "matrix", "leave_out")),
 }
 
 
@@ -149,6 +149,10 @@ def load_study(config: Mapping[str, Any]) -> Study:
             raise SamefoldError(
                 f"protocols.{protocol.name}.root: this is a folder of spectra, so it needs "
                 "spectra.column."
+            )
+        if protocol.leave_out and not study.spectra:
+            raise SamefoldError(
+                f"protocols.{protocol.name}.leave_out: this names spectra, and the study has none."
             )
     return _with_explanations(study, config, known)
 

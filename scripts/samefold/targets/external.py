@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from samefold.core.errors import quoted
-from samefold.core.findings import Finding
+from samefold.core.findings import Finding, config_line
 from samefold.data.groups import group_key, read_groups
 from samefold.data.names import find_columns, matching_columns
 from samefold.data.table import Table
@@ -38,12 +38,10 @@ def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
     findings += [
         replace(f, code="missing.external_left_out", rows=[]) for f in about_labels if f.rows
     ]
-    # Two sites' files can have one name.
-    site = key.removeprefix("protocols.")
-    findings = [replace(f, message=f"Under {site}: {f.message}") for f in findings]
     if left_out := np.flatnonzero((typed == "") & other.taking_part).tolist():
         message = f"Left out for a blank {task.column!r}: {other.locate(left_out)}."
         findings.append(Finding("missing.external_left_out", [task.column], message))
+    findings = [_at_site(finding, key) for finding in findings]
     if groups is not None and task.groups is not None:
         known = set(map(group_key, task.groups[task.rows])) - {""}
         if common := sorted({group for group in groups[used] if group_key(group) in known}):
@@ -58,6 +56,15 @@ def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
         findings.append(Finding("duplicates.external_twins", [], message))
     ids = ids_of(other, task.id_column)
     return replace(task, rows=np.flatnonzero(used), y=y, groups=groups, ids=ids, findings=findings)
+
+
+def _at_site(finding: Finding, key: str) -> Finding:
+    """Two sites' files can have one name, and so can their spectra."""
+    site, (setting, names) = key.removeprefix("protocols."), finding.setting
+    if setting == "spectra.leave_out":
+        finding = replace(finding, remedy=config_line(f"{key}.leave_out", names))
+    details = finding.details | {"protocol": site}
+    return replace(finding, message=f"Under {site}: {finding.message}", details=details)
 
 
 def ids_of(other: Table, column: str | None) -> np.ndarray | None:

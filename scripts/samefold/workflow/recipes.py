@@ -199,7 +199,10 @@ class Place:
         """Another site's spectra are under its own root or else the same, or in its own matrix."""
         if (own := self.plan.spectra) is None or self.strict:
             return own
-        return replace(own, root=self.protocol.root or own.root, matrix=self.protocol.matrix)
+        site = self.protocol
+        return replace(
+            own, root=site.root or own.root, matrix=site.matrix, leave_out=site.leave_out
+        )
 
     @property
     def spectra_digest(self) -> str | None:

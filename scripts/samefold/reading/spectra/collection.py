@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from samefold.core.errors import SamefoldError, listed
+from samefold.core.errors import SamefoldError, listed, quoted, suggestion
 from samefold.core.findings import Code, Finding
 from samefold.data.binned import ACQUISITION, BinnedSpectra
 from samefold.data.names import matching_columns
@@ -63,13 +64,15 @@ def with_spectra(
     replicates, findings = _replicates(table, source.replicates, strict)
     if source.matrix is not None:
         file = Path(source.matrix).expanduser()
-        columns, names = [], [f"row {row} of {file.name}" for row in wanted]
+        columns, every = [], pd.Series([f"row {row} of {file.name}" for row in range(len(table))])
+        names = _names(every, table, source, strict)
         given, mz, about_matrix = read_matrix(file, table)
         findings += about_matrix
         outcomes, width = (_from_row(given[row], how) for row in wanted), given.shape[1]
     else:
         columns, edges = [table.column(source.column, "spectra.column")], bin_edges(how)
-        names, mz = table.text[columns[0]].iloc[wanted].tolist(), (edges[1:] + edges[:-1]) / 2
+        names = _names(table.text[columns[0]], table, source, strict)
+        mz = (edges[1:] + edges[:-1]) / 2
         origins = [table.source] * len(names) if table.origins is None else table.origins[wanted]
         locator = Locator(Path(source.root).expanduser())
         outcomes, width = _from_files(names, origins, locator, how, workers), len(mz)
@@ -105,6 +108,18 @@ def with_spectra(
     return replace(table, spectra=spectra, findings=[*table.findings, *findings])
 
 
+def _names(every: pd.Series, table: Table, source: Spectra, strict: bool) -> list[str]:
+    """Of the spectra to prepare. `leave_out` may name any, also in rows that are not kept."""
+    if unknown := sorted(set(map(str, source.leave_out)) - set(every)):
+        key = "spectra.leave_out" if strict else "An external protocol's leave_out"
+        elsewhere = " Those of another site go under its protocol's own leave_out." * strict
+        raise SamefoldError(
+            f"{key}: {table.source} has no spectrum {quoted(unknown)}. "
+            f"{suggestion(unknown[0], every)}{elsewhere}"
+        )
+    return every[table.taking_part].tolist()
+
+
 def _replicates(table: Table, column: str | None, strict: bool) -> tuple[str | None, list[Finding]]:
     if column and (strict or matching_columns(column, table.values)):
         return table.column(column, "spectra.replicates"), []
@@ -121,7 +136,7 @@ def _judged(records: pd.DataFrame, matrix: np.ndarray, source: Spectra) -> pd.Da
     records.loc[read, "similarity"] = similarities(matrix, np.flatnonzero(read))
     records.loc[read, "flag"] = flags_of(records["snr"], records["similarity"])[read]
     named = records["spectrum"].isin(list(map(str, source.leave_out)))
-    records.loc[named, "note"] = "It is listed in spectra.leave_out."
+    records.loc[named, "note"] = "It is listed in leave_out."
     faint = ~named & (records["snr"] < (source.min_snr or 0))
     records.loc[faint, "note"] = "Its signal-to-noise ratio is under spectra.min_snr."
     return records.assign(used=read & ~named & ~faint, faulty=~read & ~named, faint=faint)
@@ -132,16 +147,17 @@ def _left_out(
 ) -> Iterator[Finding]:
     faulty, faint = records.pop("faulty"), records.pop("faint")
     if len(own := records[faulty]):
-        faults = [
-            f"{name} ({table.locate([row])}): {note}"
-            for row, name, note in own[["spectrum", "note"]].itertuples()
-        ]
+        which = [f"{name} ({table.locate([row])})".strip() for row, name in own["spectrum"].items()]
         counted = f"{len(own):,} of {len(records):,} spectra cannot be used"
         if source.unusable == "refuse" or faulty.all():
+            faults = [f"{name}: {note}" for name, note in zip(which, own["note"], strict=True)]
             remedy = "Mend them, or leave them out with `spectra.unusable: drop`."
             raise SamefoldError("\n  ".join([f"{counted}:", *faults]) + f"\n{remedy}")
-        more = f" The table spectrum_quality.csv has all {len(own):,}." * (len(own) > 5)
-        message = f"{counted}, and are left out. {' '.join(faults[:5])}{more}"
+        alike = pd.Series(which, own.index).groupby(own["note"], sort=False)
+        faults = [f"{listed(names, 2)}: {note}" for note, names in islice(alike, 3)]
+        more = f" The table spectrum_quality.csv has all {len(own):,}." * (len(own) > 2)
+        verb = "is" if len(own) == 1 else "are"
+        message = f"{counted}, and {verb} left out. {' '.join(faults)}{more}"
         yield Finding("missing.spectra_left_out", columns, message, own.index.tolist())
     reasons = {
         f"for a signal-to-noise ratio under {source.min_snr or 0:g}": faint,
@@ -156,7 +172,7 @@ def _left_out(
             yield Finding("quality.left_out", columns, message, own.index.tolist())
     if not records["used"].any():
         raise SamefoldError(
-            f"spectra.min_snr and spectra.leave_out leave no spectrum of {table.source}."
+            f"spectra.min_snr and leave_out leave no spectrum of {table.source}."
         )
 
 

@@ -235,6 +235,8 @@ def _about(task: Task) -> str:
             f"predict classes instead, replace `kind` by their limits, as in `cut: [{median}]`."
         )
     text = f"{task.name} has the classes {listed(task.classes, 12)}."
+    if task.target.positive is not None:
+        return f"{text} {task.target.positive} is the positive one."
     if len(task.classes) == 2:
         return f"{text} {task.classes[1]} is the positive one, unless `positive` names the other."
     numeric = all(isinstance(label_key(label), Decimal) for label in task.classes)

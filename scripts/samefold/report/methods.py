@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from samefold.core.findings import LEAVES_ROWS_OUT
 from samefold.core.phrases import duration, joined, span
 from samefold.report.appendices import appendices
 from samefold.report.markup import Heading, Part, as_markdown
 from samefold.report.methods_models import decisions, training
+from samefold.report.methods_rows import counts_once, exclusions
 from samefold.report.methods_spectra import preparation
 from samefold.report.methods_statistics import statistics
 from samefold.results.finished import Results
@@ -50,12 +50,15 @@ def _data(results: Results) -> Iterator[str]:
             yield "They were cut from a number, and a value on a limit went to the class above it."
         about = [f for f in results.findings if f["target"] in (name, None)]
         about = [f for f in about if f["columns"] == [own["column"]]]
-        yield from (f["message"] for f in about if f["code"] == "selection.classes_merged")
+        merges = [f["message"] for f in about if f["code"] == "selection.classes_merged"]
+        yield from merges
+        if merges and counts_once(results):
+            yield "That was before any spectrum was left out or averaged."
         if dropped := results.config["targets"][name]["drop_classes"]:
             sizes_out = [len(f["rows"]) for f in about if f["code"] == "selection.classes_left_out"]
-            size = f" (n = {sizes_out[0]:,})" if sizes_out else ""
+            size = f" (n = {sizes_out[0]:,})" if sizes_out and not counts_once(results) else ""
             yield f"Its rows of class {joined(dropped)} were left out{size}."
-    yield from (f["message"] for f in results.findings if f["code"] in LEAVES_ROWS_OUT)
+    yield from exclusions(results)
     if selection["group"] and selection["group"]["merge"]:
         yield from (
             f"Groups matching {_plain(own)} were merged into one."

@@ -15,7 +15,7 @@ from driams_folder import COLI, MARKER, STAGES, peaks, write_site, write_stage
 from samefold import SamefoldError
 from samefold.audit.audit import audit
 from samefold.audit.batches import batch_findings
-from samefold.audit.drift import drift_findings
+from samefold.audit.drift import alignment_findings, drift_findings
 from samefold.commands.init import initialise
 from samefold.config.study import load_study
 from samefold.data.drift import Axis
@@ -330,11 +330,45 @@ def test_many_small_classes_raise_no_alarm_of_drift(study):
     assert not list(drift_findings(own.spectra, other.spectra, task, splits, 0))
 
 
+def test_aligning_columns_that_are_no_bins_is_warned_of(study):
+    rng, bins = (
+        np.random.default_rng(0),
+        study(simulated([1, 0] * 3), {"y": range(6)}, True).spectra,
+    )
+    matched = replace(bins, matrix=bins.matrix[:, rng.permutation(len(MZ))])
+    for mz in (None, np.sort(rng.uniform(2000, 9000, len(MZ))), np.arange(len(MZ)) / 10):
+        assert not list(alignment_findings(replace(bins, mz=mz)))
+        (finding,) = alignment_findings(replace(matched, mz=mz))
+        assert finding.setting == ("spectra.align", False)
+        assert not list(alignment_findings(replace(matched, mz=mz, preparation=Preparation())))
+    assert not list(alignment_findings(matched))  # evenly spaced masses, as of binned peaks
+
+
+def test_the_audit_names_files_of_another_stage_and_no_column_that_a_study_does_without(tmp_path):
+    write_site(tmp_path, [2017, 2018], rows=8, stages=["raw", "binned_6000"])
+    files = {file.name: file for file in sorted(tmp_path.glob("id/*/*.csv"))}
+    first = files["2017_clean.csv"]
+    pd.read_csv(first).assign(Tigecycline="R").to_csv(first, index=False)
+    labels = with_kept_rows(load_joined(files, Reading()), {"Ceftriaxone": ["R", "S"]})
+    raw, binned = (
+        with_spectra(labels, Spectra(root=tmp_path / stage, column="code"), Preparation())
+        for stage in ("raw", "binned_6000")
+    )
+    site, task = Protocol(name="b", kind="external", path="b"), task_of(raw, column="Ceftriaxone")
+    same, other = (
+        codes(audit(raw, [task], [site], Validation(), 0, {"b": b})) for b in (raw, binned)
+    )
+    assert ("drift.stage" in same, "drift.stage" in other) == (False, True)
+    assert "missing.column" in codes(raw.findings)
+    assert "missing.column" not in same
+
+
 def initialised(path, target):
-    initialise(Path(path), [target], None, None, Path("study.yaml"))
+    said = initialise(Path(path), [target], None, None, Path("study.yaml"))
     config = yaml.safe_load(Path("study.yaml").read_text())
     Path("study.yaml").unlink()
     assert load_study(config)
+    assert f"{config['targets'][target.lower()].get('positive', 'S')} is the positive one" in said
     return config
 
 

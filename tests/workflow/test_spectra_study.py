@@ -59,8 +59,12 @@ def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path):
     }
     assert (predictions["y_pred"] == predictions["y_true"]).all()
     assert len(results.table("spectrum_quality")) == 3 * 26
-    for said in ("came preprocessed and binned", "24 isolates of 48", "(2 rows) were left out"):
-        assert said in methods(results)
+    own, theirs = methods(results).split("The test table of site_b had ")
+    assert "24 isolates of 48" in own
+    assert "2 rows (a mixed result in Ceftriaxone)" in own
+    assert "site_b" not in own
+    assert "24 of them were tested" in theirs
+    assert "came preprocessed and binned" in theirs
     assert "sqrt" not in methods(results)
 
     def predicted(data):
@@ -69,6 +73,8 @@ def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path):
     of_b = predicted(site_b / "binned_6000").set_index("spectrum")["y_pred"]
     tested = predictions[predictions["protocol"] == "site_b"]
     assert of_b["2018/" + tested["id"] + ".txt"].tolist() == tested["y_true"].tolist()
+    listed = predicted(site_b / "id/2018/2018_clean.csv").set_index("spectrum")["y_pred"]
+    assert listed[tested["id"]].tolist() == tested["y_true"].tolist()
     assert predicted(site_b / "binned_6000" / of_b.index[0])["y_pred"].tolist() == [of_b.iloc[0]]
     pd.read_csv(site_a / "id/2018/2018_clean.csv")[:4].to_csv(site_a / "new.csv", index=False)
     isolates = predicted(site_a / "new.csv")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from samefold.audit.batches import batch_findings
 from samefold.audit.class_sizes import class_findings
-from samefold.audit.drift import drift_findings
+from samefold.audit.drift import alignment_findings, drift_findings, other_stage
 from samefold.audit.duplicates import duplicates
 from samefold.audit.feature import features_of
 from samefold.audit.leaks import leaks
@@ -16,6 +16,7 @@ from samefold.audit.uninformative import empty_columns, huge_values, identifiers
 from samefold.core.errors import SamefoldError
 from samefold.core.findings import KINDS, Finding, config_line, said_once
 from samefold.core.phrases import counted
+from samefold.data.names import matching_columns
 from samefold.data.table import Table
 from samefold.folds.checks import identical_protocols
 from samefold.folds.protocols import make_splits
@@ -81,7 +82,27 @@ def audit(
                 tested = given[splits.protocol].spectra if splits.external else None
                 own += drift_findings(table.spectra, tested or table.spectra, task, splits, seed)
         findings += [replace(finding, target=task.name) for finding in _leaving_enough(own, task)]
+    if table.spectra is not None:
+        findings = [f for f in findings if not _is_of_spare_columns(f, table, tasks, protocols)]
+        findings += alignment_findings(table.spectra)
+        for name, other in given.items():
+            subject = f"Under {name}, the test spectra"
+            findings += other_stage(
+                table.spectra.records, other.spectra and other.spectra.records, subject
+            )
     return sorted(said_once(_merged(findings)), key=lambda finding: KINDS.index(finding.kind))
+
+
+def _is_of_spare_columns(
+    finding: Finding, table: Table, tasks: Sequence[Task], protocols: Sequence[Protocol]
+) -> bool:
+    """Label files differ in their antibiotics from year to year, which is nothing to a study."""
+    named = [name for task in tasks for name in (task.column, task.group_column, task.id_column)]
+    named += [name for protocol in protocols for name in (protocol.column, protocol.stratify)]
+    named += [name for f in table.findings if f.kind == "selection" for name in f.columns]
+    named += [table.spectra.isolate_column] if table.spectra else []
+    needed = any(matching_columns(name, finding.columns) for name in named if name)
+    return finding.code == "missing.column" and bool(finding.columns) and not needed
 
 
 def _leaving_enough(findings: Sequence[Finding], task: Task) -> Iterator[Finding]:

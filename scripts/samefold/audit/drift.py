@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from scipy.stats import wilcoxon
 
 from samefold.audit.association import one_of_each_group
 from samefold.core.findings import Finding, config_line
-from samefold.data.binned import BinnedSpectra
-from samefold.data.drift import Axis
+from samefold.core.phrases import joined
+from samefold.data.binned import CAME, BinnedSpectra
+from samefold.data.drift import Axis, evenly
 from samefold.folds.splits import Fold, Splits
 from samefold.targets.task import Task
 
@@ -19,6 +21,8 @@ FALSE_ALARMS, SHUFFLES = 0.005, 4000
 LEAST_SHIFT = 0.3
 """Of a bin's width."""
 LEAST_RIGHT = 0.75
+LEAST_MASS, LEAST_SMOOTHNESS = 500, 0.3
+"""The second is the correlation of neighbouring columns, which in a profile share their peaks."""
 
 
 def drift_findings(
@@ -38,7 +42,7 @@ def drift_findings(
         reference = axis.reference(np.vstack([earlier, later]))
         if spectra.preparation.align:
             earlier, later = (axis.aligned(own, reference) for own in (earlier, later))
-        elif spectra.mz is not None:
+        elif spectra.mz is not None and _is_axis(spectra):
             middle = int(np.searchsorted((signal := np.abs(reference).cumsum()), signal[-1] / 2))
             mz = axis.mz[middle]
             moved = (axis.drifts(later, reference) - axis.drifts(earlier, reference)) @ [mz, 1]
@@ -70,6 +74,43 @@ def drift_findings(
             "preparation or population can cause that, and lower the scores."
         )
         yield Finding("drift.spectra", [], message)
+
+
+def other_stage(
+    trained: pd.DataFrame | None, tested: pd.DataFrame | None, subject: str
+) -> Iterator[Finding]:
+    """From the records of both sets of spectra."""
+    if trained is None or tested is None:
+        return
+    known, new = (set(own.loc[own["used"], "stage"]) for own in (trained, tested))
+    if new - known:
+        theirs, ours = (joined(CAME[stage] for stage in sorted(own)) for own in (new, known))
+        message = (
+            f"{subject} came {theirs}, but the training spectra came {ours}. They were therefore "
+            "prepared in different ways, which can spoil the predictions. Use one kind of file."
+        )
+        yield Finding("drift.stage", [], message)
+
+
+def alignment_findings(spectra: BinnedSpectra) -> Iterator[Finding]:
+    if spectra.preparation.align and not _is_axis(spectra):
+        message = (
+            "spectra.align moves intensities between neighbouring columns, but those of this "
+            "matrix do not look like consecutive bins of m/z. If they are matched peaks or other "
+            "features, that mixes them up and lowers the scores."
+        )
+        yield Finding("drift.not_masses", [], message, remedy=config_line("spectra.align", False))
+
+
+def _is_axis(spectra: BinnedSpectra) -> bool:
+    """Whether neighbouring columns are neighbouring masses, by the header or else by the values."""
+    if spectra.mz is not None and spectra.mz.max() > LEAST_MASS and len(spectra.mz) > 2:
+        steps = np.diff(spectra.mz)
+        if (np.abs(np.diff(steps)) <= 0.5 * np.abs(steps[1:])).all():
+            return True
+    sample = spectra.of(evenly(np.flatnonzero(spectra.usable), MOST_PAIRS))
+    sample = sample - sample.mean(axis=1, keepdims=True)
+    return bool((sample[:, 1:] * sample[:, :-1]).sum() > LEAST_SMOOTHNESS * (sample**2).sum())
 
 
 def _pairs(task: Task, labels: Task, fold: Fold, rng: np.random.Generator) -> np.ndarray:

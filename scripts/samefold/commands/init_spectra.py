@@ -14,7 +14,7 @@ from samefold.core.errors import SamefoldError
 from samefold.data.drift import evenly
 from samefold.data.names import folded, matching_columns
 from samefold.data.table import Table
-from samefold.reading.spectra.locator import SUFFIXES, Locator
+from samefold.reading.spectra.locator import SUFFIXES, Locator, home_of
 from samefold.reading.spectra.prepare import stage_of
 from samefold.reading.spectra.raw import RawSpectrum
 from samefold.reading.spectra.spectrum_file import load_spectrum
@@ -36,8 +36,7 @@ def label_files(data: Path) -> str:
 
 def find_spectra(table: Table, file: Path) -> dict[str, Any] | None:
     """The config's `spectra`, if a column of the table in `file` names spectra that lie near it."""
-    home = file.parent
-    home = home.parents[1] if home.parent.name == "id" else home  # DRIAMS has id/<year>/
+    home = home_of(file)
     naming = {
         name: cells
         for name, own in table.text.iloc[:, :MOST_COLUMNS].items()
@@ -52,7 +51,7 @@ def find_spectra(table: Table, file: Path) -> dict[str, Any] | None:
         roots = [own for own in near if own.is_dir()]
         # The files may be spread over several folders.
         for root in [*roots[:SAMPLE], home] if near else []:
-            files = list(_located(Locator(root), tried, file.name))
+            files = list(Locator(root).located(tried, file.name))
             if len(files) > (best[0] if best else 0):
                 best = len(files), str(column), root, files
             if len(files) == len(tried):
@@ -68,12 +67,6 @@ def _names_under(path: Path) -> Iterator[str]:
         yield (name := folded(name))
         while name.endswith(SUFFIXES):
             yield (name := name.rpartition(".")[0])
-
-
-def _located(locator: Locator, cells: np.ndarray, origin: str) -> Iterator[Path]:
-    for cell in cells:
-        with suppress(SamefoldError):
-            yield locator.find(cell, origin)
 
 
 def _spectra(files: np.ndarray) -> Iterator[RawSpectrum]:

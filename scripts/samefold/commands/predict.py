@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from samefold.audit.drift import other_stage
 from samefold.commands.carried import Typed, for_spreadsheet, id_of, with_input
 from samefold.commands.final_models import FinalModels
 from samefold.commands.units import check_units
 from samefold.core.csv_files import write_csv
 from samefold.core.errors import SamefoldError, suggestion
-from samefold.core.findings import units_of
+from samefold.core.findings import Finding, units_of
 from samefold.core.folder import Folder
 from samefold.core.storage import checksum
 from samefold.data.names import find_columns, matching_columns
@@ -20,7 +21,7 @@ from samefold.data.table import Table
 from samefold.fitting.fitted import load_model
 from samefold.preprocessing.spectrum_scaler import SpectrumScaler
 from samefold.reading.spectra.collection import with_spectra
-from samefold.reading.spectra.locator import Locator, spectrum_files
+from samefold.reading.spectra.locator import Locator, home_of, spectrum_files
 from samefold.reading.spectra.matrix import count_spectra, spectrum_names
 from samefold.reading.spectra.spectrum_file import load_spectrum
 from samefold.reading.tables.table_file import load_table, typed_columns
@@ -68,7 +69,7 @@ def predict(
     )
     replicates = (results.config["spectra"] or {}).get("replicates")
     names = id_of(typed, results.config["selection"].get("id") or replicates) | names
-    for finding in table.findings:
+    for finding in (*table.findings, *_of_stages(results, table)):
         log.info("%s", finding.message)
     fitted = load_model(FinalModels(results, target).saved(model))
     inputs = table.inputs(np.arange(len(table)))
@@ -98,6 +99,13 @@ def predict(
         " The model was trained on simulated data." if results.provenance["simulated"] else "",
     )
     return predictions
+
+
+def _of_stages(results: Results, table: Table) -> list[Finding]:
+    if table.spectra is None or not results.has("spectrum_quality"):
+        return []
+    trained = results.table("spectrum_quality").query("protocol.isna()")
+    return list(other_stage(trained, table.spectra.records, "The new spectra"))
 
 
 def _write(predictions: pd.DataFrame, output: Path, typed: set[str]) -> None:
@@ -176,35 +184,46 @@ def _new_spectra(results: Results, path: Path) -> NewData:
         table = with_spectra(listing, replace(source, matrix=str(path)), how, strict=False)
         return table, {}, spectrum_names(path, listing)
     typed: Typed = {}
+    lines = None
     if path.is_dir():
         files = list(spectrum_files(path))
         bruker = {file.parent for file in files if file.name == "fid"}
         files = [f for f in files if f.name == "fid" or bruker.isdisjoint(f.parents)]
         root, names = path, [str(file.relative_to(path)) for file in files]
     else:
-        root, (names, typed) = path.parent, _named_in(path, str(source.column))
-        try:  # beside the table, or else where the study's are
-            Locator(root).find(names[0])
-        except SamefoldError:
-            root = Path(source.root)
+        names, typed, lines = _named_in(path, str(source.column))
+        root = path.parent if lines is None else _root_of(names, path, Path(source.root))
     if not names:
         raise SamefoldError(f"There is no spectrum under {path}.")
     source = replace(source, root=str(root), column="spectrum")
     isolates = {name: typed[name] for name in matching_columns(source.replicates or "", typed)}
-    listing = _listing(path, names, isolates)
+    listing = _listing(path, names, isolates, lines)
     return with_spectra(listing, source, how, strict=False), {"spectrum": names}, typed
 
 
-def _named_in(path: Path, column: str) -> tuple[list[str], Typed]:
-    """The spectra that a table names, with its columns; or else the file itself."""
+def _root_of(names: list[str], table: Path, studied: Path) -> Path:
+    """The first that has most of them: near the table, a folder named like the study's, or else
+    the table's own; or the study's. DRIAMS has each spectrum in three folders."""
+    roots = [home_of(table) / studied.name, table.parent, studied.expanduser()]
+    best, most = studied, 0
+    for root in roots:
+        if most < len(names) and (found := len(list(Locator(root).located(names)))) > most:
+            best, most = root, found
+    return best
+
+
+def _named_in(path: Path, column: str) -> tuple[list[str], Typed, np.ndarray | None]:
+    """The spectra that a table names, with its columns and lines; or else the file itself."""
     try:
         table = load_table(path, Reading())
         names = table.text[table.column(column, "spectra.column")].tolist()
     except SamefoldError:
-        return [path.name], {}
-    return names, typed_columns(path, Reading())
+        return [path.name], {}, None
+    return names, typed_columns(path, Reading()), table.lines
 
 
-def _listing(path: Path, names: list[str], more: Typed | None = None) -> Table:
+def _listing(
+    path: Path, names: list[str], more: Typed | None = None, lines: np.ndarray | None = None
+) -> Table:
     cells = pd.DataFrame({"spectrum": names, **(more or {})})
-    return Table(f"the list of {path.name}", cells, cells, np.arange(len(names)) + 1)
+    return Table(path.name, cells, cells, np.zeros(len(names), int) if lines is None else lines)

@@ -29,6 +29,8 @@ Code = Literal[
     "confounded.batch",
     "drift.masses",
     "drift.spectra",
+    "drift.stage",
+    "drift.not_masses",
     "quality.noisy",
     "quality.outlying",
     "quality.left_out",

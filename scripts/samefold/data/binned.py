@@ -15,6 +15,14 @@ LEAST_SHARED = 0.5
 """Of each side's signal, this share must lie at masses where the other has signal too."""
 ACQUISITION = ("date", "plate", "instrument", "site", "folder", "original_folder")
 """What a spectrum's own file and path may say of how it came about."""
+CAME = {
+    "raw": "raw",
+    "matrix": "as a matrix",
+    "preprocessed": "preprocessed",
+    "binned": "preprocessed and binned",
+    "peaks": "as lists of peaks",
+}
+"""A spectrum's stage, in words."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,7 +23,7 @@ class Table:
     text: pd.DataFrame
     """The same cells as typed, with "" for a gap. Labels and groups come from here."""
     lines: np.ndarray
-    """Each row's line in the file, from 1, as an editor or a spreadsheet shows it."""
+    """Each row's line in the file, from 1, as an editor or a spreadsheet shows it; 0 if none."""
     findings: list[Finding] = field(default_factory=list)
     spectra: BinnedSpectra | None = None
     """If there are spectra, they are the features and the columns only label them."""

@@ -3,16 +3,9 @@
 from collections.abc import Iterator
 
 from samefold.core.phrases import joined
+from samefold.data.binned import CAME
 from samefold.results.finished import Results
 from samefold.settings import Preparation
-
-CAME = {
-    "raw": "raw",
-    "matrix": "as a matrix",
-    "preprocessed": "preprocessed",
-    "binned": "preprocessed and binned",
-    "peaks": "as lists of peaks",
-}
 
 
 def preparation(results: Results) -> Iterator[str]:

@@ -123,7 +123,7 @@ def _names(every: pd.Series, table: Table, source: Spectra, strict: bool) -> lis
 def _replicates(table: Table, column: str | None, strict: bool) -> tuple[str | None, list[Finding]]:
     if column and (strict or matching_columns(column, table.values)):
         return table.column(column, "spectra.replicates"), []
-    message = f"{table.source} has no column {column!r}, so each of its spectra stands alone."
+    message = f"The spectra of {table.source} come without {column!r}, so each stands alone."
     return None, [Finding("missing.column", [], message)] if column else []
 
 
@@ -147,14 +147,19 @@ def _left_out(
 ) -> Iterator[Finding]:
     faulty, faint = records.pop("faulty"), records.pop("faint")
     if len(own := records[faulty]):
-        which = [f"{name} ({table.locate([row])})".strip() for row, name in own["spectrum"].items()]
+        which = [
+            f"{name} ({table.locate([row])})".strip() if table.lines[row] else name
+            for row, name in zip(own.index, own["spectrum"], strict=True)
+        ]
         counted = f"{len(own):,} of {len(records):,} spectra cannot be used"
-        if source.unusable == "refuse" or faulty.all():
+        alike = pd.Series(which, own.index).groupby(own["note"], sort=False)
+        faults = [f"{listed(names, 2)}: {note}" for note, names in islice(alike, 3)]
+        if faulty.all():
+            raise SamefoldError("\n  ".join([f"{counted}:", *faults]))
+        if source.unusable == "refuse":
             faults = [f"{name}: {note}" for name, note in zip(which, own["note"], strict=True)]
             remedy = "Mend them, or leave them out with `spectra.unusable: drop`."
             raise SamefoldError("\n  ".join([f"{counted}:", *faults]) + f"\n{remedy}")
-        alike = pd.Series(which, own.index).groupby(own["note"], sort=False)
-        faults = [f"{listed(names, 2)}: {note}" for note, names in islice(alike, 3)]
         more = f" The table spectrum_quality.csv has all {len(own):,}." * (len(own) > 2)
         verb = "is" if len(own) == 1 else "are"
         message = f"{counted}, and {verb} left out. {' '.join(faults)}{more}"
@@ -171,9 +176,7 @@ def _left_out(
             )
             yield Finding("quality.left_out", columns, message, own.index.tolist())
     if not records["used"].any():
-        raise SamefoldError(
-            f"spectra.min_snr and leave_out leave no spectrum of {table.source}."
-        )
+        raise SamefoldError(f"spectra.min_snr and leave_out leave no spectrum of {table.source}.")
 
 
 def _examples(records: pd.DataFrame) -> list[int]:

@@ -3,7 +3,8 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from samefold.core.errors import SamefoldError, listed
@@ -27,6 +28,11 @@ def spectrum_files(root: Path) -> Iterator[Path]:
                 yield Path(folder, name)
 
 
+def home_of(labels: Path) -> Path:
+    """Where spectra lie near a table of labels. DRIAMS has its tables under id/<year>/."""
+    return labels.parents[2] if labels.parent.parent.name == "id" else labels.parent
+
+
 def _is_results(folder: Path) -> bool:
     return folder.name == "results" and folder.resolve() == Path("results").resolve()
 
@@ -40,7 +46,7 @@ class Locator:
         for file in spectrum_files(root):
             relative = PurePosixPath(file.relative_to(root).as_posix())
             if file.name == "fid":
-                names = relative.parents[:-1]
+                names = list(relative.parents)[:-1]
             elif file.suffix:
                 names = [
                     relative,
@@ -53,6 +59,12 @@ class Locator:
             for name in names:
                 for start in range(len(name.parts)):
                     self.by_ending[folded("/".join(name.parts[start:]))].add(file)
+
+    def located(self, cells: Iterable[str], origin: str = "") -> Iterator[Path]:
+        """The files of those cells that name one."""
+        for cell in cells:
+            with suppress(SamefoldError):
+                yield self.find(cell, origin)
 
     def find(self, cell: str, origin: str = "") -> Path:
         """Among namesakes, a row of `2018_clean.csv` (its `origin`) means the one in `2018/`."""

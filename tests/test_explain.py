@@ -19,6 +19,7 @@ from samefold.explaining.effects import effect_tables
 from samefold.explaining.explanation import of_columns, of_spectra
 from samefold.explaining.importance import importance_table
 from samefold.explaining.levels import of_column
+from samefold.explaining.peaks import peak_windows
 from samefold.explaining.shapley import shapley_table
 from samefold.results.explanations import agreement, by_fold, ranking
 from samefold.settings import Explain, Importance
@@ -212,3 +213,11 @@ def test_a_planted_peak_beside_a_taller_one_is_found_to_within_10_da(model, pick
     assert first["feature"].startswith("m/z" if has_masses else "bin")
     curve = found["effects"].query("feature == @first.feature and `class` == 'R'")["effect"]
     assert curve.iloc[-1] > curve.iloc[0] + 0.05
+
+
+def test_a_peak_that_shifts_is_one_peak_and_two_that_take_turns_are_two():
+    mz = np.arange(7001.5, 7300, 3)
+    for apart, count in ((3, 1), (40, 2)):
+        r, s = (np.exp(-0.5 * ((mz - top) / 10) ** 2) for top in (7130, 7130 + apart))
+        windows = peak_windows(np.abs(r - s), (r + s) / 2, mz, np.zeros(len(mz) - 1, dtype=bool))
+        assert len(windows) == count

@@ -21,6 +21,8 @@ TOP = 5
 SMOOTHING_DA = 3.0
 PROMINENCE = 0.3
 """Of its own height. A lesser bump is part of its neighbour."""
+SUMMIT = 1.1
+"""So many times as high as its flanks."""
 APART_DA = 15.0
 """Columns that are farther from each other are different peaks, as in a table of picked ones."""
 LEAST_CORRELATION = 0.3
@@ -30,7 +32,7 @@ LEAST_CORRELATION = 0.3
 def peak_table(held: HeldOut, metric: str, count: int) -> pd.DataFrame:
     """The `count` peaks whose shuffling moves the predictions most, the first of them first."""
     differences = class_differences(held)
-    windows = peak_windows(differences, held.mz, _apart(held))
+    windows = peak_windows(differences, held.inputs.mean(axis=0), held.mz, _apart(held))
     windows = [windows[i] for i in screened(held, windows, 2 * count)]
     sample = held.at_most(MOST_ROWS)
     by_fold = shuffling(sample, windows, metric, REPEATS)
@@ -68,8 +70,14 @@ def class_differences(held: HeldOut) -> np.ndarray:
     return deviation if deviation.any() else np.abs(means[0])
 
 
-def peak_windows(profile: np.ndarray, mz: np.ndarray | None, apart: np.ndarray) -> list[np.ndarray]:
-    """The bins of each peak. They are cut at the valleys, and after each bin that is `apart`."""
+def peak_windows(
+    profile: np.ndarray, mean: np.ndarray, mz: np.ndarray | None, apart: np.ndarray
+) -> list[np.ndarray]:
+    """The bins of each peak. They are cut at the valleys, and after each bin that is `apart`.
+
+    A peak that lies a little higher in one class differs on its two flanks and not at its top. So
+    a valley is no cut if the `mean` spectrum is clearly higher there than on both sides.
+    """
     windows = []
     for bins in np.split(np.arange(len(profile)), np.flatnonzero(apart) + 1):
         heights = profile[bins]
@@ -77,7 +85,8 @@ def peak_windows(profile: np.ndarray, mz: np.ndarray | None, apart: np.ndarray) 
             heights = gaussian_filter1d(heights, SMOOTHING_DA / np.abs(np.diff(mz[bins])).mean())
         padded = np.pad(heights, 1)
         tops = find_peaks(padded, prominence=PROMINENCE * padded)[0] - 1
-        valleys = [a + heights[a:b].argmin() for a, b in pairwise(tops)]
+        between, level = ((a, a + heights[a:b].argmin(), b) for a, b in pairwise(tops)), mean[bins]
+        valleys = [cut for a, cut, b in between if level[cut] <= SUMMIT * level[[a, b]].max()]
         windows += np.split(bins, valleys)
     # Between picked peaks there is nothing, and that belongs to none of them.
     filled = (own[profile[own] > 0] for own in windows)

@@ -109,5 +109,7 @@ def _enlarged(axes: Axes, traces: pd.DataFrame, looks: Looks, first: int, last: 
         axes.plot(near.index, near[name], **look.line, linewidth=0.8)
     axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], integer=True))
     axes.yaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_major_formatter(
+        lambda y, _: np.format_float_positional(y, precision=4, fractional=False, trim="-")
+    )
     axes.margins(x=0)

@@ -28,7 +28,8 @@ def spectrum_quality(results: Results, target: str) -> Drawing:
     data = data.assign(flag=data["flag"].fillna("sound"), protocol=data["protocol"].fillna(""))
     looks = {flag: look for flag, look in LOOKS.items() if flag in set(data["flag"])}
     counts = data["flag"].value_counts()
-    handles = handles_of(looks, "points", lambda flag: f"{flag} ({counts[flag]:,})")
+    words = {"unreadable": "missing or unreadable"}
+    handles = handles_of(looks, "points", lambda own: f"{words.get(own, own)} ({counts[own]:,})")
     examples = results.table("spectrum_examples").fillna({"protocol": ""})
     examples = examples.merge(data[["protocol", "row", "spectrum", "flag"]])
     shown = examples.groupby(["protocol", "row"]).ngroups

@@ -44,9 +44,8 @@ def _best(results: Results, target: str, best: pd.Series) -> Iterator[str]:
     ends = f" ({results.level} interval {between(best['ci_low'], best['ci_high'])})"
     chance = ""
     if "chance" in asked(results):
-        chance = (
-            f"; chance scores {shown(_headline(results, 'chance', target)['chance'][best.name])}"
-        )
+        shuffled = shown(_headline(results, "chance", target)["chance"][best.name])
+        chance = f"; with its predictions shuffled, it would score {shuffled}"
     yield (
         f"Under {results.headline}, {results.label(best.name)} has {score}{shown(best['value'])}"
         f"{ends * pd.notna(best['ci_low'])}{chance}."
@@ -56,12 +55,19 @@ def _best(results: Results, target: str, best: pd.Series) -> Iterator[str]:
     yield from kind.remarks(scores, results.table(kind.table, target).query(own))
     if pd.notna(best["ci_low"]) and (caveat := few_groups(best.get("groups", 0))):
         yield caveat
-    selection = results.table("selection", target).set_index("protocol").loc[results.headline]
-    if shown(selection["selected_value"]) != shown(best["value"]):
+    if honest := without_luck(results, target):
         yield (
             "The best of several scores is partly luck: choosing the model without looking at the "
-            f"test rows scores {shown(selection['selected_value'])}."
+            f"test rows scores {honest}."
         )
+
+
+def without_luck(results: Results, target: str) -> str:
+    """The score of choosing each fold's model on validation rows, if that is the worse one."""
+    own = results.table("selection", target).set_index("protocol").loc[results.headline]
+    honest, best = own["selected_value"], own["best_value"]
+    worse = results.metric_of(target).sign * (best - honest) > 0 and shown(honest) != shown(best)
+    return shown(honest) if worse else ""
 
 
 def _choice(results: Results, target: str) -> Iterator[str]:

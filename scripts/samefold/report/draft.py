@@ -10,6 +10,7 @@ from samefold.core.findings import GRAVE
 from samefold.core.phrases import capitalised, counted, joined
 from samefold.metrics.panel import METRICS
 from samefold.report import two_classes
+from samefold.report.answer import without_luck
 from samefold.report.exhibits import Exhibits
 from samefold.report.markup import Advice, Heading, Part, between, p_shown, shown, with_interval
 from samefold.report.questions import answered, asked
@@ -142,8 +143,7 @@ class _Target:
             yield from _cited([f"{capitalised(joined(others))}."], self.table("scores"))
         if "chance" in asked(results):
             yield from _cited(self._chance(), self.table("chance"), self.figure("chance"))
-        selection = results.table("selection", self.target).set_index("protocol")
-        if (honest := shown(selection["selected_value"][results.headline])) != shown(own["value"]):
+        if honest := without_luck(results, self.target):
             yield (
                 "The best of several test scores is optimistic; choosing the model in each fold by "
                 f"its validation score gives {honest}."
@@ -234,8 +234,8 @@ class _Target:
         if len(gaps := gaps[gaps.index.isin(filter(results.learns, results.models))]) > 1:
             sign = 1 if gaps.median() >= 0 else -1
             sentence = (
-                f"The median model scores {shown(sign * gaps.median())} "
-                f"{'better' if sign > 0 else 'worse'} on random rows than under {results.headline} "
+                f"The models score {'better' if sign > 0 else 'worse'} on random rows than under "
+                f"{results.headline}, by a median of {shown(sign * gaps.median())} "
                 f"(range {between(*sorted([sign * gaps.min(), sign * gaps.max()]))})."
             )
             yield from _cited([sentence], self.figure("random_vs_grouped", main=True))

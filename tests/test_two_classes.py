@@ -237,7 +237,7 @@ def test_error_rates_are_shown_only_where_the_positive_class_is_resistant(made, 
     ("reached", "promised", "words"),
     [
         ((0.97, 0.92, 0.99), True, "meet that, as does the whole interval"),
-        ((0.92, 0.85, 0.96), True, "meet that, but not the whole interval"),
+        ((0.92, 0.85, 0.96), True, "meet that, but part of the interval does not"),
         ((0.88, 0.80, 0.93), True, "fall short of that, by no more than chance"),
         ((0.70, 0.60, 0.80), False, "by more than chance explains. There were too few.*9.*worth 4"),
     ],
@@ -249,3 +249,7 @@ def test_the_report_says_what_was_required_and_reached(made, reached, promised, 
     said = " ".join(rates(made, "t", brief=True))
     assert re.search(f"sensitivity of at least 90%.*{words}", said)
     assert ("too few" in said) != promised
+    table = next(two_class_tables(made, "t"))
+    assert "for a sensitivity of at least 90%" in table.caption
+    assert ("too few" in table.note) != promised
+    assert "every test of it, depends on that threshold" in " ".join(hints(made, "t"))

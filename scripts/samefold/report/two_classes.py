@@ -77,21 +77,27 @@ def _counts_and_threshold(results: Results, row: pd.Series) -> Iterator[str]:
     mean = ", on average over repeats" * (results.protocols[row["protocol"]].repeats > 1)
     yield f"The test rows hold {counts}{mean}."
     fixed = row["rule"] == DEFAULT and row["threshold_low"] == row["threshold_high"] == 0.5
-    chosen = "in every fold" if fixed else "chosen in each fold on inner predictions"
-    yield f"A row counts as positive from a probability of {_threshold(row)}, {chosen}."
+    chosen = f"a threshold, which each fold chose on its inner predictions ({_threshold(row)})"
+    yield f"A row counts as positive if its probability reaches {0.5 if fixed else chosen}."
+
+
+def _required(results: Results, required: float) -> str:
+    if results.config["deciding"]["very_major_error"]:
+        return f"a very major error rate of at most {100 * (1 - required):g}%"
+    return f"a sensitivity of at least {100 * required:g}%"
 
 
 def _requirement(results: Results, rows: pd.DataFrame) -> Iterator[str]:
     own, required = rows.loc["sensitivity"], rows["required"].iloc[0]
-    what = f"a sensitivity of at least {100 * required:g}%"
-    if results.config["deciding"]["very_major_error"]:
-        what = f"a very major error rate of at most {100 * (1 - required):g}%"
+    what = _required(results, required)
     outcome = "the test rows have no positive one to check that on"
     if own["value"] >= required:
         outcome = "the test rows meet that"
         if pd.notna(own["ci_low"]):
             whole = own["ci_low"] >= required
-            outcome += ", as does the whole interval" if whole else ", but not the whole interval"
+            outcome += (
+                ", as does the whole interval" if whole else ", but part of the interval does not"
+            )
     elif pd.notna(own["value"]):
         outcome = "the test rows fall short of that"
         if pd.notna(own["ci_high"]):
@@ -133,6 +139,12 @@ def hints(results: Results, target: str) -> Iterator[str]:
     """For the report's reader, and not for a manuscript."""
     if rates_of(results, target).empty:
         return
+    metric, rule = results.metric_of(target), _of_best(results, target)[1]["rule"].iloc[0]
+    if rule == REQUIRED and metric.of_decisions and metric.name != "specificity":
+        yield (
+            f"Each model's {metric.label}, and so every test of it, depends on that threshold. To "
+            "compare the models apart from it, set `tuning.metric: roc_auc`."
+        )
     for name in results.kind(target).classes:
         if name.casefold() in RESISTANT and not _is_resistance(results, target):
             yield (
@@ -153,7 +165,7 @@ def two_class_tables(results: Results, target: str) -> Iterator[Printed]:
     ways = {
         DEFAULT: "each model's own threshold",
         YOUDEN: "the threshold with the greatest sum of sensitivity and specificity",
-        REQUIRED: "the threshold for the required rate",
+        REQUIRED: f"the threshold for {_required(results, every['required'].max())}",
     }
     for (protocol, used), rows in every.groupby(["protocol", "used"], sort=False):
         where, first = f"{results.title(target)}, {protocol}", rows.drop_duplicates("model")
@@ -164,10 +176,8 @@ def two_class_tables(results: Results, target: str) -> Iterator[Printed]:
             f"The positive class is {positive}. In brackets are {results.level} intervals. The "
             "threshold is a probability, with its range over folds. No test row had a say in it."
         )
-        if pd.notna(required := first["required"].iloc[0]):
-            note += f" It was set to miss at most {100 * (1 - required):g}% of positives."
-            if few := [*map(results.label, first.loc[~first["promised"].astype(bool), "model"])]:
-                note += f" There were too few of them to promise that for {joined(few)}."
+        if few := [*map(results.label, first.loc[first["promised"].eq(False), "model"])]:
+            note += f" There were too few positive rows to promise the rate for {joined(few)}."
         yield Printed(
             kind="rates" if used else "rates_at_youden",
             target=target,

@@ -103,7 +103,7 @@ def _evidence(results: Results) -> list[tuple[str, str, str]]:
         (
             "Baselines on the same folds",
             "Evaluation",
-            joined(baselines) if baselines else "None was run",
+            joined(map(results.label, baselines)) if baselines else "None was run",
         ),
         (
             "Performance, with uncertainty and calibration",

@@ -12,7 +12,7 @@ from samefold.report.markup import Heading, Part, as_markdown
 from samefold.report.methods_models import decisions, training
 from samefold.report.methods_rows import counts_once, exclusions
 from samefold.report.methods_spectra import preparation
-from samefold.report.methods_statistics import statistics
+from samefold.report.methods_statistics import questions, statistics
 from samefold.results.finished import Results
 from samefold.settings import FILE_COLUMN, Block, Protocol
 
@@ -22,11 +22,12 @@ def methods(results: Results) -> str:
 
 
 def methods_draft(results: Results) -> list[Part]:
-    paragraphs = (_data, _splits, _features, training, decisions, statistics, _software)
+    results = results.of_all()
+    paragraphs = (_data, _splits, _features, training, decisions, statistics, questions, _software)
     return [
         Heading("Methods", 1),
         "A draft, written from the record of the run. Check it, and complete what is in brackets.",
-        *(" ".join(sentences(results)) for sentences in paragraphs),
+        *filter(None, (" ".join(sentences(results)) for sentences in paragraphs)),
         *appendices(results),
     ]
 

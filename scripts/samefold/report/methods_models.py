@@ -53,7 +53,9 @@ def _named(results: Results, models: Iterable[str]) -> str:
 def _searches(results: Results, targets: list[str], trials: pd.DataFrame) -> Iterator[str]:
     """Of the targets of one kind."""
     where = f" on {joined(targets)}" * (len(results.kinds) > 1)
-    if called := results.called(targets[0]):
+    if called := {
+        m: own for m, own in results.called(targets[0]).items() if own != results.label(m)
+    }:
         each = (
             f"{what} took the place of {results.label(model)}" for model, what in called.items()
         )

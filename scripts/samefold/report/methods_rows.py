@@ -1,6 +1,7 @@
 """What the Methods say of the rows that were left out: the study's own, then each other site's."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -31,12 +32,20 @@ def exclusions(results: Results) -> Iterator[str]:
             yield f"For {target} we left out {_reasons(steps)}."
         yield from (f["message"] for f in found if f["code"] == AVERAGED)
     else:
-        yield from (f["message"] for f in found)
+        yield from map(_without_lines, found)
     sites = [name for name, protocol in results.protocols.items() if protocol.kind == "external"]
     for site in sites:
         yield from _at_site(site, flow[flow["protocol"] == site])
     if (flow["code"] == "quality.left_out").any():
         yield _poor_quality(results)
+
+
+def _without_lines(finding: dict[str, Any]) -> str:
+    """A paper has no use for the lines of the file that were blank."""
+    if finding["code"] != "missing.blank_left_out":
+        return finding["message"]
+    rows = counted(len(finding["rows"]), "row")
+    return f"We left out {rows} with no value of {joined(finding['columns'])}."
 
 
 def _at_site(site: str, flow: pd.DataFrame) -> Iterator[str]:

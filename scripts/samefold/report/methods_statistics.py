@@ -14,6 +14,9 @@ def statistics(results: Results) -> Iterator[str]:
     yield f"Scores were pooled over test rows; the primary one was {primary_metrics(results)}."
     yield from filter(None, (about_scores(results), about_intervals(results), about_tests(results)))
     yield from two_class_methods(results)
+
+
+def questions(results: Results) -> Iterator[str]:
     yield from (question.methods(results) for question in asked(results).values())
 
 

@@ -52,7 +52,7 @@ def page(results: Results, answers: dict[str, str], draft: list[Part], exhibits:
         kinds=results.kinds,
         about_scores=about_scores(results),
         about_intervals=about_intervals(results),
-        about_tests=about_tests(results),
+        about_tests=about_tests(results.of_all()),
         findings=results.findings,
         grave=[finding for finding in results.findings if finding["kind"] in GRAVE],
         checks=_split_checks(results),
@@ -67,7 +67,9 @@ def _prose(exhibits: Collection[str], text: str) -> Markup:
         anchor = found[0].replace(" ", "-")
         return f'<a href="#{anchor}">{found[0]}</a>' if found[0] in exhibits else found[0]
 
-    html = re.sub(r"`([a-z_]+[.:][^`]+|preprocess)`", r"<code>\1</code>", str(escape(text)))
+    html = re.sub(
+        r"`([a-z_]+[.:][^`]+|preprocess|pip install shap)`", r"<code>\1</code>", str(escape(text))
+    )
     return Markup(re.sub(r"(Table|Figure) S?\d+(\.\d+)?", link, html))
 
 

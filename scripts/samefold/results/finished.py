@@ -139,6 +139,10 @@ class Results:
         names = self.called(target) | self.style.model_names
         return replace(self, style=replace(self.style, model_names=names))
 
+    def of_all(self) -> Self:
+        """The same for a text about every target, if a model is the same thing for all."""
+        return self.of(self.targets[0]) if len(self.kinds) == 1 else self
+
     def held_out(self, target: str, protocol: str) -> list[str]:
         """The feature column that a protocol splits by, and that its models therefore lack."""
         own, features = self.protocols[protocol], self.provenance["targets"][target]

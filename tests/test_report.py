@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import asdict
 
 import docx
 import openpyxl
@@ -11,11 +12,17 @@ import pytest
 
 from made_up import made_up_results, questions
 from samefold.core.csv_files import write_csv
+from samefold.core.findings import Finding
+from samefold.core.storage import write_json
 from samefold.explaining.directions import COLUMNS as DIRECTIONS
+from samefold.report.answer import without_luck
 from samefold.report.columns import ROOM, pieces
+from samefold.report.drivers import importance_table
 from samefold.report.exhibits import Printed
 from samefold.report.latex import latex, latex_tables
+from samefold.report.manuscript import printed_tables
 from samefold.report.markup import markdown
+from samefold.report.methods import methods
 from samefold.report.questions import answered, asked
 from samefold.report.word import write_word
 from samefold.results.finished import Results
@@ -172,11 +179,48 @@ def test_what_drives_it_is_said_in_words_with_its_caveats(folder, tmp_path):
     ):
         assert fact in said(0.01)
     assert ["not shown to predict better" in said(p) for p in (0.01, 0.06)] == [False, True]
+    for best in ("MLP", "random_forest"):
+        write_csv(copy.files.table("selection"), copy.table("selection").assign(best_model=best))
+        assert ("explain.models: [random_forest, MLP]" in said(0.01)) == (best == "MLP")
     assert "pip install shap" not in said(0.01)
     copy.config["explain"]["has_shap"] = False
     assert "pip install shap" in said(0.01)
     assert "shapley" not in asked(copy)
     assert "Kernel SHAP" in (folder / "methods.md").read_text()
+
+
+@pytest.mark.parametrize("metric", ["macro_f1", "log_loss"])
+def test_wording_follows_the_direction_of_the_metric(folder, tmp_path, metric):
+    copy = Results(shutil.copytree(folder, tmp_path / "copy"))
+    copy.config["targets"]["t"]["metric"] = metric
+
+    def luck(selected):
+        rows = copy.table("selection").assign(best_value=0.5, selected_value=selected)
+        write_csv(copy.files.table("selection"), rows)
+        return without_luck(copy, "t")
+
+    worse, change = {"macro_f1": ("0.400", "fall"), "log_loss": ("0.600", "rise")}[metric]
+    assert [*filter(None, map(luck, (0.4, 0.4999, 0.5001, 0.6)))] == [worse]
+    headers = importance_table(copy, copy.leading("importance", "t"))
+    assert f"Mean {change} in {copy.metric_of('t').label}" in headers
+
+
+def test_tables_keep_the_models_order_and_notes_speak_of_what_is_there(folder):
+    results = Results(folder)
+    printed = {(own.kind, own.protocol): own for own in printed_tables(results, "t")}
+    for own in (own.table for own in printed.values() if "Model" in own.table):
+        assert own["Model"].map(results.models.index).is_monotonic_increasing
+    board = printed["leaderboard", "grouped"].table
+    assert board.sort_values("Rank")["Macro F1"].is_monotonic_decreasing
+    for protocol in results.protocols:
+        assert ("recognising" in printed["chance", protocol].note) == (protocol == "random")
+        own = printed["comparisons", protocol]
+        undecided = own.table["Verdict"].str.startswith("not distinguishable").any()
+        assert ("does not mean equal" in own.note) == undecided
+    assert "Groups are by g." in printed["table_1", ""].note
+    text = (folder / "manuscript/results.md").read_text()
+    assert "Under random, the models trained on groups" in text
+    assert "A fold of one class" not in text
 
 
 def test_word_has_the_same_tables_and_the_draft_with_its_figures(folder):
@@ -190,6 +234,21 @@ def test_word_has_the_same_tables_and_the_draft_with_its_figures(folder):
     text = "\n".join(own.text for own in draft.paragraphs)
     assert all(part in text for part in ("<script>x</script>", "paired jackknife", "Figure S10."))
     assert len(draft.inline_shapes) == len(list(folder.glob("figures/*.png")))
+
+
+def test_the_methods_call_a_model_what_the_results_call_it(tmp_path):
+    config = {
+        "targets": {"t": {"column": "y", "kind": "regression"}},
+        "models": ["majority", "logistic_regression"],
+        "protocols": {"p": {"kind": "random", "folds": 2}},
+    }
+    results = made_up_results(tmp_path, 0, [], **config)
+    blank = Finding("missing.blank_left_out", ["y"], "Left out: lines 3 and 4.", [1, 2])
+    write_json(results.files.audit, {"findings": [asdict(blank)]})
+    text = methods(results)
+    assert "We compared mean baseline and ridge regression." in text
+    assert not re.search("logistic_regression|majority|lines 3", text)
+    assert "We left out 2 rows with no value of y." in text
 
 
 def awkward():

@@ -107,9 +107,11 @@ def _of(results: Results, target: str) -> str:
     which = "averaged over classes, each against the rest"
     if kind.positive is not None:
         which = f"for class {kind.classes[kind.positive]}"
+    classes = results.table(f"predictions_{target}").groupby(["protocol", "fold"])["y_true"]
+    lacking = " A fold of one class has none." * bool(classes.nunique().min() < 2)
     return (
         f"on {target}, {which}. Each fold has its own fitted model, so a curve is the mean of the "
-        "folds' curves, weighted by their test rows. A fold of one class has none."
+        f"folds' curves, weighted by their test rows.{lacking}"
     )
 
 

@@ -62,10 +62,11 @@ def effects(results: Results, target: str) -> Drawing:
         _scale(axes, data[data["feature"].isin(beside)], data["effect"].abs().max())
     common = " Only the commonest categories are shown."
     common *= bool(data.loc[data["kind"] == "category", "other_rows"].any())
-    common += " Each model appears in the panels that lead for it." * (len(models) > 1)
+    absent = data.groupby("feature")["model"].nunique().min() < len(models)
+    common += " A model appears only for its own leading columns." * bool(absent)
     caption = (
         f"Accumulated local effects of {joined(map(results.label, models))} on {target}, from the "
-        f"test rows of {data['protocol'].iloc[0]}: how the {what} changes with one "
+        f"test rows under {data['protocol'].iloc[0]}: how the {what} changes with one "
         f"{'peak' if unit else 'column'} while the others stay as they are. Zero is the mean over "
         f"rows. Bands are {results.level} intervals, cut off where they leave the scale, which the "
         "panels of a row share. Grey bars count the test rows nearest to each level."

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from samefold.core.phrases import capitalised
+from samefold.core.phrases import capitalised, joined
 from samefold.figures.layout import Drawing, handles_of, panels
 from samefold.figures.rankings import dodged, rows_figure
 from samefold.figures.style import GUIDE, Look, Looks, looks_of
@@ -29,6 +29,11 @@ def chance(results: Results, target: str) -> Drawing:
         "shuffled among the test rows (ticks). A marker is filled where the model is better than "
         "chance, after Holm's adjustment."
     )
+    if seen := list(data.loc[data["seen"], "protocol"].unique()):
+        caption += (
+            f" Under {joined(seen)}, the models trained on groups that they were tested on, so "
+            "chance includes what recognising a row's group would score."
+        )
     return Drawing(figure, data, caption)
 
 
@@ -122,11 +127,14 @@ def subgroups(results: Results, target: str) -> Drawing:
     axes.hlines(y, own["ci_low"], own["ci_high"], color=looks[protocol].colour, linewidth=1)
     _points(axes, own["value"], y, ~own["small"], looks[protocol])
     rest = f" The {len(every) - len(own)} smallest levels are in the table only."
+    small = " An open marker is a small subgroup, whose score says little." * bool(
+        own["small"].any()
+    )
     caption = (
-        f"The test {results.metric_of(target).label} of {results.label(model)} on {target} in each "
-        f"subgroup, with {results.level} intervals; the vertical line is that of all rows. An open "
-        "marker is a small subgroup, whose score says little. Subgroups differ in their outcomes "
-        f"too, which alone can move a score.{rest * (len(own) < len(every))}"
+        f"The test {results.metric_of(target).label} of {results.label(model)} on {target} under "
+        f"{protocol} in each subgroup, with {results.level} intervals; the vertical line is that "
+        f"of all rows.{small} Subgroups differ in their outcomes too, which alone can move a "
+        f"score.{rest * (len(own) < len(every))}"
     )
     return Drawing(figure, data, caption)
 

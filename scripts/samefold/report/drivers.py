@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from samefold.core.phrases import joined, significant
+from samefold.core.phrases import capitalised, joined, significant
 from samefold.explaining import importance, peaks, shapley
 from samefold.report.markup import Advice, shown
 from samefold.results.explanations import (
@@ -13,11 +13,12 @@ from samefold.results.explanations import (
     agreement,
     by_fold,
     models_of,
+    noise,
     notable_peaks,
     ranking,
     subjects,
     top_of,
-    unproven,
+    worsening,
 )
 from samefold.results.finished import Results
 
@@ -26,18 +27,13 @@ STABLE, UNSTABLE = 0.75, 0.5
 """Of the mean share of folds in which the leading columns lead."""
 
 
-def _chance(results: Results, rows: pd.DataFrame) -> Iterator[str]:
-    for model in unproven(results, rows):
-        yield f"Since {results.label(model)} was not shown to beat chance, this may be noise."
-
-
 def importance_answer(results: Results, rows: pd.DataFrame) -> Iterator[str]:
     metric = results.metric_of(rows["target"].iloc[0]).label
     for model in subjects(results, rows):
         own, name = rows[rows["model"] == model], results.label(model)
         ranked = ranking(folds := by_fold(own))
         if folds.empty:
-            yield f"No single fold has a test {metric}, so there is no loss of it to measure."
+            yield f"No single fold has a test {metric}, so importance cannot be measured."
             continue
         if (useful := ranked[ranked["importance"] > 0]).empty:
             yield f"The test {metric} of {name} gets no worse, whatever is shuffled."
@@ -45,7 +41,7 @@ def importance_answer(results: Results, rows: pd.DataFrame) -> Iterator[str]:
         losses = (f"{f} ({shown(loss)})" for f, loss in useful["importance"].head(NAMED).items())
         yield f"Shuffling worsens the test {metric} of {name} most for {joined(losses)}."
         yield from _stability(folds, useful)
-        yield from _chance(results, own)
+        yield from noise(results, own)
 
 
 def _stability(folds: pd.DataFrame, useful: pd.DataFrame) -> Iterator[str]:
@@ -56,13 +52,15 @@ def _stability(folds: pd.DataFrame, useful: pd.DataFrame) -> Iterator[str]:
         leading = useful["leading"].head(min(NAMED, top))
         share = leading.mean() / count
         word = "stable" if share >= STABLE else "unstable" if share <= UNSTABLE else "partly stable"
-        place = f"among the top {top}" if top > 1 else "on top"
-        (first, times), *others = leading.items()
-        each = joined([f"{first} is {place} in {times}", *(f"{f} in {n}" for f, n in others)])
-        yield f"That lead is {word}: of the {count} folds, {each}."
+        place = f"among the top {top} of {len(folds)}" if top > 1 else "first"
+        (times, first), *others = leading.groupby(leading, sort=False)
+        rest = "".join(f", and {joined(own.index)} in {n or 'none'}" for n, own in others)
+        often = "every fold" if times == count else f"{times} of the {count} folds"
+        ranks = f"{joined(first.index)} rank{'s' * (len(first) == 1)}"
+        yield f"That lead is {word}: {ranks} {place} in {often}{rest}."
         if pd.notna(rho := agreement(folds)):
             yield (
-                f"Over all {len(folds)} ranks, two folds have a mean Spearman correlation of "
+                "The whole rankings of two folds have, on average, a Spearman correlation of "
                 f"{rho:z.2f}.".replace("-", "−")
             )
 
@@ -74,7 +72,7 @@ def importance_table(results: Results, rows: pd.DataFrame) -> dict[str, object]:
     table = {
         "Model": ranked.index.get_level_values(0),
         "Shuffled": ranked.index.get_level_values(1),
-        "Mean loss": ranked["importance"].to_numpy(),
+        f"Mean {worsening(results, rows['target'].iloc[0])}": ranked["importance"].to_numpy(),
     }
     if first.shape[1] == 1:
         return table
@@ -90,7 +88,7 @@ def importance_methods(results: Results) -> str:
     what = f"one of {rows['feature'].nunique()} regions of the spectrum"
     sentences = [
         f"Permutation importance, for {joined(map(results.label, models_of(results, rows)))} under "
-        f"{joined(rows['protocol'].unique())}, was the loss of a fold's test score when "
+        f"{joined(rows['protocol'].unique())}, was how much worse a fold's test score got when "
         f"{what if results.config['spectra'] else 'one column'} was shuffled among the test rows"
         f"{' of all folds' * ('shift' in rows)}, averaged over {own['repeats']} shuffles."
     ]
@@ -127,7 +125,7 @@ def shapley_answer(results: Results, rows: pd.DataFrame) -> Iterator[str]:
             f"most from it, are {joined(f'{name} ({shown(size)})' for name, size in own.items())}, "
             "by their mean absolute Shapley values."
         )
-    yield from _chance(results, rows)
+    yield from noise(results, rows)
 
 
 def shapley_table(results: Results, rows: pd.DataFrame) -> dict[str, object]:
@@ -170,7 +168,7 @@ def peaks_answer(results: Results, rows: pd.DataFrame) -> Iterator[str]:
             yield Advice("More peaks may matter; `explain.leading` sets how many are listed.")
     if rows["mz"].isna().any():
         yield "The matrix has no m/z axis, so peaks go by their bins, counted from 0."
-    yield from _chance(results, rows)
+    yield from noise(results, rows)
 
 
 def peaks_table(results: Results, rows: pd.DataFrame) -> dict[str, object]:
@@ -185,7 +183,7 @@ def peaks_table(results: Results, rows: pd.DataFrame) -> dict[str, object]:
         place = {"Bin": rows["bin"], "Shuffled": window}
     return place | {
         "Prediction moves by": rows["shift"],
-        f"Loss of {results.metric_of(rows['target'].iloc[0]).label}": rows["importance"],
+        capitalised(worsening(results, rows["target"].iloc[0])): rows["importance"],
         f"Folds in the top {peaks.TOP}": rows["folds_leading"],
     }
 

@@ -7,7 +7,7 @@ import pandas as pd
 from samefold.core.phrases import capitalised, joined, significant
 from samefold.explaining import effects, levels, peaks
 from samefold.report.markup import Advice, between
-from samefold.results.explanations import NOTABLE, changes, models_of, outcome, unproven
+from samefold.results.explanations import NOTABLE, changes, models_of, noise, outcome
 from samefold.results.finished import Results
 
 SHAPES = {
@@ -37,17 +37,19 @@ def answer(results: Results, rows: pd.DataFrame) -> Iterator[str]:
         f"These effects describe the model, and not causes: it may use a {_noun(results)} only "
         "because that goes with something else."
     )
+    best = results.best(rows["target"].iloc[0])
+    if best not in settings["models"] and results.learns(best):
+        yield Advice(
+            f"The best score is that of {results.label(best)}. To explain it too, set "
+            f"`explain.models: [{', '.join([*settings['models'], best])}]`."
+        )
     if settings["shapley_rows"] and not (settings["has_shap"] or results.config["spectra"]):
         yield Advice("For Shapley values too, run `pip install shap` and then the study again.")
 
 
 def _of_model(results: Results, own: pd.DataFrame, name: str) -> Iterator[str]:
-    if unproven(results, own):
-        yield (
-            f"Under {own['protocol'].iloc[0]}, {name} was not shown to predict better than "
-            "chance, so what drives it may be noise."
-        )
-        yield Advice("Do not report it as a finding.")
+    for sentence in noise(results, own):
+        yield from (sentence, Advice("Do not report it as a finding."))
     about = results.provenance["targets"][own["target"].iloc[0]]
     least = max(NOTABLE * own["size"].max(), ROUNDING * max(map(abs, about.get("quantiles", [1]))))
     told = own[own["clear"] & (own["size"] >= least)]
@@ -101,9 +103,10 @@ def _levels(row: pd.Series) -> list[str | None]:
 
 
 def _amount(row: pd.Series, value: float) -> str:
-    """A number in any unit, or a probability."""
+    """A number in any unit, or a probability, with the decimals of the change itself."""
     if pd.isna(row["class"]):
-        return significant(value)
+        size = significant(row["size"])
+        return significant(value) if "e" in size else f"{value:,.{len(size.partition('.')[2])}f}"
     return f"{min(value, 1):.{2 if row['size'] >= 0.1 else 3}f}"
 
 
@@ -132,6 +135,18 @@ def table(results: Results, rows: pd.DataFrame) -> dict[str, object]:
         "Change": own["change"],
         f"{results.level} interval": list(map(between, own["ci_low"], own["ci_high"])),
     }
+
+
+def note(results: Results, rows: pd.DataFrame) -> str:
+    shapes = set(changes(results, rows)["shape"]) if len(rows) else set()
+    notes = {
+        "A rise or a fall is measured between the ends of a curve, without the outermost levels "
+        "if they hold few rows.": {"rises", "falls"},
+        "A curve that turns is measured from its other extreme to the turn.": {"peaks", "dips"},
+        "Categories are compared from the lowest to the highest.": {"differs"},
+    }
+    said = [words for words, own in notes.items() if own & shapes]
+    return " ".join([*said, "Where the interval holds 0, the direction is uncertain."])
 
 
 def methods(results: Results) -> str:

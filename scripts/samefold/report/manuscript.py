@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from samefold.core.phrases import capitalised
+from samefold.core.phrases import capitalised, joined
 from samefold.metrics.panel import METRICS
 from samefold.report.exhibits import Printed
 from samefold.report.markup import p_shown, with_interval
@@ -19,7 +19,8 @@ from samefold.results.leaderboard import ALSO_SHOWN
 
 SPELLED_OUT = {
     "mcc": "MCC, Matthews correlation coefficient.",
-    "roc_auc": "AUROC, area under the ROC curve.",
+    "roc_auc": "AUROC, area under the ROC curve, computed within folds and then averaged.",
+    "ccc": "Concordance, Lin's concordance correlation coefficient.",
     "rmse": "RMSE, root mean squared error.",
     "mae": "MAE, mean absolute error.",
 }
@@ -30,7 +31,7 @@ SOURCES = {"leaderboard": "metrics", "scores": "metrics", "undecided": "comparis
 class _Kind(NamedTuple):
     make: Callable[[Results, pd.DataFrame], pd.DataFrame]
     caption: str
-    note: str = ""
+    note: str | Callable[[Results, pd.DataFrame], str] = ""
 
 
 def printed_tables(results: Results, target: str) -> list[Printed]:
@@ -50,7 +51,7 @@ def printed_tables(results: Results, target: str) -> list[Printed]:
                     protocol=protocol,
                     caption=f"{capitalised(caption)}: {results.title(target)}, {protocol}.",
                     table=table,
-                    note=note,
+                    note=note(results, own) if callable(note) else note,
                     source=SOURCES.get(kind, kind),
                 )
             )
@@ -67,7 +68,7 @@ def _kinds(results: Results, target: str) -> dict[str, _Kind]:
         "comparisons": _Kind(
             _comparisons,
             f"difference in {name} from {results.label(str(reference))}",
-            "Holm's adjustment is over the models. “Not distinguishable” does not mean equal.",
+            _comparisons_note,
         ),
         "undecided": _Kind(
             _undecided,
@@ -84,7 +85,8 @@ def _kinds(results: Results, target: str) -> dict[str, _Kind]:
         "coverage": _Kind(_coverage, f"test coverage of {100 * coverage:g}% {kind.words.sets}"),
     }
     for key, question in asked(results).items():
-        kinds[key] = _Kind(partial(_of_question, question), question.caption.format(metric=name))
+        caption = question.caption.format(metric=name)
+        kinds[key] = _Kind(partial(_of_question, question), caption, question.note)
     return kinds
 
 
@@ -95,8 +97,6 @@ def _of_question(question: Question, results: Results, rows: pd.DataFrame) -> pd
 def _leaderboard(results: Results, metrics: pd.DataFrame) -> pd.DataFrame:
     metric = results.metric_of(metrics["target"].iloc[0])
     rows = metrics[metrics["metric"] == metric.name]
-    if not results.style.model_order:
-        rows = rows.sort_values("value", ascending=metric.lower_is_better, kind="stable")
     values = metrics.pivot(index="model", columns="metric", values="value").loc[rows["model"]]
     table = {
         "Model": rows["model"].tolist(),
@@ -104,7 +104,11 @@ def _leaderboard(results: Results, metrics: pd.DataFrame) -> pd.DataFrame:
         **intervals(results, rows),
     }
     others = [name for name in (*ALSO_SHOWN, "brier") if name != metric.name and name in values]
-    return pd.DataFrame(table | {capitalised(METRICS[m].label): values[m].tolist() for m in others})
+    table |= {capitalised(METRICS[m].label): values[m].tolist() for m in others}
+    if len(rows) > 1:
+        ranks = rows["value"].rank(ascending=metric.lower_is_better, method="min")
+        table["Rank"] = ranks.astype("Int64").array
+    return pd.DataFrame(table)
 
 
 def _scores(results: Results, metrics: pd.DataFrame) -> pd.DataFrame:
@@ -130,6 +134,17 @@ def _comparisons(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
         for row in rows.to_dict("records")
     ]
     return pd.DataFrame(table)
+
+
+def _comparisons_note(results: Results, rows: pd.DataFrame) -> str:
+    checks = [results.label(model) for model in rows["model"] if not results.learns(model)]
+    without = f", without {joined(checks)}" if checks and not results.bootstrapped else ""
+    found = [relation(row, results.statistics) for row in rows.to_dict("records")]
+    notes = {
+        f"Holm's adjustment is over the models{without}.": rows["p_value"].notna().any(),
+        "“Not distinguishable” does not mean equal.": UNDECIDED in found,
+    }
+    return " ".join(words for words, applies in notes.items() if applies)
 
 
 def _undecided(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
@@ -170,8 +185,8 @@ def _as_it_is(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
 
 def _weights(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
     weights = rows.groupby("member")["weight"].agg(mean="mean", least="min", greatest="max")
-    ranked = weights.sort_values("mean", ascending=False, kind="stable")
-    return _headed(ranked.reset_index(names="model"))
+    members = [model for model in results.models if model in weights.index]
+    return _headed(weights.loc[members].reset_index(names="model"))
 
 
 def _coverage(results: Results, rows: pd.DataFrame) -> pd.DataFrame:

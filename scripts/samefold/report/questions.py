@@ -23,6 +23,8 @@ class Question:
     """Like `table`, from the rows of one target and protocol."""
     table: Callable[[Results, pd.DataFrame], dict[str, object]]
     methods: Callable[[Results], str]
+    note: Callable[[Results, pd.DataFrame], str] = lambda results, rows: ""
+    """Under its table."""
 
 
 def asked(results: Results) -> dict[str, Question]:
@@ -205,8 +207,7 @@ def _subgroups_table(results: Results, rows: pd.DataFrame) -> dict[str, object]:
         **{capitalised(name): rows[name] for name in ("column", "level", "rows", "groups")},
         "Score": rows["value"],
         **intervals(results, rows),
-        "Small": rows["small"].map({True: "small", False: ""}),
-    }
+    } | ({"Small": rows["small"].map({True: "small", False: ""})} if rows["small"].any() else {})
 
 
 def _subgroups_methods(results: Results) -> str:
@@ -229,6 +230,7 @@ QUESTIONS = {
         _chance,
         _chance_table,
         _chance_methods,
+        lambda results, rows: " ".join(rows["note"].dropna().unique()),
     ),
     "repeats": Question(
         "Is it stable?", "{metric} in each repeat", _repeats, _repeats_table, _repeats_methods
@@ -267,6 +269,7 @@ QUESTIONS = {
         effects.answer,
         effects.table,
         effects.methods,
+        effects.note,
     ),
     "shapley": Question(
         "What does each prediction owe to each column?",
@@ -277,7 +280,7 @@ QUESTIONS = {
     ),
     "importance": Question(
         "What does the score rest on?",
-        "{metric} lost by shuffling",
+        "Permutation importance, by {metric}",
         drivers.importance_answer,
         drivers.importance_table,
         drivers.importance_methods,

@@ -46,8 +46,10 @@ def _note(results: Results, target: str, rows: pd.DataFrame) -> str:
     external = any(results.protocols[name].kind == "external" for name in rows["protocol"].dropna())
     groups = 0 if external else parts["groups"].sum()
     cells = "Cells are n (%) of the rows with a value, or the median (first to third quartile)."
+    group = results.config["selection"]["group"]
     notes = {
         cells: len(printed),
+        f"Groups are by {group and group['column']}.": group,
         "Missing is n (%) of all rows.": printed["missing"].any(),
         "A group can have rows in several columns.": groups > (record["groups"] or groups),
         f"Of {columns:,.0f} variables, these are the {MOST_PRINTED} that most often hold a value "

@@ -1,8 +1,11 @@
 """The tables of what drives a model, summed up alike for the figures and the report."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
+from samefold.core.phrases import joined
 from samefold.results.finished import Results
 
 TOP = 5
@@ -116,8 +119,24 @@ def class_named(label: str) -> str:
     return label if label[:1].isalpha() and len(label) > 3 else f"class {label}"
 
 
+def worsening(results: Results, target: str) -> str:
+    """What an importance is: an error grows where any other score falls."""
+    metric = results.metric_of(target)
+    return f"{'rise' if metric.lower_is_better else 'fall'} in {metric.label}"
+
+
+def noise(results: Results, rows: pd.DataFrame) -> Iterator[str]:
+    """A sentence, if any model of these rows was not shown to beat chance."""
+    if models := unproven(results, rows):
+        was, it = ("was", "it") if len(models) == 1 else ("were", "them")
+        target, protocol = rows.iloc[0][["target", "protocol"]]
+        yield (
+            f"Under {protocol}, {joined(map(results.label, models))} {was} not shown to predict "
+            f"better than chance by {results.metric_of(target).label}, so what drives {it} may be "
+            "noise."
+        )
+
+
 def warning(results: Results, rows: pd.DataFrame) -> str:
     """How every caption of these tables ends."""
-    names = " or ".join(map(results.label, unproven(results, rows)))
-    noise = f" Since {names} was not shown to beat chance, this may be noise." if names else ""
-    return f"This describes the model, and not causes.{noise}"
+    return " ".join(["This describes the model, and not causes.", *noise(results, rows)])

@@ -47,6 +47,7 @@ def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path):
     config = shipped("examples/driams.yaml") | {"models": ["logistic_regression"], "decision": {}}
     config["tuning"] |= {"trials": 0, "inner_folds": 2}
     config["spectra"] |= {"align": True, "replicates": "patient_no"}
+    config["protocols"]["site_b"]["leave_out"] = ["simulated-DRIAMS-B-2018-24"]
     figure = "results/driams/figures/spectrum_quality_ceftriaxone.pdf"
     snakemake(tmp_path, config, "tables", figure, cores=1)
     results = Results(tmp_path / "results/driams")
@@ -63,7 +64,8 @@ def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path):
     assert "24 isolates of 48" in own
     assert "2 rows (a mixed result in Ceftriaxone)" in own
     assert "site_b" not in own
-    assert "24 of them were tested" in theirs
+    assert "1 row (a spectrum of poor quality)" in theirs
+    assert "24 of them were tested. Spectra of poor quality were picked by hand" in theirs
     assert "came preprocessed and binned" in theirs
     assert "sqrt" not in methods(results)
 

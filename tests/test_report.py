@@ -15,6 +15,8 @@ from samefold.core.csv_files import write_csv
 from samefold.core.findings import Finding
 from samefold.core.storage import write_json
 from samefold.explaining.directions import COLUMNS as DIRECTIONS
+from samefold.figures.importance import importance
+from samefold.figures.rankings import leaderboard
 from samefold.report.answer import without_luck
 from samefold.report.columns import ROOM, pieces
 from samefold.report.drivers import importance_table
@@ -149,7 +151,7 @@ def test_the_results_give_the_tables_numbers_and_cite_exhibits_in_their_order(fo
         cited = [n for n in cited if (series, n) != ("Figure S", 10)]
         assert cited == list(range(1, max(cited) + 1))
     assert "loss" in re.search(r"Figure S10\. .*", legends)[0]
-    assert "**Table 2. Test scores, pooled over folds: t (simulated data), grouped.**" in (
+    assert "**Table 2. Test scores: t (simulated data), grouped.**" in (
         (folder / "manuscript/tables.md").read_text()
     )
 
@@ -221,6 +223,9 @@ def test_tables_keep_the_models_order_and_notes_speak_of_what_is_there(folder):
     text = (folder / "manuscript/results.md").read_text()
     assert "Under random, the models trained on groups" in text
     assert "A fold of one class" not in text
+    assert "AUROC is the mean of the folds'" in printed["leaderboard", "grouped"].note
+    drawn = pd.read_csv(folder / "figures/data/shapley_t.csv")["class"].nunique()
+    assert ("no room for the other panels" in text) == (drawn < len(LABELS))
 
 
 def test_word_has_the_same_tables_and_the_draft_with_its_figures(folder):
@@ -236,16 +241,28 @@ def test_word_has_the_same_tables_and_the_draft_with_its_figures(folder):
     assert len(draft.inline_shapes) == len(list(folder.glob("figures/*.png")))
 
 
-def test_the_methods_call_a_model_what_the_results_call_it(tmp_path):
+@pytest.fixture(scope="module")
+def holdout(tmp_path_factory):
     config = {
         "targets": {"t": {"column": "y", "kind": "regression"}},
         "models": ["majority", "logistic_regression"],
-        "protocols": {"p": {"kind": "random", "folds": 2}},
+        "protocols": {"p": {"kind": "random", "test_fraction": 0.3}},
     }
-    results = made_up_results(tmp_path, 0, [], **config)
+    return made_up_results(tmp_path_factory.mktemp("holdout"), 0, [], **config)
+
+
+def test_captions_of_one_test_set_do_not_speak_of_folds(holdout):
+    scores = [own for own in printed_tables(holdout, "t") if own.source == "metrics"]
+    said = [own.caption + own.note for own in scores]
+    said += [drawn(holdout, "t").caption for drawn in (leaderboard, importance)]
+    assert len(said) == 4
+    assert "fold" not in " ".join(said)
+
+
+def test_the_methods_call_a_model_what_the_results_call_it(holdout):
     blank = Finding("missing.blank_left_out", ["y"], "Left out: lines 3 and 4.", [1, 2])
-    write_json(results.files.audit, {"findings": [asdict(blank)]})
-    text = methods(results)
+    write_json(holdout.files.audit, {"findings": [asdict(blank)]})
+    text = methods(holdout)
     assert "We compared mean baseline and ridge regression." in text
     assert not re.search("logistic_regression|majority|lines 3", text)
     assert "We left out 2 rows with no value of y." in text

@@ -58,9 +58,10 @@ def confusion(results: Results, target: str) -> Drawing:
 
     whose = results.label(models[0]) if len(models) == 1 else "each model"
     repeats = results.protocols[results.headline].repeats
+    pooled = f", pooled over test folds{f' and {repeats} repeats' * (repeats > 1)}"
     caption = (
-        f"The confusion matrix of {whose} on {target} under {results.headline}, pooled over test "
-        f"folds{f' and {repeats} repeats' * (repeats > 1)}. "
+        f"The confusion matrix of {whose} on {target} under {results.headline}"
+        f"{pooled * results.has_folds(target, results.headline)}. "
         f"{'Numbers count predictions. ' * numbered}A cell's shade is its share of the true class."
     )
     if len(models) < len(preferred):

@@ -107,6 +107,8 @@ def _of(results: Results, target: str) -> str:
     which = "averaged over classes, each against the rest"
     if kind.positive is not None:
         which = f"for class {kind.classes[kind.positive]}"
+    if not results.has_folds(target):
+        return f"on {target}, {which}."
     classes = results.table(f"predictions_{target}").groupby(["protocol", "fold"])["y_true"]
     lacking = " A fold of one class has none." * bool(classes.nunique().min() < 2)
     return (

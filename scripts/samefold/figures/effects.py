@@ -64,6 +64,8 @@ def effects(results: Results, target: str) -> Drawing:
     common *= bool(data.loc[data["kind"] == "category", "other_rows"].any())
     absent = data.groupby("feature")["model"].nunique().min() < len(models)
     common += " A model appears only for its own leading columns." * bool(absent)
+    if not results.has_folds(target, data["protocol"].iloc[0]):
+        common += " With one test set, the bands leave out how much training varies."
     caption = (
         f"Accumulated local effects of {joined(map(results.label, models))} on {target}, from the "
         f"test rows under {data['protocol'].iloc[0]}: how the {what} changes with one "

@@ -18,7 +18,7 @@ MOST_ROWS = 15
 
 def importance(results: Results, target: str) -> Drawing:
     data, metric = results.leading("importance", target), results.metric_of(target).label
-    models, model = models_of(results, data), subjects(results, data)[0]
+    models, (model, *more) = models_of(results, data), subjects(results, data)
     own, look = data[data["model"] == model], model_looks(results)[model]
     folds = by_fold(own).head(MOST_ROWS)
     figure, grid = rows_figure(results, target, list(folds.index), {}, columns=min(2, len(models)))
@@ -33,14 +33,16 @@ def importance(results: Results, target: str) -> Drawing:
         _every_model(results, figure, grid[1], pd.DataFrame(means).reindex(folds.index), what)
         others = " Panel b has the mean for each model, where white is 0 or less."
     rest = f" The first {MOST_ROWS} are shown." * (len(by_fold(own)) > MOST_ROWS)
+    ticks = " Ticks are folds, and the marker is their mean."
+    ticks *= results.has_folds(target, data["protocol"].iloc[0])
     unit = "region of the spectrum" if results.config["spectra"] else "column"
     joint = " Columns joined by + are correlated, and were shuffled together."
     joint *= not folds.index.isin(own["feature"]).all()
     caption = (
         f"Permutation importance of {results.label(model)} on {target} under "
         f"{data['protocol'].iloc[0]}: how much worse the test {metric} gets when one {unit} is "
-        f"shuffled among the test rows. Ticks are folds, and the marker is their mean.{others}"
-        f"{rest}{joint} {warning(results, data)}"
+        f"shuffled among the test rows.{ticks}{others}"
+        f"{rest}{joint} {warning(results, data[data['model'].isin([model, *more])])}"
     )
     return Drawing(figure, results.table("importance", target), caption)
 

@@ -23,11 +23,16 @@ def leaderboard(results: Results, target: str) -> Drawing:
         own = scores[scores["protocol"] == protocol].set_index("model").loc[models]
         axes.hlines(y, own["ci_low"], own["ci_high"], color=look.colour, linewidth=1)
         axes.plot(own["value"], y, **look.points)
+    whose = "each model" if len(models) > 1 else results.label(models[0])
     caption = (
-        f"Test {metric} of each model on {target}, pooled over folds. Lines are "
-        f"{results.level} intervals. Models share their test rows, so two can differ even if "
-        "their intervals overlap."
+        f"Test {metric} of {whose} on {target}{', over all folds' * results.has_folds(target)}."
     )
+    if scores["ci_low"].notna().any():
+        caption += f" Lines are {results.level} intervals."
+        if len(models) > 1:
+            caption += (
+                " Models share their test rows, so two can differ even if their intervals overlap."
+            )
     return Drawing(figure, scores, caption)
 
 
@@ -70,8 +75,8 @@ def score_vs_compute(results: Results, target: str) -> Drawing:
     right.tick_params(axis="x", which="minor", labelbottom=False)
     right.set_xlabel("Seconds")
     caption = (
-        f"Test {metric} on {target} (a) and the time spent tuning and fitting, "
-        "summed over folds (b)."
+        f"Test {metric} on {target} (a) and the time spent tuning and fitting"
+        f"{', summed over folds' * results.has_folds(target)} (b)."
         + " The ensemble's includes that of all its candidates."
         * ("ensemble" in models)
     )

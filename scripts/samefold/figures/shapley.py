@@ -27,6 +27,8 @@ def shapley(results: Results, target: str) -> Drawing:
     shown = _panels(
         results, data, max(1, int(style.width_mm * 7 / style.font_size / 1.2 // PANEL_MM))
     )
+    partial = len(shown) < len(data[["model", "class"]].drop_duplicates())
+    rest = " There is no room for the other panels; tables/shapley.csv has them all." * partial
     data = data.merge(shown)
     sizes = data["shapley"].abs().groupby(data["feature"], sort=False).mean()
     features = sorted(sizes.nlargest(MOST_ROWS).index, key=lambda name: name == OTHERS)
@@ -55,7 +57,7 @@ def shapley(results: Results, target: str) -> Drawing:
         f"{data['protocol'].iloc[0]}. Each dot is one of {data['row'].nunique():,} test rows, and "
         f"its place is what the column added to that row's {what}"
         f"{' of the class named above' * (not one)}. Grey crosses are categories, "
-        f"gaps and sums of columns, which are neither low nor high. {warning(results, data)}"
+        f"gaps and sums of columns, which are neither low nor high.{rest} {warning(results, data)}"
     )
     return Drawing(figure, data, caption)
 

@@ -133,6 +133,11 @@ def shapley_table(results: Results, rows: pd.DataFrame) -> dict[str, object]:
     return {"Model": own["model"], "Column": own["feature"], "Mean absolute value": own["shapley"]}
 
 
+def shapley_note(results: Results, rows: pd.DataFrame) -> str:
+    many = rows["class"].nunique() > 2
+    return "Each row counts with the class whose probability the column moves most." * many
+
+
 def shapley_methods(results: Results) -> str:
     rows = results.table("shapley")
     count = rows.groupby(["target", "protocol"])["row"].nunique().max()

@@ -115,8 +115,8 @@ def _noun(results: Results) -> str:
 
 
 def _has_folds(results: Results, rows: pd.DataFrame) -> bool:
-    folds = results.table("fold_composition").merge(rows[["target", "protocol"]].drop_duplicates())
-    return folds["fold"].nunique() > 1
+    places = rows[["target", "protocol"]].drop_duplicates().itertuples(index=False)
+    return any(results.has_folds(*place) for place in places)
 
 
 def table(results: Results, rows: pd.DataFrame) -> dict[str, object]:

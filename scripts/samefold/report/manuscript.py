@@ -19,7 +19,7 @@ from samefold.results.leaderboard import ALSO_SHOWN
 
 SPELLED_OUT = {
     "mcc": "MCC, Matthews correlation coefficient.",
-    "roc_auc": "AUROC, area under the ROC curve, computed within folds and then averaged.",
+    "roc_auc": "AUROC, area under the ROC curve.",
     "ccc": "Concordance, Lin's concordance correlation coefficient.",
     "rmse": "RMSE, root mean squared error.",
     "mae": "MAE, mean absolute error.",
@@ -63,8 +63,12 @@ def _kinds(results: Results, target: str) -> dict[str, _Kind]:
     coverage, reference = results.config["deciding"]["coverage"], results.statistics.reference
     spelled = " ".join(SPELLED_OUT[own] for own in kind.also_shown if own in SPELLED_OUT)
     kinds = {
-        "leaderboard": _Kind(_leaderboard, "test scores, pooled over folds", spelled),
-        "scores": _Kind(_scores, f"test scores with their {results.level} intervals", spelled),
+        "leaderboard": _Kind(_leaderboard, "test scores", partial(_scores_note, spelled)),
+        "scores": _Kind(
+            _scores,
+            f"test scores with their {results.level} intervals",
+            partial(_scores_note, spelled),
+        ),
         "comparisons": _Kind(
             _comparisons,
             f"difference in {name} from {results.label(str(reference))}",
@@ -109,6 +113,13 @@ def _leaderboard(results: Results, metrics: pd.DataFrame) -> pd.DataFrame:
         ranks = rows["value"].rank(ascending=metric.lower_is_better, method="min")
         table["Rank"] = ranks.astype("Int64").array
     return pd.DataFrame(table)
+
+
+def _scores_note(spelled: str, results: Results, rows: pd.DataFrame) -> str:
+    if not results.has_folds(*rows.iloc[0][["target", "protocol"]]):
+        return spelled
+    but = ", but AUROC is the mean of the folds'" * bool(rows["metric"].eq("roc_auc").any())
+    return f"Scores are pooled over the test rows of all folds{but}. {spelled}"
 
 
 def _scores(results: Results, metrics: pd.DataFrame) -> pd.DataFrame:

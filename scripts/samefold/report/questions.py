@@ -277,6 +277,7 @@ QUESTIONS = {
         drivers.shapley_answer,
         drivers.shapley_table,
         drivers.shapley_methods,
+        drivers.shapley_note,
     ),
     "importance": Question(
         "What does the score rest on?",

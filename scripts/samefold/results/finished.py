@@ -80,6 +80,11 @@ class Results:
         """Whether the intervals are those of version 1."""
         return "test" not in self.config["statistics"]
 
+    def has_folds(self, target: str, protocol: str = "") -> bool:
+        """Whether this protocol, or else any, has more than one test set."""
+        folds = self.table("fold_composition", target).groupby("protocol")["fold"].nunique()
+        return bool((folds[protocol] if protocol else folds.max()) > 1)
+
     def units(self, protocol: str) -> str:
         """What a protocol's intervals and tests count as independent."""
         own = self.protocols[protocol]

@@ -164,7 +164,7 @@ def test_editing_a_networks_code_reruns_that_network_alone(copied, file):
 
 
 def test_restyling_redraws_and_does_nothing_else(copied):
-    redraw = {("draw_figure", ""): 11, ("write_report", ""): 1, ("all", ""): 1}
+    redraw = {("draw_figure", ""): 13, ("write_report", ""): 1, ("all", ""): 1}
     assert planned(copied, figures={"width_mm": 89}) == redraw
     append_to(copied / "checkout/scripts/samefold/figures/style.py")
     append_to(copied / "checkout/scripts/samefold/models/networks/resnet.py")

@@ -20,9 +20,8 @@ sys.exit(7)
 
 
 @pytest.fixture
-def start(tmp_path, monkeypatch):
-    monkeypatch.setattr(preload, "LIBRARIES", {"small": ["decimal"], "broken": ["no_such"]})
-    with preload.servers(tmp_path / "log") as folder:
+def start(tmp_path):
+    with preload.servers(tmp_path / "log", {"small": ["decimal"], "broken": ["no_such"]}) as folder:
 
         def start(code, server="small", threads="1"):
             (tmp_path / "job.py").write_text(code)

@@ -6,6 +6,7 @@ import samefold
 from builders import shipped, snakemake
 from driams_folder import write_site
 from samefold.commands.predict import predict
+from samefold.report.answer import answer
 from samefold.report.methods import methods
 from samefold.results.finished import Results
 
@@ -68,6 +69,9 @@ def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path):
     assert "24 of them were tested. Spectra of poor quality were picked by hand" in theirs
     assert "came preprocessed and binned" in theirs
     assert "sqrt" not in methods(results)
+    (away,) = (own for own in answer(results, "ceftriaxone") if "external rows (site_b)" in own)
+    assert "is 1.000" in away
+    assert "very major error rate of 0.0%" in away
 
     def predicted(data):
         return predict(results.folder, data, None, None, tmp_path / "out.csv")

@@ -9,15 +9,17 @@ import pandas as pd
 from samefold.core.errors import SamefoldError
 
 
-def row_weights(rows: int, sample_weight: Any = None) -> np.ndarray | None:
+def row_weights(y: np.ndarray, sample_weight: Any = None) -> np.ndarray | None:
     if sample_weight is None:
         return None
-    weights = np.asarray(sample_weight, dtype=float)
+    rows, weights = len(y), np.asarray(sample_weight, dtype=float)
     usable = np.isfinite(weights).all() and (weights >= 0).all() and weights.any()
     if weights.shape != (rows,) or not usable:
         raise SamefoldError(
             f"sample_weight: expected a number, 0 or more, for each of {rows} rows, and not all 0."
         )
+    if len(np.unique(y[weights > 0])) < 2:
+        raise SamefoldError("sample_weight: the rows that have any weight are all of one class.")
     return weights / weights.max()
 
 

@@ -114,7 +114,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         held = validation_mask(
             y, groups, validation_rows, settings["validation_fraction"], self.seed_
         )
-        weights, train = inputs.row_weights(len(y), **weighting), ~held
+        weights, train = inputs.row_weights(y, **weighting), ~held
         if weights is not None:
             train, held = train & (weights > 0), held & (weights > 0)
         self.validation_rows_ = np.flatnonzero(held)

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import pandas as pd
 
 from samefold.core.phrases import joined
-from samefold.report.markup import between, shown
+from samefold.report.markup import between, shown, with_interval
 from samefold.report.questions import answered, asked
-from samefold.report.two_classes import hints, rates
+from samefold.report.two_classes import hints, rates, rates_under
 from samefold.results.comparisons import BETTER, EQUIVALENT, UNDECIDED, WORSE, relation
 from samefold.results.finished import Results
 from samefold.results.scorer import few_groups
+
+ELSEWHERE = {"temporal": "later rows", "external": "the external rows"}
 
 
 def answer(results: Results, target: str) -> list[str]:
@@ -25,7 +27,7 @@ def answer(results: Results, target: str) -> list[str]:
     sentences += [*rates(results, target, brief=True), *hints(results, target)]
     if len(results.models) > 1:
         sentences += _choice(results, target)
-    sentences += _new_groups(results, target)
+    sentences += [*_new_groups(results, target), *elsewhere(results, target)]
     if "learning_curve" in questions:
         sentences += answered(results, "learning_curve", target)
     elif "chance" in questions:
@@ -146,3 +148,17 @@ def _new_groups(results: Results, target: str) -> Iterator[str]:
         )
     else:
         yield f"{results.label(model)} does no worse {where} than on random folds ({on_random})."
+
+
+def elsewhere(results: Results, target: str) -> Iterator[str]:
+    """How the best model fares at a later time or another site, if that is not the headline."""
+    model, scores = results.best(target), results.scores(target).set_index(["protocol", "model"])
+    for name, protocol in results.protocols.items():
+        if name != results.headline and protocol.kind in ELSEWHERE:
+            if pd.isna((own := scores.loc[name, model])["value"]):
+                continue
+            more = rates_under(results, target, name, model)
+            yield (
+                f"On {ELSEWHERE[protocol.kind]} ({name}), the {results.metric_of(target).label} of "
+                f"{results.label(model)} is {with_interval(own)}{f', with {more}' * bool(more)}."
+            )

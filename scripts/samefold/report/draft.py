@@ -226,6 +226,8 @@ class _Target:
                 f"{capitalised(self.where(protocol))}, {results.label(self.best)} scores "
                 f"{with_interval(own)}"
             )
+            if rates := two_classes.rates_under(results, self.target, protocol, self.best):
+                sentence += f", with {rates}"
             if leader != self.best:
                 score = with_interval(self.score(leader, protocol=protocol))
                 sentence += f", and the best model is {results.label(leader)}, with {score}"

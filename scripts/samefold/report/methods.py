@@ -77,7 +77,7 @@ def _protocol(results: Results, protocol: Protocol, splits: pd.DataFrame) -> str
     tested = (splits["role"] == "test").groupby(splits["target"]).mean()
     folds = span(splits.groupby("target")["fold"].nunique() // protocol.repeats)
     size = (
-        f"one holdout of {span(tested, '.0%')} of the rows"
+        f"one holdout of {span(tested, '.0%')} of the rows{' used' * (protocol.kind == 'temporal')}"
         if protocol.test_fraction or protocol.test_from is not None
         else f"{folds} folds"
     )
@@ -118,7 +118,7 @@ def _splits(results: Results) -> Iterator[str]:
         exceptions = [f["message"] for f in results.findings if f["code"] == "split.one_time"]
         yield (
             f"Under {joined(temporal)}, validation rows were later than the rows that were trained "
-            f"on{', except as follows' * bool(exceptions)}."
+            f"on{' wherever the training rows allowed that' * bool(exceptions)}."
         )
         yield from exceptions
         yield from (f["message"] for f in results.findings if f["code"] == "split.left_out")

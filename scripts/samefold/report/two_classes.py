@@ -52,24 +52,36 @@ def rates(results: Results, target: str, brief: bool = False) -> Iterator[str]:
         return
     model, rows = _of_best(results, target)
     first, resistance = rows.iloc[0], _is_resistance(results, target)
-
-    def said(names: list[str], level: str = "") -> str:
-        return joined(
-            f"a {METRICS[name].label} of {with_interval(own, level * (not n), percent=True)}"
-            for n, (name, own) in enumerate(rows.loc[names].dropna(subset="value").iterrows())
-        )
-
-    lead = ERRORS if resistance else DIAGNOSTIC[:2]
+    lead = _leading(results, target)
     yield (
         f"With {_positive(results, target)} as the {'resistant' if resistance else 'positive'} "
-        f"class, {results.label(model)} has {said(lead, results.level) or 'no rates'}."
+        f"class, {results.label(model)} has {_said(rows, lead, results.level) or 'no rates'}."
     )
     if not brief:
-        if more := said([name for name in DIAGNOSTIC if name not in lead]):
+        if more := _said(rows, [name for name in DIAGNOSTIC if name not in lead]):
             yield f"It has {more}."
         yield from _counts_and_threshold(results, first)
     if first["rule"] == REQUIRED:
         yield from _requirement(results, rows)
+
+
+def rates_under(results: Results, target: str, protocol: str, model: str) -> str:
+    """The two leading rates as a phrase, which is empty where there are none."""
+    if (rows := rates_of(results, target)).empty:
+        return ""
+    rows = rows[rows["used"] & (rows["protocol"] == protocol) & (rows["model"] == model)]
+    return "" if rows.empty else _said(rows.set_index("metric"), _leading(results, target))
+
+
+def _leading(results: Results, target: str) -> list[str]:
+    return ERRORS if _is_resistance(results, target) else DIAGNOSTIC[:2]
+
+
+def _said(rows: pd.DataFrame, names: list[str], level: str = "") -> str:
+    return joined(
+        f"a {METRICS[name].label} of {with_interval(own, level * (not n), percent=True)}"
+        for n, (name, own) in enumerate(rows.loc[names].dropna(subset="value").iterrows())
+    )
 
 
 def _counts_and_threshold(results: Results, row: pd.Series) -> Iterator[str]:

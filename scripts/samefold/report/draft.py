@@ -196,7 +196,7 @@ class _Target:
             )
             yield from _cited(["That is no evidence of equality."], self.table("undecided"))
         networks = [model for model in rows.index if model in results.networks]
-        if networks and reference not in results.networks:
+        if networks and reference not in results.networks and networks[0] != self.best:
             yield (
                 f"The {'best ' * (len(networks) > 1)}network, {results.label(networks[0])}, scores "
                 f"{with_interval(self.score(networks[0]))}."

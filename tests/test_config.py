@@ -192,3 +192,19 @@ def test_a_config_file_that_yaml_would_misread_is_refused(tmp_path, content, mes
 def test_remedies_with_the_same_key_add_up(tmp_path):
     (tmp_path / "s.yaml").write_text('name: s\ndata.ignore: ["a"]\ndata.ignore: ["b", "a"]\n')
     assert check_config_file(tmp_path / "s.yaml") == {"data.ignore": ["a", "b"]}
+
+
+@pytest.mark.parametrize(
+    "naming",
+    [
+        {"final_models": ["RealMLP"]},
+        {"statistics": {"reference": "RealMLP"}},
+        {"importance": {"models": ["RealMLP"]}},
+        {"search": {"RealMLP": {"trials": 2}}},
+    ],
+)
+def test_on_spectra_a_preset_keeps_a_tabular_network_that_the_config_names(naming):
+    config = {"name": "s", "data": {"path": "labels.csv"}, "spectra": {"matrix": "m.csv"}}
+    config["targets"] = {"t": {"column": "y"}}
+    assert "RealMLP" not in load_study(config).models
+    assert {"RealMLP", "MaldiMLP"} <= set(load_study(config | naming).models)

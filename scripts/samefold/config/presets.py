@@ -50,7 +50,8 @@ _FOR_SPECTRA: dict[str, dict[str, Any]] = {
         | {name: {"trials": 10} for name in ("MaldiCNN", "MaldiResNet", "MaldiTransformer")},
     },
 }
-"""In a study of spectra these models replace the preset's, and these searches are added."""
+"""In a study of spectra these models replace the preset's, but for any that the config names
+under another key. These searches are added."""
 
 
 def with_preset(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -63,7 +64,11 @@ def with_preset(config: Mapping[str, Any]) -> dict[str, Any]:
     preset, tuning, own = PRESETS[name], config.get("tuning", {}), config.get("search", {})
     if "spectra" in config:
         other = _FOR_SPECTRA[name]
-        preset = preset | {"models": other["models"], "search": preset["search"] | other["search"]}
+        kept = [m for m in preset["models"] if m in _named(config) and m not in other["models"]]
+        preset = preset | {
+            "models": [*other["models"], *kept],
+            "search": preset["search"] | other["search"],
+        }
     search = {
         model: {key: v for key, v in narrowed.items() if key != "trials" or key not in tuning}
         for model, narrowed in preset["search"].items()
@@ -74,3 +79,12 @@ def with_preset(config: Mapping[str, Any]) -> dict[str, Any]:
         "tuning": preset["tuning"] | tuning,
         "search": search | {model: search.get(model, {}) | (own[model] or {}) for model in own},
     }
+
+
+def _named(config: Mapping[str, Any]) -> list[str]:
+    sections = [own for own in config.values() if isinstance(own, Mapping)]
+    asked = [
+        model for own in sections if isinstance(own.get("models"), list) for model in own["models"]
+    ]
+    reference = config.get("statistics", {}).get("reference")
+    return [*config.get("search", {}), *config.get("final_models", []), *asked, reference]

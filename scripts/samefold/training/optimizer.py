@@ -5,6 +5,7 @@ these small networks spend on arithmetic, and import its compiler, which takes s
 """
 
 from collections.abc import Sequence
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -46,17 +47,19 @@ class FlatOptimizer:
         """Set `gradient` from that of each of `parameters`."""
         torch.cat(self._spaced(slopes), out=self.gradient)
 
-    def step(self) -> None:
-        name = self.recipe.optimizer
-        if name.startswith("Adam"):
-            self.steps += 1
-        for weights, gradient, mean, square, (of_rate, of_decay) in self.parts:
-            lr, decay = self.rate * of_rate, self.decay * of_decay
+    def step(self, *others: Self) -> None:
+        """`others` are those of a stack, with this recipe and rate. They move in the same calls."""
+        name, every = self.recipe.optimizer, (self, *others)
+        torch._foreach_add_(steps := [own.steps for own in every], 1)
+        for parts in zip(*(own.parts for own in every), strict=True):
+            weights, gradient, mean, square, factors = map(list, zip(*parts, strict=True))
+            lr, decay = self.rate * factors[0][0], self.decay * factors[0][1]
             if name == "SGD":
-                weights.mul_(1 - lr * decay).sub_(gradient, alpha=lr)
+                torch._foreach_mul_(weights, 1 - lr * decay)
+                torch._foreach_sub_(weights, gradient, alpha=lr)
             elif name == "RMSprop":
                 rmsprop(
-                    *([weights], [gradient], [square], [], [], [torch.zeros(())]),
+                    *(weights, gradient, square, [], [], [torch.zeros(()) for _ in every]),
                     foreach=False,
                     lr=lr,
                     alpha=0.99,
@@ -67,7 +70,7 @@ class FlatOptimizer:
                 )
             else:
                 (torch._fused_adam_ if name == "Adam" else torch._fused_adamw_)(
-                    *([weights], [gradient], [mean], [square], [], [self.steps]),
+                    *(weights, gradient, mean, square, [], steps),
                     lr=lr,
                     beta1=0.9,
                     beta2=self.recipe.beta2,

@@ -1,7 +1,7 @@
 """Several networks' steps as one.
 
 A small network spends most of a step starting kernels, and a stack starts each once for all its
-members. They keep their own tensors, optimisers and random numbers. For a step, their tensors are
+members. They keep their own tensors, optimiser states and random numbers. For a step, their tensors are
 joined into those of one wide network, as `Network.stackable` describes. So any members can share a
 step, and one that has stopped is simply no longer among them.
 """
@@ -78,8 +78,7 @@ class Joined:
         rows = torch.cat([_padded(own, (len(own), max(self.widths))) for own in X], dim=1)
         truth = torch.stack(list(targets))
         losses = self.widest.perform(self.replay, self._differentiate, rows, truth)
-        for step in self.steps:
-            step.update()
+        self.steps[0].update(*self.steps[1:])
         return losses
 
     def _differentiate(self, rows: Tensor, targets: Tensor) -> Tensor:

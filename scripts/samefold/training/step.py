@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -58,14 +59,15 @@ class Step:
         self.update()
         return loss
 
-    def update(self) -> None:
-        """Move the weights along the optimiser's gradient."""
+    def update(self, *others: Self) -> None:
+        """Move the weights along the optimiser's gradient, and those of a stack's `others`."""
         self.scaler.unscale_(self.optimizer)  # type: ignore[arg-type]
-        if self.measure or self.recipe.grad_clip_norm:
-            self.norms.append(norm := self.optimizer.gradient.norm())
-            if limit := self.recipe.grad_clip_norm:
-                self.optimizer.gradient *= (limit / (norm + 1e-6)).clamp(max=1)
-        self.scaler.step(self.optimizer)  # type: ignore[arg-type]
+        for own in (self, *others):
+            if own.measure or own.recipe.grad_clip_norm:
+                own.norms.append(norm := own.optimizer.gradient.norm())
+                if limit := own.recipe.grad_clip_norm:
+                    own.optimizer.gradient *= (limit / (norm + 1e-6)).clamp(max=1)
+        self.scaler.step(self.optimizer, *(own.optimizer for own in others))  # type: ignore[arg-type]
         self.scaler.update()
 
     def perform(self, replay: Replay, work: Callable[..., Tensor], *inputs: Tensor) -> Tensor:

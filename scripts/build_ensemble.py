@@ -26,7 +26,11 @@ def main(
     account = build_ensemble(files, model, deciding, metric, unit.own_seed)
 
     each = [UnitRecord.load(path) for path in units]
-    outputs = sum(account["weights"][own.model] * np.array(own.test.outputs) for own in each)
+    outputs = sum(
+        account["weights"][candidate] * np.array(tested)
+        for own in each
+        for candidate, tested in ({own.model: own.test.outputs} | own.test.runners_up).items()
+    )
     UnitRecord(
         **unit.place,
         **account,
@@ -34,7 +38,7 @@ def main(
         device=unit.device,
         device_name=device_name(unit.device),
         fitted_on="inner predictions",
-        test=replace(each[0].test, outputs=np.asarray(outputs).tolist()),
+        test=replace(each[0].test, outputs=np.asarray(outputs).tolist(), runners_up={}),
         members_seconds=round(sum(own.seconds + own.tuning_seconds for own in each), 3),
     ).save(record)
 

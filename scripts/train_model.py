@@ -6,7 +6,7 @@ from pathlib import Path
 from samefold.core.software import software
 from samefold.core.storage import read_cache, read_json
 from samefold.fitting.fitter import Fitter
-from samefold.fitting.record import Tested
+from samefold.fitting.record import Tested, runner_up
 from samefold.fitting.unit import final_fit
 from samefold.settings import Deciding, Tuning, Unit
 from samefold.tuning.store import TrialStore
@@ -38,9 +38,14 @@ def main(
         fitted, account = final_fit(
             fitter, searched, read_cache(preprocessors), defined, folds, deciding
         )
-        outputs = fitted.outputs(read_cache(tested).inputs(rows), unit.device)
+        inputs = read_cache(tested).inputs(rows)
+        outputs = fitted.outputs(inputs, unit.device).tolist()
+        others = {
+            runner_up(unit.model, number): own.outputs(inputs, unit.device).tolist()
+            for number, own in fitted.runners_up.items()
+        }
     fitted.save(model)
-    test = Tested(rows.tolist(), labels.y[rows].tolist(), outputs.tolist(), fold.repeat)
+    test = Tested(rows.tolist(), labels.y[rows].tolist(), outputs, fold.repeat, others)
     replace(account, test=test, software=searched["software"] | software()).save(record)
 
 

@@ -27,7 +27,7 @@ from samefold.core.csv_files import write_csv
 from samefold.core.storage import write_cache
 from samefold.explaining.explanation import of_columns
 from samefold.explaining.importance import importance_table
-from samefold.fitting.model_file import write_model
+from samefold.fitting.model_file import packed, write_model
 from samefold.fitting.record import Tested, UnitRecord
 from samefold.folds.listing import rows_table
 from samefold.folds.protocols import make_splits
@@ -96,7 +96,7 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
                 units.append(folder / "work" / f"unit{len(units)}.json")
                 fit = _invented_fit(task, fold, skill, model in networks(), rng)
                 UnitRecord(**place, **fit).save(units[-1])
-                write_model(units[-1].with_suffix(".zip"), {}, _evidence(task, fold))
+                write_model(units[-1].with_suffix(".zip"), packed({}, _evidence(task, fold), {}))
 
     at = {name: folder / "tables" / f"{name}.csv" for name in ("splits", "units", "predictions_t")}
     csv = {

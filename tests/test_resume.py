@@ -97,6 +97,20 @@ def test_the_best_trials_members_are_handed_over_once_and_damage_loses_nothing(f
     assert (late.fitted, path.exists()) == ({}, False)
 
 
+@pytest.mark.parametrize("kept", [0, 2, 9])
+def test_runners_up_are_the_next_best_and_asking_for_more_repeats_no_trial(
+    fitter, fits, tmp_path, kept
+):
+    first = replace(fitter, tuning=Tuning(trials=5, pruning=False, runners_up=kept))
+    result = search(first, TrialStore.of(tmp_path, first, "c"))
+    order = np.argsort([-trial["value"] for trial in result["trials"]], kind="stable").tolist()
+    assert [result["best_trial"], *result["runners_up"]] == order[: 1 + kept]
+    assert set(first.fitted) == set(order[: 1 + kept])
+    more = replace(first, tuning=replace(first.tuning, runners_up=3))
+    assert search(more, TrialStore.of(tmp_path, more, "c"))["runners_up"] == order[1:4]
+    assert len(fits) == 5
+
+
 def test_no_change_of_input_reuses_a_store(fitter, tmp_path):
     (split,) = fitter.data.inner
     changed = [

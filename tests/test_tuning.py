@@ -10,7 +10,10 @@ from sklearn.metrics import f1_score
 from builders import table_of, task_of
 from samefold import SamefoldError, load_model
 from samefold.data.simulate import simulate_scaffolds
+from samefold.fitting import model_file
+from samefold.fitting.ensemble import build_ensemble
 from samefold.fitting.fitter import Fitter
+from samefold.fitting.inner_scores import scores
 from samefold.fitting.unit import final_fit
 from samefold.folds.protocols import make_splits
 from samefold.preprocessing.fold import preprocess_fold
@@ -38,6 +41,27 @@ def run(model, rows=ROWS, inner_folds=1, search=None, deciding=None, **tuning):
         del trial["seconds"]
     fitted, record = final_fit(fitter, result, preprocessors, task, splits, deciding or Deciding())
     return result["trials"], fitted, record, splits.folds[0]
+
+
+@pytest.mark.parametrize("model", ["MLP", "svm"])
+def test_a_runner_up_has_its_trials_score_and_leaves_the_model_as_it_was(model, tmp_path):
+    options = {"inner_folds": 2, "pruning": False, "metric": "log_loss"}
+    trials, kept, *_ = run(model, runners_up=2, **options)
+    alone = run(model, **options)[1]
+    np.testing.assert_array_equal(kept.predict_proba(ROWS), alone.predict_proba(ROWS))
+    assert len(kept.runners_up) == 2
+    for number, own in kept.runners_up.items():
+        score = scores(own.evidence, own.rule, "log_loss", None)["validation_score"]
+        assert score == pytest.approx(trials[number]["value"])
+
+    kept.save(path := tmp_path / "kept.zip")
+    alone.save(tmp_path / "alone.zip")
+    assert load_model(path).predict(ROWS).tolist() == alone.predict(ROWS).tolist()
+    record = build_ensemble({model: path}, tmp_path / "all.zip", Deciding(), "log_loss", 0)
+    candidates = {model: kept} | {f"{model}#{n}": own for n, own in kept.runners_up.items()}
+    expected = sum(record["weights"][n] * own.predict_proba(ROWS) for n, own in candidates.items())
+    np.testing.assert_allclose(load_model(tmp_path / "all.zip").predict_proba(ROWS), expected)
+    assert len(model_file.alone(path)) < 1.01 * (tmp_path / "alone.zip").stat().st_size
 
 
 @pytest.mark.parametrize(("model", "trials"), [("MLP", 3), ("svm", 3), ("logistic_regression", 0)])

@@ -251,6 +251,8 @@ class Tuning:
     start_from_defaults: bool = True
     time_limit: Annotated[float, Meta(gt=0)] | None = None
     """Seconds per search."""
+    runners_up: Count = 0
+    """How many trials after the best are kept, for the ensemble to choose from."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -97,6 +97,21 @@ def test_scrambled_test_rows_change_neither_its_weights_nor_its_rule(results, tm
     np.testing.assert_array_equal(ours.predict_proba(ROWS), other.predict_proba(ROWS))
 
 
+def test_with_runners_up_the_tables_are_those_of_the_saved_one(tmp_path):
+    tuning = {"trials": 4, "runners_up": 2, "pruning": False}
+    asked = ["results/s/tables/ensemble_weights.csv", "results/s/methods.md"]
+    wider = run(tmp_path, ROWS, *asked, tuning=CONFIG["tuning"] | tuning)
+    saved = samefold.load_model(wider / "models/t/p/ensemble/fold_0.zip")
+    own = table(wider, "predictions_t").query("model == 'ensemble'").filter(regex="^p_")
+    np.testing.assert_allclose(saved.predict_proba(ROWS[TEST]), own, atol=1e-5)
+    weights = table(wider, "ensemble_weights").set_index("member")
+    assert (set(weights.index), weights["weight"].sum()) == (set(MEMBERS), pytest.approx(1))
+    of_runners_up = sum(w for name, w in saved.weights.items() if name not in MEMBERS)
+    assert weights["best_trial_weight"].sum() == pytest.approx(1 - of_runners_up)
+    assert of_runners_up > 0
+    assert "up to 2 next best trials" in (wider / "methods.md").read_text()
+
+
 def test_predict_takes_the_ensemble_and_makes_the_one_that_the_workflow_would(results, tmp_path):
     ROWS[:9].to_csv(tmp_path / "new.csv", index=False)
     predicted = predict(results, tmp_path / "new.csv", None, None, tmp_path / "out.csv")

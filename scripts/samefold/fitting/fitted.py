@@ -1,7 +1,7 @@
 """A fitted model with its preprocessing and its decision rule, or an ensemble of such."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -13,7 +13,10 @@ from samefold.core.errors import SamefoldError, listed
 from samefold.fitting import format_1
 from samefold.fitting.member import FAMILIES, Member
 from samefold.fitting.model_file import (
+    MEMBER,
+    RUNNER_UP,
     Archive,
+    packed,
     read_evidence,
     read_manifest,
     read_part,
@@ -89,6 +92,8 @@ class FittedModel(Predictor):
     evidence: Evidence
     basis: str | None = None
     """For a final model, a digest of the data and the settings that it was made from."""
+    runners_up: dict[int, "FittedModel"] = field(default_factory=dict)
+    """The next best trials, by number. Only an ensemble uses them, so they are not loaded."""
 
     @property
     def preprocessors(self) -> list[Transformer]:
@@ -99,6 +104,9 @@ class FittedModel(Predictor):
         return self.rule.calibrated(np.mean(each, axis=0))
 
     def save(self, path: Path) -> None:
+        write_model(path, self._archive())
+
+    def _archive(self) -> bytes:
         if (model := self.model) is None:
             raise SamefoldError("A model of format 1 cannot be saved again. Copy its file.")
         manifest = {
@@ -109,6 +117,7 @@ class FittedModel(Predictor):
             **self.kind.described(),
             "rule": vars(self.rule),
             "basis": self.basis,
+            "runners_up": list(self.runners_up),
             "features": [pre.feature_names for pre, _ in self.members],
         }
         members = [
@@ -116,7 +125,8 @@ class FittedModel(Predictor):
             for pre, member in self.members
         ]
         parts = as_files({"preprocessing": self.whole, "members": members})
-        write_model(path, manifest, self.evidence, parts=parts)
+        others = {RUNNER_UP.format(n): own._archive() for n, own in self.runners_up.items()}
+        return packed(manifest, self.evidence, parts | others)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,7 +152,7 @@ def load_model(path: str | Path) -> Predictor:
     if "weights" not in manifest:
         return _load_one(path, path)
     models = {
-        name: _load_one(io.BytesIO(read_part(path, f"members/{name}.zip")), path)
+        name: _load_one(io.BytesIO(read_part(path, MEMBER.format(name))), path)
         for name, weight in manifest["weights"].items()
         if weight
     }

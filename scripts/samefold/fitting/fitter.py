@@ -22,7 +22,7 @@ class Fitter:
     tuning: Tuning
     data: FoldData
     fitted: dict[int, list[Member]] = field(default_factory=dict, init=False)
-    """The members of the best trial, by its number, which spare the final fit its training."""
+    """The members of the best trials, by their numbers, which spare the final fit its training."""
 
     @cached_property
     def model(self) -> Model:

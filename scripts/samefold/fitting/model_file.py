@@ -1,8 +1,8 @@
 """The zip archive that holds a fitted model.
 
 `manifest.json` says what it is and `inner.npz` has its inner predictions. Then come the files of
-its parts or, for an ensemble, an archive of this kind for each member. Format 1 had one
-`model.pickle` in place of the parts.
+its parts, and an archive of this kind for each runner-up or, in an ensemble, for each member.
+Format 1 had one `model.pickle` in place of the parts.
 """
 
 import io
@@ -20,30 +20,45 @@ from samefold.core.storage import atomic
 from samefold.targets.evidence import Evidence
 
 MODEL_FORMAT = 2
+MEMBER, RUNNER_UP = "members/{}.zip", "runners_up/{}.zip"
 
 Archive = str | Path | IO[bytes]
 
 
-def write_model(
-    path: Path,
-    manifest: Mapping[str, Any],
-    evidence: Evidence,
-    *,
-    parts: Mapping[str, bytes] | None = None,
-    members: Mapping[str, Path] | None = None,
-) -> None:
+def packed(manifest: Mapping[str, Any], evidence: Evidence, parts: Mapping[str, bytes]) -> bytes:
     arrays, stamped = io.BytesIO(), {"format_version": MODEL_FORMAT, **manifest}
     np.savez(arrays, **vars(evidence))
-    contents = {
-        "manifest.json": json.dumps(stamped, indent=1, ensure_ascii=False).encode(),
-        "inner.npz": arrays.getvalue(),
-        **(parts or {}),
-    }
-    with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    described = json.dumps(stamped, indent=1, ensure_ascii=False).encode()
+    return _zipped({"manifest.json": described, "inner.npz": arrays.getvalue(), **parts})
+
+
+def _zipped(contents: Mapping[str, bytes]) -> bytes:
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         for name, content in contents.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
-        for name, member in (members or {}).items():
-            archive.writestr(zipfile.ZipInfo(f"members/{name}.zip"), member.read_bytes())
+            how = zipfile.ZIP_STORED if name.endswith(".zip") else zipfile.ZIP_DEFLATED
+            archive.writestr(zipfile.ZipInfo(name), content, how, 1)
+    return file.getvalue()
+
+
+def write_model(path: Path, archive: bytes) -> None:
+    with atomic(path) as scratch:
+        scratch.write_bytes(archive)
+
+
+def runners_up(path: Path) -> dict[int, bytes]:
+    """The archives of a model's next best trials, by their numbers."""
+    trials = read_manifest(path).get("runners_up", [])
+    return {number: read_part(path, RUNNER_UP.format(number)) for number in trials}
+
+
+def alone(model: Path | io.BytesIO) -> bytes:
+    """A model's archive without its runners-up."""
+    manifest = read_manifest(model)
+    if not (others := [RUNNER_UP.format(number) for number in manifest.pop("runners_up", [])]):
+        return model.read_bytes() if isinstance(model, Path) else model.getvalue()
+    with zipfile.ZipFile(model) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist() if name not in others}
+    return _zipped(parts | {"manifest.json": json.dumps(manifest, indent=1).encode()})
 
 
 def read_part(path: Archive, name: str) -> bytes:

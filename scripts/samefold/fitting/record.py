@@ -10,12 +10,23 @@ from samefold.core.software import software
 from samefold.core.storage import write_json
 
 
+def runner_up(model: str, trial: int) -> str:
+    """Its name among an ensemble's candidates. The best trial has the model's own."""
+    return f"{model}#{trial}"
+
+
+def model_of(candidate: str) -> str:
+    return candidate.partition("#")[0]
+
+
 @dataclass(frozen=True)
 class Tested:
     rows: list[int]
     y: list[int | float]
     outputs: list[list[float]]
     repeat: int = 0
+    runners_up: dict[str, list[list[float]]] = field(default_factory=dict)
+    """Their outputs, by their names as candidates."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def final_fit(
 
     A tuned model is its best trial, seeds included: one member per inner split. Only an untuned
     model that needs no validation rows is fitted on all training rows; it too has a fit per inner
-    split, for its inner predictions.
+    split, for its inner predictions. The runners-up are made as the best trial is.
     """
     unit, data, trial, params = fitter.unit, fitter.data, search["best_trial"], search["params"]
     takes_all = trial is None and fitter.model.family == "conventional"
@@ -44,15 +45,34 @@ def final_fit(
     if not fitter.model.learns:
         deciding = Deciding(coverage=deciding.coverage)
     metric, started = fitter.tuning.metric, time.perf_counter()
-    try:
-        inner = fitter.fitted.get(trial) or list(fitter.members(params, trial or 0))
-        members = list(fitter.fit_many(params, [data.whole], seeds[:1])) if takes_all else inner
+    *of_splits, whole = preprocessors
+
+    def model_of(number: int, own: dict[str, Any], deciding: Deciding) -> FittedModel:
+        inner = fitter.fitted.get(number) or list(fitter.members(own, number))
+        members = list(fitter.fit_many(own, [data.whole], seeds[:1])) if takes_all else inner
         evidence = _evidence(fitter, task, splits, inner, members[0] if takes_all else None)
         rule = data.kind.fit_rule(evidence, deciding, metric, derive_seed(fitter.seed, "rule"))
-        evidence = evidence.mapped(rule.calibrated)
-        own_scores = scores(evidence, rule, metric, data.kind.positive)
+        return FittedModel(
+            name=unit.model,
+            model=fitter.model,
+            kind=data.kind,
+            members=list(zip([whole] if takes_all else of_splits, members, strict=True)),
+            whole=whole,
+            rule=rule,
+            evidence=evidence.mapped(rule.calibrated),
+        )
+
+    try:
+        fitted = model_of(trial or 0, params, deciding)
+        own_scores = scores(fitted.evidence, fitted.rule, metric, data.kind.positive)
+        only_calibrated = Deciding(temperature=deciding.temperature)
+        runners_up = {
+            number: model_of(number, search["trials"][number]["params"], only_calibrated)
+            for number in search.get("runners_up", [])
+        }
     except SamefoldError as error:
         raise SamefoldError(f"{unit.title}: {error}") from error
+    members = [member for _, member in fitted.members]
     if diverged := any(member.diverged for member in members):
         log.warning("%s: training diverged; its best earlier epoch was kept.", unit.title)
 
@@ -65,7 +85,7 @@ def final_fit(
         device=unit.device,
         device_name=device_name(unit.device),
         fitted_on="all training rows" if takes_all else "inner training rows",
-        rule=vars(rule),
+        rule=vars(fitted.rule),
         seconds=round(time.perf_counter() - started, 3),
         params=params,
         trials=search["trials"],
@@ -83,17 +103,7 @@ def final_fit(
         precision=members[0].precision,
         threads=unit.threads,
     )
-    *of_splits, whole = preprocessors
-    fitted = FittedModel(
-        name=unit.model,
-        model=fitter.model,
-        kind=data.kind,
-        members=list(zip([whole] if takes_all else of_splits, members, strict=True)),
-        whole=whole,
-        rule=rule,
-        evidence=evidence,
-    )
-    return fitted, record
+    return replace(fitted, runners_up=runners_up), record
 
 
 def _evidence(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from samefold.contracts.schedule import schedule_of
 from samefold.core.phrases import capitalised, counted, duration, joined, span
+from samefold.fitting.record import model_of
 from samefold.models.space import RANDOM_TRIALS
 from samefold.report.methods_statistics import for_each_target, primary_metrics
 from samefold.results.finished import Results
@@ -146,9 +147,13 @@ def decisions(results: Results) -> Iterator[str]:
             "fitted on inner predictions."
         )
     if candidates := [name for unit in units for name in unit.get("weights", {})]:
+        models, kept = [*map(model_of, candidates)], results.config["tuning"].get("runners_up")
+        trials = ""
+        if models != candidates:
+            trials = f", each with its best trial and up to {counted(kept, 'next best trial')}"
         yield (
             f"The ensemble was a weighted mean of the {' or '.join(w.outputs for w in words)} of "
-            f"{_named(results, candidates)}. "
+            f"{_named(results, models)}{trials}. "
             "In each fold its weights came from greedy selection (Caruana et al., 2004) on the "
             f"{' or '.join(w.ensemble_loss for w in words)} of inner predictions, averaged "
             "over bootstrap resamples."

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from samefold.fitting.record import UnitRecord
+from samefold.fitting.record import UnitRecord, model_of
 from samefold.targets.evidence import Evidence
 from samefold.targets.kind import TargetKind
 
@@ -47,12 +47,18 @@ def inner_predictions_table(
 
 
 def weights_table(units: Records) -> pd.DataFrame:
+    """A model's weight includes that of its runners-up."""
     records = [
-        unit.place | {"member": member, "weight": weight}
+        unit.place
+        | {
+            "member": member,
+            "weight": sum(w for name, w in unit.weights.items() if model_of(name) == member),
+            "best_trial_weight": unit.weights[member],
+        }
         for unit in units
-        for member, weight in unit.weights.items()
+        for member in dict.fromkeys(map(model_of, unit.weights))
     ]
-    return pd.DataFrame(records, columns=[*UNIT, "member", "weight"])
+    return pd.DataFrame(records, columns=[*UNIT, "member", "weight", "best_trial_weight"])
 
 
 def trials_table(units: Records) -> pd.DataFrame:

@@ -1,9 +1,9 @@
 """Several networks' steps as one.
 
 A small network spends most of a step starting kernels, and a stack starts each once for all its
-members. They keep their own tensors, optimiser states and random numbers. For a step, their tensors are
-joined into those of one wide network, as `Network.stackable` describes. So any members can share a
-step, and one that has stopped is simply no longer among them.
+members. They keep their own tensors, optimiser states and random numbers. For a step, their tensors
+are joined into those of one wide network, as `Network.stackable` describes. So any members can
+share a step, and one that has stopped is simply no longer among them.
 """
 
 from collections import defaultdict

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import cycle, islice
 from statistics import mean
 from typing import Any
 
@@ -122,7 +122,7 @@ class _Probe:
         if done < self.trials and seconds < limit:
             seconds = min(limit, seconds + self._later_trials(done, members))
         began = self.clock()
-        for member, split in zip(members, fitter.data.inner, strict=False):
+        for member, split in zip(members, cycle(fitter.data.inner)):
             for rows in (split.X, split.X_val, split.X_val):  # the last stand for the test rows
                 member.outputs(rows, fitter.unit.device)
         return seconds + self.clock() - began
@@ -147,12 +147,13 @@ class _Probe:
         return one - epoch + epoch * all_rows / len(few[0].y) * self._epochs(params, epochs)
 
     def _search(self, limit: float) -> tuple[float, int, list[Member]]:
-        """The time and the number of the trials that ended, and the best one's members."""
+        """The time and the number of the trials that ended, and the best ones' members."""
         fitter = replace(self.fitter, tuning=replace(self.fitter.tuning, time_limit=limit))
         began, trials = self.clock(), search(fitter)["trials"]
         ended = [trial for trial in trials if trial["note"] != OutOfTime.NOTE]
         share = _seconds(ended) / _seconds(trials) if len(ended) < len(trials) else 1
-        return (self.clock() - began) * share, len(ended), next(iter(fitter.fitted.values()), [])
+        kept = [member for own in fitter.fitted.values() for member in own]
+        return (self.clock() - began) * share, len(ended), kept
 
     def _later_trials(self, done: int, members: list[Member]) -> float:
         epochs = mean(len(member.history) for member in members) if members else None

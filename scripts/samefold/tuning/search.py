@@ -26,7 +26,8 @@ Record = dict[str, Any]
 
 
 def search(fitter: Fitter, store: TrialStore | None = None) -> Record:
-    """Run the trials. Returns their records, and the number and parameters of the best.
+    """Run the trials. Returns their records, the number and parameters of the best, and the
+    numbers of the runners-up.
 
     With no trials or nothing to tune, the best trial is None and the parameters are the defaults.
     Trials found in `store` are not run again, and the result is as if none had been there.
@@ -38,6 +39,7 @@ def search(fitter: Fitter, store: TrialStore | None = None) -> Record:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(direction="maximize", pruner=pruner(fitter))
     trials: list[Record] = []
+    leaders: list[Record] = []
     best, shown, left = None, time.monotonic(), tuning.time_limit or math.inf
     for number in range(tuning.trials):
         if best and left <= 0:
@@ -53,9 +55,11 @@ def search(fitter: Fitter, store: TrialStore | None = None) -> Record:
                 store.put(number, record)
         trials.append({key: value for key, value in record.items() if key not in _ONLY_FOR_REPLAY})
         left = 0 if record["note"] == OutOfTime.NOTE else left - record["seconds"]
-        if (best := _best(trials, tuning.metric)) is trials[-1]:
-            fitter.fitted.clear()
-            fitter.fitted.update({number: members} if members else {})
+        leaders = _ranked(trials, tuning.metric)[: 1 + tuning.runners_up]
+        best = leaders[0] if leaders else None
+        fitter.fitted.update({number: members} if members else {})
+        for beaten in fitter.fitted.keys() - {own["trial"] for own in leaders}:
+            del fitter.fitted[beaten]
         log.debug("%s", trials[-1])
         if time.monotonic() - shown > PROGRESS_SECONDS:
             shown = time.monotonic()
@@ -76,6 +80,7 @@ def search(fitter: Fitter, store: TrialStore | None = None) -> Record:
     return {
         "best_trial": best["trial"],
         "params": best["params"],
+        "runners_up": [own["trial"] for own in leaders[1:]],
         "trials": trials,
         "pruning": method(fitter),
     }
@@ -142,6 +147,7 @@ def _objective(judge: Judge, params: Record, fitter: Fitter, members: list[Membe
     return mean_of_splits(scores, fitter.tuning.metric)
 
 
-def _best(trials: list[Record], metric: str) -> Record | None:
+def _ranked(trials: list[Record], metric: str) -> list[Record]:
+    """The complete ones, best first. Of equals, the earlier leads."""
     complete = [trial for trial in trials if trial["value"] is not None]
-    return max(complete, key=lambda trial: signed(trial["value"], metric), default=None)
+    return sorted(complete, key=lambda trial: -signed(trial["value"], metric))

@@ -31,7 +31,8 @@ class TrialStore:
 
         The budget is left out of the key, so that a larger one extends the search.
         """
-        settings = [asdict(fitter.unit), asdict(replace(fitter.tuning, trials=0, time_limit=None))]
+        goal = replace(fitter.tuning, trials=0, time_limit=None, runners_up=0)
+        settings = [asdict(fitter.unit), asdict(goal)]
         about = [SEARCH_FORMAT, code, settings, fitter.data.kind.described()]
         versions = [version("optuna"), library_versions(fitter.model)]
         digest = hashlib.sha256(json.dumps([*about, *versions]).encode())
@@ -56,7 +57,7 @@ class TrialStore:
         write_json(self._path(number), record | {"format_version": SEARCH_FORMAT})
 
     def hand_over(self, fitter: Fitter) -> None:
-        """Leave the best trial's members for the job that makes the final model."""
+        """Leave the best trials' members for the job that makes the final model."""
         if fitter.fitted:
             write_cache(self.folder / "members.pickle", fitter.fitted)
 

@@ -82,29 +82,28 @@ def _named(columns: list[str]) -> list[str]:
     return [name for name in columns if not name.startswith("Unnamed: ")]
 
 
-def _numeric_tables() -> dict[str, dict[str, Any]]:
-    """Those of the suite, by whole groups where they have any."""
+def _suite() -> dict[str, dict[str, Any]]:
+    """Fifteen small scientific tables, in three folds of whole groups where they have any."""
     listing = SHARED / "data/suite/suite.json"
     tables = json.loads(listing.read_text(encoding="utf-8")) if listing.is_file() else []
     return {
         own["name"]: {
             "data": {"path": f"suite/{own['file']}", "ignore": _named(own.get("ignore", []))}
             | ({"group": own["group"]} if own.get("group") else {}),
-            "targets": {"value": {"column": own["target"], "kind": "regression"}},
+            "targets": {"value": {"column": own["target"], "kind": own["kind"]}},
             "protocols": {
                 "tested": {"kind": "grouped" if own.get("group") else "random", "folds": 3}
             },
         }
         for own in tables
-        if own["kind"] == "regression"
     }
 
 
-NUMERIC = _numeric_tables()
+SUITE = _suite()
 
 
 def config_of(name: str, **changes: Any) -> dict[str, Any]:
-    config = (CONFIGS | NUMERIC)[name]
+    config = (CONFIGS | SUITE)[name]
     if not (path := SHARED / "data" / config["data"]["path"]).is_file():
         sys.exit(f"Skipped: there is no {path}. Set SAMEFOLD_SHARED; see docs/performance.md.")
     return {"name": name, **config, "data": config["data"] | {"path": str(path)}, **changes}

@@ -1,8 +1,7 @@
 """AutoGluon on one fold and one core. It needs an older pandas, and so an environment of its own.
 
-It runs the portfolio of its best-quality preset until the time is up, bagged over the given inner
-folds, so that it too validates on unseen groups. Stacking is off: in minutes it would only take
-time from the first layer.
+It runs the `best_quality_v150` preset, bagged over the given inner folds, so that it too validates
+on unseen groups.
 """
 
 import json
@@ -32,10 +31,8 @@ def main(data: str, output: str, seconds: str, metric: str) -> None:
             verbosity=0,
         ).fit(
             training,
-            presets="best_quality",
+            presets="best_quality_v150",
             time_limit=float(seconds),
-            dynamic_stacking=False,
-            num_stack_levels=0,
             num_cpus=1,
             num_gpus=0,
             ag_args_ensemble={"fold_fitting_strategy": "sequential_local"},
@@ -43,6 +40,7 @@ def main(data: str, output: str, seconds: str, metric: str) -> None:
         record = {
             "predicted": predictor.predict(test.drop(columns="label")).tolist(),
             "models": predictor.model_names(),
+            "failed": predictor.model_failures().get("model", pd.Series()).tolist(),
             "seconds": time.process_time() - started,
         }
     Path(output).write_text(json.dumps(record))

@@ -29,6 +29,8 @@ from samefold.tuning.search import search
 POINTS = {"small": (1, 64, 32), "middle": (3, 256, 64), "large": (6, 512, 128)}
 RULES = [Block(columns="Cell Type", encode="binary"), Block(scale="minmax")]
 TRIALS = 30
+STACKS = {"one by one": 1, "a trial": 5, "three trials": 15}
+"""Members in a stack. A study makes the first two; the last is what joining trials would gain."""
 STEPS_OF_SLOW = {"middle": 4, "large": 1}
 """1D_CNN and FT_Transformer take minutes an epoch on a CPU, so they get this many batches."""
 
@@ -119,15 +121,23 @@ def members_epoch(side: str, name: str, device: str, seed: int) -> tuple[float, 
     if side == "theirs":
         rows = [(own.X, own.y, own.X_val, own.y_val) for own in data.inner]
         histories = [PUBLISHED.train(name, params, *own, 4, device)[1]["history"] for own in rows]
-    else:  # a later trial may be pruned, so its members train one by one
-        members = fitter.members(fitter.model.defaults | params, trial=int(side == "alone"))
-        histories = [member.history for member in members]
+    else:
+        size, splits = STACKS[side], data.inner * max(1, STACKS[side] // len(data.inner))
+        seeds, params = (
+            [fitter.fit_seed(0, n) for n in range(len(splits))],
+            fitter.model.defaults | params,
+        )
+        histories = [
+            member.history
+            for at in range(0, len(splits), size)
+            for member in fitter.fit_many(params, splits[at : at + size], seeds[at : at + size])
+        ]
     return (time.process_time() - started) / sum(map(len, histories)), np.nan
 
 
 def stacks(options: argparse.Namespace, device: str) -> None:
     print("\nA member's epoch, of five inner folds that stop early. 2 × 128, batch 64, float32.")
-    for side in ("stacked", "alone"):
+    for side in STACKS:
         ratios = []
         for name in (n for n in ("MLP", "ResNet", "TabNet_Lite") if n in options.networks):
             sides = (partial(members_epoch, own, name, device) for own in (side, "theirs"))

@@ -296,6 +296,7 @@ properties:
         default: true
       start_from_defaults: {type: boolean, default: true}
       time_limit: {type: number, exclusiveMinimum: 0}
+      budget_rows: {type: integer, minimum: 1}
       runners_up: {type: integer, minimum: 0, default: 0}
     required: []
     additionalProperties: false

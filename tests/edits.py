@@ -31,6 +31,7 @@ EDITS = {
     "seed": ("seed", 7),
     "inner folds": ("tuning.inner_folds", 2),
     "trials": ("tuning.trials", 3),
+    "budget rows": ("tuning.budget_rows", 10),
     "runners-up": ("tuning.runners_up", 1),
     "metric": ("tuning.metric", "log_loss"),
     "custom model": ("models", ["bayes"]),

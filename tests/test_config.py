@@ -81,12 +81,19 @@ def test_no_models_means_the_standard_preset_and_a_users_keys_win():
     assert budgets == sorted(set(budgets))
 
 
+@pytest.mark.parametrize("asked", [{"tuning": {"trials": 7}}, {"search": {"svm": {"trials": 7}}}])
+def test_trials_that_a_config_asks_for_do_not_fall_with_the_rows(asked):
+    assert load_study(LEAST).models["svm"].tuning.budget_rows == 1000
+    assert load_study(LEAST | asked).models["svm"].tuning.budget_rows is None
+
+
 @pytest.mark.parametrize("preset", PRESETS)
 def test_on_spectra_a_preset_takes_the_spectral_networks_and_the_same_forest(preset):
     table = LEAST | {"preset": preset}
     models = load_study(table | {"spectra": {"column": "file"}}).models
     assert {name[:5] for name, own in models.items() if own.model.family == "network"} == {"Maldi"}
-    assert models["random_forest"] == load_study(table).models["random_forest"]
+    best_only = load_study(table | {"tuning": {"runners_up": 0}})
+    assert models["random_forest"] == best_only.models["random_forest"]
 
 
 def test_on_spectra_the_epoch_is_chosen_by_log_loss_unless_the_config_says_otherwise():

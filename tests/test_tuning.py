@@ -43,6 +43,13 @@ def run(model, rows=ROWS, inner_folds=1, search=None, deciding=None, **tuning):
     return result["trials"], fitted, record, splits.folds[0]
 
 
+def test_beyond_budget_rows_a_search_runs_its_first_trials_in_proportion():
+    every, *_, fold = run("svm", trials=6)
+    rows = len(fold.train)
+    for budget_rows, expected in {10 * rows: 6, rows: 6, rows // 2: 3, 1: 1}.items():
+        assert run("svm", trials=6, budget_rows=budget_rows)[0] == every[:expected]
+
+
 @pytest.mark.parametrize("model", ["MLP", "svm"])
 def test_a_runner_up_has_its_trials_score_and_leaves_the_model_as_it_was(model, tmp_path):
     options = {"inner_folds": 2, "pruning": False, "metric": "log_loss"}

@@ -251,6 +251,8 @@ class Tuning:
     start_from_defaults: bool = True
     time_limit: Annotated[float, Meta(gt=0)] | None = None
     """Seconds per search."""
+    budget_rows: Positive | None = None
+    """With more training rows than this, the trials fall in proportion."""
     runners_up: Count = 0
     """How many trials after the best are kept, for the ensemble to choose from."""
 

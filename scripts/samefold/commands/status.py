@@ -53,9 +53,8 @@ def status(folder: Path) -> str:
         done, total = done + finished, total + len(units)
         seconds[model] = [trial["seconds"] for trial in trials]
         pending[model] = sum(max(0, budget - len(u.trials)) + 1 for u in units if not u.done)
-        lines.append(
-            [model, f"{finished}/{len(units)}", f"{len(trials)}/{budget * len(units)}", *scores]
-        )
+        planned = sum(len(unit.trials[:budget]) if unit.done else budget for unit in units)
+        lines.append([model, f"{finished}/{len(units)}", f"{len(trials)}/{planned}", *scores])
 
     alive = is_alive(folder.resolve())
     state = "running" if alive else "finished" if done == total > 0 else "not running"

@@ -11,12 +11,12 @@ _FORESTS = {name: {"n_estimators": 100} for name in ("random_forest", "extra_tre
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {
         "models": [*_CHEAP, "MLP"],
-        "tuning": _TUNING | {"inner_folds": 3, "trials": 1, "patience": 10},
+        "tuning": _TUNING | {"trials": 1, "patience": 15},
         "search": _FORESTS | {"MLP": {"max_epochs": 60}},
     },
     "standard": {
         "models": [*_CHEAP, "MLP", "RealMLP"],
-        "tuning": _TUNING | {"trials": 5, "patience": 15},
+        "tuning": _TUNING | {"trials": 5, "patience": 15, "runners_up": 3, "budget_rows": 1000},
         "search": _FORESTS
         | {
             "logistic_regression": {"trials": 10},
@@ -27,7 +27,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "thorough": {
         "models": [*_CHEAP, "knn", "hist_gradient_boosting", "MLP", "ResNet", "RealMLP", "TabM"],
-        "tuning": _TUNING | {"trials": 30},
+        "tuning": _TUNING | {"trials": 30, "runners_up": 3},
         "search": {"RealMLP": {"trials": 10}, "TabM": {"trials": 10}},
     },
 }
@@ -68,7 +68,11 @@ def with_preset(config: Mapping[str, Any]) -> dict[str, Any]:
         preset = preset | {
             "models": [*other["models"], *kept],
             "search": preset["search"] | other["search"],
+            # Models of thousands of bins are too large to keep several of.
+            "tuning": preset["tuning"] | {"runners_up": 0},
         }
+    if any("trials" in (section or {}) for section in (tuning, *own.values())):
+        tuning = {"budget_rows": None} | tuning  # trials that a config asks for are all run
     search = {
         model: {key: v for key, v in narrowed.items() if key != "trials" or key not in tuning}
         for model, narrowed in preset["search"].items()

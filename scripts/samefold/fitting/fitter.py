@@ -1,5 +1,6 @@
 """What a unit's search and its final fit share: the model, the seeds and the score."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -27,6 +28,12 @@ class Fitter:
     @cached_property
     def model(self) -> Model:
         return configured(self.unit.model, self.unit.search, self.unit.custom, type(self.data.kind))
+
+    @property
+    def trials(self) -> int:
+        """How many its search runs."""
+        rows, asked = len(self.data.whole.y), self.tuning.trials
+        return min(asked, math.ceil(asked * (self.tuning.budget_rows or rows) / rows))
 
     @property
     def seed(self) -> int:

@@ -89,7 +89,7 @@ class _Probe:
 
     @property
     def trials(self) -> int:
-        return self.fitter.tuning.trials if self.fitter.model.space else 0
+        return self.fitter.trials if self.fitter.model.space else 0
 
     def points(self) -> Iterator[Params]:
         """Where a search starts, and then random ones."""
@@ -190,7 +190,7 @@ class _Probe:
 def unpruned(fitter: Fitter, steps: int, done: int) -> float:
     """How many whole trials those after the first `done` amount to, each of `steps` epochs or
     splits. The search's own pruner decides, on trials of random merit."""
-    rng, trials = np.random.default_rng(0), min(fitter.tuning.trials, SIMULATED_TRIALS)
+    rng, trials = np.random.default_rng(0), min(fitter.trials, SIMULATED_TRIALS)
     reached = np.ones((math.ceil(SIMULATED_TRIALS / trials), trials), int)
     for own in reached:
         study = optuna.create_study(direction="maximize", pruner=pruner(fitter))
@@ -200,7 +200,7 @@ def unpruned(fitter: Fitter, steps: int, done: int) -> float:
                 trial.report(merit, own[number])
                 own[number] += not (pruned := trial.should_prune())
             study.tell(trial, None if pruned else merit, TrialState.PRUNED if pruned else None)
-    return reached[:, min(done, trials // 2) :].mean() / steps * (fitter.tuning.trials - done)
+    return reached[:, min(done, trials // 2) :].mean() / steps * (fitter.trials - done)
 
 
 def _seconds(trials: list[Params]) -> float:

@@ -41,7 +41,7 @@ def search(fitter: Fitter, store: TrialStore | None = None) -> Record:
     trials: list[Record] = []
     leaders: list[Record] = []
     best, shown, left = None, time.monotonic(), tuning.time_limit or math.inf
-    for number in range(tuning.trials):
+    for number in range(fitter.trials):
         if best and left <= 0:
             break
         # A sampler per trial: what is tried depends on the finished trials and on nothing else.
@@ -64,7 +64,7 @@ def search(fitter: Fitter, store: TrialStore | None = None) -> Record:
         if time.monotonic() - shown > PROGRESS_SECONDS:
             shown = time.monotonic()
             so_far = f", best {tuning.metric} {best['value']:.3f}" if best else ""
-            log.info("%s: %d of %d trials%s", fitter.unit.title, number + 1, tuning.trials, so_far)
+            log.info("%s: %d of %d trials%s", fitter.unit.title, number + 1, fitter.trials, so_far)
 
     if best is None:
         if store:

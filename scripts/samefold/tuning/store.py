@@ -31,7 +31,7 @@ class TrialStore:
 
         The budget is left out of the key, so that a larger one extends the search.
         """
-        goal = replace(fitter.tuning, trials=0, time_limit=None, runners_up=0)
+        goal = replace(fitter.tuning, trials=0, time_limit=None, budget_rows=None, runners_up=0)
         settings = [asdict(fitter.unit), asdict(goal)]
         about = [SEARCH_FORMAT, code, settings, fitter.data.kind.described()]
         versions = [version("optuna"), library_versions(fitter.model)]

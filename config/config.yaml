@@ -1,5 +1,5 @@
 # The default study: offline, on SIMULATED scaffolds, in about a minute on two cores.
-# It shows the workflow, and says nothing about which model is best. README.md explains the keys.
+# It shows the workflow, and says nothing about which model is best. config/README.md explains the keys.
 name: simulated_scaffolds
 seed: 42
 

@@ -27,24 +27,11 @@ from samefold.preprocessing.fold import preprocess_fold
 from samefold.targets.task import Task
 
 FORESTS = {"classification": ExtraTreesClassifier, "regression": ExtraTreesRegressor}
-_FIRST_MODELS = "logistic_regression svm random_forest extra_trees lightgbm MLP RealMLP"
 BUDGETS: dict[str, dict[str, Any]] = {
     "standard": {"preset": "standard"},
     "quick": {"preset": "quick"},
     # The settings that `standard` had in the first release.
-    "version_1": {
-        "models": ["majority", *_FIRST_MODELS.split(), "ensemble"],
-        "tuning": {"inner_folds": 5, "fewer_inner_folds": True, "stopping_metric": "log_loss"}
-        | {"trials": 5, "patience": 15},
-        "search": {
-            "logistic_regression": {"trials": 10},
-            "svm": {"trials": 10},
-            "random_forest": {"n_estimators": 100},
-            "extra_trees": {"n_estimators": 100},
-            "MLP": {"trials": 3, "max_epochs": 60},
-            "RealMLP": {"trials": 1, "hidden_dim": 128, "batch_size": 128, "max_epochs": 48},
-        },
-    },
+    "version_1": {"preset": "standard", "tuning": {"runners_up": 0, "budget_rows": None}},
 }
 Row = dict[str, Any]
 

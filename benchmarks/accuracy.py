@@ -31,7 +31,7 @@ BUDGETS: dict[str, dict[str, Any]] = {
     "standard": {"preset": "standard"},
     "quick": {"preset": "quick"},
     # The settings that `standard` had in the first release.
-    "version_1": {"preset": "standard", "tuning": {"runners_up": 0, "budget_rows": None}},
+    "version_1": {"preset": "standard", "tuning": {"runners_up": 0, "budget_rows": 10**9}},
 }
 Row = dict[str, Any]
 

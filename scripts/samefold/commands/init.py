@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 MINUTES = 30
 """The longest that a first run should take."""
-SECONDS_PER_FOLD = {"standard": 35, "quick": 10}
+SECONDS_PER_FOLD = {"standard": 35, "quick": 18}
 """For each preset, on 1,000 rows and one core."""
 MOST_GRADES, ROWS_PER_GRADE = 10, 3
 ROUNDS = 4

@@ -139,6 +139,12 @@ properties:
           enum: [log, none]
           default: none
           type: string
+        bounds:
+          type: array
+          items:
+            type: [number, 'null']
+          maxItems: 2
+          minItems: 2
         cut:
           uniqueItems: true
           type: array
@@ -256,6 +262,17 @@ properties:
           type: [string, integer]
         default: []
       replicates: {type: string, minLength: 1}
+    required: []
+    additionalProperties: false
+  accept:
+    type: object
+    properties:
+      leak:
+        type: array
+        items: {type: string, minLength: 1}
+      unreadable:
+        type: array
+        items: {type: string, minLength: 1}
     required: []
     additionalProperties: false
   preset:

@@ -25,8 +25,9 @@ SPLITS = FILES.of_protocol("splits.pickle")
 MATRICES = FILES.of_protocol("fold_{fold}/matrices.pickle")
 RECORD = FILES.of_unit("unit.json")
 LEVELS = FILES.work("levels.pickle")
-# Nothing trains until every split and every model of the study has passed its checks.
-CHECKS = [FILES.table("splits"), FILES.work("models_checked.json")]
+ANSWERED = FILES.work("answered.json")
+# Nothing trains until the data, every split and every model of the study have passed their checks.
+CHECKS = [ANSWERED, FILES.table("splits"), FILES.work("models_checked.json")]
 CHECKS += [FILES.table("variant_splits")] if PLAN.variants else []
 CHECKS += [LEVELS] if STUDY.subgroups else []
 

@@ -102,6 +102,26 @@ rule audit_data:
         **SMALL,
         gpu=0,
     params:
-        job=job("audit_data", "protocols", "validation", "seed"),
+        job=job("audit_data", "protocols", "validation", "seed", "accept"),
+    shell:
+        "{params.job} {log:q}"
+
+
+# Fails while the audit has a finding that would make the scores wrong.
+rule require_answers:
+    input:
+        audit=FILES.audit,
+    output:
+        record=ANSWERED,
+    log:
+        FILES.log("require_answers"),
+    localrule: True
+    conda:
+        "../envs/base.yaml"
+    resources:
+        **SMALL,
+        gpu=0,
+    params:
+        job=job("require_answers"),
     shell:
         "{params.job} {log:q}"

@@ -4,7 +4,7 @@ rule make_folds:
         task=FILES.task(),
         given=lambda wildcards: PLAN.other_table(wildcards.protocol),
         # The audit explains a split that fails.
-        after=FILES.audit,
+        after=ANSWERED,
     output:
         splits=SPLITS,
     log:

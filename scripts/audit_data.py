@@ -23,10 +23,11 @@ def main(
     protocols: dict[str, Protocol],
     validation: Validation,
     seed: int,
+    accept: dict[str, list[str]],
 ) -> None:
     data, defined = read_cache(table), [read_cache(path) for path in tasks]
     fold_files = {path.stem: read_cache(path) for path in given}
-    findings = audit(data, defined, list(protocols.values()), validation, seed, fold_files)
+    findings = audit(data, defined, list(protocols.values()), validation, seed, fold_files, accept)
     write_json(record, {"findings": [asdict(finding) for finding in findings]})
     write_text(text, readable := summary(data, defined, findings))
     if quality and examples:

@@ -19,7 +19,6 @@ def main(
     seed: int,
 ) -> None:
     data, defined = read_cache(table), read_cache(task)
-    data.require_readable(defined.features)
     assignments = read_cache(given[0]) if given else None
     write_cache(splits, make_splits(data, defined, protocol, validation, seed, assignments))
 

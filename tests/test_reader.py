@@ -207,7 +207,7 @@ def test_cells(column, cells, expected):
 
 def test_stray_text_among_numbers_is_named_cell_by_cell_with_its_remedies(column):
     cells = ["1", "<0.5", "2.5", "12 (approx.)", "3"]
-    named = r"'<0.5' on line 3, '12 \(approx.\)' on line 5 of data.csv.*data.stray_text"
+    named = r"(?s)'<0.5' on line 3, '12 \(approx.\)' on line 5 of data.csv.*data.stray_text"
     with pytest.raises(SamefoldError, match=named):
         column(cells)
     assert column(cells, stray_text="missing") == [1, None, 2.5, None, 3]
@@ -231,7 +231,7 @@ def test_no_number_is_invented_from_a_cell_that_holds_none_or_two(column, cell):
     ],
 )
 def test_an_ambiguous_column_asks_and_the_answer_settles_it(column, cells, key, value, first):
-    with pytest.raises(SamefoldError, match=rf"'{cells[0]}' on line 2.*data\.{key}"):
+    with pytest.raises(SamefoldError, match=rf"(?s)'{cells[0]}' on line 2.*data\.{key}"):
         column(cells)
     assert column(cells, **{key: value})[0] == first
 

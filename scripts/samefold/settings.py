@@ -90,6 +90,14 @@ class Ends(TypedDict, total=False):
 
 Limits = Annotated[Ends, Meta(extra_json_schema={"minProperties": 1})]
 
+
+class Accept(TypedDict, total=False):
+    """What a study goes on in spite of, by the kind of finding."""
+
+    unreadable: list[Text]
+    leak: list[Text]
+
+
 FILE_COLUMN = "source_file"
 """Of a table that was joined from several files: the one that each row came from."""
 FINAL = "all rows"
@@ -124,6 +132,8 @@ class Reading:
     types: dict[str, Literal["number", "date", "text"]] = field(default_factory=dict)
     replace: dict[str, Label | dict[str, Label | None] | None] = field(default_factory=dict)
     stray_text: Strays | dict[str, Strays] = "refuse"
+    accepted: Annotated[list[str], Derived] = field(default_factory=list)
+    """The columns of `accept.unreadable`."""
 
     def for_other_files(self) -> "Reading":
         """What holds for any file of the study: the meaning of cells, not the layout."""
@@ -191,6 +201,7 @@ class Target:
     column: Text
     kind: Literal["classification", "regression"] = "classification"
     transform: Literal["none", "log"] = "none"
+    bounds: Annotated[list[float | None], Meta(min_length=2, max_length=2)] | None = None
     cut: Annotated[list[float], Distinct] | None = None
     metric: str | None = None
     ordinal: bool | list[Label] = False
@@ -453,6 +464,7 @@ class Config(General):
     targets: Annotated[dict[Name, Target], Filled]
     protocols: Annotated[dict[Name, Protocol], Filled] | None = None
     spectra: SpectraSection | None = None
+    accept: Accept | None = None
     preset: Literal["quick", "standard", "thorough"] | None = None
     models: Names | None = None
     custom_models: dict[Name, Custom] | None = None

@@ -1,6 +1,5 @@
 """All the checks on one study, and their summary."""
 
-import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -14,9 +13,9 @@ from samefold.audit.numbers import number_findings
 from samefold.audit.series import dragged_series
 from samefold.audit.uninformative import empty_columns, huge_values, identifiers
 from samefold.core.errors import SamefoldError
-from samefold.core.findings import KINDS, Finding, config_line, said_once
+from samefold.core.findings import KINDS, Finding, config_line, described, said_once, with_accepted
+from samefold.core.names import matching_columns
 from samefold.core.phrases import counted
-from samefold.data.names import matching_columns
 from samefold.data.table import Table
 from samefold.folds.checks import identical_protocols
 from samefold.folds.protocols import make_splits
@@ -31,6 +30,7 @@ def audit(
     validation: Validation,
     seed: int,
     given: Mapping[str, Table],
+    accept: Mapping[str, list[str]] = {},
 ) -> list[Finding]:
     """`given` holds the fold file of each protocol that has one.
 
@@ -45,7 +45,7 @@ def audit(
         or (finding.code == "missing.gap_code" and targets.intersection(finding.columns))
         or not (finding.kind == "unreadable" or finding.code == "missing.gap_code")
     ]
-    unread = {name for f in findings if f.kind == "unreadable" for name in f.columns}
+    unread = {name for f in findings if f.stops for name in f.columns}
     for task in tasks:
         made, own = [], list(task.findings)
         for protocol in protocols:
@@ -90,7 +90,8 @@ def audit(
             findings += other_stage(
                 table.spectra.records, other.spectra and other.spectra.records, subject
             )
-    return sorted(said_once(_merged(findings)), key=lambda finding: KINDS.index(finding.kind))
+    findings = with_accepted(_merged(findings), accept)
+    return sorted(said_once(findings), key=lambda finding: KINDS.index(finding.kind))
 
 
 def _is_of_spare_columns(
@@ -139,13 +140,6 @@ def _merged(findings: Sequence[Finding]) -> list[Finding]:
     return list(unique.values())
 
 
-def described(finding: Finding, with_target: bool = False) -> str:
-    about = f" ({finding.target})" if finding.target and with_target else ""
-    text = f"{finding.kind}{about}: {finding.message}"
-    text = textwrap.fill(text, 100, subsequent_indent="    ", break_on_hyphens=False)
-    return f"{text}\n    > {finding.remedy}" if finding.remedy else text
-
-
 def summary(table: Table, tasks: Sequence[Task], findings: Sequence[Finding]) -> str:
     lines = [f"{table.source}: {len(table)} rows, {table.values.shape[1]} columns."]
     for task in tasks:
@@ -159,7 +153,7 @@ def summary(table: Table, tasks: Sequence[Task], findings: Sequence[Finding]) ->
         lines.append(f"{task.name}: {len(task.rows)} rows{groups}, {about}, {width}.")
     lines.append("")
     lines += [described(finding, len(tasks) > 1) for finding in findings]
-    remedies = any(finding.remedy for finding in findings)
+    remedies = any(finding.ways_out for finding in findings)
     closing = (
         "\nA line after > can be added, as it is, to the end of the config." if remedies else ""
     )

@@ -13,7 +13,7 @@ import pandas as pd
 from samefold.audit.association import codes_of, counts_of, one_of_each_group
 from samefold.audit.class_sizes import BATCH_NAME
 from samefold.core.findings import Finding
-from samefold.data.names import folded
+from samefold.core.names import folded
 from samefold.data.table import Table
 from samefold.settings import FILE_COLUMN
 from samefold.targets.task import Task

@@ -4,11 +4,14 @@ from decimal import Decimal
 
 import pandas as pd
 
-from samefold.data.names import folded, matching_columns
+from samefold.core.names import folded, matching_columns
+from samefold.data.table import Table
 from samefold.reading.tables.grid import as_text
 
 Typed = dict[str, list[str]]
 """A table's columns as they were typed."""
+NewData = tuple[Table, Typed, Typed]
+"""As it is read; the column `spectrum`, if there are files; and the input's own columns."""
 SPREADSHEET_DIGITS = 15
 
 

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 import yaml
 
-from samefold.audit.audit import audit, described, summary
+from samefold.audit.audit import audit, summary
 from samefold.commands.init_spectra import find_spectra, for_resistance, label_files
 from samefold.config.dotted import merge
 from samefold.config.study import Study, load_study
 from samefold.core.errors import SamefoldError, listed, quoted
-from samefold.core.findings import Code, Finding
+from samefold.core.findings import Code, Finding, described
 from samefold.core.phrases import duration
 from samefold.data.labels import label_key
 from samefold.data.table import Table

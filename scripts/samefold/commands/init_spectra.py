@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from samefold.core.errors import SamefoldError
+from samefold.core.names import folded, matching_columns
 from samefold.data.drift import evenly
-from samefold.data.names import folded, matching_columns
 from samefold.data.table import Table
 from samefold.reading.spectra.locator import SUFFIXES, Locator, home_of
 from samefold.reading.spectra.prepare import stage_of

@@ -1,43 +1,33 @@
 """`samefold predict`: a study's final model, applied to new rows or new spectra."""
 
 import logging
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from samefold.audit.drift import other_stage
-from samefold.commands.carried import Typed, for_spreadsheet, id_of, with_input
+from samefold.commands.carried import for_spreadsheet, id_of, with_input
 from samefold.commands.final_models import FinalModels
+from samefold.commands.new_rows import new_rows
+from samefold.commands.new_spectra import new_spectra
 from samefold.commands.units import check_units
 from samefold.core.csv_files import write_csv
 from samefold.core.errors import SamefoldError, suggestion
 from samefold.core.findings import Finding, units_of
 from samefold.core.folder import Folder
 from samefold.core.storage import checksum
-from samefold.data.names import find_columns, matching_columns
 from samefold.data.table import Table
 from samefold.fitting.fitted import load_model
 from samefold.preprocessing.spectrum_scaler import SpectrumScaler
-from samefold.reading.spectra.collection import with_spectra
-from samefold.reading.spectra.locator import Locator, home_of, spectrum_files
-from samefold.reading.spectra.matrix import count_spectra, spectrum_names
 from samefold.reading.spectra.spectrum_file import load_spectrum
-from samefold.reading.tables.table_file import load_table, typed_columns
 from samefold.report.spreadsheet import write_workbook
 from samefold.results.finished import Results
-from samefold.settings import (
-    Reading,
-    Spectra,
-)
 from samefold.targets.isolates import one_per_isolate
 
 log = logging.getLogger(__name__)
 
 SPREADSHEET_COLUMNS = 16_384
-NewData = tuple[Table, Typed, Typed]
-"""As it is read; the column `spectrum`, if there are files; and the input's own columns."""
 
 
 def predict(
@@ -63,9 +53,9 @@ def predict(
 
     # First, so that a fault in the file shows before a long fit.
     table, names, typed = (
-        _new_spectra(results, data)
+        new_spectra(results, data)
         if results.config["spectra"]
-        else _new_rows(results, target, data, sheet)
+        else new_rows(results, target, data, sheet)
     )
     replicates = (results.config["spectra"] or {}).get("replicates")
     names = id_of(typed, results.config["selection"].get("id") or replicates) | names
@@ -157,73 +147,3 @@ def _is_spectrum(path: Path) -> bool:
         return len(load_spectrum(path).mz) > 0
     except SamefoldError:
         return False
-
-
-def _new_rows(results: Results, target: str, path: Path, sheet: str | None) -> NewData:
-    """Read with the study's own words for gaps, and with each feature as the kind it was there."""
-    kinds = results.provenance["targets"][target]["feature_columns"]
-    reading = replace(
-        Reading(**results.config["reading"]).for_other_files(), sheet=sheet, types=kinds
-    )
-    if not isinstance(reading.missing, list):
-        reading = replace(
-            reading, missing=results.provenance["gaps_among_text"] | (reading.missing or {})
-        )
-    table = load_table(path, reading, strict=False)
-    needed = [name for name in kinds if name not in results.held_out(target, results.headline)]
-    table.require_readable(list(find_columns(needed, list(table.values), table.source).values()))
-    table = replace(table, findings=[f for f in table.findings if f.kind != "unreadable"])
-    return table, {}, typed_columns(path, reading)
-
-
-def _new_spectra(results: Results, path: Path) -> NewData:
-    """From a matrix if the study had one; else a folder, a table that names files, or one file."""
-    source, how = Spectra(**results.config["spectra"] | {"leave_out": []}), results.preparation
-    if source.matrix:
-        listing = _listing(path, [str(row) for row in range(count_spectra(path))])
-        table = with_spectra(listing, replace(source, matrix=str(path)), how, strict=False)
-        return table, {}, spectrum_names(path, listing)
-    typed: Typed = {}
-    lines = None
-    if path.is_dir():
-        files = list(spectrum_files(path))
-        bruker = {file.parent for file in files if file.name == "fid"}
-        files = [f for f in files if f.name == "fid" or bruker.isdisjoint(f.parents)]
-        root, names = path, [str(file.relative_to(path)) for file in files]
-    else:
-        names, typed, lines = _named_in(path, str(source.column))
-        root = path.parent if lines is None else _root_of(names, path, Path(source.root))
-    if not names:
-        raise SamefoldError(f"There is no spectrum under {path}.")
-    source = replace(source, root=str(root), column="spectrum")
-    isolates = {name: typed[name] for name in matching_columns(source.replicates or "", typed)}
-    listing = _listing(path, names, isolates, lines)
-    return with_spectra(listing, source, how, strict=False), {"spectrum": names}, typed
-
-
-def _root_of(names: list[str], table: Path, studied: Path) -> Path:
-    """The first that has most of them: near the table, a folder named like the study's, or else
-    the table's own; or the study's. DRIAMS has each spectrum in three folders."""
-    roots = [home_of(table) / studied.name, table.parent, studied.expanduser()]
-    best, most = studied, 0
-    for root in roots:
-        if most < len(names) and (found := len(list(Locator(root).located(names)))) > most:
-            best, most = root, found
-    return best
-
-
-def _named_in(path: Path, column: str) -> tuple[list[str], Typed, np.ndarray | None]:
-    """The spectra that a table names, with its columns and lines; or else the file itself."""
-    try:
-        table = load_table(path, Reading())
-        names = table.text[table.column(column, "spectra.column")].tolist()
-    except SamefoldError:
-        return [path.name], {}, None
-    return names, typed_columns(path, Reading()), table.lines
-
-
-def _listing(
-    path: Path, names: list[str], more: Typed | None = None, lines: np.ndarray | None = None
-) -> Table:
-    cells = pd.DataFrame({"spectrum": names, **(more or {})})
-    return Table(path.name, cells, cells, np.zeros(len(names), int) if lines is None else lines)

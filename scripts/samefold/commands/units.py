@@ -3,7 +3,7 @@
 import logging
 
 from samefold.core.errors import listed
-from samefold.data.names import find_columns
+from samefold.core.names import find_columns
 from samefold.data.table import Table
 from samefold.fitting.fitted import Predictor
 from samefold.preprocessing.moved import moved_columns

@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
-from samefold.config.dotted import combined
 from samefold.core.errors import SamefoldError
+from samefold.core.findings import combined
 
 
 def check_config_file(path: Path) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from samefold.core.errors import SamefoldError
-from samefold.core.findings import BY_COLUMN
+from samefold.core.findings import BY_COLUMN, combined
 from samefold.settings import OTHER_COLUMNS
 
 
@@ -37,15 +37,6 @@ def merge(config: dict[str, Any], key: str, value: Any) -> None:
     if by_column and not (old is None or isinstance(old, dict)):
         old = {OTHER_COLUMNS: old}
     node[path[-1]] = combined(old, value)
-
-
-def combined(old: Any, new: Any) -> Any:
-    if isinstance(new, list) and old is not None:
-        old = old if isinstance(old, list) else [old]
-        return [*old, *(item for item in new if item not in old)]
-    if isinstance(old, dict) and isinstance(new, dict):
-        return old | {key: combined(old.get(key), value) for key, value in new.items()}
-    return new
 
 
 def _composed(value: Any) -> Any:

@@ -94,6 +94,7 @@ class Study(General):
     ablations: Ablations | None = None
     learning_curve: LearningCurve | None = None
     subgroups: list[str] = field(default_factory=list)
+    accept: dict[str, list[str]] = field(default_factory=dict)
     style: Style = field(default_factory=Style)
 
 
@@ -116,10 +117,11 @@ def load_study(config: Mapping[str, Any]) -> Study:
     _check_names(config, list(models))
     statistics = Statistics(**{"reference": _reference(models)} | config.get("statistics", {}))
     known = {"models": list(models), "protocols": list(protocols)}
+    accept = config.get("accept", {})
     study = Study(
         **vars(_section(General, config)),
         source=_source(data),
-        reading=_section(Reading, data),
+        reading=replace(_section(Reading, data), accepted=accept.get("unreadable", [])),
         spectra=_spectra(config),
         preparation=_section(Preparation, config.get("spectra", {})),
         selection=replace(_section(Selection, data), group=group, ignore=_not_features(config)),
@@ -136,6 +138,7 @@ def load_study(config: Mapping[str, Any]) -> Study:
             LearningCurve, "learning_curve", config, known, models=[statistics.reference]
         ),
         subgroups=config.get("subgroups", []),
+        accept=accept,
         style=Style(**config.get("figures", {})),
     )
     check_threshold(study.deciding, targets)

@@ -1,11 +1,14 @@
 """Something about the data or the splits that the user should know, and that goes on record."""
 
 import json
+import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any, Literal, get_args
 
-from samefold.core.errors import quoted
+from samefold.core.errors import SamefoldError, quoted
+from samefold.core.names import matching_columns
 
 Code = Literal[
     "unreadable.stray_text",
@@ -14,7 +17,13 @@ Code = Literal[
     "unreadable.decimal_mark",
     "unreadable.date_order",
     "unreadable.units",
+    "unreadable.swapped_dates",
+    "unreadable.superscripts",
+    "unreadable.gap_code",
+    "unreadable.percent",
+    "unreadable.type",
     "leak.column",
+    "leak.mass_range",
     "leak.one_class",
     "leak.suspected",
     "identifier.column",
@@ -88,6 +97,14 @@ Code = Literal[
     "reading.cut_short",
     "reading.several_spectra",
     "reading.short_range",
+    "reading.superscripts",
+    "reading.gap_code",
+    "reading.percent",
+    "reading.leading_zeros",
+    "reading.not_bins",
+    "reading.absent_peaks",
+    "reading.common_range",
+    "reading.patients",
 ]
 """What a finding is about, for programs. Its kind is the part before the dot; gravest first."""
 BY_COLUMN = ("missing", "stray_text", "decimal", "day_first")
@@ -95,6 +112,11 @@ BY_COLUMN = ("missing", "stray_text", "decimal", "day_first")
 KINDS = tuple(dict.fromkeys(code.partition(".")[0] for code in get_args(Code)))
 GRAVE = ("unreadable", "leak", "identifier", "group_spelling", "confounded", "drift")
 """The kinds that may bear on the scores."""
+STOPS = frozenset(
+    {code for code in get_args(Code) if code.startswith("unreadable.")}
+    | {"leak.column", "leak.mass_range"}
+)
+"""These would make the scores wrong, so nothing trains until each is put right or accepted."""
 LEAVES_ROWS_OUT: frozenset[Code] = frozenset(
     {
         "selection.rows_left_out",
@@ -137,6 +159,21 @@ def config_line(key: str, value: object) -> str:
     return f"{key}: {json.dumps(value, ensure_ascii=False)}"
 
 
+def _setting(line: str) -> tuple[str, Any]:
+    key, _, value = line.partition(": ")
+    return key, json.loads(value)
+
+
+def combined(old: Any, new: Any) -> Any:
+    """The value of a key that two such lines set: lists and mappings are added to."""
+    if isinstance(new, list) and old is not None:
+        old = old if isinstance(old, list) else [old]
+        return [*old, *(item for item in new if item not in old)]
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {key: combined(old.get(key), value) for key, value in new.items()}
+    return new
+
+
 @dataclass(frozen=True)
 class Finding:
     code: Code
@@ -149,6 +186,10 @@ class Finding:
     """The config line that resolves the finding, or overrides the guess."""
     target: str | None = None
     details: dict[str, Any] = field(default_factory=dict)
+    alternatives: list[str] = field(default_factory=list)
+    """Further config lines, of which any one resolves it."""
+    accepted: bool = False
+    """Whether the config's `accept` lets the study go on in spite of it."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", self.code.partition(".")[0])
@@ -156,11 +197,55 @@ class Finding:
     @property
     def setting(self) -> tuple[str, Any]:
         """The remedy's key and value."""
-        key, _, value = (self.remedy or ": null").partition(": ")
-        return key, json.loads(value)
+        return _setting(self.remedy or ": null")
+
+    @property
+    def stops(self) -> bool:
+        return self.code in STOPS and not self.accepted
+
+    @property
+    def subjects(self) -> list[str]:
+        """What `accept` has to name."""
+        return self.columns or [self.code.partition(".")[2]]
+
+    @property
+    def ways_out(self) -> list[str]:
+        """Config lines. The last of a finding that stops the run accepts it as it is."""
+        lines = [*filter(None, [self.remedy]), *self.alternatives]
+        return lines + [config_line(f"accept.{self.kind}", self.subjects)] * self.stops
 
     def __str__(self) -> str:
         return f"{self.message} Config: {self.remedy}" if self.remedy else self.message
+
+
+def with_accepted(findings: Iterable[Finding], accept: Mapping[str, list[str]]) -> list[Finding]:
+    """`accept` has the names that the config lists, by the kind of finding."""
+    return [
+        replace(finding, accepted=True)
+        if finding.stops
+        and all(matching_columns(name, accept.get(finding.kind, [])) for name in finding.subjects)
+        else finding
+        for finding in findings
+    ]
+
+
+def described(finding: Finding, with_target: bool = False) -> str:
+    """For a terminal, with each way out on a line of its own."""
+    about = f" ({finding.target})" if finding.target and with_target else ""
+    text = f"{finding.kind}{about}{', accepted' * finding.accepted}: {finding.message}"
+    text = textwrap.fill(text, 100, subsequent_indent="    ", break_on_hyphens=False)
+    return "\n    > ".join([text, *finding.ways_out])
+
+
+def require_settled(findings: Iterable[Finding]) -> None:
+    """Raise if any of them stops a run."""
+    if waiting := said_once(finding for finding in findings if finding.stops):
+        told = ("\n    > ".join([finding.message, *finding.ways_out]) for finding in waiting)
+        raise SamefoldError(
+            "\n".join(told) + "\nThat would make the scores wrong. To go on, add one line after > "
+            f"{'for each finding ' * (len(waiting) > 1)}to the end of the config. The last takes "
+            "the data as they are, and the answer and the Methods will say so."
+        )
 
 
 def said_once(findings: Iterable[Finding]) -> list[Finding]:
@@ -170,7 +255,7 @@ def said_once(findings: Iterable[Finding]) -> list[Finding]:
         key = finding.setting[0]
         of_a_column = len(finding.columns) == 1 and key in _ADDED_UP
         wordings = alike.setdefault(
-            (finding.code, finding.target, key) if of_a_column else number, {}
+            (finding.code, finding.target, key, finding.accepted) if of_a_column else number, {}
         )
         wording = finding.message.replace(repr(finding.columns[0]), "") if of_a_column else ""
         if wording not in wordings and len(wordings) == MOST_WORDINGS:
@@ -183,20 +268,27 @@ def _as_one(findings: list[Finding]) -> Finding:
     first, columns = findings[0], list(dict.fromkeys(f.columns[0] for f in findings if f.columns))
     if len(findings) == 1:
         return first
-    key, value = first.setting
-    if first.kind == "reading" and len(columns) > MOST_CONFIRMED:
-        key = ""
-    if key:
-        by_column = (pair for finding in findings for pair in finding.setting[1].items())
-        value = dict(by_column) if isinstance(value, dict) else columns
+    confirms = first.kind == "reading" and len(columns) > MOST_CONFIRMED
+    remedies = _added_up([[finding.remedy] if finding.remedy else [] for finding in findings])
     return replace(
         first,
         columns=columns,
         message=first.message + f" Likewise for {quoted(columns[1:], 5)}." * (len(columns) > 1),
         rows=sorted({row for finding in findings for row in finding.rows}),
-        remedy=config_line(key, value) if key else None,
+        remedy=remedies[0] if remedies and not confirms else None,
         details={},
+        alternatives=_added_up([finding.alternatives for finding in findings]),
     )
+
+
+def _added_up(lines: list[list[str]]) -> list[str]:
+    """One line for each key that every finding has a line for."""
+    settings = [dict(map(_setting, of_one)) for of_one in lines]
+    return [
+        config_line(key, reduce(combined, (setting[key] for setting in settings)))
+        for key in settings[0]
+        if all(key in setting for setting in settings)
+    ]
 
 
 def with_code(stored: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from samefold.core.errors import SamefoldError, listed, quoted, suggestion
 from samefold.core.findings import Finding
-from samefold.data.names import folded
+from samefold.core.names import folded
 from samefold.data.table import Table
 from samefold.settings import Group
 

@@ -7,7 +7,7 @@ from decimal import Decimal, InvalidOperation
 
 from samefold.core.errors import SamefoldError, listed, suggestion
 from samefold.core.findings import Finding, config_line
-from samefold.data.names import folded
+from samefold.core.names import folded
 from samefold.settings import Label
 
 Key = Decimal | str

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from samefold.core.errors import SamefoldError, listed
-from samefold.core.findings import Finding, said_once, units_of
+from samefold.core.findings import Finding, require_settled, units_of
+from samefold.core.names import find_column, matching_columns
 from samefold.data.binned import BinnedSpectra
-from samefold.data.names import find_column, matching_columns
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,4 @@ class Table:
     def require_readable(self, columns: Sequence[str]) -> None:
         """Raise, naming the cells, if any of these columns could not be read without asking."""
         used = set(columns)
-        faults = [f for f in self.findings if f.kind == "unreadable" and f.columns[0] in used]
-        if faults:
-            raise SamefoldError("\n".join(map(str, said_once(faults))))
+        require_settled(f for f in self.findings if f.kind == "unreadable" and f.columns[0] in used)

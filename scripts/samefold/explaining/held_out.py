@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from samefold.core.names import find_columns
 from samefold.core.seeds import derive_seed
-from samefold.data.names import find_columns
 from samefold.data.table import Table
 from samefold.fitting.fitted import Predictor
 from samefold.folds.splits import Splits

@@ -6,9 +6,9 @@ import numpy as np
 
 from samefold.core.errors import SamefoldError, listed
 from samefold.core.findings import Finding
+from samefold.core.names import folded
 from samefold.core.seeds import derive_seed
 from samefold.data.labels import label_key, spellings
-from samefold.data.names import folded
 from samefold.data.table import Table
 from samefold.folds.allocation import held_out_sets
 from samefold.folds.splits import Fold, Partition, partition

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from samefold.data.names import find_columns
+from samefold.core.names import find_columns
 from samefold.preprocessing.blocks import ColumnPlan
 from samefold.preprocessing.categorical import CategoricalColumn
 from samefold.preprocessing.numeric import NumericColumns, numbers_of, strayness

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from samefold.core.names import matching_columns
 from samefold.data.labels import spellings
-from samefold.data.names import matching_columns
 from samefold.data.table import Table
 from samefold.folds.splits import Splits
 from samefold.targets.task import Task

@@ -11,8 +11,8 @@ from samefold.core.csv_files import read_csv
 from samefold.core.errors import SamefoldError
 from samefold.core.findings import with_code
 from samefold.core.folder import Folder
+from samefold.core.names import matching_columns
 from samefold.core.storage import RESULTS_FORMAT, read_json
-from samefold.data.names import matching_columns
 from samefold.metrics.panel import METRICS, Metric
 from samefold.settings import Preparation, Protocol, Statistics, Style, headline
 from samefold.targets.kind import TargetKind

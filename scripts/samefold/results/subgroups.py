@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from samefold.core.names import matching_columns
 from samefold.data.labels import spellings
-from samefold.data.names import matching_columns
 from samefold.data.table import Table
 from samefold.results.scorer import Scorer
 

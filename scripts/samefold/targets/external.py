@@ -8,8 +8,8 @@ import pandas as pd
 
 from samefold.core.errors import quoted
 from samefold.core.findings import Finding, config_line
+from samefold.core.names import find_columns, matching_columns
 from samefold.data.groups import group_key, read_groups
-from samefold.data.names import find_columns, matching_columns
 from samefold.data.table import Table
 from samefold.targets.isolates import one_per_isolate
 from samefold.targets.task import Task

@@ -13,8 +13,8 @@ import pandas as pd
 
 from samefold.core.errors import SamefoldError, listed, quoted, suggestion
 from samefold.core.findings import Code, Finding
+from samefold.core.names import matching_columns
 from samefold.data.binned import ACQUISITION, BinnedSpectra
-from samefold.data.names import matching_columns
 from samefold.data.table import Table
 from samefold.reading.spectra.acquisition import from_path
 from samefold.reading.spectra.locator import Locator

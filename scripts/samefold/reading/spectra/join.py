@@ -6,8 +6,8 @@ import numpy as np
 
 from samefold.core.errors import SamefoldError, quoted
 from samefold.core.findings import Finding
+from samefold.core.names import matching_columns
 from samefold.data.groups import group_key
-from samefold.data.names import matching_columns
 from samefold.data.table import Table
 from samefold.reading.spectra.locator import SUFFIXES
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from samefold.core.errors import SamefoldError, listed
-from samefold.data.names import folded
+from samefold.core.names import folded
 
 SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".asc", ".xy", ".mzml", ".mzxml", ".xlsx", ".gz")
 

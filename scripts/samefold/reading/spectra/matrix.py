@@ -10,7 +10,7 @@ from pandas.api.types import is_numeric_dtype
 
 from samefold.core.errors import SamefoldError
 from samefold.core.findings import Finding
-from samefold.data.names import matching_columns
+from samefold.core.names import matching_columns
 from samefold.data.table import Table
 from samefold.reading.files import decode, read_bytes
 from samefold.reading.spectra.join import join_by_id

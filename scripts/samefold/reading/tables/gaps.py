@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from samefold.data.names import folded
+from samefold.core.names import folded
 
 _ERROR = re.compile(r"#(?:N/A|NV|NUM!|NULL!|REF!|VALUE!|NAME\?|DIV/0!)|<NA>")
 _AMONG_NUMBERS = frozenset(

@@ -11,7 +11,7 @@ import pandas as pd
 
 from samefold.core.errors import SamefoldError, listed, quoted
 from samefold.core.findings import BY_COLUMN, Finding
-from samefold.data.names import folded
+from samefold.core.names import folded
 from samefold.data.table import Table
 from samefold.reading.tables.columns import LEAST_NUMBERS
 from samefold.reading.tables.table_file import load_table

@@ -8,8 +8,8 @@ import numpy as np
 
 from samefold.core.errors import SamefoldError
 from samefold.core.findings import Finding
+from samefold.core.names import matching_columns
 from samefold.data.labels import find_label, names_label, spellings
-from samefold.data.names import matching_columns
 from samefold.data.table import Table
 from samefold.reading.tables.times import limits, ordered_values
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from samefold.data.names import find_column, matching_columns
+from samefold.core.names import find_column, matching_columns
 from samefold.reading.tables.grid import Grid
 from samefold.settings import OTHER_COLUMNS, Reading
 

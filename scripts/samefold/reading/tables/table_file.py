@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from samefold.core.findings import said_once
+from samefold.core.findings import said_once, with_accepted
 from samefold.data.table import Table
 from samefold.reading.files import chunks, opened
 from samefold.reading.tables.body import Body, find_body
@@ -64,7 +64,7 @@ def load_table(path: Path, reading: Reading, strict: bool = True) -> Table:
             np.array(list(text.values()), dtype=object).T, columns=list(text), dtype=object
         ),
         np.array(body.lines),
-        findings,
+        with_accepted(findings, {"unreadable": reading.accepted}),
         gaps_among_text={c.name: c.gaps_among_text for c in columns if c.gaps_among_text},
         row_names=[as_text(row[0]) for row in grid.rows],
         above=body.above,

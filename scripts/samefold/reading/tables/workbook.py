@@ -15,7 +15,7 @@ from python_calamine import (
 
 from samefold.core.errors import SamefoldError, listed, quoted, suggestion
 from samefold.core.findings import Finding, config_line
-from samefold.data.names import folded
+from samefold.core.names import folded
 from samefold.reading.limits import check_size
 from samefold.reading.tables.grid import Grid, filled, to_cell
 from samefold.reading.tables.workbook_xml import Sheet, inspect_archive

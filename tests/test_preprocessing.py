@@ -146,3 +146,8 @@ def test_an_inner_split_is_preprocessed_by_its_own_training_rows():
         calcium = matrices.X[:, fitted.feature_names.index("CaCl2 (mM)")]
         assert (calcium.mean(), calcium.std()) == pytest.approx((0, 1), abs=1e-5)
         assert not any(name.startswith("Tissue") for name in fitted.feature_names)
+
+
+def test_a_table_of_only_categories_is_encoded():
+    result = transformed({"ink": ["a", "b", "a"], "cure": ["uv", "uv", "heat"]}, 3)
+    assert result.to_numpy().tolist() == [[1, 0, 0, 1], [0, 1, 0, 1], [1, 0, 1, 0]]

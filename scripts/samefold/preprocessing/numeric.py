@@ -162,7 +162,7 @@ def numbers_of(rows: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
     if any(dtype.kind not in "fiu" for dtype in cells.dtypes):
         numbers = pd.DataFrame({name: _as_numbers(own) for name, own in cells.items()})
     values = np.ascontiguousarray(numbers.to_numpy(dtype=float, na_value=np.nan).T)
-    for column, row in np.argwhere(~np.isfinite(values) & cells.notna().to_numpy().T)[:1]:
+    for column, row in np.argwhere(~np.isfinite(values) & cells.notna().to_numpy(bool).T)[:1]:
         raise SamefoldError(
             f"Column {names[column]!r} takes finite numbers, but row {cells.index[row]} "
             f"holds {str(cells.iat[row, column])!r}. Correct the cell, or empty it."

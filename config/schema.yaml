@@ -7,10 +7,18 @@ properties:
     type: object
     properties:
       group:
-        type: [string, object]
+        type: [string, array, object]
         minLength: 1
+        uniqueItems: true
+        items: {type: string, minLength: 1}
+        minItems: 1
         properties:
-          column: {type: string, minLength: 1}
+          column:
+            type: [string, array]
+            minLength: 1
+            uniqueItems: true
+            items: {type: string, minLength: 1}
+            minItems: 1
           pattern: {format: regex, type: string}
           merge:
             type: array

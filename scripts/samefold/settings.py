@@ -174,10 +174,15 @@ class Preparation:
 class Group:
     """Which rows belong together."""
 
-    column: Text
+    column: Text | Names
     pattern: Regex | None = None
     merge: list[Label | Annotated[list[Label], Filled]] = field(default_factory=list)
     blank: Literal["refuse", "drop", "alone"] = "refuse"
+
+    @property
+    def columns(self) -> list[str]:
+        """A group is a combination of their values."""
+        return [self.column] if isinstance(self.column, str) else self.column
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -443,7 +448,7 @@ class General:
 
 @dataclass(frozen=True, kw_only=True)
 class DataSection(Source, Reading, Selection):
-    group: Text | Group | None = None  # type: ignore[assignment]
+    group: Text | Names | Group | None = None  # type: ignore[assignment]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -98,7 +98,7 @@ def _is_of_spare_columns(
     finding: Finding, table: Table, tasks: Sequence[Task], protocols: Sequence[Protocol]
 ) -> bool:
     """Label files differ in their antibiotics from year to year, which is nothing to a study."""
-    named = [name for task in tasks for name in (task.column, task.group_column, task.id_column)]
+    named = [name for task in tasks for name in (task.column, *task.group_columns, task.id_column)]
     named += [name for protocol in protocols for name in (protocol.column, protocol.stratify)]
     named += [name for f in table.findings if f.kind == "selection" for name in f.columns]
     named += [table.spectra.isolate_column] if table.spectra else []
@@ -129,7 +129,7 @@ def _blank_groups(table: Table, task: Task) -> Iterator[Finding]:
             f"{task.group_column!r} is blank on {table.locate(rows)}, and a blank is no group."
         )
         remedy = config_line("data.group.blank", "drop")
-        yield Finding("missing.blank_group", [str(task.group_column)], message, rows, remedy)
+        yield Finding("missing.blank_group", [*task.group_columns], message, rows, remedy)
 
 
 def _merged(findings: Sequence[Finding]) -> list[Finding]:

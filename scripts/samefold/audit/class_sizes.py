@@ -44,13 +44,13 @@ def class_findings(table: Table, task: Task, held_out: list[str]) -> Iterator[Fi
                 f"{listed(f'{label!r} ({counts[label]})' for label in few)}. A model may learn "
                 "the groups in place of the class."
             )
-            yield finding("confounded.groups", [task.column, task.group_column], message, few)
+            yield finding("confounded.groups", [task.column, *task.group_columns], message, few)
 
     if table.spectra is not None:  # their batches get a test of their own
         return
     for name, dtype in table.values.dtypes.items():
         is_batch = name in held_out or BATCH_NAME.search(name) or dtype.kind == "M"
-        if not is_batch or name in (task.column, task.group_column):
+        if not is_batch or name in (task.column, *task.group_columns):
             continue
         cells = table.text[name].to_numpy()
         confined = {}

@@ -56,7 +56,7 @@ def duplicates(twins: np.ndarray, task: Task, protocols: Sequence[Splits]) -> It
         )
         yield Finding(
             "duplicates.group_mates",
-            [str(task.group_column)],
+            [*task.group_columns],
             message,
             remedy=remedy,
             details={"seen": seen},

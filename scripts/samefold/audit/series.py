@@ -39,7 +39,7 @@ def dragged_series(table: Table, task: Task) -> Iterator[Finding]:
             "and it would be in training and test rows at once."
         )
         remedy = config_line("data.group.merge", [stem if exclusive else names])
-        yield Finding("group_spelling.dragged", [task.group_column], message, rows, remedy)
+        yield Finding("group_spelling.dragged", [*task.group_columns], message, rows, remedy)
 
 
 def _split(group: str) -> tuple[str, int]:

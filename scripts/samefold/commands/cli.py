@@ -44,7 +44,12 @@ def main(argv: Sequence[str] | None = None) -> None:
     init.add_argument(
         "--target", action="append", required=True, metavar="COLUMN", help="to predict; repeatable"
     )
-    init.add_argument("--group", metavar="COLUMN", help="the study, patient or strain of a row")
+    init.add_argument(
+        "--group",
+        action="append",
+        metavar="COLUMN",
+        help="the study, patient or strain of a row; if repeated, a group is a combination of values",
+    )
     init.add_argument("--sheet", help="of a workbook with several tables")
     init.add_argument("--transposed", action="store_const", const=True, help="samples are columns")
     init.add_argument(
@@ -104,7 +109,12 @@ def _run(config: Path, options: list[str], verbose: bool) -> NoReturn:
 
 
 def _init(
-    data: Path, target: list[str], group: str | None, sheet: str | None, output: Path, **layout: Any
+    data: Path,
+    target: list[str],
+    group: list[str] | None,
+    sheet: str | None,
+    output: Path,
+    **layout: Any,
 ) -> None:
     from samefold.commands.init import initialise
 

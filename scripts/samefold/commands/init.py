@@ -5,8 +5,10 @@ import os
 import re
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ import yaml
 
 from samefold.audit.audit import audit, summary
 from samefold.commands.init_spectra import find_spectra, for_resistance, label_files
+from samefold.config.config_file import read_config
 from samefold.config.dotted import merge
 from samefold.config.study import Study, load_study
 from samefold.core.errors import SamefoldError, listed, quoted
@@ -47,7 +50,7 @@ PLAIN: set[Code] = {"leak.column", "identifier.column", "constant.column", "grou
 def initialise(
     data: Path,
     targets: Sequence[str],
-    group: str | None,
+    group: str | Sequence[str] | None,
     sheet: str | None,
     output: Path,
     **layout: Any,
@@ -63,11 +66,13 @@ def initialise(
     path = label_files(data)
     table = _table(path, Reading(**layout), read)
     columns = list(dict.fromkeys(table.column(name, "--target") for name in targets))
+    named = [group] if isinstance(group, str) else group or []
+    groups = list(dict.fromkeys(table.column(name, "--group") for name in named))
     config: dict[str, Any] = {
-        "name": _slug(data.name.split(".")[0], "study"),
+        "name": _free_name(_slug(data.name.split(".")[0], "study"), output),
         "data": {"path": path}
         | layout
-        | ({"group": table.column(group, "--group")} if group else {})
+        | ({"group": groups if len(groups) > 1 else groups[0]} if groups else {})
         | {"ignore": list(columns)},
         "targets": {},
     }
@@ -114,13 +119,24 @@ def initialise(
     if applied:
         lines = "".join(f"{described(finding)}\n" for finding in applied)
         parts.append(f"These lines are already in the config. Check each:\n{lines}")
-    if asked := [name for f in findings if f.kind == "unreadable" for name in f.columns]:
-        parts.append(f"Before the study can run, say in the config how to read {quoted(asked)}.\n")
+    if asked := [name for finding in findings if finding.stops for name in finding.subjects]:
+        parts.append(
+            f"Before the study can run, choose one of the config's lines for {quoted(asked)}.\n"
+        )
     return "\n".join(parts)
 
 
 def _slug(text: str, otherwise: str) -> str:
     return re.sub(r"\W+", "_", text.casefold()).strip("_")[:60] or otherwise
+
+
+def _free_name(name: str, output: Path) -> str:
+    """One that no results folder has, nor a config here or beside `output` that has yet to run."""
+    taken = {folder.name for folder in Path("results").glob("*")}
+    for file in (file for folder in {Path(), output.parent} for file in folder.glob("*.y*ml")):
+        with suppress(SamefoldError):
+            taken.add(str(read_config(file).get("name")))
+    return next(free for n in count(1) if (free := f"{name}_{n}" if n > 1 else name) not in taken)
 
 
 def _table(path: str, reading: Reading, read: dict[str, Table]) -> Table:
@@ -235,10 +251,9 @@ def _about(task: Task) -> str:
             f"predict classes instead, replace `kind` by their limits, as in `cut: [{median}]`."
         )
     text = f"{task.name} has the classes {listed(task.classes, 12)}."
-    if task.target.positive is not None:
-        return f"{text} {task.target.positive} is the positive one."
-    if len(task.classes) == 2:
-        return f"{text} {task.classes[1]} is the positive one, unless `positive` names the other."
+    if task.kind.positive is not None:
+        unless = ", unless `positive` names the other" * (task.target.positive is None)
+        return f"{text} {task.classes[task.kind.positive]} is the positive one{unless}."
     numeric = all(isinstance(label_key(label), Decimal) for label in task.classes)
     return (
         f"{text} If they are ordered, add `ordinal: true`; for a number, `kind: regression`."
@@ -270,15 +285,18 @@ def _config_text(
     ]
     if undecided := _one_per_remedy([f for f in left if f.kind != "reading"]):
         blocks.append(_comment("For you to decide. To apply a remedy, remove the # before it."))
-        blocks += [f"{_comment(f'{f.kind}: {f.message}')}# {f.remedy}\n" for f in undecided]
+        for finding in undecided:
+            waits = " The study waits for one of these lines." * finding.stops
+            lines = "".join(f"# {line}\n" for line in finding.ways_out)
+            blocks.append(_comment(f"{finding.kind}: {finding.message}{waits}") + lines)
     return "\n".join(blocks)
 
 
 def _one_per_remedy(findings: Sequence[Finding]) -> list[Finding]:
-    first: dict[str | None, Finding] = {}
-    for finding in findings:
-        first.setdefault(finding.remedy, finding)
-    return [finding for remedy, finding in first.items() if remedy]
+    first: dict[str, Finding] = {}
+    for finding in (finding for finding in findings if finding.ways_out):
+        first.setdefault(finding.ways_out[0], finding)
+    return list(first.values())
 
 
 def _block(comment: str, **keys: Any) -> str:

@@ -26,7 +26,7 @@ def merge(config: dict[str, Any], key: str, value: Any) -> None:
         path = [section, ".".join(rest[:-1]), rest[-1]]
     node = config
     for step in path[:-1]:
-        if step == "group" and isinstance(node.get(step), str):
+        if step == "group" and isinstance(node.get(step), str | list):
             node[step] = {"column": node[step]}
         if node.get(step) is None:
             node[step] = {}

@@ -14,25 +14,29 @@ from samefold.data.table import Table
 from samefold.settings import Group
 
 _DOI_PREFIX = re.compile(r"^(?:(?:https?://)?(?:dx\.|www\.)?doi\.org/|doi:?)(?=10\.)")
+_PADDING = re.compile(r"(?<![\d.])0+(?=\d)|(?<=[^\W\d_])[-_]0*(?=\d)|^'|(?<=\d)\.0(?=/|$)")
 
 
 def group_key(cell: object) -> str:
-    """What two spellings of one group share.
+    """What two spellings of one group share: `0101` and `101.0`, or `P-07` and `p7`.
 
-    Numbers are not compared by value, since patients 1.1 and 1.10 differ; only `.0` is dropped.
+    Numbers are not compared by value, since patients 1.1 and 1.10 differ.
     """
-    text = _DOI_PREFIX.sub("", folded(unquote(str(cell))).replace(" ", ""))
-    return re.sub(r"^(\d+)\.0$", r"\1", text)
+    return _PADDING.sub("", _plain(cell))
+
+
+def _plain(cell: object) -> str:
+    return _DOI_PREFIX.sub("", folded(unquote(str(cell))).replace(" ", ""))
 
 
 def read_groups(table: Table, rule: Group, key: str) -> tuple[np.ndarray, list[Finding]]:
-    """Each row's group under its commonest spelling, or "" for a blank."""
-    column = table.column(rule.column, key)
-    cells = table.text[column].tolist()
+    """Each row's group under its commonest spelling, or "" if any of its columns is blank."""
+    columns = [table.column(name, key) for name in rule.columns]
+    cells = [" / ".join(row) * all(row) for row in table.text[columns].to_numpy()]
     if rule.pattern:
         cells = _extract(table, cells, rule.pattern, key)
     keys = {cell: group_key(cell) for cell in set(cells) if cell}
-    findings = _spelling_findings(column, cells, keys)
+    findings = _spelling_findings(columns, cells, keys)
     for entry in rule.merge:
         patterns = entry if isinstance(entry, list) else [entry]
         merged = {k for pattern in patterns for k in _matching(pattern, cells, keys, key)}
@@ -57,15 +61,21 @@ def _extract(table: Table, cells: Sequence[str], pattern: str, key: str) -> list
 
 
 def _matching(pattern: object, cells: Sequence[str], keys: dict[str, str], key: str) -> set[str]:
-    expression = re.compile(".*".join(map(re.escape, group_key(pattern).split("*"))))
-    found = {keys[cell] for cell in keys if expression.fullmatch(group_key(cell))}
+    expression = re.compile(".*".join(map(re.escape, _plain(pattern).split("*"))))
+    found = {
+        keys[cell]
+        for cell in keys
+        if expression.fullmatch(_plain(cell)) or group_key(cell) == group_key(pattern)
+    }
     if not found:
         hint = suggestion(pattern, dict.fromkeys(cells))
         raise SamefoldError(f"{key}.merge: no group matches {pattern!r}. {hint}")
     return found
 
 
-def _spelling_findings(column: str, cells: Sequence[str], keys: dict[str, str]) -> list[Finding]:
+def _spelling_findings(
+    columns: list[str], cells: Sequence[str], keys: dict[str, str]
+) -> list[Finding]:
     variants = defaultdict(list)
     for cell in sorted(keys):
         variants[keys[cell]].append(cell)
@@ -74,5 +84,5 @@ def _spelling_findings(column: str, cells: Sequence[str], keys: dict[str, str]) 
         return []
     examples = listed((" = ".join(map(repr, spelled)) for spelled in several), limit=4)
     rows = [row for row, cell in enumerate(cells) if cell and len(variants[keys[cell]]) > 1]
-    message = f"Spellings of one group in {column!r} were merged: {examples}."
-    return [Finding("group_spelling.merged", [column], message, rows)]
+    message = f"Spellings of one group in {quoted(columns)} were merged: {examples}."
+    return [Finding("group_spelling.merged", columns, message, rows)]

@@ -1,5 +1,6 @@
 """One target's rows, values, groups and features."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -29,11 +30,13 @@ class Task:
     groups: np.ndarray | None
     """The group of every row of the table; "" for a blank."""
     group_column: str | None
+    """For messages: the header, or several with + between them."""
     features: list[str]
     findings: list[Finding]
     id_column: str | None = None
     ids: np.ndarray | None = None
     """What `data.id` calls every row of the table."""
+    group_columns: Sequence[str] = ()
 
     @property
     def name(self) -> str:
@@ -68,15 +71,16 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
     if table.spectra is not None:
         used &= table.spectra.usable
 
-    groups, group_column = None, None
-    if (group := selection.group) is not None:
-        group_column = table.column(group.column, "data.group")
+    groups, group = None, selection.group
+    group_columns = [table.column(name, "data.group") for name in group.columns] if group else []
+    group_column = " + ".join(group_columns)
+    if group is not None:
         groups, about_groups = read_groups(table, group, "data.group")
         findings += about_groups
         if group.blank == "drop":
             findings += _dropped(table, group_column, (groups == "") & used)
             used &= groups != ""
-    shared = {column: labels} | ({} if groups is None else {str(group_column): groups})
+    shared = {column: labels} | ({} if groups is None else {group_column: groups})
     used, about_isolates = one_per_isolate(table, used, shared)
     findings += about_isolates
     if groups is not None and group is not None and group.blank == "alone":
@@ -92,7 +96,7 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
     excluded |= {id_column} if id_column else set()
     if table.origins is not None and not selection.file_is_feature:
         excluded.add(FILE_COLUMN)
-    features = [name for name in table.values if name not in {column, group_column, *excluded}]
+    features = [name for name in table.values if name not in {column, *group_columns, *excluded}]
     if table.spectra is not None:
         features = []
     elif not features:
@@ -111,7 +115,8 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
         rows=np.flatnonzero(used),
         y=kind.encoded(labels, table.source),
         groups=groups,
-        group_column=group_column,
+        group_column=group_column or None,
+        group_columns=group_columns,
         features=features,
         id_column=id_column,
         ids=table.text[id_column].to_numpy(dtype=object) if id_column else None,

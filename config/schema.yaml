@@ -224,6 +224,10 @@ properties:
         min_test_rows: {type: integer, minimum: 1, default: 1}
         path: {type: string, minLength: 1}
         grouped: {type: boolean, default: false}
+        shared:
+          enum: [accept, distinct, leave_out]
+          default: leave_out
+          type: string
         root: {type: string, minLength: 1}
         matrix: {type: string, minLength: 1}
         leave_out:

@@ -56,11 +56,11 @@ MINIATURE = {
 }
 
 
-def table_of(columns, name="data.csv"):
+def table_of(columns, name="data.csv", reading=None):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / name
         pd.DataFrame(columns).to_csv(path, index=False)
-        return load_table(path, Reading())
+        return load_table(path, reading or Reading(), strict=False)
 
 
 def task_of(table, group=None, ignore=(), column="y", **target):

@@ -119,6 +119,7 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         protocols={},
         validation=study.validation,
         seed=0,
+        accept={},
     )
     collect_splits.main(
         tasks=tasks,

@@ -171,7 +171,11 @@ GIVEN = {"kind": "given", "column": "f"}
             {"kind": "grouped"},
             "blank on line 9 of data.csv.*blank: drop",
         ),
-        (EIGHT | {"s": list("aaaabbbb")}, {"kind": "leave_one_out", "column": "s"}, "data.group"),
+        (
+            EIGHT | {"s": list("aabbccdd")},
+            {"kind": "leave_one_out", "column": "s", "inner_folds": 5},
+            "too few values of 's'.*Lower tuning.inner_folds.$",
+        ),
         (EIGHT, GIVEN | {"given": {"f": [0, 1]}}, "folds.csv has 2 rows and data.csv has 8"),
         (EIGHT, GIVEN | {"given": {"row": [0, 0], "f": [0, 1]}}, "each row once.*line 3"),
         (EIGHT, GIVEN | {"given": {"row": [0, 1], "f": [0, 1]}}, "no fold for rows 2, 3"),

@@ -230,14 +230,16 @@ class Protocol:
     test_from: str | int | float | None = None
     min_test_rows: Positive = 1
     path: Text | None = None
-    grouped: bool = False
+    grouped: bool | None = False
+    """None for given folds of grouped data: validation keeps groups apart if the folds do."""
+    shared: Literal["leave_out", "distinct", "accept"] = "leave_out"
     root: Text | None = None
     matrix: Text | None = None
     leave_out: list[str | int] = field(default_factory=list)
 
     @property
     def keeps_groups_apart(self) -> bool:
-        return self.kind in ("grouped", "leave_one_out") or self.grouped
+        return self.kind in ("grouped", "leave_one_out") or bool(self.grouped)
 
 
 def headline(protocols: Iterable[Protocol]) -> str:

@@ -10,12 +10,14 @@ from samefold.audit.duplicates import duplicates
 from samefold.audit.feature import features_of
 from samefold.audit.leaks import leaks
 from samefold.audit.numbers import number_findings
+from samefold.audit.recoded import recoded
 from samefold.audit.series import dragged_series
 from samefold.audit.uninformative import empty_columns, huge_values, identifiers
 from samefold.core.errors import SamefoldError
 from samefold.core.findings import KINDS, Finding, config_line, described, said_once, with_accepted
 from samefold.core.names import matching_columns
 from samefold.core.phrases import counted
+from samefold.data.spellings import spelling_findings
 from samefold.data.table import Table
 from samefold.folds.checks import identical_protocols
 from samefold.folds.protocols import make_splits
@@ -46,6 +48,7 @@ def audit(
         or not (finding.kind == "unreadable" or finding.code == "missing.gap_code")
     ]
     unread = {name for f in findings if f.stops for name in f.columns}
+    external = {p.name: given[p.name] for p in protocols if p.kind == "external"}
     for task in tasks:
         made, own = [], list(task.findings)
         for protocol in protocols:
@@ -62,11 +65,16 @@ def audit(
         twins = table.twins([name for name in task.features if name not in skip] or task.features)
         # What a column holds is not known until the user has said how to read it.
         features = [feature for feature in features if feature.name not in unread]
-        tried = [feature for feature in features if feature.name not in skip]
         own += [
             *named,
-            *leaks(tried, task),
-            *number_findings(tried, task),
+            *leaks(features, task),
+            *number_findings(features, task),
+            *_spellings(table, task, unread),
+            *(
+                finding
+                for finding in recoded(table, task, external)
+                if finding.columns[0] not in unread
+            ),
             *dragged_series(table, task),
             *duplicates(twins, task, [splits for splits in made if not splits.external]),
             *class_findings(table, task, [splits.split_by for splits in made if splits.split_by]),
@@ -121,6 +129,12 @@ def _leaving_enough(findings: Sequence[Finding], task: Task) -> Iterator[Finding
             else:
                 names.difference_update(value)
         yield finding
+
+
+def _spellings(table: Table, task: Task, unread: set[str]) -> Iterator[Finding]:
+    for name in task.features:
+        if table.kind(name) == "text" and name not in unread:
+            yield from spelling_findings(name, [*filter(None, table.text[name].iloc[task.rows])])
 
 
 def _blank_groups(table: Table, task: Task) -> Iterator[Finding]:

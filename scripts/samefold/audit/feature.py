@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from samefold.audit.association import codes_of
 from samefold.data.table import Table
@@ -23,6 +24,13 @@ class Feature:
     """A number per distinct value. A gap is a value."""
     sizes: np.ndarray
     """The rows with each code."""
+
+    @property
+    def scale(self) -> np.ndarray | None:
+        """The values as numbers, unless they are text."""
+        if self.kind == "date":
+            return (pd.to_datetime(self.values) - pd.Timestamp(0)).total_seconds().to_numpy()
+        return self.values if self.kind == "number" else None
 
     @property
     def distinct(self) -> int:

@@ -41,7 +41,7 @@ def leaks(features: Sequence[Feature], task: Task) -> Iterator[Finding]:
 
 
 def leak(feature: Feature, what: str, rows: list[int], **details: str) -> Finding:
-    message = f"{what} Unless it is known before the outcome is, leave it out."
+    message = f"{what} Leave it out, unless it is known before the outcome is."
     remedy = config_line("data.ignore", [feature.name])
     return Finding("leak.column", [feature.name], message, rows, remedy, details=details)
 
@@ -90,9 +90,9 @@ class _Classes:
             fixed = others >= LEAST_ROWS and len(y) - counts.max(axis=0).sum() <= 0.01 * others
             if fixed and self._groups_among(codes != feature.sizes.argmax()) >= LEAST_GROUPS:
                 return "the class fixes its value, so it is a coarser label"
-        if feature.kind == "number" and feature.distinct >= 2 * LEAST_GROUPS:
+        if feature.distinct >= 2 * LEAST_GROUPS and (scale := feature.scale) is not None:
             hits = y == np.bincount(y[~known], minlength=1).argmax()
-            hits[known] = threshold_hits(feature.values[known], y[known])
+            hits[known] = threshold_hits(scale[known], y[known])
             if removes(hits, BY_THRESHOLDS) and self._groups_among(known) >= 2 * LEAST_GROUPS:
                 return f"thresholds on it tell the class of {hits.mean():.0%} of the rows"
         return None

@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         "--group",
         action="append",
         metavar="COLUMN",
-        help="the study, patient or strain of a row; if repeated, a group is a combination of values",
+        help="the study, patient or strain of a row; repeat it for a combination of columns",
     )
     init.add_argument("--sheet", help="of a workbook with several tables")
     init.add_argument("--transposed", action="store_const", const=True, help="samples are columns")

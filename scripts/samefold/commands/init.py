@@ -117,7 +117,7 @@ def initialise(
         summary(table, tasks, findings),
     ]
     if applied:
-        lines = "".join(f"{described(finding)}\n" for finding in applied)
+        lines = "".join(f"{described(finding, only_remedy=True)}\n" for finding in applied)
         parts.append(f"These lines are already in the config. Check each:\n{lines}")
     if asked := [name for finding in findings if finding.stops for name in finding.subjects]:
         parts.append(

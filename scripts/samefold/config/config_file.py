@@ -1,6 +1,7 @@
 """Reading a config file as it was written, where YAML's own rules would change or lose a value."""
 
 from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,13 @@ def read_config(path: Path) -> dict[str, Any]:
     """A name such as `027` stays as it was typed, and a repeated dotted key has all its values."""
     root, config = _composed(path), {}
     _refuse_repeats(root, path, top=True)
+    (loader := yaml.SafeLoader("")).flatten_mapping(root)
     for key, node in root.value:
-        _keep_as_typed(node, _schema_of(schema(), str(key.value)))
-        value = yaml.SafeLoader("").construct_object(node, deep=True)
-        config[key.value] = combined(config.get(key.value), value)
+        name = str(key.value)
+        if node.tag != f"{_TAG}null":
+            _keep_as_typed(node, reduce(_within, name.split("."), schema()))
+        value = loader.construct_object(node, deep=True)
+        config[name] = combined(config.get(name), value) if "." in name else value
     return config
 
 
@@ -64,12 +68,6 @@ def _composed(path: Path) -> yaml.MappingNode:
     return root
 
 
-def _schema_of(node: Node, dotted: str) -> Node:
-    for step in dotted.split("."):
-        node = _within(node, step)
-    return node
-
-
 def _within(node: Node, key: str) -> Node:
     return node.get("properties", {}).get(key) or node.get("additionalProperties") or {}
 
@@ -79,10 +77,13 @@ def _keep_as_typed(node: yaml.Node, allowed: Node) -> None:
     `2019_01` as 201901, `1.10` as 1.1 and `no` as false."""
     if isinstance(node, yaml.MappingNode):
         for key, value in node.value:
-            if allowed.get("additionalProperties") and key.value.lower() not in ("true", "false"):
+            if allowed.get("additionalProperties") and str(key.value).lower() not in (
+                "true",
+                "false",
+            ):
                 _keep_as_typed(key, {"type": "string"})
             if value.tag != f"{_TAG}null":  # a key without a value is left out
-                _keep_as_typed(value, _within(allowed, key.value))
+                _keep_as_typed(value, _within(allowed, str(key.value)))
     elif isinstance(node, yaml.SequenceNode):
         for item in node.value:
             _keep_as_typed(item, allowed.get("items", {}))

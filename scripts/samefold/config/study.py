@@ -49,7 +49,7 @@ _PROTOCOL_KEYS = {
     "leave_one_out": (("column",), ("min_test_rows",)),
     "temporal": (("column",), ("test_from", "folds", "test_fraction", "grouped")),
     "given": (("path", "column"), ("grouped",)),
-    "external": (("path",), ("root", "matrix", "leave_out")),
+    "external": (("path",), ("root", "matrix", "leave_out", "shared")),
 }
 
 
@@ -311,6 +311,8 @@ def _protocol(name: str, given: Mapping[str, Any], group: Group | None) -> Proto
         )
     if group is None and (protocol.kind == "grouped" or protocol.grouped):
         raise SamefoldError(f"{key} keeps groups apart. Name their column in data.group.")
+    if protocol.kind == "given" and group and "grouped" not in given:
+        return replace(protocol, grouped=None)
     # Another site's rows are new groups, so the validation rows must be too.
     follows_groups = protocol.kind in ("external", "temporal") and "grouped" not in given
     return replace(protocol, grouped=bool(group)) if follows_groups else protocol

@@ -55,14 +55,14 @@ def _tidied(value: Any, node: Any) -> Any:
         }
     if isinstance(value, list):
         return [_tidied(item, node.get("items")) for item in value]
+    if types == ["array"] and isinstance(value, str | int | float):
+        return [_tidied(value, node.get("items"))]  # a list of one, without its brackets
     if isinstance(value, str) and ("string" not in types or {*types} == {"boolean", "string"}):
         value = parsed(value)
     if isinstance(value, float) and value.is_integer() and types == ["integer"]:
         return int(value)
     if type(value) in (int, float) and "string" in types and not {"number", "integer"} & {*types}:
         return str(value)  # a column called 2024
-    if "array" in types and len(types) == 1 and isinstance(value, str | int | float):
-        return [_tidied(value, node.get("items"))]  # a list of one, without its brackets
     return value
 
 

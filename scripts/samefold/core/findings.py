@@ -17,6 +17,8 @@ Code = Literal[
     "unreadable.decimal_mark",
     "unreadable.date_order",
     "unreadable.units",
+    "unreadable.spellings",
+    "unreadable.recoded",
     "unreadable.swapped_dates",
     "unreadable.superscripts",
     "unreadable.gap_code",
@@ -24,6 +26,7 @@ Code = Literal[
     "unreadable.type",
     "leak.column",
     "leak.mass_range",
+    "leak.external",
     "leak.one_class",
     "leak.suspected",
     "identifier.column",
@@ -34,6 +37,8 @@ Code = Literal[
     "duplicates.left_out",
     "duplicates.external_groups",
     "duplicates.external_twins",
+    "duplicates.same_names",
+    "duplicates.unchecked",
     "confounded.groups",
     "confounded.batch",
     "drift.masses",
@@ -52,7 +57,9 @@ Code = Literal[
     "split.left_out",
     "split.one_time",
     "split.validated_on_groups",
+    "split.validated_on_rows",
     "label_spelling.merged",
+    "label_spelling.kept_apart",
     "missing.blank_left_out",
     "missing.external_left_out",
     "missing.spectra_left_out",
@@ -91,6 +98,7 @@ Code = Literal[
     "reading.numbers_as_text",
     "reading.stray_text",
     "reading.joined",
+    "reading.positive",
     "reading.peak_lists",
     "reading.preprocessed",
     "reading.ready_bins",
@@ -229,12 +237,12 @@ def with_accepted(findings: Iterable[Finding], accept: Mapping[str, list[str]]) 
     ]
 
 
-def described(finding: Finding, with_target: bool = False) -> str:
+def described(finding: Finding, with_target: bool = False, only_remedy: bool = False) -> str:
     """For a terminal, with each way out on a line of its own."""
     about = f" ({finding.target})" if finding.target and with_target else ""
     text = f"{finding.kind}{about}{', accepted' * finding.accepted}: {finding.message}"
     text = textwrap.fill(text, 100, subsequent_indent="    ", break_on_hyphens=False)
-    return "\n    > ".join([text, *finding.ways_out])
+    return "\n    > ".join([text, *finding.ways_out[: 1 if only_remedy else None]])
 
 
 def require_settled(findings: Iterable[Finding]) -> None:

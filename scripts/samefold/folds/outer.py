@@ -6,9 +6,8 @@ import numpy as np
 
 from samefold.core.errors import SamefoldError, listed
 from samefold.core.findings import Finding
-from samefold.core.names import folded
 from samefold.core.seeds import derive_seed
-from samefold.data.labels import label_key, spellings
+from samefold.data.labels import label_order, spellings
 from samefold.data.table import Table
 from samefold.folds.allocation import held_out_sets
 from samefold.folds.splits import Fold, Partition, partition
@@ -73,7 +72,7 @@ def leave_one_out_folds(
     sizes = Counter(value for value in values[rows] if value)
     tested = sorted(
         (value for value, size in sizes.items() if size >= protocol.min_test_rows),
-        key=lambda value: (isinstance(label_key(value), str), label_key(value)),
+        key=label_order,
     )
     if not tested:
         raise SamefoldError(
@@ -94,56 +93,3 @@ def leave_one_out_folds(
         f"min_test_rows: {listed(f'{value} ({size} rows)' for value, size in untested.items())}."
     )
     return folds, [Finding("split.untested", [column], message)]
-
-
-def given_folds(table: Table, task: Task, protocol: Protocol, assignments: Table) -> list[Fold]:
-    """Folds read from a file. `-1` or `train` marks a row that is never tested."""
-    key = f"protocols.{protocol.name}"
-    name = str(protocol.column).replace("{target}", task.name)
-    column = assignments.column(name, f"{key}.column")
-    cells = _in_row_order(table, assignments, column, key)[task.rows]
-    if blank := task.rows[cells == ""].tolist():
-        raise SamefoldError(
-            f"{key}: column {column!r} of {assignments.source} gives no fold for rows "
-            f"{listed(blank)} (counted from 0). Write -1 for a row that is only trained on."
-        )
-    tested = {
-        value: ways
-        for value, ways in spellings(cells).items()
-        if label_key(value) not in (-1, "train", "training")
-    }
-    if not tested:
-        raise SamefoldError(f"{key}: column {column!r} of {assignments.source} has no test rows.")
-    keys = [label_key(value) for value in tested]
-    numbers = [int(k) for k in keys if not isinstance(k, str) and k >= 0 and k == int(k)]
-    if len(numbers) < len(keys):
-        numbers = list(range(len(keys)))
-    folds = []
-    for number, (value, ways) in zip(numbers, tested.items(), strict=True):
-        held = np.isin(cells, ways)
-        folds.append(
-            Fold(number=number, train=task.rows[~held], test=task.rows[held], held_out=value)
-        )
-    return folds
-
-
-def _in_row_order(table: Table, assignments: Table, column: str, key: str) -> np.ndarray:
-    """A fold file's cells for each row of the table, joined by its `row` column or by order."""
-    cells = assignments.text[column].to_numpy(dtype=object)
-    index = next((name for name in assignments.values if folded(name) == "row"), None)
-    if index is None or assignments.text.equals(table.text):
-        if len(assignments) != len(table):
-            raise SamefoldError(
-                f"{key}: {assignments.source} has {len(assignments)} rows and {table.source} has "
-                f"{len(table)}. Give one line per row, or add a column `row` that counts from 0."
-            )
-        return cells
-    rows = assignments.values[index]
-    if (wrong := rows.duplicated() | ~rows.isin(range(len(table)))).any():
-        raise SamefoldError(
-            f"{key}: column {index!r} must name each row once, from 0 to {len(table) - 1}; "
-            f"see {assignments.locate(np.flatnonzero(wrong))}."
-        )
-    ordered = np.full(len(table), "", dtype=object)
-    ordered[rows.to_numpy(dtype=int)] = cells
-    return ordered

@@ -5,13 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from samefold.core.errors import SamefoldError
-from samefold.core.findings import Finding
+from samefold.core.findings import Code, Finding
+from samefold.core.phrases import capitalised
 from samefold.core.seeds import derive_seed
 from samefold.data.groups import read_groups
 from samefold.data.table import Table
 from samefold.folds.checks import check_splits, check_trainable, class_sizes
+from samefold.folds.external import training_rows
+from samefold.folds.given import given_folds
 from samefold.folds.inner import inner_splits, inner_splits_by_value, leaves_enough_to_train
-from samefold.folds.outer import drawn_folds, given_folds, leave_one_out_folds
+from samefold.folds.outer import drawn_folds, leave_one_out_folds
 from samefold.folds.splits import Fold, Inner, Splits
 from samefold.folds.temporal import Timeline
 from samefold.settings import Group, Protocol, Validation
@@ -42,10 +45,11 @@ def make_splits(
         findings += untested
     elif assignments is not None and protocol.kind == "external":
         external = external_task(table, task, assignments, key)
-        folds = [Fold(number=0, train=task.rows, test=external.rows)]
-        findings += external.findings
+        train, shared = training_rows(table, task, assignments, external, protocol)
+        folds = [Fold(number=0, train=train, test=external.rows)]
+        findings += [*external.findings, *shared]
     elif assignments is not None:
-        folds = given_folds(table, task, protocol, assignments)
+        folds, findings = given_folds(table, task, protocol, assignments)
     else:
         # The study's own seed, so that renaming a protocol or a target keeps its test rows.
         folds = drawn_folds(table, task, protocol, seed)
@@ -131,8 +135,9 @@ def divide(
 ) -> tuple[list[Inner], list[Finding]]:
     where = f"protocols.{protocol.name}: fold {fold.number} of {task.name}"
     check_trainable(fold.train, task, where)
-    groups = task.group_codes() if protocol.keeps_groups_apart else None
-    notes = []
+    codes, notes = task.group_codes(), []
+    as_given = protocol.grouped is None and not np.isin(codes[fold.test], codes[fold.train]).any()
+    groups = codes if protocol.keeps_groups_apart or as_given else None
     if timeline:
         if in_order := timeline.inner_splits(fold.train, validation):
             return in_order, []
@@ -145,18 +150,35 @@ def divide(
         inner = inner_splits(fold.train, task, groups, validation, seed)
     else:
         inner = inner_splits_by_value(fold.train, task, values, groups, validation, seed)
-        if task.groups is not None and not (inner and leaves_enough_to_train(inner, task)):
+        # With enough values for one split, asking for more of them is the config's fault.
+        lone = task.groups is not None or len(set(values[fold.train]) - {""}) < 2
+        if not leaves_enough_to_train(inner, task) if inner else lone:
             inner = inner_splits(fold.train, task, groups, validation, seed)
-            message = (
-                f"Under {protocol.name}, fold {fold.number} of {task.name} is validated on "
-                f"groups of {task.group_column!r}: holding out further values of "
-                f"{protocol.column!r} would leave too little to train on."
+            on = (
+                "rows drawn at random"
+                if task.groups is None
+                else f"groups of {task.group_column!r}"
             )
-            notes.append(Finding("split.validated_on_groups", [str(protocol.column)], message))
+            message = (
+                f"Under {protocol.name}, fold {fold.number} of {task.name} is validated on {on}: "
+                f"holding out further values of {protocol.column!r} would leave too little to "
+                "train on."
+            )
+            code: Code = (
+                "split.validated_on_rows" if task.groups is None else "split.validated_on_groups"
+            )
+            details = {"protocol": protocol.name}
+            notes.append(Finding(code, [str(protocol.column)], message, details=details))
     if inner is None:
+        units = "rows" if groups is None or task.groups is None else "groups"
+        units = (
+            f"values of {protocol.column!r}" if values is not None and units == "rows" else units
+        )
+        ways = ["lower tuning.inner_folds"] * (validation.inner_folds > 2)
+        ways += ["name a finer data.group"] * (units == "groups")
         raise SamefoldError(
-            f"{where} has too few {'rows' if groups is None else 'groups'} in training to set "
-            f"any aside for validation; it needs {max(2, validation.inner_folds)}. "
-            f"{class_sizes(task)} Lower tuning.inner_folds, or name a finer data.group."
+            f"{where} has too few {units} in training to set any aside for validation; it needs "
+            f"{max(2, validation.inner_folds)}. {class_sizes(task)} "
+            f"{capitalised(', or '.join(ways or ['choose another protocol']))}."
         )
     return inner, notes

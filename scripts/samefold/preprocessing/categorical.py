@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from samefold.core.errors import SamefoldError
-from samefold.data.labels import label_key
+from samefold.data.labels import label_key, label_order
 from samefold.preprocessing.blocks import ColumnPlan
 
 
@@ -45,7 +45,7 @@ class CategoricalColumn:
             if unlisted := sorted(counts.keys() - {"", *coded}):
                 raise SamefoldError(f"{plan.key}.order: add {unlisted} of {plan.name!r} to it.")
         else:
-            coded = sorted(counts, key=lambda k: (isinstance(label_key(k), str), label_key(k)))
+            coded = sorted(counts, key=label_order)
             if encoding == "one_hot":
                 commonest = set(sorted(coded, key=lambda key: -counts[key])[: rule.max_categories])
                 coded = [key for key in coded if key in commonest]
@@ -77,7 +77,7 @@ class CategoricalColumn:
         return [self.name]
 
     def transform(self, rows: pd.DataFrame) -> np.ndarray:
-        codes = np.array([self.codes.get(key, 0) for key in category_keys(rows[self.name])], int)
+        codes = np.array([self.codes.get(key, 0) for key in self._keys(rows)], int)
         if self.encoding == "one_hot":
             return codes[:, None] == np.arange(1, len(self.codes) + 1)
         if self.encoding == "binary":
@@ -87,6 +87,13 @@ class CategoricalColumn:
     def unfamiliar(self, rows: pd.DataFrame, margin: float) -> Iterator[tuple[int, str]]:
         """The row and the reason, of each new category. Only numbers have a margin."""
         cells, seen = rows[self.name], set(self.seen)
-        for row, key in enumerate(category_keys(cells)):
+        for row, key in enumerate(self._keys(rows)):
             if key not in seen:
                 yield row, f"{self.name!r} was never {str(cells.iloc[row])!r} in training"
+
+    def _keys(self, rows: pd.DataFrame) -> list[str]:
+        """A new category is the one seen in training that differs from it in case alone, if any."""
+        seen, kin = set(self.seen), Counter(map(str.casefold, self.seen))
+        by_letters = {key.casefold(): key for key in seen if kin[key.casefold()] == 1}
+        keys = category_keys(rows[self.name])
+        return [key if key in seen else by_letters.get(key.casefold(), key) for key in keys]

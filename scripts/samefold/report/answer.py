@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from samefold.core.phrases import joined
+from samefold.report.accepted import accepted
 from samefold.report.markup import between, shown, with_interval
 from samefold.report.questions import answered, asked
 from samefold.report.two_classes import hints, rates, rates_under
@@ -22,7 +23,8 @@ def answer(results: Results, target: str) -> list[str]:
     if pd.isna(best["value"]):
         metric = results.metric_of(target).label
         return [f"Under {results.headline}, {metric} has no value. {best['note']}"]
-    sentences = answered(results, "chance", target) if "chance" in questions else []
+    sentences = list(accepted(results, target))
+    sentences += answered(results, "chance", target) if "chance" in questions else []
     sentences += _best(results, target, best)
     sentences += [*rates(results, target, brief=True), *hints(results, target)]
     if len(results.models) > 1:

@@ -10,6 +10,7 @@ from samefold.core.findings import GRAVE
 from samefold.core.phrases import capitalised, counted, joined
 from samefold.metrics.panel import METRICS
 from samefold.report import two_classes
+from samefold.report.accepted import accepted
 from samefold.report.answer import without_luck
 from samefold.report.exhibits import Exhibits
 from samefold.report.markup import Advice, Heading, Part, between, p_shown, shown, with_interval
@@ -27,7 +28,8 @@ def results_draft(results: Results, exhibits: Exhibits) -> list[Part]:
     each = [_Target(results.of(target), target, exhibits) for target in results.targets]
     parts: list[Part] = [Heading("Results", 1), Heading("Data")]
     parts += [" ".join(own.data()) for own in each]
-    grave = [finding["message"] for finding in results.findings if finding["kind"] in GRAVE]
+    parts += filter(None, [" ".join(accepted(results))])
+    grave = [f["message"] for f in results.findings if f["kind"] in GRAVE and not f.get("accepted")]
     parts += [f"[Settle this, or report it: {message}]" for message in grave[:MOST_FINDINGS]]
     if more := len(grave[MOST_FINDINGS:]):
         parts.append(f"[The audit has {more:,} more of the kind.]")
@@ -76,10 +78,10 @@ class _Target:
         return self.exhibits.figure(kind, self.target, main)
 
     def where(self, protocol: str) -> str:
-        own, group = self.results.protocols[protocol], self.results.config["selection"]["group"]
+        own, group = self.results.protocols[protocol], self.results.group_columns
         rows = {
             "random": "randomly held-out rows",
-            "grouped": f"held-out groups of {group and group['column']}",
+            "grouped": f"held-out groups of {group and joined(group)}",
             "leave_one_out": f"held-out values of {own.column}",
             "temporal": f"rows later in {own.column} than the training rows",
             "given": "the given test rows",

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from samefold.core.phrases import duration, joined, span
+from samefold.report.accepted import accepted
 from samefold.report.appendices import appendices
 from samefold.report.markup import Heading, Part, as_markdown
 from samefold.report.methods_models import decisions, training
@@ -39,7 +40,7 @@ def _data(results: Results) -> Iterator[str]:
     yield f"We read {first['rows_read']:,} {source}."
     for name, own in record["targets"].items():
         grouped = (
-            f" in {own['groups']:,} groups by {selection['group']['column']}"
+            f" in {own['groups']:,} groups by {joined(results.group_columns)}"
             if own["groups"]
             else ""
         )
@@ -66,11 +67,11 @@ def _data(results: Results) -> Iterator[str]:
             for own in selection["group"]["merge"]
         )
     if not results.config["spectra"]:
-        group = [selection["group"]["column"]] if selection["group"] else []
         excluded = dict.fromkeys(
-            [*selection["ignore"], *group, *filter(None, [selection.get("id")])]
+            [*selection["ignore"], *results.group_columns, *filter(None, [selection.get("id")])]
         )
         yield f"The features did not include {joined(excluded)}."
+    yield from accepted(results)
 
 
 def _protocol(results: Results, protocol: Protocol, splits: pd.DataFrame) -> str:
@@ -110,10 +111,23 @@ def _splits(results: Results) -> Iterator[str]:
     if results.config["validation"]["inner_folds"] == 1:
         shares = (training["role"] == "validation").groupby(folds).mean()
         inner = f"divided again, with {span(shares, '.0%')} of its rows set aside for validation"
-    apart = [name for name, protocol in protocols.items() if protocol.keeps_groups_apart]
+    by_rows = [f for f in results.findings if f["code"] == "split.validated_on_rows"]
+    roles = training.groupby(["protocol", "target", "fold", "inner", "group"])["role"].nunique()
+    mixed = set(roles[roles > 1].index.get_level_values("protocol"))
+    mixed |= {finding["details"]["protocol"] for finding in by_rows}
+    apart = [
+        name
+        for name, protocol in protocols.items()
+        if (protocol.keeps_groups_apart or protocol.grouped is None) and name not in mixed
+    ]
     what = "groups" if results.config["selection"]["group"] else "those values"
     kept = f", keeping {what} apart under {joined(apart)}" if apart else ""
     yield f"Each training set was {inner}{kept}."
+    for name in dict.fromkeys(finding["details"]["protocol"] for finding in by_rows):
+        yield (
+            f"Under {name}, validation rows were drawn at random where too few values of "
+            f"{protocols[name].column} were left to hold out another."
+        )
     if temporal := [name for name, protocol in protocols.items() if protocol.kind == "temporal"]:
         exceptions = [f["message"] for f in results.findings if f["code"] == "split.one_time"]
         yield (
@@ -122,6 +136,8 @@ def _splits(results: Results) -> Iterator[str]:
         )
         yield from exceptions
         yield from (f["message"] for f in results.findings if f["code"] == "split.left_out")
+    shared = ("duplicates.external_groups", "duplicates.same_names", "duplicates.unchecked")
+    yield from (f["message"] for f in results.findings if f["code"] in shared)
     for name in protocols:
         if held := {
             column for target in results.targets for column in results.held_out(target, name)

@@ -11,9 +11,9 @@ from samefold.report.exhibits import Printed
 from samefold.report.markup import with_interval
 from samefold.results.finished import Results
 from samefold.results.thresholds import COUNTS, DEFAULT, REQUIRED, YOUDEN
+from samefold.targets.labelling import RESISTANT
 from samefold.targets.thresholds import positives_needed
 
-RESISTANT = ("r", "resistant")
 DIAGNOSTIC, ERRORS = (
     ["sensitivity", "specificity", "ppv", "npv"],
     ["very_major_error", "major_error"],
@@ -37,7 +37,7 @@ def _positive(results: Results, target: str) -> str:
 def _is_resistance(results: Results, target: str) -> bool:
     asked = results.config["deciding"]["very_major_error"]
     named = results.config["targets"][target]["positive"] is not None
-    return bool(asked and named) or _positive(results, target).casefold() in RESISTANT
+    return bool((asked and named) or RESISTANT.fullmatch(_positive(results, target).casefold()))
 
 
 def _of_best(results: Results, target: str) -> tuple[str, pd.DataFrame]:
@@ -158,7 +158,7 @@ def hints(results: Results, target: str) -> Iterator[str]:
             "compare the models apart from it, set `tuning.metric: roc_auc`."
         )
     for name in results.kind(target).classes:
-        if name.casefold() in RESISTANT and not _is_resistance(results, target):
+        if RESISTANT.fullmatch(name.casefold()) and not _is_resistance(results, target):
             yield (
                 f"If {name} is the resistant class, add `targets.{target}.positive: {name}`. As it "
                 "is, the very major and major errors in metrics.csv are the wrong way round."

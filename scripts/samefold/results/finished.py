@@ -14,7 +14,7 @@ from samefold.core.folder import Folder
 from samefold.core.names import matching_columns
 from samefold.core.storage import RESULTS_FORMAT, read_json
 from samefold.metrics.panel import METRICS, Metric
-from samefold.settings import Preparation, Protocol, Statistics, Style, headline
+from samefold.settings import Group, Preparation, Protocol, Statistics, Style, headline
 from samefold.targets.kind import TargetKind
 from samefold.targets.kinds import kind_of
 
@@ -50,6 +50,11 @@ class Results:
     @property
     def protocols(self) -> dict[str, Protocol]:
         return {name: Protocol(**own) for name, own in self.config["protocols"].items()}
+
+    @property
+    def group_columns(self) -> list[str]:
+        group = self.config["selection"]["group"]
+        return Group(column=group["column"]).columns if group else []
 
     @property
     def headline(self) -> str:

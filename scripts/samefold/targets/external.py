@@ -1,15 +1,12 @@
 """Another table, seen as the study saw its own."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from samefold.core.errors import quoted
 from samefold.core.findings import Finding, config_line
 from samefold.core.names import find_columns, matching_columns
-from samefold.data.groups import group_key, read_groups
+from samefold.data.groups import read_groups
 from samefold.data.table import Table
 from samefold.targets.isolates import one_per_isolate
 from samefold.targets.task import Task
@@ -29,7 +26,7 @@ def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
     groups = _groups(task, other, key)
     shared = {column: labels}
     if groups is not None:
-        shared[other.column(task.group_column, key)] = groups
+        shared[str(task.group_column)] = groups
     used, about_isolates = one_per_isolate(other, used, shared)
     where = f"{key}: {task.column!r} of {other.source}"
     y = task.kind.encoded(np.where(used, labels, None), where)  # type: ignore[call-overload]
@@ -42,18 +39,6 @@ def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
         message = f"Left out for a blank {task.column!r}: {other.locate(left_out)}."
         findings.append(Finding("missing.external_left_out", [task.column], message))
     findings = [_at_site(finding, key) for finding in findings]
-    if groups is not None and task.groups is not None:
-        known = set(map(group_key, task.groups[task.rows])) - {""}
-        if common := sorted({group for group in groups[used] if group_key(group) in known}):
-            message = (
-                f"{other.source} is not wholly external: it shares the groups {quoted(common)}."
-            )
-            findings.append(
-                Finding("duplicates.external_groups", [str(task.group_column)], message)
-            )
-    if twins := _twins(own, task.features, other, columns):
-        message = f"{twins} rows of {other.source} repeat the features of a row of {own.source}."
-        findings.append(Finding("duplicates.external_twins", [], message))
     ids = ids_of(other, task.id_column)
     return replace(task, rows=np.flatnonzero(used), y=y, groups=groups, ids=ids, findings=findings)
 
@@ -76,16 +61,6 @@ def ids_of(other: Table, column: str | None) -> np.ndarray | None:
 
 def _groups(task: Task, other: Table, key: str) -> np.ndarray | None:
     """Its groups if it has that column; they serve the intervals."""
-    if task.group is None or not matching_columns(task.group.column, list(other.values)):
+    if task.group is None or not all(matching_columns(n, other.values) for n in task.group_columns):
         return None
     return read_groups(other, replace(task.group, merge=[]), key)[0]
-
-
-def _twins(own: Table, features: Sequence[str], other: Table, columns: dict[str, str]) -> int:
-    if own.spectra is not None and other.spectra is not None:
-        known = set(own.spectra.digests()[own.spectra.usable])
-        return sum(digest in known for digest in other.spectra.digests())
-    theirs = other.values[list(columns.values())].set_axis(list(columns), axis=1)
-    both = pd.concat([own.values[list(features)], theirs])
-    codes = pd.factorize(pd.util.hash_pandas_object(both, index=False))[0]
-    return int(np.isin(codes[len(own) :], codes[: len(own)]).sum())

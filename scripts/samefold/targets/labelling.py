@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
@@ -9,8 +10,10 @@ import numpy as np
 
 from samefold.core.errors import SamefoldError, quoted
 from samefold.core.findings import Finding, config_line
+from samefold.core.names import folded
 from samefold.core.phrases import counted
-from samefold.data.labels import find_label, label_key, merged_spellings, names_label, spellings
+from samefold.data.labels import find_label, label_key, names_label, spellings
+from samefold.data.spellings import spelling_findings
 from samefold.settings import Target
 from samefold.targets.measuring import cut, cut_names, measurements
 from samefold.targets.merging import merge_findings, merged, require_labels
@@ -22,6 +25,15 @@ if TYPE_CHECKING:
 MAX_CLASSES = 1000
 MANY_NUMBERS, FEW_ROWS = 20, 3
 """With more classes than this, most of them under so many rows, numbers are measurements."""
+RESISTANT = re.compile(
+    r"r|ns|res|.*(?<!non-)(?<!non )(?<!not )\bresist\w*|no[nt]\W?susceptible|[ri]\W*[ri]|mrsa"
+)
+_SUSCEPTIBLE = re.compile(r"s|[si]\W*[si]|sus|sens|.*\b(?:suscept|sensi)\w*|mssa")
+_ABSENT = re.compile(
+    r"controls?|ctrl|healthy|normal|benign|neg(?:ative)?|none?|no|absent|wt|wild\W?type|sensitive"
+    r"|susceptible|(?:no|non|not)\W.+"
+)
+"""Names of a class in which nothing was found, after `folded`."""
 
 
 def class_labels(table: Table, target: Target) -> tuple[np.ndarray, list[Finding]]:
@@ -30,12 +42,26 @@ def class_labels(table: Table, target: Target) -> tuple[np.ndarray, list[Finding
     typed, findings = settled(np.where(table.taking_part, typed, ""), target, column)
     cells = merged(typed, target.merge, f"targets.{target.name}.merge")
     spelled = spellings(cells[cells != ""])
-    findings += [*merge_findings(typed, target, column), *merged_spellings(column, spelled)]
+    findings += merge_findings(typed, target, column)
+    findings += spelling_findings(
+        column, cells[cells != ""].tolist(), table.kind(column) == "number"
+    )
     gone = [n for n in spelled if any(names_label(label, n) for label in target.drop_classes)]
     names = {way: name for name, ways in spelled.items() if name not in gone for way in ways}
     if rows := [row for row, cell in enumerate(cells) if cell and cell not in names]:
         message = f"Left out for being {quoted(gone)} in {column!r}: {counted(len(rows), 'row')}."
         findings.append(Finding("selection.classes_left_out", [column], message, rows))
+    classes = [name for name in spelled if name not in gone]
+    if (
+        target.positive is None
+        and not isinstance(target.ordinal, list)
+        and _finding_comes_first(classes)
+    ):
+        message = (
+            f"In {column!r}, {classes[0]} is the positive class, and {classes[1]} the negative."
+        )
+        line = config_line(f"targets.{target.name}.positive", classes[0])
+        findings.append(Finding("reading.positive", [column], message, remedy=line))
     return np.array([names.get(cell) for cell in cells], dtype=object), findings
 
 
@@ -69,7 +95,7 @@ def classes_of(labels: np.ndarray, table: Table, target: Target) -> list[str]:
         raise SamefoldError(
             f"{key}: column {column!r} of {table.source} leaves {len(classes)} classes "
             f"({quoted(classes)}). A target needs 2 to {MAX_CLASSES}."
-            + "".join(f" {f}" for f in merged_spellings(column, spellings(filter(None, typed))))
+            + "".join(f" {f}" for f in spelling_findings(column, [*filter(None, typed)]))
         )
     return classes
 
@@ -99,10 +125,21 @@ def _ordered(classes: list[str], target: Target, key: str) -> list[str]:
     return classes
 
 
+def _finding_comes_first(classes: list[str]) -> bool:
+    """Whether, of two classes, the first is what a test looks for, as in R and S."""
+    if len(classes) != 2:
+        return False
+    first, second = map(folded, classes)
+    if RESISTANT.fullmatch(first):
+        return bool(_SUSCEPTIBLE.fullmatch(second) or _ABSENT.fullmatch(second))
+    return bool(_ABSENT.fullmatch(second)) and not _ABSENT.fullmatch(first)
+
+
 def positive_of(classes: list[str], target: Target) -> int | None:
     key = f"targets.{target.name}"
     if target.positive is None:
-        return 1 if len(classes) == 2 else None
+        first = not isinstance(target.ordinal, list) and _finding_comes_first(classes)
+        return int(not first) if len(classes) == 2 else None
     if len(classes) != 2:
         raise SamefoldError(
             f"{key}.positive: only a target with two classes has a positive one; this has "

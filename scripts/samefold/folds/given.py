@@ -1,0 +1,143 @@
+"""Folds that a file gives, and which of its lines is which row of the table."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from samefold.core.errors import SamefoldError, listed, quoted
+from samefold.core.findings import Finding
+from samefold.core.names import matching_columns
+from samefold.data.groups import group_key
+from samefold.data.labels import label_key, spellings
+from samefold.data.table import Table
+from samefold.folds.splits import Fold
+from samefold.settings import Protocol
+from samefold.targets.task import Task
+
+
+def given_folds(
+    table: Table, task: Task, protocol: Protocol, assignments: Table
+) -> tuple[list[Fold], list[Finding]]:
+    """Folds read from a file. `-1` or `train` marks a row that is never tested."""
+    key = f"protocols.{protocol.name}"
+    name = str(protocol.column).replace("{target}", task.name)
+    column = assignments.column(name, f"{key}.column")
+    cells, by = _in_row_order(table, task, assignments, column, key)
+    cells = cells[task.rows]
+    if blank := task.rows[cells == ""].tolist():
+        raise SamefoldError(
+            f"{key}: column {column!r} of {assignments.source} gives no fold for rows "
+            f"{listed(blank)} (counted from 0), which are {table.locate(blank)}. Write -1 for a "
+            "row that is only trained on."
+        )
+    tested = {
+        value: ways
+        for value, ways in spellings(cells).items()
+        if label_key(value) not in (-1, "train", "training")
+    }
+    if not tested:
+        raise SamefoldError(f"{key}: column {column!r} of {assignments.source} has no test rows.")
+    keys = [label_key(value) for value in tested]
+    numbers = [int(k) for k in keys if not isinstance(k, str) and k >= 0 and k == int(k)]
+    if len(numbers) < len(keys):
+        numbers = list(range(len(keys)))
+    folds = []
+    for number, (value, ways) in zip(numbers, tested.items(), strict=True):
+        held = np.isin(cells, ways)
+        folds.append(
+            Fold(number=number, train=task.rows[~held], test=task.rows[held], held_out=value)
+        )
+    message = f"The folds in {assignments.source} were joined to {table.source} by {quoted(by)}."
+    return folds, [Finding("reading.joined", by, message)] if by else []
+
+
+def _in_row_order(
+    table: Table, task: Task, assignments: Table, column: str, key: str
+) -> tuple[np.ndarray, list[str]]:
+    """The file's cells for each row of the table, and the columns that joined them, if any.
+
+    Names come first, then a column `row`. The order of the lines serves only where nothing
+    speaks against it.
+    """
+    cells = assignments.text[column].to_numpy(dtype=object)
+    if assignments.text.equals(table.text):
+        return cells, []
+    others = [name for name in assignments.text if name != column]
+    shared = {ours: name for name in others for ours in matching_columns(name, table.text)[:1]}
+    if task.id_column not in shared and (index := matching_columns("row", others)):
+        return _by_row_number(table, assignments, cells, index[0], key), []
+
+    folds = pd.Series([label_key(cell) for cell in cells])
+    for pairs in _candidates(table, task, assignments, shared, others):
+        ours, theirs = _names(table, list(pairs)), _names(assignments, list(pairs.values()))
+        if ours == theirs:
+            if len(set(ours)) == len(ours):
+                return cells, []
+            continue
+        fold_of = dict(zip(theirs, cells, strict=True))
+        lacking = [row for row in task.rows if ours[row] not in fold_of]
+        is_clear = folds.groupby(np.array(theirs)).nunique().max() == 1
+        if is_clear and not lacking:
+            return np.array([fold_of.get(name, "") for name in ours], dtype=object), list(pairs)
+        if is_clear and (task.id_column in pairs or len(lacking) < len(task.rows) / 2):
+            raise SamefoldError(
+                f"{key}: {assignments.source} has no line for the {quoted(pairs)} on "
+                f"{table.locate(lacking)}. Add them, with -1 for a row that is only trained on."
+            )
+    for ours_, theirs_ in shared.items():
+        ours, theirs = _names(table, [ours_]), _names(assignments, [theirs_])
+        if ours != theirs and (ours_ == task.id_column or sorted(ours) == sorted(theirs)):
+            raise SamefoldError(
+                f"{key}: {ours_!r} is in another order in {assignments.source} than in "
+                f"{table.source}, and one of its values has several folds. Give both files a "
+                "column that names each row once, or put them in the same order."
+            )
+    if len(assignments) != len(table):
+        raise SamefoldError(
+            f"{key}: {assignments.source} has {len(assignments)} rows and {table.source} has "
+            f"{len(table)}. Give one line per row, or add a column that names the rows in both "
+            "files, or a column `row` that counts from 0."
+        )
+    return cells, []
+
+
+def _candidates(
+    table: Table, task: Task, assignments: Table, shared: dict[str, str], others: list[str]
+) -> Iterator[dict[str, str]]:
+    """Columns of the table that may name its rows or groups, each with the file's counterpart."""
+    named = [[task.id_column], task.group_columns, list(shared), *([name] for name in shared)]
+    for columns in named:
+        if columns and all(name in shared for name in columns):
+            yield {str(name): shared[str(name)] for name in columns}
+    # Under another header, a column must have the very same names. Counting from 1 is no name.
+    first = {name: group_key(cell) for name, cell in table.text.iloc[task.rows[0]].items()}
+    for other in (name for name in others if name not in shared.values()):
+        theirs = _names(assignments, [other])
+        counts = theirs in ([str(n + start) for n in range(len(theirs))] for start in (0, 1))
+        if len(names := set(theirs)) == len(theirs):
+            for name in (name for name in first if first[name] in names):
+                is_named = name in (task.id_column, *task.group_columns)
+                ours = set(_names(table, [name]))
+                if (ours == names and (is_named or not counts)) or (
+                    is_named and not counts and ours <= names
+                ):
+                    yield {name: other}
+
+
+def _names(table: Table, columns: list[str]) -> list[str]:
+    return ["\t".join(map(group_key, row)) for row in table.text[columns].to_numpy()]
+
+
+def _by_row_number(
+    table: Table, assignments: Table, cells: np.ndarray, index: str, key: str
+) -> np.ndarray:
+    rows = assignments.values[index]
+    if (wrong := rows.duplicated() | ~rows.isin(range(len(table)))).any():
+        raise SamefoldError(
+            f"{key}: column {index!r} must name each row once, from 0 to {len(table) - 1}; "
+            f"see {assignments.locate(np.flatnonzero(wrong))}."
+        )
+    ordered = np.full(len(table), "", dtype=object)
+    ordered[rows.to_numpy(dtype=int)] = cells
+    return ordered

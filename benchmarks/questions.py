@@ -21,7 +21,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             config = Path(folder, "study.yaml")
             said = initialise(
-                SUITE / table["file"], [table["target"]], table["group"], None, config
+                SUITE / table["file"], [table["target"]], table.get("group"), None, config
             )
         asked, _, applied = said.partition("These lines are already in the config")
         print(f"{table['name']:24}{asked.count('> accept.')} questions")

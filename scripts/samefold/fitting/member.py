@@ -41,6 +41,8 @@ class Member:
     coding: Coding
     history: list[dict[str, float]] = field(default_factory=list)
     best_epoch: int | None = None
+    last_epoch: int = 0
+    """The last that went into a network's weights: the best, unless they are an average."""
     diverged: bool = False
     precision: str | None = None
 

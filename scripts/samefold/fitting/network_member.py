@@ -67,6 +67,7 @@ def fit_many(requests: Sequence[Request]) -> Iterator[NetworkMember]:
             coding=request.kind.coding(request.data.y),
             history=fit.history,
             best_epoch=fit.best_epoch,
+            last_epoch=fit.best_epoch if fit.weights_source == "best_val" else len(fit.history) - 1,
             diverged=fit.diverged,
             precision=fit.precision,
         )

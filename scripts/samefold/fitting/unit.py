@@ -16,9 +16,10 @@ from samefold.fitting.fitter import Fitter
 from samefold.fitting.inner_scores import scores
 from samefold.fitting.member import Member
 from samefold.fitting.record import UnitRecord
+from samefold.fitting.refit import refitted
 from samefold.folds.splits import Splits
 from samefold.preprocessing.matrices import Transformer
-from samefold.settings import Deciding
+from samefold.settings import FINAL, Deciding
 from samefold.targets.evidence import Evidence
 from samefold.targets.task import Task
 
@@ -35,28 +36,33 @@ def final_fit(
 ) -> tuple[FittedModel, UnitRecord]:
     """The model to test, and a record of how it came about.
 
-    A tuned model is its best trial, seeds included: one member per inner split. Only an untuned
-    model that needs no validation rows is fitted on all training rows; it too has a fit per inner
-    split, for its inner predictions. The runners-up are made as the best trial is.
+    A tuned model is its best trial, seeds included: one member per inner split. Three kinds are
+    then fitted again on all training rows: a final model; one whose splits are in time order, since
+    no member has learned from the newest rows; and an untuned one that needs no validation rows.
+    Their rules too come from the inner members. The runners-up are made as the best trial is.
     """
     unit, data, trial, params = fitter.unit, fitter.data, search["best_trial"], search["params"]
-    takes_all = trial is None and fitter.model.family == "conventional"
+    needs_no_validation = trial is None and fitter.model.family == "conventional"
+    takes_all = unit.protocol == FINAL or splits.in_time_order or needs_no_validation
     seeds = [fitter.fit_seed(trial or 0, number) for number in range(len(data.inner))]
     if not fitter.model.learns:
         deciding = Deciding(coverage=deciding.coverage)
     metric, started = fitter.tuning.metric, time.perf_counter()
     *of_splits, whole = preprocessors
+    of_trial = dict(fitter.fitted)
 
-    def model_of(number: int, own: dict[str, Any], deciding: Deciding) -> FittedModel:
-        inner = fitter.fitted.get(number) or list(fitter.members(own, number))
-        members = list(fitter.fit_many(own, [data.whole], seeds[:1])) if takes_all else inner
+    def model_of(number: int, settings: dict[str, Any], deciding: Deciding) -> FittedModel:
+        inner = of_trial[number] = of_trial.get(number) or list(fitter.members(settings, number))
+        members = refitted(fitter, settings, number, inner, task, splits) if takes_all else inner
         evidence = _evidence(fitter, task, splits, inner, members[0] if takes_all else None)
         rule = data.kind.fit_rule(evidence, deciding, metric, derive_seed(fitter.seed, "rule"))
         return FittedModel(
             name=unit.model,
             model=fitter.model,
             kind=data.kind,
-            members=list(zip([whole] if takes_all else of_splits, members, strict=True)),
+            members=list(
+                zip([whole] * len(members) if takes_all else of_splits, members, strict=True)
+            ),
             whole=whole,
             rule=rule,
             evidence=evidence.mapped(rule.calibrated),
@@ -72,11 +78,11 @@ def final_fit(
         }
     except SamefoldError as error:
         raise SamefoldError(f"{unit.title}: {error}") from error
-    members = [member for _, member in fitted.members]
+    members = of_trial[trial or 0]
     if diverged := any(member.diverged for member in members):
         log.warning("%s: training diverged; its best earlier epoch was kept.", unit.title)
 
-    matrices = [data.whole] if takes_all else data.inner
+    matrices = [data.whole] * len(fitted.members) if takes_all else data.inner
     record = UnitRecord(
         **unit.place,
         training_score=own_scores["training_score"],
@@ -93,7 +99,7 @@ def final_fit(
         pruning=search.get("pruning"),
         training_rows=[len(own.y) for own in matrices],
         features=[own.X_val.shape[1] for own in matrices],
-        fit_seeds=seeds[: len(members)],
+        fit_seeds=seeds[: len(matrices)],
         history=[
             epoch | {"selected": epoch["epoch"] == member.best_epoch, "inner": number}
             for number, member in enumerate(members)

@@ -52,6 +52,11 @@ class Splits:
     hidden: frozenset[str] = frozenset()
     """The features that an ablation does without."""
 
+    @property
+    def in_time_order(self) -> bool:
+        """Whether `split_by` is a time, so that every split trains on the past."""
+        return self.split_by is not None and self.sites is None
+
     def groups_of(self, role: str, task: Task) -> np.ndarray | None:
         groups = self.labels_of(role, task).groups
         return self.sites if groups is None else groups

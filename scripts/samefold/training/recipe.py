@@ -47,6 +47,8 @@ class Recipe:
     """A metric of the panel, or `val_loss` for the training criterion on the validation rows."""
     positive: int | None = None
     """The positive class, for a stopping metric that has one."""
+    last_epoch: int | None = None
+    """Train until this epoch of the schedule and keep it, whatever the validation score."""
 
     class_weight: str | tuple[float, ...] | None = None
     """None, "balanced", or a weight for each class."""

@@ -22,17 +22,24 @@ class BestEpoch:
         on_loss = recipe.stopping_metric == "val_loss"
         self.sign = -1 if on_loss else METRICS[recipe.stopping_metric].sign
         self.margin = LEAST_DROP if on_loss else 0.0
+        self.last = recipe.last_epoch
         self.epoch: int | None = None
         self.score = -math.inf
 
     def update(self, epoch: int, score: float) -> None:
         """Record an epoch. A tie keeps the earlier epoch."""
-        if self.epoch is None or self.sign * score > self.score + self.margin:
+        if (
+            self.epoch is None
+            or self.last is not None
+            or self.sign * score > self.score + self.margin
+        ):
             self.epoch, self.score = epoch, self.sign * score
             for kept, live in zip(self.kept, self.live, strict=True):
                 kept.copy_(live)
 
     def out_of_patience(self, epoch: int) -> bool:
+        if self.last is not None:
+            return epoch >= self.last
         return self.epoch is not None and epoch - self.epoch >= self.patience
 
     def restore(self) -> None:

@@ -1,6 +1,7 @@
-"""A model to use: made as the scored ones were, but from all of a target's rows."""
+"""A model to use: tuned and calibrated as the scored ones were, then fitted on every row."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from samefold.data.table import Table
@@ -30,6 +31,8 @@ def fit_on_all_rows(
 ) -> FittedModel:
     """One more fold of `protocol`, which has no test rows."""
     splits = final_splits(table, task, protocol, validation, unit.seed)
+    # A row without a time is in no inner split, but can be learned from.
+    splits = replace(splits, folds=[replace(splits.folds[0], train=task.rows)])
     data, preprocessors = preprocess_fold(table, task, splits, 0, preprocess)
     fitter = Fitter(unit, tuning, data)
     result = search(fitter, TrialStore.of(store, fitter, code))

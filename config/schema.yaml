@@ -396,7 +396,12 @@ properties:
           enum: [log1p, none]
           default: none
           type: string
-        clip: {type: boolean, default: true}
+        clip:
+          type: [boolean, string]
+          if: {type: string}
+          then:
+            enum: [far]
+          default: far
         scale:
           enum: [minmax, none, quantile, robust, standard]
           default: standard

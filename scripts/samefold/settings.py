@@ -308,7 +308,7 @@ class Block:
     )
     flag_missing: bool | Literal["auto"] = "auto"
     transform: Literal["none", "log1p"] = "none"
-    clip: bool = True
+    clip: bool | Literal["far"] = "far"
     scale: Literal["standard", "minmax", "robust", "quantile", "none"] = "standard"
     encode: Literal["auto", "one_hot", "binary", "ordinal"] = "auto"
     max_categories: Positive = 64

@@ -135,6 +135,8 @@ def test_a_censored_value_takes_the_class_that_it_must_be_in():
 @pytest.mark.parametrize(
     ("values", "keys", "message"),
     [
+        (MEASURED, {"bounds": [0, 9.5]}, "bounds: 'y' lies outside them, with 9.7 on line 41"),
+        (MEASURED, {"bounds": [1.2, None]}, "with 1.13 on line 2.*from 1.13 to 9.7"),
         ([3.5] * 40, {}, "is 3.5 in every row"),
         ([*MEASURED, 0], {"transform": "log"}, "without a logarithm: '0.0' on line 42.*Remove"),
         ([*MEASURED, "<0.1"], {}, "'<0.1' on line 42.*data.replace"),
@@ -202,6 +204,9 @@ def test_each_target_has_its_own_metric(tuning, own, expected):
         ({"ordinal": True}, {}, "targets.n.ordinal: this is for kind classification"),
         ({"kind": "classification", "transform": "log"}, {}, "this is for kind regression"),
         ({"kind": "classification", "cut": [3, 1]}, {}, "rising order"),
+        ({"kind": "classification", "bounds": [0, 1]}, {}, "bounds: this is for kind regression"),
+        ({"bounds": [2, 2]}, {}, "targets.n.bounds: the first must be less"),
+        ({"bounds": [float("nan"), 2]}, {}, "targets.n.bounds"),
         ({"metric": "mcc"}, {}, "targets.n.metric: mcc needs classes"),
         ({}, {"tuning": {"metric": "macro_f1"}}, "such as rmse"),
         ({}, {"models": ["TabICL"]}, "TabICL has no form for regression"),

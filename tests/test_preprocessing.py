@@ -59,14 +59,23 @@ def test_a_number_that_a_model_cannot_hold_is_refused_with_a_remedy_that_works()
     assert transformed(columns, 3, {"scale": "none", "transform": "log1p"})["b"].is_unique
 
 
-def test_defaults_fill_flag_scale_and_clip():
+def test_defaults_fill_flag_scale_and_clip_far_out():
     result = transformed(
         {"gaps": [1, 3, None, 900], "still": [5, 5, 5, 8], "full": [0, 1, 2, None]}, 3
     )
     assert list(result) == ["gaps", "gaps reported", "still", "full"]
-    np.testing.assert_allclose(result["gaps"], np.array([-1, 1, 0, 1]) * 1.5**0.5, rtol=1e-6)
+    np.testing.assert_allclose(result["gaps"], np.array([-1, 1, 0, 21]) * 1.5**0.5, rtol=1e-6)
     assert result["gaps reported"].tolist() == [1, 1, 0, 1]
     assert result["still"].tolist() == [0, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("clip", "even", "sparse"), [("far", 60, 5), (True, 8, 5), (False, 60, 60)]
+)
+def test_a_column_with_a_long_tail_is_clipped_sooner_than_an_even_one(clip, even, sparse):
+    columns = {"even": [*range(9), 60], "sparse": [0] * 8 + [5, 60]}
+    result = transformed(columns, 9, {"scale": "none", "clip": clip})
+    assert result.iloc[-1].tolist() == [even, sparse]
 
 
 def test_special_fills():

@@ -63,7 +63,7 @@ def test_the_first_test_date_may_be_spelled_in_many_ways(first):
 @pytest.mark.parametrize(
     ("times", "protocol", "message"),
     [
-        (["01/02/2018", "03/04/2018"] * 9, {"folds": 2}, "day or the month first.*day_first"),
+        (["01/02/2018", "03/04/2018"] * 9, {"folds": 2}, "(?s)day or the month first.*day_first"),
         (MONTHS, {"test_from": "01/02/2018"}, "day or the month first.*2018-03-31"),
         (["spring", "autumn"] * 9, {"folds": 2}, "must hold numbers or dates.*'spring'"),
         (MONTHS.year, {"test_from": 2019}, "both before 2019 .* covers 2016 to 2018"),

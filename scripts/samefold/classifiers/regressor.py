@@ -25,8 +25,8 @@ from samefold.training.scaling import InputScaling
 class TabularNetRegressor(TabularSettings, RegressorMixin, BaseEstimator):
     """A tabular network for a number, trained until its validation score stops improving.
 
-    It learns the target standardised on its training rows, and predicts in the target's own units,
-    within those rows' range. Its parameters are those of `TabularNetClassifier`, with
+    It learns the target standardised on its training rows, and predicts in the target's own units.
+    Its parameters are those of `TabularNetClassifier`, with
     `standardize`, `device` and `random_state`.
 
     Examples

@@ -1,5 +1,6 @@
 """A config's targets, each with its primary metric."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -60,6 +61,13 @@ def _target(name: str, given: Mapping[str, Any]) -> Target:
             )
     if target.cut and target.cut != sorted(target.cut):
         raise SamefoldError(f"{key}.cut: give the limits in rising order: {sorted(target.cut)}.")
+    low, high = target.bounds or (None, None)
+    if not all(math.isfinite(end) for end in (low, high) if end is not None):
+        raise SamefoldError(f"{key}.bounds: give finite numbers, and null for an open end.")
+    if low is not None and high is not None and low >= high:
+        raise SamefoldError(
+            f"{key}.bounds: the first must be less than the second; got {low:g} and {high:g}."
+        )
     if target.metric:
         _require_known(f"{key}.metric", target.metric)
         _require_applies(f"{key}.metric", target.metric, target)

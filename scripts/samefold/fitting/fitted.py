@@ -1,11 +1,11 @@
 """A fitted model with its preprocessing and its decision rule, or an ensemble of such."""
 
 import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -29,6 +29,10 @@ from samefold.preprocessing.matrices import Transformer
 from samefold.targets.evidence import Evidence
 from samefold.targets.kind import DecisionRule, TargetKind
 from samefold.targets.kinds import kind_of
+from samefold.targets.numbers import NumberCoding
+
+ROUNDING = 1e-6
+"""As a share of the target's range. A tree's prediction can pass a bound by so much."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +69,10 @@ class Predictor:
     def outputs(self, rows: Any, device: str = "cpu") -> np.ndarray:
         raise NotImplementedError
 
+    def is_clipped(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        """For each row, whether a limit changed the predicted number, or a part of it."""
+        raise NotImplementedError
+
     def predict(self, rows: Any, device: str = "cpu") -> np.ndarray:
         """Labels as the study's table spelled them, or numbers in its units."""
         return np.array(self.kind.spelled(self.rule.decide(self.outputs(rows, device))).tolist())
@@ -84,7 +92,7 @@ class Predictor:
 
 @dataclass(frozen=True, kw_only=True)
 class FittedModel(Predictor):
-    """The mean of its members, one per inner split."""
+    """The mean of its members."""
 
     model: Model | None = None
     """None only if it was read from format 1."""
@@ -102,6 +110,14 @@ class FittedModel(Predictor):
     def outputs(self, rows: Any, device: str = "cpu") -> np.ndarray:
         each = [member.outputs(pre.transform(rows), device) for pre, member in self.members]
         return self.rule.calibrated(np.mean(each, axis=0))
+
+    def is_clipped(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        if self.classes:
+            return np.zeros(len(rows), dtype=bool)
+        members = [(pre, _unlimited(member)) for pre, member in self.members]
+        free = replace(self, members=members, rule=self.kind.rule({})).outputs(rows, device)
+        moved = np.abs(free - self.outputs(rows, device))[:, 0]
+        return moved > ROUNDING * np.ptp(self.evidence.training_y)
 
     def save(self, path: Path) -> None:
         write_model(path, self._archive())
@@ -129,6 +145,10 @@ class FittedModel(Predictor):
         return packed(manifest, self.evidence, parts | others)
 
 
+def _unlimited(member: Member) -> Member:
+    return replace(member, coding=replace(cast(NumberCoding, member.coding), low=None, high=None))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Ensemble(Predictor):
     models: dict[str, FittedModel]
@@ -141,6 +161,9 @@ class Ensemble(Predictor):
     def outputs(self, rows: Any, device: str = "cpu") -> np.ndarray:
         each = (self.weights[n] * m.outputs(rows, device) for n, m in self.models.items())
         return np.sum(list(each), axis=0)
+
+    def is_clipped(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        return np.any([model.is_clipped(rows, device) for model in self.models.values()], axis=0)
 
 
 def load_model(path: str | Path) -> Predictor:

@@ -13,6 +13,9 @@ from samefold.preprocessing.categorical import category_keys
 from samefold.settings import Block
 
 QUANTILES = 1000
+FAR = 20
+"""Interquartile ranges beyond the training range, at which `clip: far` sets in. That is ten times
+the range of an even column, and next to nothing for one with long tails. See docs/accuracy.md."""
 SIZE_SHARES = (0, 0.1, 0.5, 0.9, 1)
 SECONDS_PER_DAY = 86_400
 
@@ -61,6 +64,8 @@ class NumericColumns:
     quantiles: np.ndarray | None = None
     sizes: np.ndarray | None = None
     """`SIZE_SHARES` of the reported values that are not 0, without their sign. NaN for none."""
+    reach: np.ndarray | float = 0.0
+    """How far beyond `low` and `high` a value may lie before it is clipped."""
 
     @classmethod
     def fit(cls, names: Sequence[str], rule: Block, training: pd.DataFrame) -> Self:
@@ -74,7 +79,7 @@ class NumericColumns:
             flagged=gaps if rule.flag_missing == "auto" else np.full_like(gaps, rule.flag_missing),
             filling=filling,
             log=log,
-            clip=rule.clip,
+            clip=bool(rule.clip),
             low=prepared.min(axis=1, keepdims=True),
             high=prepared.max(axis=1, keepdims=True),
             centre=centre,
@@ -82,7 +87,9 @@ class NumericColumns:
             sizes=_sizes(values),
         )
         if rule.scale != "quantile":
-            return fitted
+            quartiles = np.quantile(prepared, [0.25, 0.75], axis=1).T
+            with np.errstate(over="ignore"):
+                return replace(fitted, reach=np.diff(quartiles) * (FAR * (rule.clip == "far")))
         shares = np.linspace(0, 1, min(QUANTILES, len(training)))
         return replace(fitted, quantiles=np.quantile(prepared, shares, axis=1).T)
 
@@ -98,12 +105,22 @@ class NumericColumns:
             for feature in ([name, f"{name} reported"] if flagged else [name])
         ]
 
+    @property
+    def _limits(self) -> tuple[np.ndarray, np.ndarray]:
+        # A model cannot have learned from a column that never varied, so it never varies later.
+        limited = (self.low == self.high) | self.clip | (self.quantiles is not None)
+        reach = np.where(limited, self.reach, np.inf)
+        with np.errstate(over="ignore"):
+            return self.low - reach, self.high + reach
+
+    def clipped(self, rows: pd.DataFrame) -> np.ndarray:
+        """Which of the reported values a model gets as less extreme than they are."""
+        values, (low, high) = _logged(numbers_of(rows, self.names), self.log), self._limits
+        return (values < low) | (values > high)
+
     def transform(self, rows: pd.DataFrame) -> np.ndarray:
         raw = numbers_of(rows, self.names)
-        values = _logged(self.filling.filled(raw, rows), self.log)
-        # A model cannot have learned from a column that never varied, so it never varies later.
-        clipped = (self.low == self.high) | self.clip
-        values = np.where(clipped, values.clip(self.low, self.high), values)
+        values = _logged(self.filling.filled(raw, rows), self.log).clip(*self._limits)
         with np.errstate(over="ignore"):
             if self.quantiles is None:
                 scaled = ((values - self.centre) / self.spread).astype(np.float32)

@@ -11,8 +11,10 @@ from samefold.contracts.schedule import schedule_of
 from samefold.core.phrases import capitalised, counted, duration, joined, span
 from samefold.fitting.record import model_of
 from samefold.models.space import RANDOM_TRIALS
+from samefold.preprocessing.numeric import FAR
 from samefold.report.methods_statistics import for_each_target, primary_metrics
 from samefold.results.finished import Results
+from samefold.targets.numbers import MOST_OVERSHOOT
 
 PRUNERS = {"median": "Median pruning", "halving": "Successive halving"}
 
@@ -28,18 +30,26 @@ def training(results: Results) -> Iterator[str]:
     defaults = trials["model"].map(lambda model: entries[model]["tuning"]["start_from_defaults"])
     if tuned := set(trials.loc[trials["trial"] >= defaults, "model"]):
         yield from _choice(results, trials[trials["model"].isin(tuned)])
-    whole = {unit["model"] for unit in units if unit["fitted_on"] == "all training rows"}
-    if whole:
+    yield from _tested(results, [unit for unit in units if unit["model"] != "ensemble"])
+    yield from _networks(results, [unit for unit in units if unit["model"] in results.networks])
+
+
+def _tested(results: Results, units: list[dict[str, Any]]) -> Iterator[str]:
+    """Which rows the tested models learned from."""
+    partly = [unit for unit in units if unit["fitted_on"] != "all training rows"]
+    inner = {unit["model"] for unit in partly}
+    if whole := {unit["model"] for unit in units} - inner:
         yield f"We fitted {_named(results, whole)} on all training rows."
-    if inner := set(results.models) - whole - {"ensemble"}:
-        several = any(len(unit["features"]) > 1 for unit in units)
+    if inner:
+        several = any(len(unit["features"]) > 1 for unit in partly)
         how = (
             "the mean of one fit for each inner fold"
             if several
             else "fitted without the validation rows"
         )
+        if in_time := {unit["protocol"] for unit in units} - {unit["protocol"] for unit in partly}:
+            how += f", but under {joined(sorted(in_time))} it was fitted on all training rows"
         yield f"For {_named(results, inner)}, the tested model was {how}."
-    yield from _networks(results, [unit for unit in units if unit["model"] in results.networks])
 
 
 def _named(results: Results, models: Iterable[str]) -> str:
@@ -131,16 +141,51 @@ def _networks(results: Results, units: list[dict[str, Any]]) -> Iterator[str]:
         else ""
     )
     yield f"A network kept the weights of its best epoch by {stopping}{unless}."
+    if again := sorted({u["protocol"] for u in units if u["fitted_on"] == "all training rows"}):
+        yield (
+            f"Under {joined(again)}, those networks served only for tuning and calibration. The "
+            "tested ones were trained anew on all training rows, for the number of epochs that "
+            "was best on validation rows drawn from them without regard to time."
+        )
     if reduced := [u["model"] for u in units if u["precision"] in ("bfloat16", "float16")]:
         yield f"Mixed precision was used for {_named(results, reduced)}."
     if diverged := sum(unit["diverged"] for unit in units):
         yield f"In {counted(diverged, 'fold')}, a network diverged and kept an earlier epoch."
 
 
+def clipping(results: Results) -> str:
+    """What the default rule did to numbers. Releases without `bounds` had another."""
+    if not any("bounds" in target for target in results.config["targets"].values()):
+        return "numbers were limited to the training range"
+    return f"numbers were limited to {FAR} interquartile ranges beyond the training range"
+
+
+def _limits(results: Results, target: str) -> Iterator[str]:
+    """Of a number's predictions."""
+    units = [unit for unit in results.provenance["units"] if unit["target"] == target]
+    if "clip_low" not in (rule := units[0]["rule"]):
+        yield f"Predictions of {target} were limited to the range of each fit's training rows."
+        return
+    ends = {"at least": rule["bound_low"], "at most": rule["bound_high"]}
+    if bounds := [f"{words} {end:.10g}" for words, end in ends.items() if end is not None]:
+        yield f"Predictions and intervals of {target} were clipped to {joined(bounds)}."
+    clipped = [u for u in units if {u["rule"]["clip_low"], u["rule"]["clip_high"]} != {None}]
+    unless = ""
+    if clipped:
+        unless = (
+            f", except past an end of it that a model's inner predictions overshot by enough to "
+            f"cost {MOST_OVERSHOOT:g} of R² ({_named(results, (u['model'] for u in clipped))}, in "
+            f"{counted(len({(u['protocol'], u['fold']) for u in clipped}), 'fold')})"
+        )
+    yield f"Predictions of {target} could leave the training range{unless}."
+
+
 def decisions(results: Results) -> Iterator[str]:
     units, words = results.provenance["units"], [kind.words for kind in results.kinds]
     for target in results.targets:
         yield from results.kind(target).methods(results.config["deciding"]["coverage"])
+        if not results.kind(target).classes:
+            yield from _limits(results, target)
     if tempered := [u["model"] for u in units if u["rule"].get("temperature")]:
         yield (
             f"The probabilities of {_named(results, tempered)} were scaled by a temperature "

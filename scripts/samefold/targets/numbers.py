@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from samefold.core.errors import DivergedError, SamefoldError
+from samefold.core.errors import DivergedError, SamefoldError, listed
 from samefold.core.phrases import significant
 from samefold.metrics.panel import Predictions, Trait
 from samefold.settings import Deciding, Target
@@ -23,6 +24,15 @@ if TYPE_CHECKING:
     from samefold.data.table import Table
 
 STRATA, ROWS_PER_STRATUM = 5, 20
+MOST_OVERSHOOT = 0.01
+"""The R² that inner predictions may lose by lying beyond one end of the training range. A model
+that loses more is clipped at that end."""
+LARGEST_LOGARITHM = 300
+"""Beyond it, a squared error overflows."""
+
+
+def _within(values: np.ndarray, low: float | None, high: float | None) -> np.ndarray:
+    return values.clip(-np.inf if low is None else low, np.inf if high is None else high)
 
 
 def _transformed(y: np.ndarray, log: bool) -> np.ndarray:
@@ -31,24 +41,22 @@ def _transformed(y: np.ndarray, log: bool) -> np.ndarray:
 
 @dataclass(frozen=True, kw_only=True)
 class NumberCoding:
-    """A member learns the target standardised on its training rows, after any logarithm.
-
-    Its predictions stay within those rows' range, as a tree's do.
-    """
+    """A member learns the target standardised on its training rows, after any logarithm."""
 
     log: bool
     centre: float
     spread: float
-    low: float
-    high: float
+    low: float | None
+    high: float | None
+    """The limits of its predictions, after any logarithm."""
     criterion: ClassVar[str] = "squared_error"
 
     def for_network(self, y: np.ndarray) -> np.ndarray:
         return self.for_estimator(y)[:, None]
 
     def from_network(self, raw: np.ndarray) -> np.ndarray:
-        values = (self.centre + self.spread * raw).clip(self.low, self.high)
-        return np.exp(values) if self.log else values
+        values = _within(self.centre + self.spread * raw, self.low, self.high)
+        return np.exp(values.clip(-LARGEST_LOGARITHM, LARGEST_LOGARITHM)) if self.log else values
 
     def for_estimator(self, y: np.ndarray) -> np.ndarray:
         return (_transformed(y, self.log) - self.centre) / self.spread
@@ -65,16 +73,36 @@ class IntervalRule:
     log: bool = False
     half_width: float = 0.0
     """Of a prediction interval; with `log`, of its logarithm."""
+    bound_low: float | None = None
+    bound_high: float | None = None
+    """The target's `bounds`, which hold for intervals too."""
+    clip_low: float | None = None
+    clip_high: float | None = None
+    """The ends of the training range that the inner predictions overshot."""
 
     def calibrated(self, outputs: np.ndarray) -> np.ndarray:
-        return outputs
+        return self._bounded(_within(outputs, self.clip_low, self.clip_high))
 
     def decide(self, calibrated: np.ndarray) -> np.ndarray:
-        return calibrated[:, 0]
+        return self._bounded(calibrated[:, 0])  # a weighted mean may round past a bound
 
     def sets(self, calibrated: np.ndarray) -> np.ndarray:
         reach = np.array([-self.half_width, self.half_width])
-        return calibrated * np.exp(reach) if self.log else calibrated + reach
+        return self._bounded(calibrated * np.exp(reach) if self.log else calibrated + reach)
+
+    def _bounded(self, values: np.ndarray) -> np.ndarray:
+        return _within(values, self.bound_low, self.bound_high)
+
+
+def _overshot(evidence: Evidence, side: int) -> float | None:
+    """The training rows' greatest value, or least for -1, if inner predictions go well past it.
+
+    A weighted mean of models that are clipped by this rule never does.
+    """
+    end = (side * evidence.training_y).max()
+    past = (side * evidence.proba - end).clip(min=0)
+    matters = (past**2).mean() > MOST_OVERSHOOT * evidence.training_y.var()
+    return float(side * end) if matters else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +118,7 @@ class Numbers(TargetKind):
     )
     figures = ("predicted_vs_observed", "residuals", "bland_altman")
     table = "within_between"
-    keys = ("transform",)
+    keys = ("transform", "bounds")
     words = Words(
         table="The target's variance between and within groups, and the test R² of each part",
         sets="prediction intervals",
@@ -101,10 +129,19 @@ class Numbers(TargetKind):
     )
 
     log: bool = False
+    bounds: Sequence[float | None] = (None, None)
 
     @classmethod
     def labels(cls, table: Table, target: Target) -> tuple[np.ndarray, list[Finding]]:
         values = measurements(table, target)
+        beyond = np.abs(values - _within(values, *target.bounds or cls.bounds)) > 0
+        if len(rows := np.flatnonzero(beyond & table.taking_part)):
+            found = listed((f"{value:.10g}" for value in values[rows]), 4)
+            raise SamefoldError(
+                f"targets.{target.name}.bounds: {target.column!r} lies outside them, with {found} "
+                f"on {table.locate(rows)}. Correct those cells, or widen the bounds; as it was "
+                f"read, the column runs from {np.nanmin(values):.10g} to {np.nanmax(values):.10g}."
+            )
         return np.where(np.isnan(values), None, values), []  # type: ignore[call-overload]
 
     @classmethod
@@ -115,7 +152,9 @@ class Numbers(TargetKind):
                 f"targets.{target.name}: column {target.column!r} of {table.source} {found}, so "
                 "there is nothing to predict. Name a column that varies."
             )
-        return cls(name=target.name, log=target.transform == "log")
+        return cls(
+            name=target.name, log=target.transform == "log", bounds=target.bounds or cls.bounds
+        )
 
     @classmethod
     def traits_of(cls, target: Target) -> set[Trait]:
@@ -155,8 +194,7 @@ class Numbers(TargetKind):
     def methods(self, coverage: float) -> Iterator[str]:
         yield (
             f"Each fit learned {'the logarithm of ' * self.log}{self.name}, standardised on its "
-            "training rows; its predictions were limited to those rows' range and returned to the "
-            "original units."
+            "training rows, and its predictions were returned to the original units."
         )
         yield (
             f"The {100 * coverage:g}% prediction intervals of {self.name} were calibrated "
@@ -193,8 +231,10 @@ class Numbers(TargetKind):
         return 1
 
     def coding(self, y: np.ndarray) -> NumberCoding:
-        own = _transformed(y, self.log)
-        centre, spread, low, high = map(float, (own.mean(), own.std(), own.min(), own.max()))
+        values, (low, high) = _transformed(y, self.log), self.bounds
+        if self.log:
+            low, high = (math.log(end) if end and end > 0 else None for end in self.bounds)
+        centre, spread = float(values.mean()), float(values.std())
         return NumberCoding(log=self.log, centre=centre, spread=spread or 1.0, low=low, high=high)
 
     def as_outputs(self, y: np.ndarray) -> np.ndarray:
@@ -209,12 +249,18 @@ class Numbers(TargetKind):
         self, evidence: Evidence, deciding: Deciding, metric: str, seed: int
     ) -> IntervalRule:
         """With too few groups to vouch for the coverage, it takes the largest error of all."""
-        truth, predicted = (_transformed(v, self.log) for v in (evidence.y, evidence.proba[:, 0]))
+        rule = IntervalRule(
+            log=self.log,
+            bound_low=self.bounds[0],
+            bound_high=self.bounds[1],
+            clip_low=_overshot(evidence, -1),
+            clip_high=_overshot(evidence, 1),
+        )
+        predicted = rule.calibrated(evidence.proba)[:, 0]
+        truth, predicted = (_transformed(v, self.log) for v in (evidence.y, predicted))
         errors = np.abs(truth - predicted)
         limit = conformal_limit(errors, evidence.groups, deciding.coverage)
-        return IntervalRule(
-            log=self.log, half_width=float(errors.max()) if limit is None else limit
-        )
+        return replace(rule, half_width=float(errors.max()) if limit is None else limit)
 
     def rule(self, stored: dict[str, Any]) -> IntervalRule:
         return IntervalRule(**stored)
@@ -224,7 +270,7 @@ class Numbers(TargetKind):
 
     def decision_columns(self, outputs: np.ndarray, rule: DecisionRule) -> dict[str, np.ndarray]:
         low, high = rule.sets(outputs).T
-        return self.output_columns(outputs) | {"y_low": low, "y_high": high}
+        return {"y_pred": rule.decide(outputs), "y_low": low, "y_high": high}
 
     def predictions(self, rows: pd.DataFrame) -> Predictions:
         y, outputs = rows["y_true"].to_numpy(dtype=float), rows[["y_pred"]].to_numpy(dtype=float)

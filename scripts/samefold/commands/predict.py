@@ -9,6 +9,7 @@ import pandas as pd
 from samefold.audit.drift import other_stage
 from samefold.commands.carried import for_spreadsheet, id_of, with_input
 from samefold.commands.final_models import FinalModels
+from samefold.commands.flags import flag_columns
 from samefold.commands.new_rows import new_rows
 from samefold.commands.new_spectra import new_spectra
 from samefold.commands.units import check_units
@@ -16,6 +17,7 @@ from samefold.core.csv_files import write_csv
 from samefold.core.errors import SamefoldError, suggestion
 from samefold.core.findings import Finding, units_of
 from samefold.core.folder import Folder
+from samefold.core.phrases import counted
 from samefold.core.storage import checksum
 from samefold.data.table import Table
 from samefold.fitting.fitted import load_model
@@ -65,13 +67,11 @@ def predict(
     inputs = table.inputs(np.arange(len(table)))
     if table.spectra is not None and isinstance(scaler := fitted.whole, SpectrumScaler):
         table.spectra.require_masses(scaler.mz, scaler.centre, data.name)
-    outputs, flags = fitted.outputs(inputs), fitted.unfamiliar(inputs)
     units = check_units(fitted, table, units_of(f["details"] for f in results.findings))
-    flags = ["; ".join(filter(None, own)) for own in zip(units, flags, strict=True)]
     predictions = pd.DataFrame(
         {"row": range(len(table)), **names}
-        | fitted.kind.decision_columns(outputs, fitted.rule)
-        | {"flagged": [bool(flag) for flag in flags], "flag_reason": flags}
+        | fitted.kind.decision_columns(fitted.outputs(inputs), fitted.rule)
+        | flag_columns(fitted, inputs, units, table.source)
     )
     own_columns = set(predictions) - {"id"}
     predictions = with_input(predictions, typed)
@@ -84,8 +84,10 @@ def predict(
     for sentence in fitted.kind.applying(fitted.rule):
         log.info("%s", sentence)
     log.info(
-        "%s predicted %s for %d rows, into %s. %d are flagged as unlike the training rows.%s",
-        *(model, target, len(predictions), output, predictions["flagged"].sum()),
+        "%s predicted %s for %s, into %s. Rows flagged as unlike the training rows: %d; with a gap "
+        "filled in: %d; with a value clipped: %d.%s",
+        *(model, target, counted(len(predictions), "row"), output),
+        *predictions[["flagged", "filled", "clipped"]].astype(bool).sum(),
         " The model was trained on simulated data." if results.provenance["simulated"] else "",
     )
     return predictions

@@ -1,8 +1,8 @@
 """From rows of a table to a matrix."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, replace
+from itertools import chain, groupby
 from typing import Self
 
 import numpy as np
@@ -29,6 +29,8 @@ class Preprocessor:
     """The columns that are here because a selection chose them."""
     margin: float = MARGINS[0]
     """By how many times its column's range a value must leave that range to be unfamiliar."""
+    with_gaps: Sequence[str] | None = None
+    """The columns that had a gap in training."""
 
     @classmethod
     def fit(cls, plans: Sequence[ColumnPlan], training: pd.DataFrame) -> Self:
@@ -40,7 +42,9 @@ class Preprocessor:
                 columns.append(NumericColumns.fit([plan.name for plan in run], rule, training))
         numbers = numbers_of(training, [plan.name for plan in plans if not plan.categorical])
         margin = np.quantile(strayness(numbers), ORDINARY)
-        return cls(columns, margin=float(np.clip(margin, *MARGINS)))
+        fitted = cls(columns, margin=float(np.clip(margin, *MARGINS)))
+        gaps = fitted.gaps(training)
+        return replace(fitted, with_gaps=gaps.columns[gaps.any()].tolist())
 
     @property
     def feature_names(self) -> list[str]:
@@ -72,6 +76,28 @@ class Preprocessor:
             if (more := len(own) - MOST_REASONS) > 0:
                 own[MOST_REASONS:] = [f"and {more} more"]
         return list(map("; ".join, reasons))
+
+    def gaps(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Whether each cell of the source columns is blank."""
+        return self.renamed(rows)[self.source_columns].isna()
+
+    @property
+    def had_gaps(self) -> set[str]:
+        if self.with_gaps is not None:
+            return set(self.with_gaps)
+        features = set(self.feature_names)  # all that a model of an earlier release tells of it
+        return {
+            name
+            for name in self.source_columns
+            if features & {f"{name} reported", f"{name} = (blank)"}
+        }
+
+    def clipped(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Whether each cell of the columns of numbers is clipped."""
+        rows = self.renamed(rows)
+        blocks = (column for column in self.columns if isinstance(column, NumericColumns))
+        marks = (zip(block.names, block.clipped(rows), strict=True) for block in blocks)
+        return pd.DataFrame(dict(chain(*marks)), index=rows.index, dtype=bool)
 
     def renamed(self, rows: pd.DataFrame) -> pd.DataFrame:
         """With the columns that it needs spelled as they were in training."""

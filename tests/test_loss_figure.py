@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings, strategies as st
+from matplotlib.lines import Line2D
 
 from printed import faults, printed
 from samefold.core.csv_files import write_csv
@@ -88,17 +90,72 @@ def test_a_protocol_has_a_colour_solid_training_dashed_validation_and_a_marker(t
     assert marker.get_xydata().tolist() == [[1, 3]]
 
 
-def test_a_curve_does_not_improve_because_the_poor_fits_stop(tmp_path):
-    """No fit ever changes, and the worse it is, the sooner it stops."""
-    fits = [fit([9 - i] * (3 + i), [10 - i] * (3 + i), i) for i in range(7)]
-    drawing = loss_curves(study(tmp_path, fits), "t")
-    axes = drawing.figure.axes[0]
-    assert [*axes.lines[2].get_ydata()] == [7] * 6  # four of the seven train for six epochs
-    assert axes.lines[3].get_xydata().tolist() == [[3, 7]]
-    assert [tick[0, 0] for tick in axes.collections[-1].get_segments()] == [*range(7)]
-    assert len(drawing.data) == 2 * sum(map(len, fits))
-    drawn = drawing.data.dropna(subset="val_loss_median")
-    assert (set(drawn["val_loss_median"]), set(drawn["val_loss_q3"])) == ({7}, {8.5})
+LOSSES = {"train_loss": "-", "val_loss": "--"}
+
+
+@settings(max_examples=12)
+@given(st.lists(st.integers(1, 30), min_size=1, max_size=9), st.integers(0, 999))
+def test_every_drawn_point_was_measured_or_sums_up_all_fits(tmp_path, lengths, seed):
+    rng = np.random.default_rng(seed)
+    fits = [fit(*rng.lognormal(0, 1.5, (2, n)), rng.integers(n)) for n in lengths]
+    drawing = loss_curves(study(tmp_path, fits, protocols=1), "t")
+    axes, data, shared = drawing.figure.axes[0], drawing.data, min(lengths)
+
+    def points(xy):
+        return [(x, float(f"{y:.9g}")) for x, y in np.asarray(xy)]
+
+    def measured(rows, loss):
+        return points(rows[["epoch", loss]])
+
+    chosen = pd.concat(one[one["selected"]] for one in fits)
+    away = sum((chosen[key].rank() - (len(fits) + 1) / 2) ** 2 for key in ("epoch", "val_loss"))
+    typical = fits[away.argmin()]
+    assert data.loc[data["typical"], "val_loss"].tolist() == pytest.approx([*typical["val_loss"]])
+    bands = iter(axes.collections)
+    for loss, style in LOSSES.items():
+        lines = [line for line in axes.lines if line.get_linestyle() == style]
+        assert sorted(points(line.get_xydata()) for line in lines) == sorted(
+            measured(one, loss) for one in fits
+        )
+        assert points(max(lines, key=Line2D.get_linewidth).get_xydata()) == measured(typical, loss)
+        assert measured(data, loss) == measured(pd.concat(fits), loss)
+        quartiles = np.quantile([one[loss][:shared] for one in fits], [0.25, 0.5, 0.75], axis=0)
+        for name, expected in zip(("q1", "median", "q3"), quartiles, strict=True):
+            expected = np.r_[expected, np.full(max(lengths), np.nan)][data["epoch"]]
+            np.testing.assert_allclose(data[f"{loss}_{name}"], expected)
+        if len(fits) >= 5:
+            corners = {p for edge in quartiles[::2] for p in points([*enumerate(edge)])}
+            assert set(points(next(bands).get_paths()[0].vertices)) == corners
+    assert ("Bands" in drawing.caption) == (len(fits) >= 5)
+
+    marks = [p for o in axes.lines if o.get_linestyle() == "None" for p in points(o.get_xydata())]
+    of_training = measured(typical[typical["selected"]], "train_loss")
+    assert sorted(marks) == sorted(measured(chosen, "val_loss") + of_training)
+
+    assert axes.get_xlim()[1] >= max(lengths) - 1
+    above = [one[loss] > axes.get_ylim()[1] for one in fits for loss in LOSSES]
+    leaves = {
+        epoch for curve in above for epoch in np.flatnonzero(np.diff(1 * curve, prepend=0) > 0)
+    }
+    assert {x for arrows in bands for x, _ in arrows.get_offsets()} == leaves
+    assert ("beyond the axis" in drawing.caption) == bool(leaves)
+
+
+@pytest.mark.parametrize("count", [1, 5])
+@pytest.mark.parametrize("spike", [[400], [0.9, 30, 8], [90, 60, 30, 15, 8, 5]])
+@pytest.mark.parametrize("losses", [["val_loss"], [*LOSSES]])
+def test_a_spike_in_the_first_epochs_does_not_flatten_the_rest(tmp_path, count, spike, losses):
+    calm = fit(np.linspace(1, 0.4, 40), np.linspace(1, 0.7, 40), 1)
+    calm.loc[: len(spike) - 1, losses] = np.array([spike] * len(losses), float).T
+    drawing = loss_curves(study(tmp_path, [calm] * count, protocols=1), "t")
+    assert calm["val_loss"][len(spike)] < drawing.figure.axes[0].get_ylim()[1] < 1.1
+    assert re.search(rf"the highest loss is {max(spike)}(\.0)? \(net0\)", drawing.caption)
+
+
+def test_quick_learning_is_no_spike(tmp_path):
+    falling = 0.7 * np.exp(-np.arange(60) / 3)
+    drawing = loss_curves(study(tmp_path, [fit(falling, falling, 59)]), "t")
+    assert drawing.figure.axes[0].get_ylim()[1] > 0.7
 
 
 @pytest.mark.parametrize("others", [0, 1, 4])
@@ -108,7 +165,7 @@ def test_a_diverged_fit_does_not_flatten_the_rest(tmp_path, others):
     drawing = loss_curves(results, "t")
     assert drawing.figure.axes[0].get_ylim()[1] < 5
     assert "In 2 folds of net0, a fit diverged" in drawing.caption
-    assert ("beyond the axis" in drawing.caption) == (others < 4)
+    assert "beyond the axis; the highest loss is 1.00×10³⁰" in drawing.caption
 
 
 CLAIMS = {
@@ -127,7 +184,7 @@ CLAIMS = {
 def test_the_caption_claims_only_what_held_and_says_of_which_network(tmp_path):
     plain = {"dropout": 0.0, "class_weight": None, "label_smoothing": 0.0, "mixup_alpha": 0.0}
     caption = loss_curves(study(tmp_path, [noisy(0)], params=[plain]), "t").caption
-    assert not [claim for claim in [*CLAIMS, "median", "diverged"] if claim in caption]
+    assert not re.search("|".join([*CLAIMS, "typical", "Bands", "beyond", "diverged"]), caption)
     assert all(part in caption for part in ("ln 2 = 0.69", "validation log loss", "10 epochs"))
 
     results = study(tmp_path, [noisy(0)], len(CLAIMS), 1, CLAIMS.values())

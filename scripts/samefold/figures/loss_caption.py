@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from samefold.contracts.schedule import schedule_of
-from samefold.core.phrases import counted, joined, span
+from samefold.core.phrases import counted, joined, significant, span
 from samefold.results.finished import Results
 
 Params = dict[str, Any]
@@ -15,11 +15,12 @@ Params = dict[str, Any]
 
 @dataclass(frozen=True, kw_only=True)
 class Shown:
+    fits: pd.Series
+    """Their number, for each network and protocol."""
     bands: bool
     one_scale: bool
-    cut_off: bool
-    late: bool
-    """Whether a selected epoch lies beyond an axis."""
+    beyond: pd.Series
+    """The highest loss of each network that has one above its axis."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class _Units:
         return [f"{phrase} ({'' if every_fold else 'some folds of '}{names})"]
 
 
-def loss_caption(results: Results, target: str, history: pd.DataFrame, shown: Shown) -> str:
+def loss_caption(results: Results, target: str, shown: Shown) -> str:
     unused = results.kind(target).unused_settings
     records = [
         unit | {"params": {key: own for key, own in unit["params"].items() if key not in unused}}
@@ -50,14 +51,13 @@ def loss_caption(results: Results, target: str, history: pd.DataFrame, shown: Sh
         if unit["target"] == target and unit["model"] in results.networks
     ]
     units = _Units(results, records)
-    fits = history[history["selected"]].groupby(["model", "protocol"]).size()
     return " ".join(
         [
             f"Training (solid) and validation (dashed) loss of each network on {target}. "
             "Validation rows are held out of a fold's training rows; test rows play no part.",
             *_loss(units, target),
-            *_curves(fits, shown, len(results.networks)),
-            *_selection(units, target, shown, several=fits.max() > 1),
+            *_curves(results, shown),
+            *_selection(units, target, shown),
             *_why_below(units),
         ]
     )
@@ -73,31 +73,32 @@ def _loss(units: _Units, target: str) -> Iterator[str]:
     yield f"The loss is {units.results.kind(target).loss()}{both}."
 
 
-def _curves(fits: pd.Series, shown: Shown, panels: int) -> Iterator[str]:
-    if fits.max() > 1:
+def _curves(results: Results, shown: Shown) -> Iterator[str]:
+    if shown.fits.max() > 1:
         yield (
-            f"Lines are medians{' and bands the quartiles' * shown.bands} of a protocol's "
-            f"{span(fits)} fits, one for each fold and inner split. A fit that has stopped stays "
-            "in at its last loss, which can make a line flat; a line ends when more than half "
-            "have stopped."
+            f"Each protocol has {span(shown.fits)} fits, one for each fold and inner split, and "
+            "each is drawn as measured, up to its own last epoch. In bold is a typical fit: the "
+            "one that ranks nearest the middle by both its selected epoch and its validation loss "
+            "there."
         )
-    if panels > 1 and not shown.one_scale:
+    if shown.bands:
+        yield "Bands span the quartiles of all fits, and end where the first fit stopped."
+    if len(results.networks) > 1 and not shown.one_scale:
         yield "Each panel has its own scale of loss."
-    if shown.cut_off:
-        yield "The highest losses lie beyond the axis."
-
-
-def _selection(units: _Units, target: str, shown: Shown, several: bool) -> Iterator[str]:
-    results = units.results
-    best = f"the best validation {results.stopping_metric(target).label}"
-    if several:
+    if len(shown.beyond):
         yield (
-            f"Each fit selected the epoch with {best}. Markers are at the median of these epochs, "
-            "and ticks under the curves at each of them"
-            f"{' (an arrowhead stands for later ones)' * shown.late}."
+            "An arrowhead marks each epoch at which a curve goes beyond the axis; the highest "
+            f"loss is {significant(shown.beyond.max())} ({results.label(shown.beyond.idxmax())})."
         )
-    else:
-        yield f"Markers show the selected epoch, that with {best}."
+
+
+def _selection(units: _Units, target: str, shown: Shown) -> Iterator[str]:
+    results = units.results
+    small = " (small for the thin lines)" * int(shown.fits.max() > 1)
+    yield (
+        "Markers show the selected epoch, that with the best validation "
+        f"{results.stopping_metric(target).label}{small}."
+    )
     patience = counted(results.config["tuning"]["patience"], "epoch")
     ends = [
         *units.where(

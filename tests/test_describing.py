@@ -11,7 +11,7 @@ from samefold.reading.tables.keep import with_kept_rows
 from samefold.report.table_1 import printed_lines
 from samefold.results.characteristics import MOST_COLUMNS, characteristics
 from samefold.results.flow import REASONS, flow
-from samefold.settings import Group, Protocol, Selection, Target, Validation
+from samefold.settings import Block, Group, Protocol, Selection, Target, Validation
 from samefold.targets.task import define_task
 
 KEEP = {"year": {"min": 2016}}
@@ -137,6 +137,24 @@ def test_printed_cells_have_shares_of_the_known_values_and_a_line_for_gaps():
         *(["cells: not 0", "2 (33%)"], ["Where not 0", "3×10⁶ (2.5×10⁶ to 3.5×10⁶)"]),
         *(["born", ""], ["1990", "2 (33%)"], ["1991", "4 (67%)"]),
         ["year", "2016 (2016 to 2018)"],
+    ]
+
+
+def test_table_1_shows_a_small_spread_codes_as_categories_and_percentages_as_typed():
+    columns = {
+        "y": list("ababa"),
+        "mass": [1200.0412, 1200.0431, 1200.0457, 1200.0479, 1200.0502],
+        "clinic": [7, 7, 12, 30, 7],
+        "yield": ["8%", "21%", "57%", "64%", "90%"],
+        "purity": ["99.91%", "99.93%", "99.94%", "99.97%", "99.99%"],
+    }
+    table, rules = table_of(columns), [Block(columns="clinic", encode="one_hot")]
+    lines = printed_lines(characteristics(table, task_of(table), [], [], [], [], rules))
+    assert [[cell.strip() for cell in line[:2]] for line in lines][1:] == [
+        ["mass", "1200.0457 (1200.0431 to 1200.0479)"],
+        *(["clinic", ""], ["7", "3 (60%)"], ["12", "1 (20%)"], ["30", "1 (20%)"]),
+        ["yield", "57% (21% to 64%)"],
+        ["purity", "99.94% (99.93% to 99.97%)"],
     ]
 
 

@@ -29,9 +29,11 @@ def shapley_table(held: HeldOut, features: Sequence[Levels], most_rows: int) -> 
     if len(rest := np.setdiff1d(np.arange(held.inputs.shape[1]), np.concatenate(parts))):
         parts, names = [*parts, rest], [*names, None]
     background, tables = _background(held, features), []
+    # shap takes any value under 1e-10 for 0, so it gets a number in units of its range.
+    unit = 1.0 if held.kind.classes else float(np.ptp(held.y[held.rows])) or 1.0
     for fold, rows, model in held.at_most(most_rows).each():
         # All rows are the outputs of one game, so that the model is called thrice and not per row.
-        game = partial(_worth, held, model, rows, background, parts)
+        game = partial(_worth, held, model, rows, background, parts, unit)
         explainer = shap.KernelExplainer(game, np.zeros((1, len(parts))))
         np.random.seed(held.rng("coalitions", fold).integers(2**31))  # noqa: NPY002 (shap's own)
         values = explainer.shap_values(
@@ -41,7 +43,9 @@ def shapley_table(held: HeldOut, features: Sequence[Levels], most_rows: int) -> 
             [names, held.in_table[rows], held.classes], names=["feature", "row", "class"]
         )
         own = index.to_frame(index=False).assign(
-            fold=fold, shapley=values.ravel(), base=np.tile(explainer.expected_value, len(parts))
+            fold=fold,
+            shapley=unit * values.ravel(),
+            base=unit * np.tile(explainer.expected_value, len(parts)),
         )
         tables.append(own)
     cells = pd.concat(_cells(held, own.feature) for own in features)
@@ -56,6 +60,7 @@ def _worth(
     rows: np.ndarray,
     background: np.ndarray,
     parts: Sequence[np.ndarray],
+    unit: float,
     coalitions: np.ndarray,
 ) -> np.ndarray:
     """(coalitions, rows × outputs): the mean prediction with the background's other cells."""
@@ -64,7 +69,7 @@ def _worth(
     swaps = (Swap(*pairs, cells[np.repeat(present > 0, sizes)]) for present in coalitions)
     outputs = np.array(list(held.outputs(model, swaps)))
     means = outputs.reshape(len(coalitions), len(rows), len(background), -1).mean(axis=2)
-    return means.reshape(len(coalitions), -1)
+    return means.reshape(len(coalitions), -1) / unit
 
 
 def _background(held: HeldOut, features: Sequence[Levels]) -> np.ndarray:

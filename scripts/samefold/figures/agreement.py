@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from samefold.figures.layout import Drawing, panels
 from samefold.figures.style import GUIDE, model_looks
-from samefold.figures.text import tick_label
+from samefold.figures.text import TickLabels
 from samefold.results.finished import Results
 
 PANEL_MM = (36, 65)
@@ -126,5 +126,5 @@ def _ticked(figure: Figure, axes: Axes) -> Figure:
                 LogLocator(subs=(1, 3) if high < 100 * low else (1,), numticks=3)
             )
         axis.set_minor_locator(NullLocator())
-        axis.set_major_formatter(tick_label)
+        axis.set_major_formatter(TickLabels())
     return figure

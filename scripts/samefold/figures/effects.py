@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from samefold.core.phrases import capitalised, joined
 from samefold.figures.layout import Drawing, canvas, handles_of, label_ticks, panels
 from samefold.figures.style import GUIDE, Look, Looks, looks_of, model_looks
-from samefold.figures.text import all_fitted, line_mm, text_mm
+from samefold.figures.text import TickLabels, all_fitted, line_mm, text_mm
 from samefold.results.explanations import class_named, models_of, of_main_class, outcome, warning
 from samefold.results.finished import Results
 from samefold.settings import Style
@@ -154,19 +154,15 @@ def _number_axis(axes: Axes, levels: np.ndarray, style: Style, width_mm: float) 
             axes.set_xscale("symlog", linthresh=10**least, linscale=max(1, (most - least) / 3))
             powers = np.arange(most, least - 1, -np.ceil((most - least + 1) / 3))
             ticks = [0] * int(levels[0] == 0) + [t for t in 10 ** powers[::-1] if t >= levels[0]]
-            axes.set_xticks(ticks, [_tick(t, plain=most < 5) for t in ticks])
+            axes.set_xticks(ticks, [_power(t, plain=most < 5) for t in ticks])
             axes.xaxis.set_minor_locator(NullLocator())
             return
-    widest = text_mm([_tick(float(f"{end:.3g}")) for end in levels[[0, -1]]], style)[0]
+    widest = text_mm(TickLabels().format_ticks(levels[[0, -1]].tolist()), style)[0]
     whole = bool((levels == levels.round()).all())
     bins = int(np.clip(width_mm / (widest + 2), 2, 5))
     axes.xaxis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10], integer=whole))
-    axes.xaxis.set_major_formatter(lambda value, _: _tick(value))
+    axes.xaxis.set_major_formatter(TickLabels())
 
 
-def _tick(value: float, plain: bool = True) -> str:
-    short = abs(value) >= (1e6 if plain else 1e3)
-    text = (
-        np.format_float_scientific(value, 6, trim="-", exp_digits=1) if short else f"{value:z.7g}"
-    )
-    return text.replace("e+", "e").replace("e-0", "e-").replace("-", "−")
+def _power(tick: float, plain: bool) -> str:
+    return TickLabels()(tick) if plain or tick < 1e3 else f"1e{np.log10(tick):.0f}"

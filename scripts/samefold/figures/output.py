@@ -13,11 +13,12 @@ from matplotlib.ticker import ScalarFormatter
 from samefold.core.csv_files import write_csv
 from samefold.core.storage import write_text
 from samefold.figures.catalogue import DRAWN_BY
-from samefold.figures.layout import Drawing
+from samefold.figures.layout import MM_PER_INCH, Drawing
 from samefold.figures.saving import save
 from samefold.figures.style import styled
-from samefold.figures.text import tick_label
+from samefold.figures.text import TickLabels, text_mm
 from samefold.results.finished import Results
+from samefold.settings import Style
 
 
 def draw(results: Results, figure: str, name: str, target: str) -> None:
@@ -44,10 +45,15 @@ def finished(results: Results, figure: str, target: str) -> Drawing:
             axis.set_label_coords(0, 0)  # or every drawing measures the ticks to place it
         size = np.abs(axis.get_view_interval()).max()
         if type(axis.get_major_formatter()) is ScalarFormatter and not 1e-3 < size < 1e6:
-            axis.set_major_formatter(tick_label)  # not a power of ten in the corner, on a title
+            axis.set_major_formatter(TickLabels())  # not a power of ten in the corner, on a title
     for text in drawing.figure.findobj(Text):
         text.set_fontfeatures(["-liga"])  # a PDF would need a second font for `fi`
-    ConstrainedLayoutEngine(w_pad=0.04, h_pad=0.04, wspace=0, hspace=0).execute(drawing.figure)
+    layout = ConstrainedLayoutEngine(w_pad=0.04, h_pad=0.04, wspace=0, hspace=0)
+    layout.execute(drawing.figure)
+    if crowded := [axes for axes in drawing.figure.axes if _is_crowded(axes, results.style)]:
+        for axes in crowded:
+            axes.tick_params(axis="x", labelrotation=40, labelrotation_mode="xtick")
+        layout.execute(drawing.figure)
     drawing.figure.set_layout_engine(None)  # with any engine, saving draws everything twice
     return drawing
 
@@ -56,6 +62,17 @@ def panels_of(figure: Figure) -> list[Axes]:
     """In the order of their making, without colour bars, insets, twins and hidden axes."""
     cells = {axes.get_subplotspec(): axes for axes in reversed(figure.axes) if axes.axison}
     return [axes for cell, axes in reversed(cells.items()) if cell is not None]
+
+
+def _is_crowded(axes: Axes, style: Style) -> bool:
+    """Whether the numbers under it would touch, as those of many digits do."""
+    formatter, ticks = axes.xaxis.get_major_formatter(), axes.xaxis.get_majorticklocs()
+    if not isinstance(formatter, (TickLabels, ScalarFormatter)) or len(ticks) < 2:
+        return False
+    widths = np.array([text_mm([label], style)[0] for label in formatter.format_ticks([*ticks])])
+    pixels = axes.get_xaxis_transform().transform([(tick, 0) for tick in ticks])[:, 0]
+    steps = np.abs(np.diff(pixels)) / axes.figure.dpi * MM_PER_INCH
+    return bool((widths[:-1] + widths[1:] > 2 * steps).any())
 
 
 def _letter(axes: Axes, letter: str) -> None:

@@ -1,11 +1,13 @@
 """Measuring text in the study's font, and fitting it into a width."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.ticker import Formatter
 
+from samefold.core.phrases import NOISE, told_apart
 from samefold.settings import Style
 
 MM_PER_POINT = 25.4 / 72
@@ -14,9 +16,17 @@ LINE_HEIGHT = 1.25
 _PIECES = re.compile(r"[^ _-]*[ _-]+|[^ _-]+")
 
 
-def tick_label(value: float, _: object = None) -> str:
-    """Such as `0.25`, `−300` or `2e−5`."""
-    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:zg}").replace("-", "−")
+class TickLabels(Formatter):
+    """Such as `0.25`, `−300` or `2e−7`, with the digits that tell an axis's ticks apart."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return self.format_ticks([x])[0]
+
+    def format_ticks(self, values: Sequence[float]) -> list[str]:
+        linear = self.axis is None or self.axis.get_scale() == "linear"  # type: ignore[union-attr]
+        zero = NOISE * max(map(abs, values), default=0) * linear
+        texts = told_apart([value if abs(value) > zero else 0 for value in values], digits=4)
+        return [text.replace("-", "−") for text in texts]
 
 
 def line_mm(style: Style) -> float:

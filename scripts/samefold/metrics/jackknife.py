@@ -5,7 +5,7 @@ benchmarks/check_statistics.py chose the allowances below, and docs/statistics.m
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import stats
@@ -79,19 +79,29 @@ class Jackknife:
     """(repeats, 1 + groups): a score on all test rows, and then without each group."""
     sizes: np.ndarray
     """The rows of each group."""
+    unit: float = 1.0
+    """The size of the scores. Twelve digits below it, there is only the noise of arithmetic."""
+
+    @classmethod
+    def of(cls, metric: Metric, values: np.ndarray, sizes: np.ndarray) -> Self:
+        return cls(values, sizes, values[:, 0].max() if metric.in_units else 1.0)
 
     def __sub__(self, other: Self) -> Self:
-        return replace(self, values=self.values - other.values)
+        return replace(self, values=self.values - other.values, unit=max(self.unit, other.unit))
+
+    def _rounded(self, values: np.ndarray) -> Any:
+        return (values / (self.unit or 1)).round(12) * self.unit
 
     def estimate(self, allowance: Allowance) -> Estimate:
         whole, groups = self.values[:, :1], len(self.sizes)
-        moves = (self.values[:, 1:] - whole).round(12)  # a constant score has no error at all
+        moves = self._rounded(self.values[:, 1:] - whole)  # a constant score has no error at all
         of_mean, of_one = (moves.mean(axis=0) ** 2).sum(), (moves**2).mean(axis=0).sum()
         variance = (groups - 1) / groups * (of_mean + allowance.variance * of_one)
         # Uneven groups count as fewer even ones.
         effective = self.sizes.sum() ** 2 / (self.sizes**2).sum()
         error = np.sqrt(variance) if groups > 1 else np.nan
-        return Estimate(whole.mean().round(12), error, max(1, allowance.freedom * (effective - 1)))
+        freedom = max(1, allowance.freedom * (effective - 1))
+        return Estimate(self._rounded(whole.mean()), error, freedom)
 
 
 @dataclass(frozen=True)
@@ -108,7 +118,7 @@ class Tested:
 
     def jackknives(self, metrics: Sequence[Metric]) -> list[Jackknife]:
         values = self._left_out(lambda _, own: [metric(own) for metric in metrics])
-        return [Jackknife(values[:, number], self.sizes) for number in range(len(metrics))]
+        return [Jackknife.of(m, values[:, number], self.sizes) for number, m in enumerate(metrics)]
 
     def shuffled(
         self, metric: Metric, strata: Sequence[np.ndarray], rng: np.random.Generator
@@ -123,7 +133,7 @@ class Tested:
         def score(repeat: int, own: Predictions) -> list[np.ndarray]:
             return [metric(own.predicted_as(other)) for other in partners[repeat]]
 
-        return Jackknife(self._left_out(score).mean(axis=1), self.sizes)
+        return Jackknife.of(metric, self._left_out(score).mean(axis=1), self.sizes)
 
     def _left_out(self, scores: Callable[[int, Predictions], list[np.ndarray]]) -> np.ndarray:
         """(repeats, scores, 1 + groups)."""

@@ -310,6 +310,8 @@ class Metric:
     """What a target must be for the metric to apply."""
     of_decisions: bool = True
     """Whether it looks at the decided class, and so at a decision rule."""
+    in_units: bool = False
+    """Whether it is in the target's own unit, and so may be of any size."""
     tunable: bool = True
     """False if a useless model can be perfect by it."""
     among: Mask | None = None
@@ -325,7 +327,7 @@ class Metric:
         return self.sign < 0
 
 
-_of_errors = partial(Metric, sign=-1, bounds=(0, np.inf), needs="numbers")
+_of_errors = partial(Metric, sign=-1, bounds=(0, np.inf), needs="numbers", in_units=True)
 _of_calibration = partial(
     Metric, sign=0, bounds=(-np.inf, np.inf), needs="two classes", of_decisions=False, tunable=False
 )

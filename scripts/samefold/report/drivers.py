@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from samefold.core.phrases import capitalised, joined, significant
+from samefold.core.phrases import NOISE, capitalised, joined, significant
 from samefold.explaining import importance, peaks, shapley
 from samefold.report.markup import Advice, shown
 from samefold.results.explanations import (
@@ -13,6 +13,7 @@ from samefold.results.explanations import (
     agreement,
     by_fold,
     models_of,
+    negligible,
     noise,
     notable_peaks,
     ranking,
@@ -35,7 +36,7 @@ def importance_answer(results: Results, rows: pd.DataFrame) -> Iterator[str]:
         if folds.empty:
             yield f"No single fold has a test {metric}, so importance cannot be measured."
             continue
-        if (useful := ranked[ranked["importance"] > 0]).empty:
+        if (useful := ranked[ranked["importance"] > NOISE * np.abs(folds.to_numpy()).max()]).empty:
             yield f"The test {metric} of {name} gets no worse, whatever is shuffled."
             continue
         losses = (f"{f} ({shown(loss)})" for f, loss in useful["importance"].head(NAMED).items())
@@ -117,7 +118,7 @@ def shapley_answer(results: Results, rows: pd.DataFrame) -> Iterator[str]:
     sizes, what = _sizes(rows), "probability" if rows["class"].notna().any() else "prediction"
     for model in models_of(results, rows):
         own = sizes[model].drop(OTHERS, errors="ignore").head(NAMED)
-        if (own := own[own > 1e-12 * rows["base"].abs().max()]).empty:
+        if (own := own[own > negligible(results, rows["target"].iloc[0])]).empty:
             yield f"No column moves the predictions of {results.label(model)}."
             continue
         yield (

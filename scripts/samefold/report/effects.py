@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from samefold.core.phrases import capitalised, joined, significant
+from samefold.core.phrases import capitalised, joined, places_for, told_apart, typeset, written
 from samefold.explaining import effects, levels, peaks
 from samefold.report.markup import Advice, between
-from samefold.results.explanations import NOTABLE, changes, models_of, noise, outcome
+from samefold.results.explanations import NOTABLE, changes, models_of, negligible, noise, outcome
 from samefold.results.finished import Results
 
 SHAPES = {
@@ -20,8 +20,6 @@ SHAPES = {
     "gap": "where not reported",
 }
 LEVELS = ["from_level", "to_level", "steep_from", "steep_to"]
-ROUNDING = 1e-6
-"""Of the outputs' size. A network's predictions differ by less from one batch to another."""
 
 
 def answer(results: Results, rows: pd.DataFrame) -> Iterator[str]:
@@ -50,8 +48,7 @@ def answer(results: Results, rows: pd.DataFrame) -> Iterator[str]:
 def _of_model(results: Results, own: pd.DataFrame, name: str) -> Iterator[str]:
     for sentence in noise(results, own):
         yield from (sentence, Advice("Do not report it as a finding."))
-    about = results.provenance["targets"][own["target"].iloc[0]]
-    least = max(NOTABLE * own["size"].max(), ROUNDING * max(map(abs, about.get("quantiles", [1]))))
+    least = max(NOTABLE * own["size"].max(), negligible(results, own["target"].iloc[0]))
     told = own[own["clear"] & (own["size"] >= least)]
     for number, (_, lines) in enumerate(told.groupby(["feature", "gap"], sort=False)):
         sentence = _sentence(results, lines)
@@ -89,24 +86,17 @@ def _sentence(results: Results, lines: pd.DataFrame) -> str:
 
 
 def _levels(row: pd.Series) -> list[str | None]:
-    """Numbers have three digits, or as many as it takes to tell them apart."""
+    """Numbers have three digits, or as many as show the steps between them."""
     given = row[LEVELS].dropna()
     if row["kind"] == "number":
-        values = given.astype(float)
-        for digits in range(3, 18):
-            rounded = [v if v.is_integer() else float(f"{v:.{digits}g}") for v in values]
-            if len(set(rounded)) == values.nunique():
-                break
-        texts = (f"{v:{',' * (abs(v) >= 1e4)}.15g}".replace("-", "−") for v in rounded)
-        given = pd.Series(texts, given.index)
+        given = pd.Series(map(typeset, told_apart([*given.astype(float)])), given.index)
     return [given.get(key) for key in LEVELS]
 
 
 def _amount(row: pd.Series, value: float) -> str:
     """A number in any unit, or a probability, with the decimals of the change itself."""
     if pd.isna(row["class"]):
-        size = significant(row["size"])
-        return significant(value) if "e" in size else f"{value:,.{len(size.partition('.')[2])}f}"
+        return typeset(written(value, places_for(row["size"])))
     return f"{min(value, 1):.{2 if row['size'] >= 0.1 else 3}f}"
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from samefold.core.phrases import decimals
+from samefold.core.phrases import score, typeset
 
 INDENT = "\u2003"
 
@@ -39,7 +39,7 @@ def shown(value: object, *beside: float) -> str:
         return "–"
     if not isinstance(value, float):
         return str(value)
-    return f"{value:z.{decimals([value, *beside])}f}".replace("-", "−")
+    return typeset(score(value, beside))
 
 
 def cells(table: pd.DataFrame) -> list[tuple[str, ...]]:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from samefold.core.phrases import places_for, typeset, written
 from samefold.report.exhibits import Printed
 from samefold.report.markup import INDENT
 from samefold.results.characteristics import NUMBER, SPARSE
 from samefold.results.finished import Results
 
 MOST_PRINTED = 30
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def table_1(results: Results, target: str) -> Iterator[Printed]:
@@ -66,7 +66,7 @@ def printed_lines(rows: pd.DataFrame) -> Iterator[list[str]]:
     for column, own in rows[rows["rank"] <= MOST_PRINTED].groupby("column", sort=False):
         known, summary = own["rows"] - own["missing"], own["summary"].iloc[0]
         shares = pd.Series([*map(_share, own["count"], known)], own.index)
-        medians = [*map(_quartiles, own["median"], own["q1"], own["q3"])]
+        medians = [*_quartiles(own)]
         if summary == NUMBER:
             yield [column, *medians]
         elif summary == SPARSE:
@@ -92,17 +92,20 @@ def _share(count: float, of: float) -> str:
     return f"{count:,.0f} ({share})"
 
 
-def _quartiles(median: float, low: float, high: float) -> str:
-    return "–" if pd.isna(median) else f"{_number(median)} ({_number(low)} to {_number(high)})"
+def _quartiles(rows: pd.DataFrame) -> Iterator[str]:
+    """One variable's cells, with the digits that show its spread. A percentage is read as a share,
+    and printed as it was typed."""
+    percent = bool(rows.reindex(columns=["unit"])["unit"].eq("%").any())
+    numbers = rows[["median", "q1", "q3"]].astype(float) * (100 if percent else 1)
+    extent = numbers["q3"].max() - numbers["q1"].min()
+    for cell in numbers.itertuples(index=False):
+        median, low, high = (_number(value, cell.q3 - cell.q1 or extent, percent) for value in cell)
+        yield "–" if pd.isna(cell.median) else f"{median} ({low} to {high})"
 
 
-def _number(value: float) -> str:
-    """Three digits that count, without zeros at the end. A year stays whole, and has no comma."""
-    if value and not 1e-3 <= abs(value) < 1e6:
-        digits, power = f"{value:.2e}".split("e")
-        text = f"{float(digits):g}×10{str(int(power)).translate(_RAISED)}"
-    else:
-        text = (
-            f"{value:,.0f}" if abs(value) >= 9999.5 else f"{value:z.{3 + (abs(value) >= 999.5)}g}"
-        )
-    return text.replace("-", "−")
+def _number(value: float, spread: float, percent: bool) -> str:
+    """Without zeros at the end. A year stays whole."""
+    places = places_for(value, spread, digits=2 if percent else 3)
+    if 1000 <= value < 10_000 and spread >= 1:
+        places = min(0, places)
+    return typeset(written(value, places, trim=True)) + "%" * percent

@@ -10,13 +10,13 @@ MODEL = ["protocol", "model"]
 
 
 def of_kind(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
-    """One target's rows of the table that only its kind has."""
+    """One target's rows of the table that only its kind has. None of its numbers has a unit."""
     return pd.concat(
         pd.DataFrame(
             dict(zip(MODEL, key, strict=True)) | scorer.kind.breakdown(rows, clusters(rows))
         )
         for key, rows in predictions.groupby(MODEL, sort=False)
-    )
+    ).round(12)
 
 
 def by_group(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:

@@ -50,7 +50,7 @@ def above_chance(rows: pd.DataFrame, scorer: Scorer) -> tuple[float, Estimate]:
     by_repeat = [strata[own] for own in rows.groupby("repeat").indices.values()]
     (observed,) = tested.jackknives([scorer.metric])
     shuffled = tested.shuffled(scorer.metric, by_repeat, scorer.rng("chance"))
-    return observed.values[:, 0].mean(), (observed - shuffled).estimate(FOR_CHANCE)
+    return observed.estimate(FOR_CHANCE).value, (observed - shuffled).estimate(FOR_CHANCE)
 
 
 def _strata(rows: pd.DataFrame) -> np.ndarray:

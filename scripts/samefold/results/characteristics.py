@@ -11,11 +11,13 @@ from samefold.core.names import matching_columns
 from samefold.data.labels import spellings
 from samefold.data.table import Table
 from samefold.folds.splits import Splits
+from samefold.preprocessing.blocks import plan_columns
+from samefold.settings import Block
 from samefold.targets.task import Task
 
 COLUMNS = [
     *("target", "protocol", "subset", "rows", "groups", "column", "summary", "level"),
-    *("missing", "count", "median", "q1", "q3", "rank"),
+    *("missing", "count", "median", "q1", "q3", "rank", "unit"),
 ]
 NUMBER, SPARSE, CATEGORY, OTHER = "number", "non_zero", "category", "other_categories"
 MOST_COLUMNS, MOST_LEVELS, MOST_SUBSETS = 300, 6, 20
@@ -35,20 +37,25 @@ def characteristics(
     tested: Sequence[Table],
     asked: Collection[str],
     ignored: Collection[str],
+    rules: Sequence[Block] = (),
 ) -> pd.DataFrame:
     """One target's rows of table_1.csv. Those by class have no protocol.
 
     Beside the features it has the columns `asked` for; beside spectra, all that are not `ignored`.
+    A column that the `rules` of preprocessing encode as categories is counted as such.
     """
+    encoded = {plan.name for plan in plan_columns(table, task.features, rules) if plan.categorical}
     ranks = _ranked(table, task, [*asked, *(s.split_by for s in protocols if s.split_by)], ignored)
     bands = task.kind.bands(task.y[task.rows], task.y[task.rows])
     subsets = _largest([_Subset(name, task.rows[inside]) for name, inside in bands.items()])
-    parts = [_described([table], [task], [_Subset("", task.rows), *subsets], ranks)]
+    parts = [_described([table], [task], [_Subset("", task.rows), *subsets], ranks, encoded)]
     for splits, other in zip(protocols, tested, strict=True):
         both = ([table, other], [task, splits.external]) if splits.external else ([table], [task])
-        own = _described(*both, _largest(_by_split(splits, len(table))), {task.column: 0} | ranks)
-        parts.append(own.assign(protocol=splits.protocol))
+        subsets = _largest(_by_split(splits, len(table)))
+        described = _described(*both, subsets, {task.column: 0} | ranks, encoded)
+        parts.append(described.assign(protocol=splits.protocol))
     whole = pd.concat(parts).assign(target=task.name).reindex(columns=COLUMNS)
+    whole["unit"] = whole["column"].map(table.units)
     return whole.astype({"groups": "Int64", "count": "Int64"})
 
 
@@ -94,7 +101,11 @@ def _largest(subsets: list[_Subset]) -> list[_Subset]:
 
 
 def _described(
-    tables: Sequence[Table], tasks: Sequence[Task], subsets: list[_Subset], ranks: dict[str, int]
+    tables: Sequence[Table],
+    tasks: Sequence[Task],
+    subsets: list[_Subset],
+    ranks: dict[str, int],
+    encoded: Collection[str],
 ) -> pd.DataFrame:
     groups = np.concatenate([[""] * len(t.y) if t.groups is None else t.groups for t in tasks])
     sizes = [
@@ -108,7 +119,7 @@ def _described(
     records, used = [], np.unique(np.concatenate([own.rows for own in subsets]))
     for column, rank in ranks.items():
         if column != tasks[0].column:
-            values, levels = _column(tables, column, used)
+            values, levels = _column(tables, column, used, column in encoded)
         else:
             values, levels = np.concatenate([task.y for task in tasks]), tasks[0].classes
         for size, subset in zip(sizes, subsets, strict=True):
@@ -117,12 +128,14 @@ def _described(
     return pd.DataFrame(records or sizes)
 
 
-def _column(tables: Sequence[Table], name: str, used: np.ndarray) -> tuple[np.ndarray, list[str]]:
+def _column(
+    tables: Sequence[Table], name: str, used: np.ndarray, encoded: bool
+) -> tuple[np.ndarray, list[str]]:
     """Numbers; or each row's place among the commonest categories, where one more is any other.
 
     Dates count by their year, and 0 or 1 as the one category 1. A gap is NaN.
     """
-    kind, parts = tables[0].kind(name), []
+    kind, parts = "text" if encoded else tables[0].kind(name), []
     for table in tables:
         found = [name] if name in table.values else matching_columns(name, table.values)
         if not found or (kind != "text" and table.kind(found[0]) != kind):
@@ -134,7 +147,8 @@ def _column(tables: Sequence[Table], name: str, used: np.ndarray) -> tuple[np.nd
     if kind == "number":
         values = values.astype(float)
         yes_or_no = set(values[used][~np.isnan(values[used])]) == {0, 1}
-        return (np.where(values == 1, 0, values - 1), ["1"]) if yes_or_no else (values, [])
+        one = "100%" if tables[0].units.get(name) == "%" else "1"
+        return (np.where(values == 1, 0, values - 1), [one]) if yes_or_no else (values, [])
     if kind == "date":
         values = np.array(["" if np.isnan(year) else f"{year:.0f}" for year in values])
     spelled = spellings(filter(None, map(str, values[used])))

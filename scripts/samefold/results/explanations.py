@@ -12,6 +12,8 @@ TOP = 5
 """Stability is the number of folds in which a column is among this many."""
 NOTABLE = 0.15
 """An effect or a peak under this share of the largest is not put into words."""
+ROUNDING = 1e-6
+"""Of the outputs' range. A network's predictions differ by less from one batch to another."""
 OTHERS = "All other columns"
 
 
@@ -35,6 +37,11 @@ def unproven(results: Results, rows: pd.DataFrame) -> list[str]:
         return []
     own = results.table("chance").merge(rows[["target", "protocol", "model"]].drop_duplicates())
     return models_of(results, own[~(own["p_adjusted"] < 1 - results.statistics.confidence)])
+
+
+def negligible(results: Results, target: str) -> float:
+    """A change of a prediction that is no more than this may be rounding."""
+    return ROUNDING * np.ptp(results.provenance["targets"][target].get("quantiles", [0, 1]))
 
 
 def by_fold(rows: pd.DataFrame) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from samefold.core.phrases import aligned, decimals
+from samefold.core.phrases import aligned, score
 from samefold.metrics.panel import METRICS
 from samefold.results.scorer import few_groups
 from samefold.settings import Scoring
@@ -36,4 +36,4 @@ def leaderboard(metrics: pd.DataFrame, scoring: Scoring, simulated: bool) -> str
 
 
 def _number(value: float, column: pd.Series) -> str:
-    return "-" if pd.isna(value) else f"{value:z.{decimals(column)}f}"
+    return "-" if pd.isna(value) else score(value, column)

@@ -174,10 +174,15 @@ class Preparation:
 class Group:
     """Which rows belong together."""
 
-    column: Text
+    column: Text | Names
     pattern: Regex | None = None
     merge: list[Label | Annotated[list[Label], Filled]] = field(default_factory=list)
     blank: Literal["refuse", "drop", "alone"] = "refuse"
+
+    @property
+    def columns(self) -> list[str]:
+        """A group is a combination of their values."""
+        return [self.column] if isinstance(self.column, str) else self.column
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -225,14 +230,16 @@ class Protocol:
     test_from: str | int | float | None = None
     min_test_rows: Positive = 1
     path: Text | None = None
-    grouped: bool = False
+    grouped: bool | None = False
+    """None for given folds of grouped data: validation keeps groups apart if the folds do."""
+    shared: Literal["leave_out", "distinct", "accept"] = "leave_out"
     root: Text | None = None
     matrix: Text | None = None
     leave_out: list[str | int] = field(default_factory=list)
 
     @property
     def keeps_groups_apart(self) -> bool:
-        return self.kind in ("grouped", "leave_one_out") or self.grouped
+        return self.kind in ("grouped", "leave_one_out") or bool(self.grouped)
 
 
 def headline(protocols: Iterable[Protocol]) -> str:
@@ -443,7 +450,7 @@ class General:
 
 @dataclass(frozen=True, kw_only=True)
 class DataSection(Source, Reading, Selection):
-    group: Text | Group | None = None  # type: ignore[assignment]
+    group: Text | Names | Group | None = None  # type: ignore[assignment]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -110,6 +110,19 @@ def test_a_figure_is_fit_to_print_and_keeps_the_models_names_and_order(studies, 
         assert not re.search("MLP|random_forest", words + drawing.caption), study
 
 
+@pytest.mark.parametrize("name", Numbers.figures)
+@pytest.mark.parametrize(("factor", "offset"), [(1e-11, 0), (1e3, 1e9)])
+def test_numbers_of_many_digits_fit_their_axes(studies, tmp_path, name, factor, offset):
+    moved = copied(studies["3 models, a tiny number"], tmp_path, width_mm=120)
+    rows = moved.table("predictions_t")
+    rows[["y_true", "y_pred"]] = rows[["y_true", "y_pred"]].astype(float) * factor + offset
+    write_csv(moved.files.table("predictions_t"), rows)
+    drawing, texts = printed(moved, name)
+    assert list(faults(drawing, texts, moved.style)) == []
+    labels = [label.get_text() for label in drawing.figure.axes[-1].get_xticklabels()]
+    assert len(set(labels)) == len(labels) > 1
+
+
 @pytest.mark.parametrize("name", ["figure_S10", "confusion", "search_progress"])
 def test_twenty_models_fit_one_column_too(studies, name):
     narrow = restyled(studies["20 models, 2 classes"], width_mm=89)

@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from samefold.figures.layout import Drawing, panels
 from samefold.figures.style import GUIDE, model_looks
-from samefold.figures.text import TickLabels
+from samefold.figures.text import TickLabels, text_mm
 from samefold.results.finished import Results
 
 PANEL_MM = (36, 65)
@@ -109,7 +109,11 @@ def _scatter(
 ) -> tuple[Figure, list[Axes]]:
     looks, title = model_looks(results), f"{results.title(target)}, {results.headline}"
     names = list(map(results.label, looks))
-    figure, grid = panels(results.style, title, names, PANEL_MM, labels, shared=True, square=True)
+    style, ends = results.style, TickLabels().format_ticks([data["y"].min(), data["y"].max()])
+    margin = max(0, text_mm(ends, style)[0] - text_mm(["−12.34"], style)[0])
+    figure, grid = panels(
+        style, title, names, PANEL_MM, labels, (), margin, shared=True, square=True
+    )
     opacity = float(np.clip(250 * len(names) / len(data), 0.25, 0.8))
     for axes, own, look in zip(grid, _by_model(results, data), looks.values(), strict=True):
         axes.scatter(own["x"], own["y"], 5, look.colour, alpha=opacity, lw=0, rasterized=True)

@@ -120,8 +120,9 @@ def _mark_above(axes: Axes, course: pd.DataFrame, look: Look, edge: float) -> No
     above = course[LOSSES] > edge
     before = above.groupby([course[key] for key in FIT]).shift(fill_value=False)
     if len(epochs := course.loc[(above & ~before).any(axis=1), "epoch"].unique()):
-        on_edge = {"transform": axes.get_xaxis_transform(), "clip_on": False, "zorder": 5}
-        axes.scatter(epochs, [1] * len(epochs), 14, look.colour, marker="^", lw=0, **on_edge)
+        at, across = (epochs, [1] * len(epochs)), axes.get_xaxis_transform()
+        arrows = axes.scatter(*at, 14, look.colour, marker="^", lw=0, transform=across)
+        arrows.set(clip_on=False, zorder=5)
 
 
 def _keys(shown: Shown) -> list[Artist]:

@@ -13,7 +13,7 @@ from matplotlib.ticker import ScalarFormatter
 from samefold.core.csv_files import write_csv
 from samefold.core.storage import write_text
 from samefold.figures.catalogue import DRAWN_BY
-from samefold.figures.layout import MM_PER_INCH, Drawing
+from samefold.figures.layout import MM_PER_INCH, Drawing, page_mm
 from samefold.figures.saving import save
 from samefold.figures.style import styled
 from samefold.figures.text import TickLabels, text_mm
@@ -50,10 +50,11 @@ def finished(results: Results, figure: str, target: str) -> Drawing:
         text.set_fontfeatures(["-liga"])  # a PDF would need a second font for `fi`
     layout = ConstrainedLayoutEngine(w_pad=0.04, h_pad=0.04, wspace=0, hspace=0)
     layout.execute(drawing.figure)
-    if crowded := [axes for axes in drawing.figure.axes if _is_crowded(axes, results.style)]:
-        for axes in crowded:
-            axes.tick_params(axis="x", labelrotation=40, labelrotation_mode="xtick")
-        layout.execute(drawing.figure)
+    if needed := max([0, *(_turn_numbers(axes, results.style) for axes in drawing.figure.axes)]):
+        height = drawing.figure.get_figheight() * MM_PER_INCH + needed
+        drawing.figure.set_figheight(min(height, page_mm(results.style)) / MM_PER_INCH)
+        for _ in range(3):  # square panels settle in steps
+            layout.execute(drawing.figure)
     drawing.figure.set_layout_engine(None)  # with any engine, saving draws everything twice
     return drawing
 
@@ -64,15 +65,18 @@ def panels_of(figure: Figure) -> list[Axes]:
     return [axes for cell, axes in reversed(cells.items()) if cell is not None]
 
 
-def _is_crowded(axes: Axes, style: Style) -> bool:
-    """Whether the numbers under it would touch, as those of many digits do."""
+def _turn_numbers(axes: Axes, style: Style) -> float:
+    """Stand the numbers under it upright if they would touch, and return the mm that takes."""
     formatter, ticks = axes.xaxis.get_major_formatter(), axes.xaxis.get_majorticklocs()
     if not isinstance(formatter, (TickLabels, ScalarFormatter)) or len(ticks) < 2:
-        return False
+        return 0
     widths = np.array([text_mm([label], style)[0] for label in formatter.format_ticks([*ticks])])
     pixels = axes.get_xaxis_transform().transform([(tick, 0) for tick in ticks])[:, 0]
     steps = np.abs(np.diff(pixels)) / axes.figure.dpi * MM_PER_INCH
-    return bool((widths[:-1] + widths[1:] > 2 * steps).any())
+    if (widths[:-1] + widths[1:] <= 2 * steps).all():
+        return 0
+    axes.tick_params(axis="x", labelrotation=90)
+    return widths.max()
 
 
 def _letter(axes: Axes, letter: str) -> None:

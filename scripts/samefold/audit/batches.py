@@ -56,7 +56,7 @@ def batch_findings(table: Table, task: Task, seed: int) -> Iterator[Finding]:
     ]
     found: dict[str, tuple[float, _Batches]] = {}
     for own in tried:
-        share = _explained(codes_of(own.levels[chosen]), y[chosen], FALSE_ALARMS / len(tried), rng)
+        share = explained(codes_of(own.levels[chosen]), y[chosen], FALSE_ALARMS / len(tried), rng)
         if share > found.get(own.about, (0,))[0]:
             found[own.about] = share, own
     said = []
@@ -151,7 +151,7 @@ def _names_classes(folders: np.ndarray, task: Task) -> bool:
     return bool(np.mean([naming[folder] for folder in folders]) > 0.5)
 
 
-def _explained(levels: np.ndarray, y: np.ndarray, alpha: float, rng: np.random.Generator) -> float:
+def explained(levels: np.ndarray, y: np.ndarray, alpha: float, rng: np.random.Generator) -> float:
     """Goodman and Kruskal's tau, less what chance gives; 0 unless shuffling confirms it."""
     sizes, rows = np.bincount(levels), len(y)
     always = (np.bincount(y) ** 2).sum() / rows

@@ -9,7 +9,7 @@ from scipy.stats import wilcoxon
 from samefold.audit.association import one_of_each_group
 from samefold.core.findings import Finding, config_line
 from samefold.core.phrases import joined
-from samefold.data.binned import CAME, BinnedSpectra
+from samefold.data.binned import CAME, BinnedSpectra, are_even, are_smooth
 from samefold.data.drift import Axis, evenly
 from samefold.folds.splits import Fold, Splits
 from samefold.targets.task import Task
@@ -21,8 +21,6 @@ FALSE_ALARMS, SHUFFLES = 0.005, 4000
 LEAST_SHIFT = 0.3
 """Of a bin's width."""
 LEAST_RIGHT = 0.75
-LEAST_MASS, LEAST_SMOOTHNESS = 500, 0.3
-"""The second is the correlation of neighbouring columns, which in a profile share their peaks."""
 
 
 def drift_findings(
@@ -86,8 +84,8 @@ def other_stage(
     if new - known:
         theirs, ours = (joined(CAME[stage] for stage in sorted(own)) for own in (new, known))
         message = (
-            f"{subject} came {theirs}, but the training spectra came {ours}. They were therefore "
-            "prepared in different ways, which can spoil the predictions. Use one kind of file."
+            f"{subject} came {theirs}, but the training spectra came {ours}, which can spoil "
+            "the predictions. Use one kind of file."
         )
         yield Finding("drift.stage", [], message)
 
@@ -104,13 +102,8 @@ def alignment_findings(spectra: BinnedSpectra) -> Iterator[Finding]:
 
 def _is_axis(spectra: BinnedSpectra) -> bool:
     """Whether neighbouring columns are neighbouring masses, by the header or else by the values."""
-    if spectra.mz is not None and spectra.mz.max() > LEAST_MASS and len(spectra.mz) > 2:
-        steps = np.diff(spectra.mz)
-        if (np.abs(np.diff(steps)) <= 0.5 * np.abs(steps[1:])).all():
-            return True
-    sample = spectra.of(evenly(np.flatnonzero(spectra.usable), MOST_PAIRS))
-    sample = sample - sample.mean(axis=1, keepdims=True)
-    return bool((sample[:, 1:] * sample[:, :-1]).sum() > LEAST_SMOOTHNESS * (sample**2).sum())
+    rows = evenly(np.flatnonzero(spectra.usable), MOST_PAIRS)
+    return are_even(spectra.mz) or are_smooth(spectra.of(rows))
 
 
 def _pairs(task: Task, labels: Task, fold: Fold, rng: np.random.Generator) -> np.ndarray:

@@ -15,6 +15,10 @@ LEAST_SHARED = 0.5
 """Of each side's signal, this share must lie at masses where the other has signal too."""
 ACQUISITION = ("date", "plate", "instrument", "site", "folder", "original_folder")
 """What a spectrum's own file and path may say of how it came about."""
+ENDS = ("first_mz", "last_mz")
+"""Between which a profile was recorded, within the bins. Without masses, they count bins."""
+LEAST_MASS, LEAST_SMOOTHNESS = 500, 0.3
+"""The second is the correlation of neighbouring columns, which in a profile share their peaks."""
 CAME = {
     "raw": "raw",
     "matrix": "as a matrix",
@@ -37,7 +41,7 @@ class BinnedSpectra:
     places: np.ndarray | None = None
     """Each row's place in the matrix. Those that `data.keep` left out share a last, empty one."""
     records: pd.DataFrame | None = None
-    """By row: each spectrum's name, stage, quality and `ACQUISITION`, and whether it is used."""
+    """By row: each spectrum's name, stage, quality, `ENDS` and `ACQUISITION`, and if it is used."""
     examples: dict[int, np.ndarray] | None = None
     """By row: a typical spectrum and the worst ones, before any was averaged or left out."""
     isolates: np.ndarray | None = None
@@ -67,13 +71,14 @@ class BinnedSpectra:
     def require_masses(self, mz: np.ndarray | None, mean: np.ndarray, source: str) -> None:
         """Refuse these spectra for a model whose training spectra had this axis and this mean."""
         own = self.mean()
-        same = len(own) == len(mean)
-        if same and mz is not None and self.mz is not None:
-            same = np.abs(mz - self.mz).max() <= BIN_TOLERANCE * np.abs(np.diff(mz)).min(initial=9)
-        if not same:
+        first = "" if mz is None or self.mz is None else _first_difference(self.mz, mz)
+        if first or len(own) != len(mean):
+            theirs, ours = _axis(self.mz, len(own)), _axis(mz, len(mean))
+            both = f"{theirs}, but the training spectra have {ours}"
+            told = "other masses than the training spectra" if theirs == ours else both
             raise SamefoldError(
-                f"{source} has {_axis(self.mz, len(own))}, but the training spectra have "
-                f"{_axis(mz, len(mean))}. Bin both in the same way."
+                f"{source} has {told}. {first}Bin both in the same way, or match the new peaks to "
+                "the training masses."
             )
         if mz is None:
             return
@@ -85,6 +90,31 @@ class BinnedSpectra:
                     f"The spectra of {source} cover {theirs}, but the training spectra cover "
                     f"{ours}. A model must be trained on the masses that it is applied to."
                 )
+
+
+def are_even(mz: np.ndarray | None) -> bool:
+    """Whether these are the masses of consecutive bins. Those of matched peaks lie anywhere."""
+    if mz is None or len(mz) < 3 or mz.max() <= LEAST_MASS:
+        return False
+    steps = np.diff(mz)
+    return bool((np.abs(np.diff(steps)) <= 0.5 * np.abs(steps[1:])).mean() > 0.9)
+
+
+def are_smooth(spectra: np.ndarray) -> bool:
+    """Whether their values look like those of consecutive bins."""
+    centred = spectra - spectra.mean(axis=1, keepdims=True)
+    return bool((centred[:, 1:] * centred[:, :-1]).sum() > LEAST_SMOOTHNESS * (centred**2).sum())
+
+
+def _first_difference(new: np.ndarray, trained: np.ndarray) -> str:
+    shared, steps = min(len(new), len(trained)), np.diff(np.sort(trained))
+    off = np.abs(new[:shared] - trained[:shared]) > BIN_TOLERANCE * steps.min(initial=9)
+    if (place := int(off.argmax()) if off.any() else shared) == max(len(new), len(trained)):
+        return ""
+    there, here = (
+        f"m/z {mz[place]:.10g}" if place < len(mz) else "absent" for mz in (new, trained)
+    )
+    return f"The first that differs is bin {place + 1:,}: {here} in training, and {there} there. "
 
 
 def _axis(mz: np.ndarray | None, bins: int) -> str:

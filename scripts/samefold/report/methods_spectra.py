@@ -7,6 +7,9 @@ from samefold.data.binned import CAME
 from samefold.results.finished import Results
 from samefold.settings import Preparation
 
+SAID = ("reading.not_bins", "reading.absent_peaks", "reading.patients")
+"""The findings that the Methods repeat."""
+
 
 def preparation(results: Results) -> Iterator[str]:
     config, how = results.config, results.preparation
@@ -15,6 +18,7 @@ def preparation(results: Results) -> Iterator[str]:
     else:  # earlier releases kept no record of each spectrum
         stages = {"matrix" if config["spectra"]["matrix"] else "raw": 0}
         yield from (f["message"] for f in results.findings if f["code"] == "reading.peak_lists")
+    yield from (f["message"] for f in results.findings if f["code"] in SAID)
     for stage, count in stages.items():
         done = joined(_steps(how, stage) or ["used as given"])
         if len(stages) > 1:
@@ -38,7 +42,9 @@ def preparation(results: Results) -> Iterator[str]:
 
 def _steps(how: Preparation, stage: str) -> list[str]:
     counts = how.stage == "raw" or (how.stage == "auto" and stage in ("raw", "matrix", "peaks"))
+    low, high = how.crop or (0, 0)
     steps = {
+        f"cropped to m/z {low:g}–{high:g}": how.crop,
         f"{how.transform}-transformed": counts and how.transform != "none",
         f"smoothed (cubic Savitzky-Golay, {how.smoothing_da:g} Da)": stage == "raw"
         and how.smoothing_da,

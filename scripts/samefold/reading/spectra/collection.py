@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,22 @@ import pandas as pd
 from samefold.core.errors import SamefoldError, listed, quoted, suggestion
 from samefold.core.findings import Code, Finding
 from samefold.core.names import matching_columns
-from samefold.data.binned import ACQUISITION, BinnedSpectra
+from samefold.data.binned import ACQUISITION, ENDS, LEAST_MASS, BinnedSpectra, are_even, are_smooth
+from samefold.data.drift import evenly
 from samefold.data.table import Table
 from samefold.reading.spectra.acquisition import from_path
+from samefold.reading.spectra.bin_columns import Layout
+from samefold.reading.spectra.driams import patient_findings
 from samefold.reading.spectra.locator import Locator
 from samefold.reading.spectra.matrix import read_matrix
-from samefold.reading.spectra.prepare import bin_edges, from_bins, prepared, stage_of
+from samefold.reading.spectra.prepare import (
+    bin_masses,
+    from_bins,
+    prepared,
+    recorded_ends,
+    stage_of,
+    widening,
+)
 from samefold.reading.spectra.quality import (
     flags_of,
     quality_findings,
@@ -33,6 +43,10 @@ from samefold.settings import Preparation, Spectra
 
 FILES_PER_TASK = 16
 EXAMPLES = 2
+MOST_FAULTS, MOST_JUDGED = 8, 200
+WIDEST_BIN = 15
+"""In Da. Columns that lie farther apart share no peak, so their differences are not noise."""
+Profile = Literal["raw", "preprocessed"]
 REMARKS: dict[Code, str] = {
     "reading.peak_lists": "are lists of peaks, so were not smoothed or freed of a baseline",
     "reading.preprocessed": "came preprocessed, so were not transformed, smoothed or freed of a "
@@ -53,29 +67,44 @@ class _Outcome:
 
 
 def with_spectra(
-    table: Table, source: Spectra, how: Preparation, workers: int = 1, strict: bool = True
+    table: Table,
+    source: Spectra,
+    how: Preparation,
+    workers: int = 1,
+    strict: bool = True,
+    layout: Layout = (),
+    profiles: Profile | None = None,
 ) -> Table:
     """The labels table with a prepared spectrum for each row. Only the bins are kept in memory.
 
     Unless `strict`, as for another site's table, the column of replicates may be absent.
+    New spectra are read as the study's were: by its matrix's `layout`, or as its `profiles` came.
     """
     outcomes: Iterator[_Outcome]
     wanted = np.flatnonzero(table.taking_part)
     replicates, findings = _replicates(table, source.replicates, strict)
+    findings += patient_findings(table) if strict else []
     if source.matrix is not None:
         file = Path(source.matrix).expanduser()
         columns, every = [], pd.Series([f"row {row} of {file.name}" for row in range(len(table))])
         names = _names(every, table, source, strict)
-        given, mz, about_matrix = read_matrix(file, table)
+        given, mz, about_matrix = read_matrix(file, table, source.not_bins, layout, how.crop)
+        for finding in (f for f in about_matrix if f.stops and not strict):
+            raise SamefoldError(finding.message.partition(" As they are")[0])
         findings += about_matrix
-        outcomes, width = (_from_row(given[row], how) for row in wanted), given.shape[1]
+        width, is_profile = given.shape[1], _holds_profiles(given[evenly(wanted, MOST_JUDGED)], mz)
+        axis = (np.arange(width) if mz is None else mz) if is_profile else None
+        # A limit must hold for a spectrum whatever the other rows look like.
+        outcomes = (
+            _from_row(given[row], how, axis, is_profile or bool(source.min_snr)) for row in wanted
+        )
     else:
-        columns, edges = [table.column(source.column, "spectra.column")], bin_edges(how)
+        columns = [table.column(source.column, "spectra.column")]
         names = _names(table.text[columns[0]], table, source, strict)
-        mz = (edges[1:] + edges[:-1]) / 2
+        mz = np.extract(*bin_masses(how)[::-1])
         origins = [table.source] * len(names) if table.origins is None else table.origins[wanted]
         locator = Locator(Path(source.root).expanduser())
-        outcomes, width = _from_files(names, origins, locator, how, workers), len(mz)
+        outcomes, width = _from_files(names, origins, locator, how, profiles, workers), len(mz)
 
     matrix = np.zeros((len(wanted) + (table.kept is not None), width), dtype=np.float32)
     lines, remarked = [], dict[Code, list[int]]()
@@ -130,7 +159,12 @@ def _replicates(table: Table, column: str | None, strict: bool) -> tuple[str | N
 def _judged(records: pd.DataFrame, matrix: np.ndarray, source: Spectra) -> pd.DataFrame:
     """Whether a spectrum is used depends on it and on the config, never on the other spectra."""
     words = ["spectrum", "stage", "flag", "note", *ACQUISITION]
-    records = records.reindex(columns=words).astype(object).fillna("").assign(snr=records["snr"])
+    records = (
+        records.reindex(columns=words)
+        .astype(object)
+        .fillna("")
+        .join(records.reindex(columns=["snr", *ENDS, "widening"]))
+    )
     read = (records["note"] == "").to_numpy()
     records["similarity"] = np.nan
     records.loc[read, "similarity"] = similarities(matrix, np.flatnonzero(read))
@@ -157,8 +191,13 @@ def _left_out(
         if faulty.all():
             raise SamefoldError("\n  ".join([f"{counted}:", *faults]))
         if source.unusable == "refuse":
-            faults = [f"{name}: {note}" for name, note in zip(which, own["note"], strict=True)]
+            faults = [f"{listed(names, 3)}: {note}" for note, names in islice(alike, MOST_FAULTS)]
+            if others := int((alike.ngroup() >= MOST_FAULTS).sum()):
+                faults.append(f"{others:,} more have other faults.")
             remedy = "Mend them, or leave them out with `spectra.unusable: drop`."
+            remedy += " The audit then lists all in spectrum_quality.csv." * (
+                len(own) > len(faults)
+            )
             raise SamefoldError("\n  ".join([f"{counted}:", *faults]) + f"\n{remedy}")
         more = f" The table spectrum_quality.csv has all {len(own):,}." * (len(own) > 2)
         verb = "is" if len(own) == 1 else "are"
@@ -195,18 +234,40 @@ def _faulty(error: SamefoldError) -> _Outcome:
     return _Outcome(record={"flag": flag, "note": str(error), "snr": np.nan})
 
 
-def _from_row(row: np.ndarray, how: Preparation) -> _Outcome:
+def _holds_profiles(sample: np.ndarray, mz: np.ndarray | None) -> bool:
+    """Rather than matched peaks, which have neither noise between them nor a range."""
+    if mz is not None and mz.max() > LEAST_MASS:
+        return are_even(mz) and np.median(np.abs(np.diff(mz))) <= WIDEST_BIN
+    return are_smooth(sample[np.isfinite(sample).all(axis=1)])
+
+
+def _ends(mz: np.ndarray, intensity: np.ndarray, bins: np.ndarray) -> dict[str, float]:
+    ends = np.clip(sorted(recorded_ends(mz, intensity)), bins.min(), bins.max())
+    return dict(zip(ENDS, ends, strict=True))
+
+
+def _from_row(
+    row: np.ndarray, how: Preparation, axis: np.ndarray | None, has_noise: bool
+) -> _Outcome:
+    if np.isnan(row).all():
+        return _faulty(SamefoldError("It is not in the matrix, or its row is empty or cut short."))
     if not np.isfinite(row).all():
-        return _faulty(SamefoldError("It is not in the matrix, or some of its bins are empty."))
+        return _faulty(SamefoldError("Some of its intensities are infinite."))
     try:
         bins = from_bins(row.astype(float), how, raw=how.stage != "preprocessed")
     except SamefoldError as error:
         return _faulty(error)
-    return _Outcome(bins, {"stage": "matrix", "snr": signal_to_noise(bins)})
+    record = {"stage": "matrix", "snr": signal_to_noise(bins) if has_noise else np.nan}
+    return _Outcome(bins, record | ({} if axis is None else _ends(axis, row, axis)))
 
 
 def _from_files(
-    names: Sequence[str], origins: Any, locator: Locator, how: Preparation, workers: int
+    names: Sequence[str],
+    origins: Any,
+    locator: Locator,
+    how: Preparation,
+    profiles: Profile | None,
+    workers: int,
 ) -> Iterator[_Outcome]:
     def located(name: str, origin: str) -> Path | _Outcome:
         try:
@@ -214,7 +275,7 @@ def _from_files(
         except SamefoldError as error:
             return _faulty(error)
 
-    prepare = partial(_from_file, root=locator.root, how=how)
+    prepare = partial(_from_file, root=locator.root, how=how, profiles=profiles)
     paths = list(map(located, names, origins))
     if workers == 1:
         yield from map(prepare, paths)
@@ -223,28 +284,35 @@ def _from_files(
             yield from pool.map(prepare, paths, chunksize=FILES_PER_TASK)
 
 
-def _from_file(path: Path | _Outcome, root: Path, how: Preparation) -> _Outcome:
+def _from_file(
+    path: Path | _Outcome, root: Path, how: Preparation, profiles: Profile | None
+) -> _Outcome:
     if isinstance(path, _Outcome):
         return path
     try:
         spectrum = load_spectrum(path)
-        bins = prepared(spectrum, how)
+        stage = stage_of(spectrum, how)
+        taken = profiles if profiles and stage in ("raw", "preprocessed") else None
+        bins = prepared(spectrum, replace(how, stage=taken) if taken else how)
     except SamefoldError as error:
         return _faulty(error)
-    stage = stage_of(spectrum, how)
-    covered = min(spectrum.mz[-1], how.max_mz) - max(spectrum.mz[0], how.min_mz)
+    mz, kept = bin_masses(how)
+    first, last = np.clip(spectrum.mz[[0, -1]], *mz[kept][[0, -1]])
     remarks: dict[Code, bool] = {
         "reading.peak_lists": stage == "peaks",
-        "reading.preprocessed": stage == "preprocessed",
+        "reading.preprocessed": (taken or stage) == "preprocessed",
         "reading.ready_bins": stage == "binned",
         "reading.several_spectra": spectrum.in_file > 1,
         "reading.cut_short": spectrum.cut_short,
         "reading.short_range": stage in ("raw", "preprocessed")
-        and covered < 0.75 * (how.max_mz - how.min_mz),
+        and last - first < 0.75 * np.ptp(mz[kept]),
     }
     file = path / "fid" if path.is_dir() else path
     record = from_path(file.relative_to(root) if file.is_relative_to(root) else file)
     record |= {key: value for key, value in spectrum.acquired.items() if value}
     snr = np.nan if stage == "peaks" else signal_to_noise(bins)
+    axis = mz if stage == "binned" else spectrum.mz
+    ends = {} if stage == "peaks" else _ends(axis, spectrum.intensity, mz[kept])
+    ends["widening"] = widening(spectrum.mz, how) if stage == "raw" else 0
     held = tuple(remark for remark, holds in remarks.items() if holds)
-    return _Outcome(bins, {**record, "stage": stage, "snr": snr}, held)
+    return _Outcome(bins, {**record, **ends, "stage": stage, "snr": snr}, held)

@@ -1,135 +1,153 @@
 """A file of spectra that are already binned, one to a row."""
 
-import io
-import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
-from samefold.core.errors import SamefoldError
+from samefold.core.errors import SamefoldError, listed
 from samefold.core.findings import Finding
-from samefold.core.names import matching_columns
+from samefold.core.names import folded
+from samefold.core.phrases import counted
 from samefold.data.table import Table
-from samefold.reading.files import decode, read_bytes
-from samefold.reading.spectra.join import join_by_id
-from samefold.reading.tables.delimited import bare_numbers, find_separator
-from samefold.reading.tables.table_file import binary_format, load_table
-from samefold.settings import Reading
+from samefold.reading.spectra.bin_columns import (
+    Layout,
+    as_studied,
+    by_header,
+    label_columns,
+    masses_of,
+    repeating,
+)
+from samefold.reading.spectra.join import join_by_names
+from samefold.reading.spectra.matrix_file import Cells, read_cells
+from samefold.reading.spectra.prepare import within
 
-Read = tuple[np.ndarray, list[str], list[str]]
-"""The numbers, the header, and the first column as it was typed."""
 
-
-def read_matrix(path: Path, labels: Table) -> tuple[np.ndarray, np.ndarray | None, list[Finding]]:
+def read_matrix(
+    path: Path,
+    labels: Table,
+    named: Sequence[str] = (),
+    studied: Layout = (),
+    crop: Sequence[float] | None = None,
+) -> tuple[np.ndarray, np.ndarray | None, list[Finding]]:
     """A float32 row for each row of the labels, and the m/z of the bins if the header gives them.
 
-    A header can itself be numbers, so it is told by the count of lines: one more than the labels'.
+    A row is all NaN if the matrix lacks it. `named` are the columns that the config makes no
+    features. `studied` is the layout of the study's matrix, if this is another.
     """
-    rows = len(labels)
-    first: list[str] = []
-    content = read_bytes(path)
-    header: list[str]
-    if content.startswith(b"\x93NUMPY"):
-        try:
-            matrix, header = np.load(io.BytesIO(content)).astype(np.float32), []
-        except ValueError as error:
-            raise SamefoldError(
-                f"spectra.matrix: {path.name} is no array of numbers: {error}"
-            ) from None
-    else:
-        matrix, header, first = _plain(_lines(content, path), rows) or _from_table(path)
-    findings: list[Finding] = []
-    if matrix.ndim == 2 and matrix.size and _starts_with_ids(matrix[:, 0], header, labels):
-        name = header[0].strip() if header else ""
-        matrix, header = np.ascontiguousarray(matrix[:, 1:]), header[1:]
-        order, findings = join_by_id(first, name, labels, path.name)
-        if order is not None:
-            matrix = matrix[order]
-            matrix[order < 0] = np.nan
-    if matrix.ndim != 2 or len(matrix) != rows:
+    cells = read_cells(path, [*labels.values, *filter(None, studied)], len(labels))
+    columns = label_columns(cells, labels, named)
+    bins, others, findings = _columns(cells, labels, columns, studied, crop)
+    order, joining = join_by_names(cells, others, labels, columns)
+    matrix = cells.numbers
+    if order is not None:
+        matrix = matrix[order]
+        matrix[order < 0] = np.nan
+    if len(matrix) != len(labels):
         raise SamefoldError(
-            f"spectra.matrix: {path.name} has the shape {matrix.shape}, but the labels have {rows} "
-            "rows. It needs a row for each in the same order, or a first column of ids that "
-            "the labels have too."
+            f"spectra.matrix: {path.name} has the shape {(len(matrix), len(bins))}, but the labels "
+            f"have {len(labels)} rows. It needs a row for each in the same order, or a column of "
+            "names that the labels have too."
         )
-    return matrix, _axis(header), findings
+    repeats = {} if studied else repeating(cells, matrix, bins, labels.values[columns])
+    bins = [place for place in bins if place not in repeats]
+    if not bins:
+        raise SamefoldError(f"spectra.matrix: no column of {path.name} is left as a bin.")
+    for place in sorted(cells.words.keys() & bins):
+        raise SamefoldError(
+            f"spectra.matrix: column {cells.name(place)!r} of {path.name} is not numbers: it has "
+            f"{cells.words[place]!r}."
+        )
+    mz = masses_of([cells.header[place] for place in bins]) if cells.header else None
+    findings += _about_columns(cells, bins, sorted([*others, *repeats]), repeats, mz is not None)
+    if crop and mz is not None:
+        inside = within(mz, crop)
+        bins, mz = np.array(bins)[inside].tolist(), mz[inside]
+    elif crop and not studied:
+        raise SamefoldError(f"spectra.crop: the header of {path.name} gives no masses to crop by.")
+    matrix = matrix.take(bins, axis=1)
+    return matrix, mz, [*joining, *findings, *_fill_absent_peaks(matrix, path.name)]
 
 
-def _starts_with_ids(first: np.ndarray, header: list[str], labels: Table) -> bool:
-    if np.isnan(first).all():  # names
-        return True
-    if header and _axis(header) is None and _axis(header[1:]) is not None:
-        return True
-    if (first % 1).any():
-        return False
-    named = header and re.fullmatch(
-        r"|column 1|.*(id|index|row|sample|no\.?)", header[0].strip(), re.I
+def _columns(
+    cells: Cells, labels: Table, columns: list[str], studied: Layout, crop: Sequence[float] | None
+) -> tuple[list[int], list[int], list[Finding]]:
+    """The places of the bins, and of the columns that are none. Cropped ones may be in neither."""
+    every = set(range(cells.width))
+    if not studied:
+        bins = by_header(cells, labels.values[columns])
+        if len(columns) < labels.values.shape[1]:  # the labels hold the bins, under the same names
+            taken = set(map(folded, columns))
+            bins = [place for place in bins if folded(cells.name(place)) not in taken]
+        return bins, sorted(every - set(bins)), []
+    bins, by_name = as_studied(cells, studied, crop)
+    message = (
+        f"The header of {cells.source} does not name the training spectra's bins, so its columns "
+        "were taken to be in their order; check it."
     )
-    steps = np.diff(first)
-    counts_up = (len(steps) > 1 and (steps == 1).all()) or (len(steps) > 8 and (steps > 0).all())
-    return bool(named or counts_up or (header and matching_columns(header[0], labels.values)))
+    others = every - set(as_studied(cells, studied, None)[0])
+    return (
+        bins,
+        sorted(others),
+        [Finding("reading.joined", [], message)] * (any(studied) and not by_name),
+    )
 
 
-def count_spectra(path: Path) -> int:
+def _about_columns(
+    cells: Cells, bins: list[int], places: list[int], repeats: dict[int, str], has_masses: bool
+) -> Iterator[Finding]:
+    """Masses say what another matrix must have. Failing those, a finding keeps the layout."""
+    layout: list[str | None] = [None] * cells.width
+    for place in bins:
+        layout[place] = cells.header[place] if cells.header else ""
+    details = {} if has_masses else {"matrix": layout}
+    others = [
+        repr(cells.name(place))
+        + (f" (which repeats {repeats[place]!r})" if place in repeats else "")
+        for place in places
+        if place in repeats or not _only_names_rows(cells, place)
+    ]
+    if others:
+        message = (
+            f"In {cells.source}, {listed(others)} {'are no bins' if others[1:] else 'is no bin'}, "
+            "and no model sees " + ("them." if others[1:] else "it.")
+        )
+        yield Finding("reading.not_bins", [], message, details=details)
+    elif details and cells.header:
+        message = f"The header of {cells.source} gives no masses, so its bins go by their names."
+        yield Finding("reading.ready_bins", [], message, details=details)
+
+
+def _only_names_rows(cells: Cells, place: int) -> bool:
+    """A first column of ids, and an empty one after a last separator, go without saying."""
+    typed = cells.typed(place) if place in (0, cells.width - 1) else ["any"]
+    is_id = 0 in cells.words or not (cells.numbers[:, 0] % 1).any()
+    return not any(typed) or (place == 0 and is_id and len(set(typed)) == len(typed))
+
+
+def _fill_absent_peaks(matrix: np.ndarray, source: str) -> list[Finding]:
+    """In place. Programs that match peaks write NA where a spectrum lacks one."""
+    gaps = np.isnan(matrix)
+    gaps[gaps.all(axis=1)] = False
+    if not (rows := np.flatnonzero(gaps.any(axis=1)).tolist()):
+        return []
+    matrix[gaps] = 0
+    message = (
+        f"In {source}, NA or a blank was read as no peak, an intensity of 0: "
+        f"{counted(gaps.sum(), 'cell')} in {len(rows):,} of {len(matrix):,} spectra."
+    )
+    return [Finding("reading.absent_peaks", [], message, rows)]
+
+
+def count_spectra(path: Path, studied: Layout = ()) -> int:
     """For a matrix that comes without labels to count by."""
-    content = read_bytes(path)
-    if content.startswith(b"\x93NUMPY"):
-        return len(np.load(io.BytesIO(content)))
-    lines = _lines(content, path)
-    plain = _plain(lines, max(1, len(lines) - 1)) or _plain(lines, max(1, len(lines)))
-    return len(plain[0] if plain else load_table(path, Reading()))
+    return len(read_cells(path, list(filter(None, studied))).numbers)
 
 
-def spectrum_names(path: Path, listing: Table) -> dict[str, list[str]]:
-    """The matrix's first column under its header, if it names the spectra."""
-    if (content := read_bytes(path)).startswith(b"\x93NUMPY"):
-        return {}
-    matrix, header, first = _plain(_lines(content, path), len(listing)) or _from_table(path)
-    name = (header[0].strip() if header else "") or "name"
-    return {name: first} if _starts_with_ids(matrix[:, 0], header, listing) else {}
-
-
-def _lines(content: bytes, path: Path) -> list[str]:
-    text = "" if binary_format(content) else decode(content, path.name)[0].strip("\r\n")
-    return text.splitlines()
-
-
-def _plain(lines: list[str], rows: int) -> Read | None:
-    """The usual file: bare numbers, under a header or not."""
-    matrix = bare_numbers(lines[-rows:], np.float32) if len(lines) in (rows, rows + 1) else None
-    if matrix is None:
-        return None
-    if len(lines) == rows and matrix.shape[1] > 8 and (np.diff(matrix[0]) > 0).all():
-        return matrix[1:], [], []  # no spectrum only rises: that is a header, and a row is missing
-    separator = find_separator(lines[-1]).strip(" ") or None
-    header = lines[0].replace('"', "").split(separator) if len(lines) > rows else []
-    first = [line.split(separator, 1)[0].strip() for line in lines[-rows:]]
-    return (matrix, header, first) if not header or _is_header(header) else None
-
-
-def _is_header(cells: list[str]) -> bool:
-    """Words, or a rising axis. Anything else is one spectrum too many."""
-    numbers = pd.to_numeric(cells, errors="coerce")
-    return bool(np.isnan(numbers).any() or (np.diff(numbers) > 0).all())
-
-
-def _from_table(path: Path) -> Read:
-    table = load_table(path, Reading())
-    values, name = table.values, table.values.columns[0]
-    if named := not is_numeric_dtype(values[name]):
-        values = values.assign(**{name: np.nan})
-    table.require_readable(list(values)[named:])
-    if words := [name for name, column in values.items() if not is_numeric_dtype(column)]:
-        raise SamefoldError(f"spectra.matrix: column {words[0]!r} of {path.name} is not numbers.")
-    numbered = all(re.fullmatch(r"column \d+", name) for name in list(values)[1:])
-    header = [] if numbered else list(values)
-    return values.to_numpy(dtype=np.float32, copy=True), header, table.text.iloc[:, 0].tolist()
-
-
-def _axis(header: list[str]) -> np.ndarray | None:
-    """Masses from names such as `2001.5` or `mz_2001.5`. Counting from 0 or 1 is not an axis."""
-    found = [re.fullmatch(r"\D*?(\d+(?:[.,]\d+)?)\s*", name) for name in header]
-    mz = np.array([float(match[1].replace(",", ".")) for match in found if match])
-    return mz if len(set(mz)) == len(header) > 1 and mz.min() > 1 else None
+def spectrum_names(path: Path, listing: Table, studied: Layout = ()) -> dict[str, list[str]]:
+    """The matrix's columns that are no bins, as they were typed."""
+    cells = read_cells(path, list(filter(None, studied)), len(listing))
+    return {
+        cells.name(place) if place or any(cells.header[:1]) else "name": cells.typed(place)
+        for place in _columns(cells, listing, list(listing.values), studied, None)[1]
+    }

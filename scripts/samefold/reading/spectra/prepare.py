@@ -1,5 +1,6 @@
 """From one raw spectrum to its bins. Nothing here is fitted: each spectrum stands alone."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +12,8 @@ from samefold.settings import Preparation
 POLYNOMIAL_ORDER = 3
 IRREGULAR_STEP = 3
 """In a profile, a step along the mass axis is hardly ever this many times the one before."""
+LEAST_PADDING = 10
+"""Fewer zeros at a profile's end may be a stretch without signal."""
 SCALED_TOTAL = 2
 """Counts add up to millions. A sum or an area under this was scaled to a total ion current of 1,
 which is the last step of preprocessing."""
@@ -27,6 +30,47 @@ def bin_edges(how: Preparation) -> np.ndarray:
     return how.min_mz + how.bin_width * np.arange(
         int((how.max_mz - how.min_mz) / how.bin_width + 1e-9) + 1
     )
+
+
+def within(mz: np.ndarray, crop: Sequence[float] | None) -> np.ndarray:
+    """A mask of the masses that `spectra.crop` keeps."""
+    low, high = crop or (-np.inf, np.inf)
+    if not (inside := (low <= mz) & (mz <= high)).any():
+        raise SamefoldError(
+            f"spectra.crop: none of the masses, {mz.min():g} to {mz.max():g}, lies between "
+            f"{low:g} and {high:g}."
+        )
+    return inside
+
+
+def bin_masses(how: Preparation) -> tuple[np.ndarray, np.ndarray]:
+    """The centre of each bin, and a mask of those that `crop` keeps."""
+    edges = bin_edges(how)
+    return (mz := (edges[1:] + edges[:-1]) / 2), within(mz, how.crop)
+
+
+def recorded_ends(mz: np.ndarray, intensity: np.ndarray) -> tuple[float, float]:
+    """A profile's first and last mass, without the zeros that pad it to a common axis."""
+    filled, last = np.flatnonzero(intensity), len(mz) - 1
+    if 2 * len(filled) <= np.ptp(filled):  # among sparse peaks, zeros at an end are measurements
+        return mz[0], mz[-1]
+    padding = max(LEAST_PADDING, 3 * np.diff(filled).max(initial=0))
+    return mz[filled[0] * (filled[0] >= padding)], mz[
+        filled[-1] if last - filled[-1] >= padding else last
+    ]
+
+
+def widening(mz: np.ndarray, how: Preparation) -> float:
+    """The share by which masses beyond the bins change the spacing that sets a window's points."""
+    mz = mz[within(mz, how.crop)]
+    binned = mz[(how.min_mz <= mz) & (mz <= how.max_mz)]
+    if len(binned) < 2 or not (how.smoothing_da or how.baseline_da):
+        return 0.0
+    return _step(mz) / _step(binned) - 1
+
+
+def _step(mz: np.ndarray) -> float:
+    return float(np.median(np.diff(mz)) if len(mz) > 1 else 0) or float(np.ptp(mz)) / len(mz) or 1.0
 
 
 def is_peak_list(spectrum: RawSpectrum) -> bool:
@@ -58,8 +102,10 @@ def prepared(spectrum: RawSpectrum, how: Preparation) -> np.ndarray:
     """A bin holds the area under a profile, so the density of sampling does not matter.
 
     A list of picked peaks is neither smoothed nor freed of a baseline, and a bin holds their sum.
+    `crop` comes first, so that nothing beyond it reaches a baseline, a window or a total.
     """
     mz, edges, stage = spectrum.mz, bin_edges(how), stage_of(spectrum, how)
+    kept = bin_masses(how)[1]
     _require_signal(spectrum.intensity)
     if stage == "binned":
         if len(mz) != len(edges) - 1:
@@ -68,19 +114,20 @@ def prepared(spectrum: RawSpectrum, how: Preparation) -> np.ndarray:
                 f"bins of {how.bin_width:g} Da makes {len(edges) - 1:,}. If the file is whole, say "
                 "how it was binned with spectra.min_mz, max_mz and bin_width."
             )
-        return from_bins(spectrum.intensity, how, raw=how.stage == "raw")
+        return from_bins(spectrum.intensity[kept], how, raw=how.stage == "raw")
     if mz[-1] < edges[0] or mz[0] > edges[-1]:
         raise SamefoldError(
             f"Its masses, {mz[0]:g} to {mz[-1]:g}, lie outside {how.min_mz:g} to {how.max_mz:g}."
         )
-    signal = spectrum.intensity.clip(min=0)
+    inside = within(mz, how.crop)
+    mz, signal = mz[inside], spectrum.intensity[inside].clip(min=0)
     if "preprocessed" not in (stage, how.stage):
         signal = _transformed(signal, how)
     if stage == "peaks":
         bins = np.histogram(mz, edges, weights=signal)[0]
     else:
         bins = _areas(mz, _cleaned(mz, signal, how) if stage == "raw" else signal, edges)
-    if not bins.max() > 1e-9 * signal.max():
+    if not (bins := bins[kept]).max() > 1e-9 * signal.max():
         raise EmptySpectrumError(f"It has no signal between {how.min_mz:g} and {how.max_mz:g}.")
     return _normalised(bins, how)
 
@@ -113,7 +160,7 @@ def _cleaned(mz: np.ndarray, signal: np.ndarray, how: Preparation) -> np.ndarray
     from pybaselines.smooth import snip
     from scipy.signal import savgol_filter
 
-    step = float(np.median(np.diff(mz))) or float(np.ptp(mz)) / len(mz) or 1.0
+    step = _step(mz)
 
     def half_window(width_da: float) -> int:
         return min(round(width_da / 2 / step), (len(mz) - 1) // 2)

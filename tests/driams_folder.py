@@ -40,7 +40,10 @@ def write_stage(path, stage, resistant, rng, drift=0.0):
 
 
 def write_site(folder, years, rows=24, stages=STAGES, patients=True, drift=0.0):
-    """Every year has `rows` spectra with a plain result, two for each patient, and four others."""
+    """Every year has `rows` spectra with a plain result, two for each patient, and four others.
+
+    As at site A, `patients` are named in a second file alone, by a number that holds the year.
+    """
     rng = np.random.default_rng(list(folder.name.encode()))
     for year in years:
         results = [*np.repeat(np.resize(["R", "S", "I", "S"], rows // 2), 2), "-", "R(1), S(1)"]
@@ -48,15 +51,17 @@ def write_site(folder, years, rows=24, stages=STAGES, patients=True, drift=0.0):
             {
                 "code": [f"simulated-{folder.name}-{year}-{n}" for n in range(rows + 4)],
                 "species": [COLI] * (rows + 2) + ["Simulated other"] * 2,
-                "patient_no": [f"p{year}-{n // 2}" for n in range(rows + 3)] + [""],
                 "Ceftriaxone": [*results, "R", "S"],
                 "Amikacin": "-",
             }
         )
         (folder / f"id/{year}").mkdir(parents=True)
-        labels.drop(columns=[] if patients else "patient_no").to_csv(
-            folder / f"id/{year}/{year}_clean.csv", index=False
-        )
+        labels.to_csv(folder / f"id/{year}/{year}_clean.csv", index=False)
+        if patients:
+            numbers = [f"{n // 2 + 1}_{year}_{name}" for n, name in enumerate(labels["species"])]
+            labels.assign(patient_no=numbers).to_csv(
+                folder / f"id/{year}/{year}_strat.csv", index=False
+            )
         for stage in stages:
             for code, result in zip(labels["code"], labels["Ceftriaxone"], strict=True):
                 path = folder / f"{stage}/{year}/{code}.txt"

@@ -27,6 +27,7 @@ from samefold.reading.tables.joined import load_joined
 from samefold.reading.tables.keep import with_kept_rows
 from samefold.settings import Group, Preparation, Protocol, Reading, Spectra, Validation
 from samefold.targets.external import external_task
+from samefold.targets.task import define_task
 from samefold.workflow.plan import Plan
 from samefold.workflow.recipes import Place
 
@@ -346,7 +347,7 @@ def test_aligning_columns_that_are_no_bins_is_warned_of(study):
 
 def test_the_audit_names_files_of_another_stage_and_no_column_that_a_study_does_without(tmp_path):
     write_site(tmp_path, [2017, 2018], rows=8, stages=["raw", "binned_6000"])
-    files = {file.name: file for file in sorted(tmp_path.glob("id/*/*.csv"))}
+    files = {file.name: file for file in sorted(tmp_path.glob("id/*/*_clean.csv"))}
     first = files["2017_clean.csv"]
     pd.read_csv(first).assign(Tigecycline="R").to_csv(first, index=False)
     labels = with_kept_rows(load_joined(files, Reading()), {"Ceftriaxone": ["R", "S"]})
@@ -368,7 +369,7 @@ def initialised(path, target):
     config = yaml.safe_load(Path("study.yaml").read_text())
     Path("study.yaml").unlink()
     assert load_study(config)
-    assert f"{config['targets'][target.lower()].get('positive', 'S')} is the positive one" in said
+    assert "R is the positive one" in said
     return config
 
 
@@ -377,13 +378,50 @@ def test_init_knows_a_site_of_driams(tmp_path, monkeypatch):
     write_site(Path("A"), [2017, 2018], rows=8, stages=["raw", "binned_6000"])
     Path("A/binned_6000/2018/simulated-A-2018-1.txt").unlink()
     Path("A/raw/2018/simulated-A-2018-1.txt").unlink()
-    for given, path in (("A", "A/id/*/*_clean.csv"), ("A/id/2018/2018_clean.csv",) * 2):
+    for given, path in (
+        ("A", "A/id/*/*_strat.csv"),
+        ("A/id/2018/2018_clean.csv", "A/id/2018/2018_strat.csv"),
+    ):
         config = initialised(given, "Ceftriaxone")
         assert config["data"] == {"path": path, "keep": {"species": [COLI]}, "group": "patient_no"}
         assert config["spectra"] == {"root": "A/binned_6000", "column": "code", "unusable": "drop"}
         assert config["targets"] == {
             "ceftriaxone": {"column": "Ceftriaxone", "mixed": "drop", **RESISTANCE}
         }
+
+
+def test_patients_that_driams_does_not_name_are_on_record(tmp_path, monkeypatch):
+    def said(output):
+        return " ".join(initialise(Path("A"), ["Ceftriaxone"], None, None, Path(output)).split())
+
+    monkeypatch.chdir(tmp_path)
+    write_site(Path("A"), [2017, 2018], rows=8, stages=["binned_6000"])
+    Path("A/id/2017/2017_strat.csv").unlink()
+    assert "no patient for 10 of 20 spectra" in (some := said("some.yaml"))
+    assert "a new number in each year" in some
+    data = yaml.safe_load(Path("some.yaml").read_text())["data"]
+    assert data["path"] == ["A/id/2017/2017_clean.csv", "A/id/2018/2018_strat.csv"]
+    assert data["group"] == {"column": "patient_no", "blank": "alone"}
+    Path("A/id/2018/2018_strat.csv").unlink()
+    assert "no patient for 20 of 20 spectra" in said("none.yaml")
+
+
+def test_init_leaves_i_alone_outside_driams_and_offers_both_merges(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    labels = {"y": list("RSIS") * 3, "tube": [f"s{n}" for n in range(12)]}
+    pd.DataFrame(labels).to_csv("labels.csv", index=False)
+    for name, row in zip(labels["tube"], simulated([1, 0] * 6), strict=True):
+        np.savetxt(f"{name}.txt", np.column_stack([MZ, row]), "%.1f")
+    said = initialise(Path("labels.csv"), ["y"], None, None, Path("study.yaml"))
+    config = Path("study.yaml").read_text()
+    assert yaml.safe_load(config)["targets"] == {"y": {"column": "y"}}
+    resistant = []
+    for line in re.findall(r"^targets\.y\.merge: .*", said, re.M):
+        assert f"# {line}\n" in config
+        study = load_study(yaml.safe_load(config + line))
+        task = define_task(table_of(labels), study.targets["y"], study.selection)
+        resistant.append((task.y == task.kind.positive).sum())
+    assert resistant == [3, 6]
 
 
 def test_init_finds_spectra_in_several_folders_and_takes_no_other_files_for_them(

@@ -4,10 +4,10 @@
 name: driams
 
 data:
-  path: DRIAMS/DRIAMS-A/id/*/*_clean.csv
+  path: DRIAMS/DRIAMS-A/id/*/*_strat.csv  # the _clean.csv files name no patients
   id: code
   keep: {species: [Escherichia coli]}
-  # Remove this line if your label files have no patient_no.
+  # Only site A has patient_no, and a patient gets a new one in each year.
   group: {column: patient_no, blank: alone}
 
 spectra:

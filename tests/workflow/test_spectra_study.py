@@ -65,6 +65,7 @@ def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path):
     assert "24 isolates of 48" in own
     assert "2 rows (a mixed result in Ceftriaxone)" in own
     assert "site_b" not in own
+    assert "a new number in each year" in methods(results)
     assert "1 row (a spectrum of poor quality)" in theirs
     assert "24 of them were tested. Spectra of poor quality were picked by hand" in theirs
     assert "came preprocessed and binned" in theirs
@@ -82,7 +83,7 @@ def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path):
     listed = predicted(site_b / "id/2018/2018_clean.csv").set_index("spectrum")["y_pred"]
     assert listed[tested["id"]].tolist() == tested["y_true"].tolist()
     assert predicted(site_b / "binned_6000" / of_b.index[0])["y_pred"].tolist() == [of_b.iloc[0]]
-    pd.read_csv(site_a / "id/2018/2018_clean.csv")[:4].to_csv(site_a / "new.csv", index=False)
+    pd.read_csv(site_a / "id/2018/2018_strat.csv")[:4].to_csv(site_a / "new.csv", index=False)
     isolates = predicted(site_a / "new.csv")
     assert isolates[["row", "y_pred"]].values.tolist() == [[0, "R"], [2, "S"]]
 

@@ -11,15 +11,18 @@ from typing import Any
 import numpy as np
 
 from samefold.core.errors import SamefoldError
+from samefold.core.findings import config_line
 from samefold.core.names import folded, matching_columns
 from samefold.data.drift import evenly
 from samefold.data.table import Table
+from samefold.reading.spectra.driams import LABEL_FILE, is_driams
 from samefold.reading.spectra.locator import SUFFIXES, Locator, home_of
 from samefold.reading.spectra.prepare import stage_of
 from samefold.reading.spectra.raw import RawSpectrum
 from samefold.reading.spectra.spectrum_file import load_spectrum
 from samefold.settings import Preparation
 from samefold.targets.mixed import mixed_results
+from samefold.workflow.data_files import several_files
 
 MOST_FOLDERS = 200
 """Looked into under each neighbour of the table, which may be a whole home folder."""
@@ -28,10 +31,26 @@ LEAST_POINTS, LEAST_MASS = 20, 500
 _PATIENT = re.compile(r"patient[\W_]?(?:no|id|number)?", re.I)
 
 
-def label_files(data: Path) -> str:
-    """The path for the config. A site's folder in DRIAMS stands for its yearly label files."""
+def label_files(data: Path) -> str | list[str]:
+    """The path for the config. A site's folder in DRIAMS stands for its yearly label files.
+
+    A year's `_strat.csv` takes the place of its `_clean.csv`, since only it names the patients.
+    """
     yearly = "id/*/*_clean.csv"
-    return str(data / yearly) if data.is_dir() and any(data.glob(yearly)) else str(data)
+    path = data / yearly if data.is_dir() and any(data.glob(yearly)) else data
+    files = list((several_files(str(path)) or {"": path}).values())
+    better = [
+        strat if LABEL_FILE.fullmatch(file.name) and (strat := _strat(file)).is_file() else file
+        for file in files
+    ]
+    if better == files:
+        return str(path)
+    same_pattern = path.name.endswith("_clean.csv") and better == list(map(_strat, files))
+    return str(_strat(path)) if same_pattern else list(map(str, dict.fromkeys(better)))
+
+
+def _strat(file: Path) -> Path:
+    return file.with_name(file.name.replace("_clean.csv", "_strat.csv"))
 
 
 def find_spectra(table: Table, file: Path) -> dict[str, Any] | None:
@@ -96,20 +115,34 @@ def _bins(sample: list[RawSpectrum]) -> dict[str, float]:
 
 def for_resistance(table: Table, config: dict[str, Any]) -> Iterator[str]:
     """Add what a study of resistance usually has to `config`, and say why each line is there."""
-    data, targets, rows = config["data"], config["targets"].values(), table.text
-    tested = rows[[target["column"] for target in targets]].isin(["R", "I", "S"]).any(axis=1)
+    data, targets, rows = config["data"], config["targets"], table.text
+    tested = (
+        rows[[target["column"] for target in targets.values()]].isin(["R", "I", "S"]).any(axis=1)
+    )
     for column in matching_columns("species", table.values)[:1]:
         if rows[column][tested].nunique() > 1:
             commonest = rows[column][tested].mode()[0]
             data["keep"], rows = {column: [commonest]}, rows[rows[column] == commonest]
             yield f"Only the commonest species, {commonest}, is kept: species differ in resistance."
-    for target in targets:
+    for name, target in targets.items():
         results = set(cells := rows[target["column"]].to_numpy()) - {"", *mixed_results(cells)}
-        if {"R", "S"} <= results <= {"R", "I", "S", "-"}:
-            target |= {"merge": {"R": ["R", "I"]}} if "I" in results else {}
-            target |= {"drop_classes": ["-"]} if "-" in results else {}
+        if not {"R", "S"} <= results <= {"R", "I", "S", "-"}:
+            continue
+        if "I" in results and is_driams(table):
+            target["merge"] = {"R": ["R", "I"]}
+            yield f"In {target['column']!r}, I counts as R, as in the study that published DRIAMS."
+        target |= {"drop_classes": ["-"]} if "-" in results else {}
+        if "I" not in results or "merge" in target:
             target["positive"] = "R"
-            yield from [f"In {target['column']!r}, I counts as R."] * ("I" in results)
+            continue
+        yield (
+            f"In {target['column']!r}, I is a class of its own. Under EUCAST since 2019 it means "
+            "susceptible at a higher dose; before, and under CLSI, it is intermediate. To count it "
+            "as S, or else as R, add one of these lines:"
+        )
+        yield from (config_line(f"targets.{name}.merge", {to: [to, "I"]}) for to in "SR")
+    if "_strat.csv" in str(data["path"]) and is_driams(table):
+        yield "The labels are read from <year>_strat.csv, since <year>_clean.csv names no patients."
     patient = next(filter(_PATIENT.fullmatch, table.values), None)
     if "group" not in data and patient and (rows[patient] != "").any():
         blank = bool((rows[patient] == "").any())

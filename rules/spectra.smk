@@ -41,6 +41,7 @@ rule prepare_spectra:
 use rule prepare_spectra as prepare_external_spectra with:
     input:
         table=rules.read_given_folds.output.table,
+        studied=[TABLE] if STUDY.spectra and STUDY.spectra.matrix else [],
         matrix=lambda wildcards: PLAN.matrix(wildcards.protocol),
     output:
         prepared=FILES.work("external/{protocol}.pickle"),

@@ -245,6 +245,11 @@ properties:
         enum: [auto, preprocessed, raw]
         default: auto
         type: string
+      crop:
+        type: array
+        items: {type: number}
+        maxItems: 2
+        minItems: 2
       transform:
         enum: [log1p, none, sqrt]
         default: sqrt

@@ -152,6 +152,8 @@ class Spectra:
     min_snr: Annotated[float, Meta(gt=0)] | None = None
     leave_out: list[str | int] = field(default_factory=list)
     replicates: Text | None = None
+    not_bins: Annotated[list[str], Derived] = field(default_factory=list)
+    """Under `matrix`: the targets, the group, the id and the ignored columns."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,6 +161,7 @@ class Preparation:
     """From a raw spectrum to its bins. Widths are in Da, so they hold for any instrument."""
 
     stage: Literal["auto", "raw", "preprocessed"] = "auto"
+    crop: Annotated[list[float], Meta(min_length=2, max_length=2)] | None = None
     transform: Literal["sqrt", "log1p", "none"] = "sqrt"
     smoothing_da: Annotated[float, Meta(ge=0)] = 15
     baseline_da: Annotated[float, Meta(ge=0)] = 160

@@ -9,6 +9,7 @@ from samefold.audit.drift import alignment_findings, drift_findings, other_stage
 from samefold.audit.duplicates import duplicates
 from samefold.audit.feature import features_of
 from samefold.audit.leaks import leaks
+from samefold.audit.mass_range import range_findings
 from samefold.audit.numbers import number_findings
 from samefold.audit.recoded import recoded
 from samefold.audit.series import dragged_series
@@ -44,6 +45,7 @@ def audit(
         finding
         for finding in table.findings
         if used.intersection(finding.columns)
+        or finding.code == "unreadable.names"
         or (finding.code == "missing.gap_code" and targets.intersection(finding.columns))
         or not (finding.kind == "unreadable" or finding.code == "missing.gap_code")
     ]
@@ -84,7 +86,7 @@ def audit(
             *_blank_groups(table, task),
         ]
         if table.spectra is not None:
-            own += batch_findings(table, task, seed)
+            own += [*range_findings(table.spectra, task, seed), *batch_findings(table, task, seed)]
             drawn = {p.name for p in protocols if p.kind in ("random", "grouped")}
             for splits in (splits for splits in made if splits.protocol not in drawn):
                 tested = given[splits.protocol].spectra if splits.external else None

@@ -31,7 +31,8 @@ def dragged_series(table: Table, task: Task) -> Iterator[Finding]:
         # Where groups are numbered anyway, neighbours count up by design; DOIs do not.
         numbered = not exclusive or stem == "*" or 2 * sum(usual) <= len(usual)
         is_doi = group_key(names[0]).startswith("10.") and "/" in stem
-        if (numbered and not is_doi) or len(names) == len(sizes):
+        blank = stem == "(row *)"  # as `blank: alone` names them
+        if (numbered and not is_doi) or blank or len(names) == len(sizes):
             continue
         message = (
             f"{task.group_column!r} counts up from {names[0]!r} to {names[-1]!r} on "

@@ -139,12 +139,12 @@ def _free_name(name: str, output: Path) -> str:
     return next(free for n in count(1) if (free := f"{name}_{n}" if n > 1 else name) not in taken)
 
 
-def _table(path: str, reading: Reading, read: dict[str, Table]) -> Table:
+def _table(path: str | list[str], reading: Reading, read: dict[str, Table]) -> Table:
     """`read` keeps the last table, since most remedies leave the reading as it is."""
     if repr(reading) not in read:
         read.clear()
         files = several_files(path)
-        table = load_joined(files, reading) if files else load_table(Path(path), reading)
+        table = load_joined(files, reading) if files else load_table(Path(str(path)), reading)
         read[repr(reading)] = table
     return read[repr(reading)]
 

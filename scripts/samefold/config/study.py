@@ -118,13 +118,14 @@ def load_study(config: Mapping[str, Any]) -> Study:
     statistics = Statistics(**{"reference": _reference(models)} | config.get("statistics", {}))
     known = {"models": list(models), "protocols": list(protocols)}
     accept = config.get("accept", {})
+    selection = replace(_section(Selection, data), group=group, ignore=_not_features(config))
     study = Study(
         **vars(_section(General, config)),
         source=_source(data),
         reading=replace(_section(Reading, data), accepted=accept.get("unreadable", [])),
-        spectra=_spectra(config),
+        spectra=_spectra(config, selection),
         preparation=_section(Preparation, config.get("spectra", {})),
-        selection=replace(_section(Selection, data), group=group, ignore=_not_features(config)),
+        selection=selection,
         targets=targets,
         protocols={name: _protocol(name, own, group) for name, own in protocols.items()},
         validation=validation,
@@ -270,7 +271,7 @@ def _source(data: Mapping[str, Any]) -> Source:
     return source
 
 
-def _spectra(config: Mapping[str, Any]) -> Spectra | None:
+def _spectra(config: Mapping[str, Any], selection: Selection) -> Spectra | None:
     if (given := config.get("spectra")) is None:
         return None
     if ("column" in given) == ("matrix" in given):
@@ -290,7 +291,11 @@ def _spectra(config: Mapping[str, Any]) -> Spectra | None:
             f"spectra.bin_width: min_mz to max_mz makes {bins:.0f} bins; it must be 1 to "
             f"{LIMITS['columns']:,}."
         )
-    return _section(Spectra, given)
+    if how.crop and how.crop[0] >= how.crop[1]:
+        raise SamefoldError(f"spectra.crop: give the lower mass first, not {how.crop}.")
+    named = [*selection.ignore, *(selection.group.columns if selection.group else ())]
+    named += filter(None, [selection.id, given.get("replicates")])
+    return replace(_section(Spectra, given), not_bins=named * ("matrix" in given))
 
 
 def _protocol(name: str, given: Mapping[str, Any], group: Group | None) -> Protocol:

@@ -24,6 +24,7 @@ Code = Literal[
     "unreadable.gap_code",
     "unreadable.percent",
     "unreadable.type",
+    "unreadable.names",
     "leak.column",
     "leak.mass_range",
     "leak.external",

@@ -2,8 +2,10 @@
 
 import datetime as dt
 import gzip
+import re
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,10 +14,14 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 import yaml
-from odf import opendocument, table as odf, text
+from odf import opendocument, style, table as odf, text
 
 from samefold import SamefoldError, read_table
 from samefold.commands.cli import main
+from samefold.data.form import Form
+from samefold.reading.tables.known import load_known
+from samefold.reading.tables.table_file import load_table
+from samefold.settings import Reading
 
 RNG = np.random.default_rng(0)
 CLEAN = pd.DataFrame(
@@ -232,6 +238,115 @@ def test_merged_cells_of_an_ods_fill_their_rows(tmp_path):
     book.spreadsheet.addElement(sheet)
     book.save(tmp_path / "d.ods")
     assert read_table(tmp_path / "d.ods")["study"].tolist() == list("AAAB")
+
+
+RICH = [("10", "4", ""), ("2×10", "-3", ""), ("5", "", "00")]
+
+
+def xlsx_with_raised(path, cells, **options):
+    """Each cell is a text, what is raised after it, and the rest."""
+    with xlsxwriter.Workbook(path, options) as book:
+        sheet, raised = book.add_worksheet(), book.add_format({"font_script": 1})
+        sheet.write_rich_string(0, 0, "per m", raised, "2")
+        sheet.write_row(0, 1, ["alive", "rate"])
+        for row, (start, up, rest) in enumerate(cells, start=1):
+            if up:
+                sheet.write_rich_string(row, 0, start, raised, up)
+            else:
+                sheet.write_string(row, 0, start + rest)
+            sheet.write(row, 1, row / 4, book.add_format({"num_format": "0.0%"}))
+            sheet.write(row, 2, row, book.add_format({"num_format": '0"%"'}))
+
+
+def ods_with_raised(path, cells):
+    book, sheet = opendocument.OpenDocumentSpreadsheet(), odf.Table(name="Data")
+    book.automaticstyles.addElement(raised := style.Style(name="T1", family="text"))
+    raised.addElement(style.TextProperties(textposition="super 58%"))
+    for number, (start, up, rest) in enumerate([("per m", "2", ""), *cells]):
+        sheet.addElement(row := odf.TableRow())
+        lines = [text.P(text=words) for words in (start + rest, "alive", "rate")]
+        lines[0].addElement(text.Span(stylename=raised, text=up))
+        stored = [
+            {},
+            {"valuetype": "percentage", "value": number / 4},
+            {"valuetype": "float", "value": number},
+        ]
+        for line, keys in zip(lines, stored, strict=True):
+            row.addElement(
+                cell := odf.TableCell(**(keys if number and keys else {"valuetype": "string"}))
+            )
+            cell.addElement(line)
+    book.spreadsheet.addElement(sheet)
+    book.save(path)
+
+
+@pytest.mark.parametrize(
+    "write", [xlsx_with_raised, partial(xlsx_with_raised, constant_memory=True), ods_with_raised]
+)
+def test_raised_characters_and_percent_formats_are_read_as_the_sheet_shows_them(tmp_path, write):
+    write(path := tmp_path / "d.book", RICH)
+    table = load_table(path, Reading())
+    assert table.values.to_dict("list") == {
+        "per m2": [1e4, 0.002, 500],
+        "alive": [0.25, 0.5, 0.75],
+        "rate": [1, 2, 3],
+    }
+    assert table.units == {"alive": "%"}
+    as_points = {"alive": Form(kind="number", sizes=(10, 90))}
+    assert load_known(path, Reading(), as_points, ["alive"])[0].values["alive"].tolist() == [
+        25,
+        50,
+        75,
+    ]
+    write(path, [("12.5", "1", ""), ("14", "a", ""), ("3", "", ".5")])
+    with pytest.raises(SamefoldError, match=r"'12\.5¹' on line 2, '14\^a' on line 3.*footnote"):
+        read_table(path)
+
+
+DAYS = pd.Series(pd.date_range("2023-02-03", periods=30, freq="11D", unit="s"))
+
+
+@pytest.mark.parametrize("day_first", [True, False])
+def test_dates_that_a_spreadsheet_swapped_are_asked_about_and_swapped_back(tmp_path, day_first):
+    cells = [
+        day.replace(month=day.day, day=day.month)
+        if day.day <= 12
+        else day.strftime("%d/%m/%Y" if day_first else "%m/%d/%Y")
+        for day in DAYS
+    ]
+    CLEAN.assign(day=cells).to_excel(path := tmp_path / "d.xlsx", index=False)
+    with pytest.raises(SamefoldError, match=f"(?s)swapped.*day_first={{'day': {day_first}}}"):
+        read_table(path)
+    table = load_table(path, Reading(day_first=day_first))
+    assert table.values["day"].tolist() == DAYS.tolist()
+    assert (
+        load_known(path, Reading(), table.forms, ["day"])[0].values["day"].tolist() == DAYS.tolist()
+    )
+    with pytest.raises(SamefoldError, match="swapped"):
+        load_known(path, Reading(), {"day": Form(kind="date", day_first=day_first)}, ["day"])
+
+
+@pytest.mark.parametrize("told", [None, True, False])
+def test_no_order_settles_a_column_that_holds_both(column, told):
+    cells = [day.strftime("%d/%m/%Y" if row % 2 else "%m/%d/%Y") for row, day in DAYS.items()]
+    with pytest.raises(SamefoldError, match="both orders"):
+        column(cells, day_first=told)
+    values = column(cells, day_first=told, stray_text="missing")[0]
+    assert any(values)
+    assert all(value in (None, day) for value, day in zip(values, DAYS, strict=True))
+
+
+def test_a_date_that_contradicts_the_given_order_is_refused(column):
+    with pytest.raises(SamefoldError, match=r"'02/13/2024' on line 2 .* only be month first"):
+        column(["02/13/2024", "02/01/2024"], day_first=True)
+
+
+def test_the_errors_of_read_table_name_its_arguments_and_no_config(read):
+    for lines in (["a,b", "1,2", "3,4,5", "6,7"], ["a,b", "1,01/02/2024", "2,03/04/2024"]):
+        with pytest.raises(SamefoldError, match="read_table") as error:
+            read(*lines)
+        assert not re.search(r"config|data\.|init", str(error.value))
+    assert read(*lines, accepted=["b"])["b"][0] == dt.datetime(2024, 2, 1)
 
 
 def test_parquet_keeps_its_own_types(tmp_path):

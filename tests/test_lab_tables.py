@@ -8,6 +8,7 @@ import yaml
 from builders import table_of, task_of
 from samefold import SamefoldError
 from samefold.config.study import load_study
+from samefold.reading.tables.alike import load_external
 from samefold.reading.tables.joined import load_joined
 from samefold.reading.tables.keep import with_kept_rows
 from samefold.settings import Reading, Selection, Target
@@ -74,7 +75,70 @@ def test_a_column_has_one_kind_and_one_unit_in_all_files(joined):
     with pytest.raises(SamefoldError, match=r"in mm in 2017\.csv and in cm in 2018\.csv"):
         joined("a,y\n10 mm,R\n20 mm,S\n", "a,y\n1 cm,R\n2 cm,S\n").require_readable(["a"])
     with pytest.raises(SamefoldError, match=r"in % in .* and in plain numbers"):
-        joined("a,y\n10%,R\n20%,S\n", "a,y\n10,R\n20,S\n").require_readable(["a"])
+        joined("a,y\n10%,R\n20%,S\n", "a,y\n1,R\n2,S\n").require_readable(["a"])
+    for plain in ("a,y\n57,R\n20,S\n", "a,y\n0.57,R\n0.2,S\n"):
+        table = joined(plain, "a,y\n10%,R\n20%,S\n")
+        table.require_readable(["a"])
+        assert table.values["a"].tolist() == [0.57, 0.2, 0.1, 0.2]
+    joined("a,y\n1 mm,R\n", "a,y\n1 cm,R\n", accepted=["a"]).require_readable(["a"])
+
+
+def test_an_answer_about_one_file_leaves_the_others_readable(joined):
+    files = [f"a,y\n1.5,R\n2.5,S\n3.5,S\n{word},R\n" for word in ("lost", "n/a")]
+    key, value = joined(*files).questions(["a"])[0].setting
+    assert key == "data.missing"
+    assert joined(*files, missing=value).questions(["a"]) == []
+
+
+@pytest.mark.parametrize(
+    ("home", "away", "expected"),
+    [
+        (["57%", "90%"], ["57", "80"], [0.57, 0.8]),
+        (["57%", "90%"], ["0.57", "0.8"], [0.57, 0.8]),
+        (["60", "90"], ["57%", "80%"], [57, 80]),
+        (["0.6", "0.9"], ["57%", "80%"], [0.57, 0.8]),
+        (["1", "2", "X", "Y"], ["1", "2"], ["1", "2"]),
+        (["8", "12"], ["08", "09"], [8, 9]),
+        (["8", "12"], ["low", "high"], "holds numbers, but also 'low'"),
+        (["8 mm", "12 mm"], ["1 cm", "2 cm"], "in mm in data.csv and in cm in away.csv"),
+    ],
+)
+def test_an_external_column_has_the_studys_kind_and_scale_or_stops(tmp_path, home, away, expected):
+    pd.DataFrame({"X": away, "y": ["R", "S"]}).to_csv(path := tmp_path / "away.csv", index=False)
+    study = table_of({"x": home, "y": "R"})
+    table = load_external(path, Reading(), study)
+    if isinstance(expected, str):
+        with pytest.raises(SamefoldError, match=expected):
+            table.require_readable(["X"])
+        table = load_external(path, Reading(accepted=["x"]), study)
+    else:
+        assert table.values["X"].tolist() == expected
+    table.require_readable(["X"])
+    assert table.kind("X") == study.kind("x")
+
+
+VIABILITY = {"v": ["0%", "29%", "57%", "70%", "100%"], "x": range(5)}
+
+
+@pytest.mark.parametrize("limit", [57, 0.57, "57%"])
+def test_a_limit_on_percentages_may_be_written_either_way(limit):
+    table = table_of(VIABILITY)
+    assert with_kept_rows(table, {"v": {"min": limit}}).kept.tolist() == [0, 0, 1, 1, 1]
+    assert with_kept_rows(table, {"v": {"max": limit}}).kept.tolist() == [1, 1, 1, 0, 0]
+    if limit != "57%":
+        task = task_of(table, column="v", cut=[limit])
+        assert (task.classes, task.y.tolist()) == ([f"< {limit}", f"≥ {limit}"], [0, 0, 1, 1, 1])
+
+
+def test_a_limit_on_another_scale_is_told_what_to_write():
+    with pytest.raises(SamefoldError, match=r"80% is read as 0.8.*`bounds: \[0.0, 1.0\]`"):
+        task_of(table_of(VIABILITY), column="v", kind="regression", bounds=[0, 100])
+    task_of(table_of(VIABILITY), column="v", kind="regression", bounds=[0, 1.2])
+    small = table_of({"v": ["0.5%", "1%", "4%"], "share": [0.3, 0.6, 0.9]})
+    with pytest.raises(SamefoldError, match='Write "1%" or "100%"'):
+        with_kept_rows(small, {"v": {"max": 1}})
+    with pytest.raises(SamefoldError, match=r"stores 0.8.*`cut: \[0.7\]`"):
+        task_of(small, column="share", cut=[70])
 
 
 def test_a_pattern_finds_files_in_order_and_tells_those_of_one_name_apart(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 import datetime as dt
 import gzip
 import io
+import re
 import zipfile
 
 import numpy as np
@@ -190,7 +191,15 @@ def test_headers(read, content, header, rows):
         (["Na", "K", "Ca"], ["Na", "K", "Ca"]),
         (["007", "012", "100"], ["007", "012", "100"]),
         (["3T3", "293", "4T1", "HeLa"], ["3T3", "293", "4T1", "HeLa"]),
-        (["12%", "50 %"], [0.12, 0.5]),
+        (["34", "08", "61", "09", "45", "27", "70"], [34, 8, 61, 9, 45, 27, 70]),
+        ([f"{n}{'0' * 15}" for n in (12, 7, 31)], [12e15, 7e15, 31e15]),
+        (["12%", "50 %", "0"], [0.12, 0.5, 0]),
+        (["12 mm", "3", "0.5 mm"], [12, 3, 0.5]),
+        (["500", "10⁴", "2.5×10⁶", "3 x 10^-2"], [500, 1e4, 2.5e6, 0.03]),
+        (["12", "-999", "40", "-99"], [12, None, 40, None]),
+        (["-20", "-9999", "35000", "4"], [-20, None, 35000, 4]),
+        (["95", "96", "97", "97", "98", "98", "99", "99"], [95, 96, 97, 97, 98, 98, 99, 99]),
+        (["77", "77", "293", "300"], [77, 77, 293, 300]),
         (["12 mm", "0.5 mm"], [12, 0.5]),
         (["1,250", "2,500,000", "7"], [1250, 2500000, 7]),
         (["1.250", "2.500,5"], [1250, 2500.5]),
@@ -207,7 +216,7 @@ def test_cells(column, cells, expected):
 
 def test_stray_text_among_numbers_is_named_cell_by_cell_with_its_remedies(column):
     cells = ["1", "<0.5", "2.5", "12 (approx.)", "3"]
-    named = r"(?s)'<0.5' on line 3, '12 \(approx.\)' on line 5 of data.csv.*data.stray_text"
+    named = r"(?s)'<0.5' on line 3, '12 \(approx.\)' on line 5 of data.csv.*> stray_text="
     with pytest.raises(SamefoldError, match=named):
         column(cells)
     assert column(cells, stray_text="missing") == [1, None, 2.5, None, 3]
@@ -216,7 +225,7 @@ def test_stray_text_among_numbers_is_named_cell_by_cell_with_its_remedies(column
     assert column(cells, types={"X": "text"}) == cells
 
 
-@pytest.mark.parametrize("cell", ["3-5", "2×10⁶", "10⁶", "inf", "1_000x2", "1e999x1"])
+@pytest.mark.parametrize("cell", ["3-5", "2³", "<10⁶", "inf", "1_000x2", "1e999x1"])
 def test_no_number_is_invented_from_a_cell_that_holds_none_or_two(column, cell):
     with pytest.raises(SamefoldError, match="on line 5"):
         column(["1", "2", "3", cell], stray_text="number")
@@ -231,7 +240,7 @@ def test_no_number_is_invented_from_a_cell_that_holds_none_or_two(column, cell):
     ],
 )
 def test_an_ambiguous_column_asks_and_the_answer_settles_it(column, cells, key, value, first):
-    with pytest.raises(SamefoldError, match=rf"(?s)'{cells[0]}' on line 2.*data\.{key}"):
+    with pytest.raises(SamefoldError, match=rf"(?s)'{cells[0]}' on line 2.*> {key}="):
         column(cells)
     assert column(cells, **{key: value})[0] == first
 
@@ -307,11 +316,15 @@ def test_files_past_the_limits_are_refused(read, monkeypatch):
             read(expanding)
 
 
+def is_no_code(number):
+    return not re.fullmatch(r"-1|-?(7+|8+|9+[78]?)", str(int(number)))
+
+
 @given(
     st.lists(
         st.tuples(
-            st.floats(-1e9, 1e9),
-            st.integers(-999, 999),
+            st.floats(-1e9, 1e9).filter(is_no_code),
+            st.integers(-999, 999).filter(is_no_code),
             st.sampled_from(CLEAN["Site, or lab"].tolist()),
         ),
         min_size=1,

@@ -1,5 +1,7 @@
 """Every line that a finding offers works when it is pasted into the config, and does no harm."""
 
+import re
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -8,11 +10,14 @@ import pandas as pd
 import pytest
 import yaml
 
+from samefold import SamefoldError
 from samefold.audit.audit import audit
 from samefold.config.config_file import check_config_file
 from samefold.config.study import load_study
 from samefold.core.findings import Code
 from samefold.reading.tables.table_file import load_table
+from samefold.reading.tables.times import ordered_values
+from samefold.targets.measuring import reading_findings
 from samefold.targets.task import define_task
 
 N = 120
@@ -54,7 +59,19 @@ CELLS = {
     "visit": among("01/02/2024", "03/04/2024"),
     "seen": among("13/02/2024", "03/04/2024"),
     "date": among("45300", "45310"),
+    "age": pd.Series(20 + ROW % 45).astype(str).mask(ROW == 7, "08"),
+    "height": noise(seldom="999"),
+    "share": (noise() + "%").mask(ROW == 5, "0.25"),
+    "cited": noise(seldom="14.5²"),
+    "count": among("500", "10^4", "2×10^5"),
+    "score": pd.Series(ROW % 15).astype(str).mask(ROW == 5, "10³"),
+    "slip": ("1." + (100 + ROW).astype(str).astype(object)),
+    "trace": noise(often="ND"),
+    "two orders": among("13/02/2024", "03/04/2024", "02/13/2024"),
+    "one order": among("13/02/2024", "03/04/2024").mask(ROW == 5, "02/13/2024"),
+    "swapped": among("13/02/2024", "2024-04-03"),
 }
+CELLS["slip"][5] = "0,5"
 COLUMNS = {
     "stage": np.where(TUMOUR, RNG.integers(1, 5, N), 0),
     "histology": np.where(TUMOUR, among("ductal", "lobular"), among("none", "cyst", "scar")),
@@ -143,7 +160,7 @@ def check(before, after, pasted):
             assert meant or name == "y"
 
 
-CHANGING = ("reading.na_category", "reading.numbers_as_text")
+CHANGING = ("reading.na_category", "reading.numbers_as_text", "reading.leading_zeros")
 """These offer another reading. The other notes of the reader offer to fix the present one."""
 
 
@@ -156,13 +173,72 @@ def test_each_remedy_works_alone_and_with_all_the_others(tmp_path, file, setting
         check(before, Audited(tmp_path, file, settings, [f.remedy for f in pasted]), pasted)
 
 
+def with_lines(folder, columns, *lines, **keys):
+    """A study of these columns, with lines pasted at the end of its config, as far as its task."""
+    pd.DataFrame(columns).to_csv(folder / "d.csv", index=False)
+    config = {"name": "s", "data": {"path": "d.csv"}, "targets": {"t": {"column": "y"} | keys}}
+    study = load_study(yaml.safe_load("\n".join([yaml.safe_dump(config), *lines])))
+    table = load_table(folder / "d.csv", study.reading)
+    return table, define_task(table, study.targets["t"], study.selection)
+
+
+def offered_by(action):
+    with pytest.raises(SamefoldError) as error:
+        action()
+    lines = re.findall(r"^    > (.*)", str(error.value), re.MULTILINE)
+    assert lines[-1].startswith("accept.unreadable")
+    return lines
+
+
+@pytest.mark.parametrize("name", CELLS)
+def test_every_way_out_lets_a_feature_be_used_and_accepting_changes_nothing(tmp_path, name):
+    columns = {"a": SOUND["a"], name: CELLS[name], "y": Y}
+    before = with_lines(tmp_path, columns)[0]
+    for finding in before.findings:
+        outcomes = []
+        for line in finding.ways_out:
+            table, task = with_lines(tmp_path, columns, line)
+            if finding.stops or not before.questions([name]):
+                table.require_readable(task.features)
+            outcomes.append((table.values[name].to_json(), name in task.features))
+        if finding.stops:
+            assert outcomes[-1] == (before.values[name].to_json(), True)
+            assert len(set(outcomes[:-1])) == len(outcomes) - 1 > 1
+
+
+@pytest.mark.parametrize(
+    "keys", [{}, {"transform": "log"}, {"kind": "classification", "cut": [22]}]
+)
+@pytest.mark.parametrize("cell", ["ND", "n.d.", "<LOD", "<25", "14.5²", "999"])
+def test_every_way_out_gives_a_target_its_numbers(tmp_path, cell, keys):
+    columns = {"a": ROW, "y": SOUND["a"].mask(ROW % 60 == 5, cell).mask(ROW == 0, "NA")}
+    study = partial(with_lines, tmp_path, columns, **{"kind": "regression"} | keys)
+    lines = offered_by(study)
+    used = [len(study(line)[1].rows) for line in lines]
+    assert set(used) == {N - 1, N - 3}
+    assert used[-1] == (N - 1 if cell == "999" else N - 3)
+    table, task = study(lines[-1])
+    assert [finding.accepted for finding in reading_findings(table, task.target)] == [True]
+
+
+@pytest.mark.parametrize("name", ["visit", "two orders", "one order", "swapped"])
+def test_every_way_out_lets_dates_order_the_rows(tmp_path, name):
+    def times(*lines):
+        table = with_lines(tmp_path, {name: CELLS[name], "a": ROW, "y": Y}, *lines)[0]
+        return ordered_values(table, name, "protocols.p.column")
+
+    assert all(times(line).dtype.kind == "M" for line in offered_by(times))
+
+
 def test_those_files_raise_every_finding_that_has_a_remedy(tmp_path):
     offered = {f.code for study in STUDIES for f in Audited(tmp_path, *study).offered}
     with_remedies = ("unreadable", "leak", "identifier", "confounded", "rare_class", "constant")
     with_remedies += ("skewed",)
     assert {code for code in get_args(Code) if code.startswith(with_remedies)} - offered == {
-        "unreadable.units",  # these two need more than a line
-        "constant.huge_values",
+        "unreadable.units",  # between files
+        "unreadable.type",
+        "leak.mass_range",  # of spectra
+        "constant.huge_values",  # this needs more than a line
     }
     assert len(offered) >= 30
 

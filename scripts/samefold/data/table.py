@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from samefold.core.errors import SamefoldError, listed
 from samefold.core.findings import Finding, require_settled, units_of
 from samefold.core.names import find_column, matching_columns
 from samefold.data.binned import BinnedSpectra
+from samefold.data.form import Form
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,8 @@ class Table:
     findings: list[Finding] = field(default_factory=list)
     spectra: BinnedSpectra | None = None
     """If there are spectra, they are the features and the columns only label them."""
-    gaps_among_text: dict[str, list[str]] = field(default_factory=dict)
-    """The words that are gaps in each text column that holds `NA`. The reader settles that from
-    the column's other cells, and new rows must be read alike."""
+    forms: dict[str, Form] = field(default_factory=dict)
+    """How each column was read."""
     row_names: Sequence[str] = ()
     above: dict[int, list[str]] | None = None
     """The file's first column, and its lines above the data: where a name may be, if no header."""
@@ -37,6 +37,8 @@ class Table:
     """Each row's file, if several were joined."""
     kept: np.ndarray | None = None
     """Whether each row meets `data.keep`, if there is one."""
+    outside: Sequence[tuple[int, str]] = ()
+    """Of new rows: each that `data.keep` would have left out of the study, and why."""
 
     @property
     def taking_part(self) -> np.ndarray:
@@ -99,7 +101,18 @@ class Table:
             np.array([hashlib.sha256(row.tobytes()).hexdigest() for row in matrix])
         )[0]
 
+    def questions(self, columns: Iterable[str]) -> list[Finding]:
+        """What the reader has to ask about these columns, be it accepted or not."""
+        used = set(columns)
+        return [f for f in self.findings if f.kind == "unreadable" and f.columns[0] in used]
+
     def require_readable(self, columns: Sequence[str]) -> None:
         """Raise, naming the cells, if any of these columns could not be read without asking."""
-        used = set(columns)
-        require_settled(f for f in self.findings if f.kind == "unreadable" and f.columns[0] in used)
+        require_settled(self.questions(columns))
+
+
+def indispensable(finding: Finding) -> Finding:
+    """For a column whose numbers or dates are needed, it is no way out to do without them."""
+    ways = [line for line in (finding.remedy, *finding.alternatives) if line]
+    ways = [line for line in ways if not line.startswith(("data.ignore", "data.types"))]
+    return replace(finding, remedy=next(iter(ways), None), alternatives=ways[1:])

@@ -12,6 +12,7 @@ from typing import IO
 import chardet
 
 from samefold.core.errors import SamefoldError
+from samefold.core.findings import config_line
 from samefold.reading.limits import check_size
 
 CHUNK = 2**22
@@ -23,6 +24,17 @@ ENCODINGS = (
     *("cp1252", "mac_roman", "cp1251", "cp1253", "gb18030", "cp932", "euc_kr"),
 )
 """Those that are detected. With more, such as Big5, short Western tables lose `µm` and `°C`."""
+
+
+class LayoutError(SamefoldError):
+    """A fault that a reading option can settle. New rows have no config to put one in."""
+
+    def __init__(self, fault: str, *options: tuple[str, object]) -> None:
+        self.fault, self.options = fault, options
+        lines = " or ".join(f"`{config_line(f'data.{key}', value)}`" for key, value in options)
+        flags = " or ".join(dict.fromkeys(f"--{key.replace('_', '-')}" for key, _ in options))
+        advice = f" A config can say so, as in {lines}; for samefold init, that is {flags}."
+        super().__init__(fault + advice * bool(options))
 
 
 def chunks(path: Path) -> Iterator[bytes]:
@@ -66,9 +78,10 @@ def decode(content: bytes, source: str, encoding: str | None = None) -> tuple[st
     options = {"max_bytes": len(content) + 1, "include_encodings": ENCODINGS, "compat_names": False}
     encoding = encoding or chardet.detect(content, **options)["encoding"]  # type: ignore[arg-type]
     if encoding is None:
-        raise SamefoldError(
-            f"{source} is not text or a spreadsheet. Save the table as CSV, xlsx or Parquet; or, "
-            "if it is text, name its encoding in data.encoding."
+        raise LayoutError(
+            f"{source} is not text or a spreadsheet, or its encoding is a rare one. Save the table "
+            "as CSV in UTF-8, xlsx or Parquet.",
+            ("encoding", "cp1250"),
         )
     try:
         return content.decode(encoding), encoding
@@ -78,7 +91,8 @@ def decode(content: bytes, source: str, encoding: str | None = None) -> tuple[st
         ) from None
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise SamefoldError(
-            f"Line {line} of {source} is not {encoding} text. Save the file as UTF-8, or name its "
-            "encoding in data.encoding."
+        raise LayoutError(
+            f"Line {line} of {source} is not {encoding} text, so it has another encoding. Save the "
+            "file as UTF-8.",
+            ("encoding", "cp1250"),
         ) from None

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from samefold.core.storage import checksum
 from samefold.data.table import Table
 from samefold.fitting.record import UnitRecord
@@ -29,11 +31,18 @@ def provenance(
         "versions": study["versions"]
         | {name: ", ".join(sorted(v)) for name, v in versions.items()},
         "source": table.source,
-        "gaps_among_text": table.gaps_among_text,
+        "forms": _forms(table, tasks),
         "targets": {task.name: _described(task, table) for task in tasks},
         "checksums": study["checksums"] | {str(file): checksum(file) for file in files},
         "units": [{k: v for k, v in vars(unit).items() if k not in _BULKY} for unit in units],
     }
+
+
+def _forms(table: Table, tasks: Sequence[Task]) -> dict[str, Any]:
+    """How the features were read, and the columns of `data.keep`: new rows are read alike."""
+    used = {name for task in tasks for name in task.features}
+    used |= {n for f in table.findings if f.code == "selection.rows_left_out" for n in f.columns}
+    return msgspec.to_builtins({name: form for name, form in table.forms.items() if name in used})
 
 
 def _described(task: Task, table: Table) -> dict[str, Any]:

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import re
+from dataclasses import replace
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from samefold.core.errors import SamefoldError, quoted
-from samefold.core.findings import config_line
+from samefold.core.findings import Finding, config_line, require_settled
+from samefold.data.form import MARGIN, Form, shifted
+from samefold.data.table import Table, indispensable
 from samefold.settings import Target
-
-if TYPE_CHECKING:
-    from samefold.data.table import Table
 
 _CENSORED = re.compile(r"([<>]=?|[≤≥])\s*(-?\d+(?:\.\d+)?|0,\d+)")
 
 
 def measurements(table: Table, target: Target) -> np.ndarray:
-    """NaN for a blank. Any other cell that is no plain number is refused."""
+    """NaN for a blank. With a `cut`, they are on the scale of its limits."""
     key = f"targets.{target.name}"
     column = table.column(target.column, f"{key}.column")
     cells = table.text[column].to_numpy(dtype=object)
@@ -34,23 +34,19 @@ def measurements(table: Table, target: Target) -> np.ndarray:
         refuse(
             words if words.any() else cells != "",
             "must hold numbers, but has",
-            f"If those are gaps, list them in `data.missing: {{{column!r}: [...]}}`; if the column "
+            f"If it is a measurement, add `{config_line('data.types', {column: 'number'})}`; if it "
             f"holds classes, remove {key}.{'cut' if target.cut else 'kind'}.",
         )
         return np.full(len(cells), np.nan)
-    values = table.values[column].to_numpy(dtype=float)
-    faults = (f for f in table.findings if f.kind == "unreadable" and column in f.columns)
-    unread = np.isin(np.arange(len(cells)), [row for fault in faults for row in fault.rows])
+    require_settled(reading_findings(table, target))
+    values, form = table.values[column].to_numpy(dtype=float), _form(table, column)
+    _require_one_scale(form, target, column)
     if target.cut:
+        if _cuts_percentages(form, target):
+            values = np.array([shifted(value, 2) for value in values])
         beyond = np.array([_beyond(cell, target.cut) for cell in cells])
+        unread = np.isin(range(len(cells)), [r for f in table.questions([column]) for r in f.rows])
         values = np.where((beyond != 0) & (unread | ~np.isnan(values)), beyond, values)
-        unread &= beyond == 0
-    refuse(
-        unread,
-        "has values that are not plain numbers",
-        f'Say what each stands for, as in `data.replace: {{{column!r}: {{"<0.1": 0.05}}}}`, or '
-        f"leave those rows out with `{config_line('data.stray_text', {column: 'missing'})}`.",
-    )
     if target.transform == "log":
         refuse(
             values <= 0,
@@ -59,6 +55,98 @@ def measurements(table: Table, target: Target) -> np.ndarray:
             "as half the limit of detection.",
         )
     return values
+
+
+def reading_findings(table: Table, target: Target) -> list[Finding]:
+    """What has to be asked or said about a column because it is this target's."""
+    column = table.column(target.column, f"targets.{target.name}.column")
+    form, cells = _form(table, column), table.text[column]
+    findings = _undetected(table, column)
+    if not (target.cut or target.kind == "regression"):
+        as_class = config_line("data.types", {column: "text"})
+        return [replace(f, alternatives=[*f.alternatives, as_class]) for f in findings]
+    # A value such as <0.1 needs no answer if it can only be in one class.
+    open_rows = table.taking_part.copy()
+    if target.cut:
+        open_rows &= [_beyond(cell, target.cut) == 0 for cell in cells]
+    asked = [f for f in table.questions([column]) if not f.rows or open_rows[f.rows].any()]
+    findings += map(indispensable, asked)
+    if target.transform == "log" and form.sizes:
+        small = shifted(form.sizes[0], 2 * (form.unit == "%")) / 2
+        findings = [_without_zeros(finding, small) for finding in findings]
+    if _cuts_percentages(form, target):
+        message = f"{column!r} holds percentages, so targets.{target.name}.cut was read in percent."
+        findings.append(Finding("reading.percent", [column], message))
+    return findings
+
+
+def _form(table: Table, column: str) -> Form:
+    return table.forms.get(column, Form(kind="number"))
+
+
+def _undetected(table: Table, column: str) -> list[Finding]:
+    """A feature's ND is filled in like any gap. A target's would take its row out of the study."""
+    notes = [f for f in table.findings if "undetected" in f.details and f.columns == [column]]
+    rows = [row for note in notes for row in note.rows if table.taking_part[row]]
+    if not rows or (form := _form(table, column)).stray_text == "missing":
+        return []
+    words = sorted({word for note in notes for word in note.details["undetected"]})
+    message = (
+        f"The target {column!r} has {quoted(words)} on {table.locate(rows)}. If nothing was "
+        "measured, make it a gap. If none was detected, replace it by a value, such as 0 or half "
+        "the limit of detection: without the lowest values, the scores would be biased. As they "
+        "are, these rows are left out."
+    )
+    return [
+        Finding(
+            "unreadable.limits",
+            [column],
+            message,
+            rows,
+            config_line("data.missing", {column: form.gaps}),
+            alternatives=[config_line("data.replace", {column: dict.fromkeys(words, 0)})],
+            accepted=form.accepted,
+        )
+    ]
+
+
+def _without_zeros(finding: Finding, small: float) -> Finding:
+    """0 has no logarithm, so a line that offers it for a word offers `small`."""
+
+    def changed(line: str) -> str:
+        key, _, value = line.partition(": ")
+        if key != "data.replace":
+            return line
+        ((column, changes),) = json.loads(value).items()
+        return config_line(key, {column: {old: new or small for old, new in changes.items()}})
+
+    return replace(finding, alternatives=list(map(changed, finding.alternatives)))
+
+
+def _cuts_percentages(form: Form, target: Target) -> bool:
+    """A limit above every fraction would make no class, so it is meant in percent."""
+    return any(map(form.is_below, target.cut or ()))
+
+
+def _require_one_scale(form: Form, target: Target, column: str) -> None:
+    low, high = target.bounds or (None, None)
+    if form.is_below(max(low or 0, 0)) or any(form.is_far_below(end or 0) for end in (low, high)):
+        key, limits, fault = "bounds", [low, high], "holds percentages, and 80% is read as 0.8"
+    elif (
+        target.cut
+        and not form.unit
+        and form.sizes
+        and (form.sizes[0] < min(target.cut) / 100 < form.sizes[1] <= MARGIN < min(target.cut))
+    ):
+        key, limits, fault = "cut", list(target.cut), f"has no value above {form.sizes[1]:g}"
+        fault += "; a sheet that shows 80% stores 0.8"
+    else:
+        return
+    fractions = [None if limit is None else shifted(limit, -2) for limit in limits]
+    raise SamefoldError(
+        f"targets.{target.name}.{key}: {column!r} {fault}. Change it to "
+        f"`{config_line(key, fractions)}`."
+    )
 
 
 def _beyond(cell: str, limits: list[float]) -> float:

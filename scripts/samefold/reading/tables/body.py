@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from statistics import median
 
 from samefold.core.errors import SamefoldError, listed, quoted
 from samefold.core.findings import Code, Finding, config_line
+from samefold.reading.files import LayoutError
 from samefold.reading.limits import check_size
 from samefold.reading.tables.grid import Cell, Grid, as_text, filled
 from samefold.reading.tables.header import (
@@ -26,7 +27,7 @@ FOOTER_ROWS = 20
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|summe|mean|average|median)[ .:]*", re.IGNORECASE)
 _AFTER_SUMMARY = re.compile(r"[^\d]{1,12}")
 """SD, SEM, max, n and the like. Alone, such a word may as well be data."""
-_REMARK = re.compile(r"[*†#(].*|.*:\s.*|(\S+\s+){3,}\S+", re.DOTALL)
+REMARK = re.compile(r"[*†#(].*|.*:\s.*|(\S+\s+){3,}\S+", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,10 @@ class Body:
     """The lines above the data, each without its first cell."""
 
 
-def find_body(grid: Grid, reading: Reading) -> Body:
+def find_body(
+    grid: Grid, reading: Reading, is_data: Callable[[dict[str, Cell]], bool] | None = None
+) -> Body:
+    """A row for which `is_data` holds, given its cells by name, is no comment, unit or footer."""
     if not grid.rows:
         raise SamefoldError(f"{grid.source} is empty.")
     check_size(grid.source, columns=max(map(len, grid.rows)))
@@ -67,32 +71,37 @@ def find_body(grid: Grid, reading: Reading) -> Body:
 
     first, last = reading.first_line or 1, reading.last_line or grid.lines[-1]
     kept = [i for i in range(start, len(grid.rows)) if first <= grid.lines[i] <= last]
+
+    def left_out(suspects: Iterable[int]) -> str:
+        """Takes them from `kept`, and returns their lines."""
+        gone = [i for i in suspects if not (is_data and is_data(_by_name(header, grid.rows[i])))]
+        kept[:] = sorted(set(kept) - set(gone)) if gone else kept
+        return listed(grid.lines[i] for i in gone)
+
     if not grid.has_header:
         if repeats := [i for i in kept if any(grid.rows[i] == grid.rows[h] for h in head)]:
             lines = listed(grid.lines[i] for i in repeats)
             message = f"The header of {grid.source} is repeated on line {lines}, which is left out."
             findings.append(Finding("reading.repeated_header", [], message))
             kept = sorted(set(kept) - set(repeats))
-        if comments := [kept[i] for i in comment_rows([grid.rows[i] for i in kept])]:
-            lines = listed(grid.lines[i] for i in comments)
+        if lines := left_out(kept[i] for i in comment_rows([grid.rows[i] for i in kept])):
             message = f"A comment on line {lines} of {grid.source} is left out."
             findings.append(Finding("reading.comments", [], message))
-            kept = sorted(set(kept) - set(comments))
-        if (
-            reading.first_line is None
-            and head
-            and (n := describing_rows([grid.rows[i] for i in kept[:50]]))
-        ):
-            lines, kept = listed(grid.lines[i] for i in kept[:n]), kept[n:]
+        under = [grid.rows[i] for i in kept[:50]] if reading.first_line is None and head else []
+        if lines := left_out(kept[: describing_rows(under)]):
             message = (
                 f"What is on line {lines} of {grid.source} seems to describe the columns, and is "
-                "left out. If it is data, set data.first_line; if it names them, data.header_line."
+                "left out."
             )
+            if not is_data:
+                message += (
+                    " If it is data, set data.first_line; if it names them, data.header_line."
+                )
             note("reading.under_header", message, "first_line", grid.lines[kept[0]])
         if reading.header_line is None and reading.first_line is None:
             require_no_second_header(grid, head, kept)
-        if reading.last_line is None and (footer := _footer_length(grid, kept)):
-            lines, kept = listed(grid.lines[i] for i in kept[-footer:]), kept[:-footer]
+        footer = _footer_length(grid, kept) if reading.last_line is None else 0
+        if lines := left_out(kept[len(kept) - footer :]):
             message = f"A footer or totals on line {lines} of {grid.source} is left out."
             note("reading.footer", message, "last_line", grid.lines[kept[-1]])
     if not kept:
@@ -105,6 +114,16 @@ def find_body(grid: Grid, reading: Reading) -> Body:
         header = _aligned(header, rows, numbers, grid.source, findings)
     above = {grid.lines[i]: list(map(as_text, grid.rows[i][1:])) for i in range(min(kept[0], 50))}
     return Body(_columns(header, rows, grid.source, findings), numbers, findings, above)
+
+
+def _by_name(header: list[Cell], row: list[Cell]) -> dict[str, Cell]:
+    names = (
+        ["", *header] if len(row) == len(header) + 1 and row[-1] != "" else header
+    )  # as R writes
+    return {
+        as_text(name) or f"column {n}": cell
+        for n, (name, cell) in enumerate(zip_longest(names, row, fillvalue=""), start=1)
+    }
 
 
 def _footer_length(grid: Grid, kept: list[int]) -> int:
@@ -120,7 +139,7 @@ def _footer_length(grid: Grid, kept: list[int]) -> int:
             as_text(grid.rows[i][place]) for i in kept[:-back][-1000:] if place < len(grid.rows[i])
         }
         summary = _SUMMARY.fullmatch(label) and label not in above
-        remark = filled(row) == 1 and usual > 1 and _REMARK.fullmatch(label) and label not in above
+        remark = filled(row) == 1 and usual > 1 and REMARK.fullmatch(label) and label not in above
         sparse = 2 * filled(row) < usual
         if not (
             summary or remark or sparse or (_AFTER_SUMMARY.fullmatch(label) and label not in above)
@@ -153,10 +172,12 @@ def _aligned(
     usual = lengths.most_common(1)[0][0]
     for row, line in zip(rows, lines, strict=True):
         if filled(row[len(header) :]) or len(row) > max(usual, len(header)):
-            raise SamefoldError(
+            raise LayoutError(
                 f"Line {line} of {source} has {len(row)} cells, but the header has {len(header)}. "
-                "Put quotes around a cell that holds the separator, or set data.separator or "
-                "data.header_line."
+                "Put quotes around a cell that holds the separator, unless the separator or the "
+                "header is another one.",
+                ("separator", ";"),
+                ("header_line", 2),
             )
     if short := [number for number, row in enumerate(rows) if len(row) < named]:
         message = (

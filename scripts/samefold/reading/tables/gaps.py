@@ -16,6 +16,8 @@ _AMONG_NUMBERS = frozenset(
 )
 # Exact spellings: `null` is a genotype, `Na` is sodium, `None` and `-` are answers.
 AMONG_WORDS = frozenset({"N/A", "n/a", "NaN", "nan", "NULL", "NA"})
+UNDETECTED = frozenset({"nd", "n.d.", "n/d", "none"})
+"""These are gaps to some labs, and to others an amount too small to measure."""
 _BRACKETED = re.compile(r"\[([^\W\d][^\d\]]{3,})\]|\(([^\W\d][^\d)]{3,})\)")
 _LIMIT = re.compile(r"below|above|under|over|detect|trace|[<>]|\bb?lo[dq]\b")
 """Such a phrase says something about the value, and is no plain gap."""
@@ -43,10 +45,14 @@ def gap_among_numbers(word: str) -> bool:
     return folded(word) in _AMONG_NUMBERS or bool(_ERROR.fullmatch(word))
 
 
+def gap_among_words(word: str) -> bool:
+    bracketed = _bracketed(word) in _AMONG_NUMBERS - {"none", "null"}
+    return word in AMONG_WORDS or bracketed or bool(_ERROR.fullmatch(word))
+
+
 def gaps_among_words(words: Collection[str], has_blanks: bool) -> set[str]:
     """`NA` is a category among other short codes, or where blanks already mark the gaps."""
-    gaps = {word for word in words if word in AMONG_WORDS or _ERROR.fullmatch(word)}
-    gaps |= {word for word in words if _bracketed(word) in _AMONG_NUMBERS - {"none", "null"}}
+    gaps = set(filter(gap_among_words, words))
     others = [word for word in words if word not in gaps]
     codes = sum(bool(re.fullmatch("[A-Z][A-Z0-9]{1,4}", word)) for word in others)
     if has_blanks or 2 * codes >= len(others) > 0:
@@ -54,19 +60,28 @@ def gaps_among_words(words: Collection[str], has_blanks: bool) -> set[str]:
     return gaps
 
 
-def gap_codes(numbers: np.ndarray) -> list[float]:
-    """Values such as -999 that lie farther from all other values than those lie from each other."""
+def gap_codes(numbers: np.ndarray) -> tuple[list[float], list[float]]:
+    """Values such as -999 that lie far from all others: the sure codes, and the doubtful ones."""
     if np.fmin.reduce(numbers) not in _CODES and np.fmax.reduce(numbers) not in _CODES:
-        return []
+        return [], []
     values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-    # A small code could be an ordinary value, so it must recur.
-    coded = np.isin(values, list(_CODES)) & ((counts > 1) | (abs(values) > 900))
-    if len(others := values[~coded]) < 2:
-        return []
-    low, high = others[0], others[-1]
-    far = (values < 2 * low - high) | (values > 2 * high - low)
-    far = (far & ((abs(values) > 9) | (len(others) > 4))) | ((values <= -9) & (low >= 0))
-    return [int(code) if code % 1 == 0 else code for code in values[coded & far].tolist()]
+    # One cell could be an outlier, as it often is among counts that are mostly small.
+    ordinary = values[:-1]
+    even = len(ordinary) > 1 and 10 * (np.median(ordinary) - ordinary[0]) > np.ptp(ordinary)
+    alone = (values <= -99) | (even & np.isin(values.astype(float) // 1, _NINES[1:]))
+    coded = np.isin(values, list(_CODES)) & ((counts > 1) | alone)
+    far = sure = values <= -999
+    if len(others := values[~coded]) > 1:
+        low, high = others[0], others[-1]
+        below = values < min(2 * low - high, 2 * low, 0)
+        far = (below & ((values < -9) | (len(others) > 4))) | (values <= min(10 * low, -9))
+        far |= values > max(2 * high - low, 2 * high, 0)
+        sure = sure | ((values <= -99) & (low >= 0))
+
+    def codes(which: np.ndarray) -> list[float]:
+        return [int(v) if v % 1 == 0 else v for v in values[coded & far & which].tolist()]
+
+    return codes(sure), codes(~sure)
 
 
 def _bracketed(word: str) -> str:

@@ -15,6 +15,11 @@ from samefold.core.findings import Finding
 Cell = str | float
 """Text, "" if empty; or a number that the file stored as one, and that needs no guessing."""
 
+
+class Percent(float):
+    """A number that its sheet shows as a percentage: 0.8, shown as 80%."""
+
+
 # Terminal colour codes, NUL padding, zero-width spaces and stray byte-order marks.
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00\x1a\u200b\ufeff]")
 
@@ -31,6 +36,8 @@ class Grid:
     """The format itself says that the first row is the header and all others are data."""
     text_columns: list[str] = field(default_factory=list)
     """Those that the format itself says are text."""
+    has_percent: bool = False
+    """Whether any cell is a `Percent`."""
     findings: list[Finding] = field(default_factory=list)
 
     def transposed(self) -> "Grid":
@@ -42,7 +49,8 @@ class Grid:
         turned = dict(enumerate(map(list, zip_longest(*rows, fillvalue="")), start=1))
         lines = [line for line, row in turned.items() if filled(row)]
         source = f"{self.source} (transposed)"
-        return Grid(source, [turned[line] for line in lines], lines, findings=self.findings)
+        rows = [turned[line] for line in lines]
+        return Grid(source, rows, lines, has_percent=self.has_percent, findings=self.findings)
 
 
 def tidy(text: str) -> str:

@@ -6,6 +6,7 @@ from itertools import pairwise, takewhile, zip_longest
 from statistics import median
 
 from samefold.core.errors import SamefoldError
+from samefold.reading.files import LayoutError
 from samefold.reading.tables.dates import date_readings
 from samefold.reading.tables.gaps import gap_among_numbers
 from samefold.reading.tables.grid import Cell, Grid, as_text, filled
@@ -97,10 +98,11 @@ def require_no_second_header(grid: Grid, header: list[int], kept: list[int]) -> 
         distinct = len(set(row)) == len(row) > 2 and all(map(_could_be_a_name, row))
         if distinct and _describes(row, rows[place + 1 :]):
             first, second = grid.lines[header[0]] if header else 0, grid.lines[kept[place]]
-            raise SamefoldError(
+            raise LayoutError(
                 f"Line {second} of {grid.source} looks like a header, but has rows of numbers "
-                f"above it. If the table begins there, add `data.header_line: {second}`; if not, "
-                f"`data.header_line: {first}`. For samefold init, that is --header-line."
+                "above it. The table may begin there, or further up.",
+                ("header_line", second),
+                ("header_line", first),
             )
 
 

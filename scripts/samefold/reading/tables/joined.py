@@ -1,18 +1,20 @@
 """Several files as one table: their rows one after another, their columns matched by name."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from samefold.core.errors import SamefoldError, listed, quoted
-from samefold.core.findings import BY_COLUMN, Finding
-from samefold.core.names import folded
+from samefold.core.findings import BY_COLUMN, Finding, combined, config_line
+from samefold.data.form import Form
 from samefold.data.table import Table
+from samefold.reading.tables.alike import filled_kinds, header_key, on_scales
 from samefold.reading.tables.columns import LEAST_NUMBERS
 from samefold.reading.tables.table_file import load_table
 from samefold.settings import FILE_COLUMN, OTHER_COLUMNS, Reading
@@ -26,14 +28,22 @@ def load_joined(files: Mapping[str, Path], reading: Reading) -> Table:
     headers: dict[str, str] = {}
 
     def load(name: str, types: Mapping[str, str]) -> Table:
-        own = replace(reading, types={**reading.types, **types})  # type: ignore[dict-item]
-        return _respelled(load_table(files[name], own, strict=False), name, headers)
+        typed = replace(reading, types={**reading.types, **types})  # type: ignore[dict-item]
+        return _respelled(load_table(files[name], typed, strict=False), name, headers)
 
     tables = [load(name, {}) for name in files]
-    kinds = _kinds(tables)
+    kinds, findings = _kinds(tables), []
     for number, table in enumerate(tables):
-        if differing := {c: kinds[c] for c, kind in _own_kinds(table).items() if kind != kinds[c]}:
+        if differing := {
+            c: kinds[c] for c, kind in filled_kinds(table).items() if kind != kinds[c]
+        }:
             tables[number] = load(table.source, differing)
+            findings += [_retyped(table, name, kind) for name, kind in differing.items()]
+    # The first file that spells out a column's unit gives it its scale.
+    models: dict[str, tuple[str, Form]] = {}
+    for table in tables:
+        models = {n: (table.source, f) for n, f in table.forms.items() if f.unit} | models
+    tables = [on_scales(table, models, reading) for table in tables]
 
     sizes = list(map(len, tables))
     origins, columns = np.repeat(list(files), sizes), list(headers.values())
@@ -41,19 +51,24 @@ def load_joined(files: Mapping[str, Path], reading: Reading) -> Table:
     values = pd.concat([t.values.dropna(axis=1, how="all") for t in tables], ignore_index=True)
     values = values.reindex(columns=columns)
     text = pd.concat([table.text for table in tables], ignore_index=True).fillna("")
-    findings = [*_unshared(tables, columns), *_mixed_units(tables)]
+    findings += _unshared(tables, columns)
+    forms = {
+        name: _one_form([t.forms[name] for t in tables if name in t.forms], kinds.get(name))
+        for name in columns
+    }
     for table, start in zip(tables, np.cumsum([0, *sizes]).tolist(), strict=False):
-        findings += [_moved(finding, table.source, start) for finding in table.findings]
+        findings += [_moved(finding, table.source, start, forms) for finding in table.findings]
     if FILE_COLUMN not in headers:
         named = pd.DataFrame({FILE_COLUMN: origins}, dtype=object)
-        values, text = (pd.concat([own, named], axis=1) for own in (values, text))
+        values, text = (pd.concat([frame, named], axis=1) for frame in (values, text))
+        forms[FILE_COLUMN] = Form(kind="text")
     joined = Table(
         source=listed(files, 3),
         values=values,
         text=text,
         lines=np.concatenate([table.lines for table in tables]),
         findings=findings,
-        gaps_among_text={c: gaps for t in tables for c, gaps in t.gaps_among_text.items()},
+        forms=forms,
         origins=origins,
     )
     for key in ("types", *BY_COLUMN):
@@ -66,7 +81,7 @@ def load_joined(files: Mapping[str, Path], reading: Reading) -> Table:
 
 def _respelled(table: Table, source: str, headers: dict[str, str]) -> Table:
     """With each column spelled as in the first file that had it. `headers` gains the new ones."""
-    keys = {name: folded(name).replace(" ", "") for name in table.values}
+    keys = {name: header_key(name) for name in table.values}
     counts, known = Counter(keys.values()), set(headers.values())
     # Two columns of one file that differ only in case are two columns.
     names = {
@@ -81,12 +96,8 @@ def _respelled(table: Table, source: str, headers: dict[str, str]) -> Table:
         values=table.values.rename(columns=names),
         text=table.text.rename(columns=names),
         findings=[replace(f, columns=[names.get(c, c) for c in f.columns]) for f in table.findings],
-        gaps_among_text={names[c]: gaps for c, gaps in table.gaps_among_text.items()},
+        forms={names[name]: form for name, form in table.forms.items()},
     )
-
-
-def _own_kinds(table: Table) -> dict[str, str]:
-    return {name: table.kind(name) for name, cells in table.values.count().items() if cells}
 
 
 def _kinds(tables: list[Table]) -> dict[str, str]:
@@ -94,7 +105,7 @@ def _kinds(tables: list[Table]) -> dict[str, str]:
     cells: dict[str, Counter[str]] = {}
     for table in tables:
         counts = table.values.count().to_dict()
-        for name, kind in _own_kinds(table).items():
+        for name, kind in filled_kinds(table).items():
             cells.setdefault(name, Counter())[kind] += counts[name]
     return {
         name: next((kind for kind, n in own.items() if n >= LEAST_NUMBERS * own.total()), "text")
@@ -117,33 +128,49 @@ def _unshared(tables: list[Table], columns: list[str]) -> list[Finding]:
     return findings
 
 
-def _mixed_units(tables: list[Table]) -> list[Finding]:
-    units: dict[str, dict[str, str]] = {}
-    for table in tables:
-        for name, unit in table.units.items():
-            units.setdefault(name, {}).setdefault(unit, table.source)
-    # The reader makes 0.8 of 80%, which does not go with a plain 80.
-    for name, table in product([name for name, own in units.items() if "%" in own], tables):
-        plain = name not in table.units and _own_kinds(table).get(name) == "number"
-        if plain and table.values[name].max() > 1:
-            units[name].setdefault("plain numbers", table.source)
-    return [
-        Finding(
-            "unreadable.units",
-            [name],
-            f"{name!r} is {' and '.join(f'in {unit} in {file}' for unit, file in own.items())}. "
-            "Convert the files to one unit, or add the column to data.ignore.",
-        )
-        for name, own in units.items()
-        if len(own) > 1
-    ]
+def _retyped(table: Table, name: str, kind: str) -> Finding:
+    cells = table.text[name]
+    message = (
+        f"{name!r} was read as {kind}{'s' * (kind != 'text')} in all files, though {table.source} "
+        f"alone, with {quoted(cells[cells != ''].unique(), 3)}, would be read otherwise."
+    )
+    return Finding("reading.joined", [name], message)
 
 
-def _moved(finding: Finding, source: str, start: int) -> Finding:
+def _one_form(forms: list[Form], kind: str | None) -> Form:
+    """What the files agree on, and all that any of them has."""
+    alike = [form for form in forms if form.kind == kind] or forms
+    sizes = [size for form in alike for size in form.sizes or ()]
+    orders = {form.day_first for form in alike} - {None}
+    return structs.replace(
+        max(alike, key=lambda form: bool(form.unit)),
+        decimal="".join(sorted({mark for form in alike for mark in form.decimal}, reverse=True)),
+        sizes=(min(sizes), max(sizes)) if sizes else None,
+        day_first=orders.pop() if len(orders) == 1 else None,
+        swapped=all(form.swapped for form in alike),
+        **{
+            key: sorted({item for form in forms for item in getattr(form, key)})
+            for key in ("colons", "gaps", "categories", "codes")
+        },
+    )
+
+
+def _moved(finding: Finding, source: str, start: int, forms: Mapping[str, Form]) -> Finding:
     """A config line that repeats the guess for one file would be wrong for the others."""
+
+    def for_all_files(line: str) -> str:
+        key, _, value = line.partition(": ")
+        if key != "data.missing":
+            return line
+        words = dict.fromkeys(json.loads(value), forms[finding.columns[0]].gaps)
+        return config_line(key, combined(json.loads(value), words))
+
+    ways = [] if finding.kind == "reading" else [finding.remedy, *finding.alternatives]
+    lines = [for_all_files(line) for line in ways if line]
     return replace(
         finding,
         rows=[start + row for row in finding.rows],
         message=finding.message if source in finding.message else f"{source}: {finding.message}",
-        remedy=None if finding.kind == "reading" else finding.remedy,
+        remedy=next(iter(lines), None),
+        alternatives=lines[1:],
     )

@@ -1,60 +1,83 @@
-"""Cells as numbers: units, clock times, decimal marks and codes for gaps."""
+"""Cells as numbers: units, clock times, powers of ten, decimal marks and codes for gaps."""
 
+from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from samefold.core.errors import listed, quoted
-from samefold.reading.tables.cells import Cells
+from samefold.data.form import shifted
+from samefold.reading.tables.cells import Cells, Way
 from samefold.reading.tables.gaps import gap_among_numbers, gap_codes
-from samefold.reading.tables.grid import Cell
+from samefold.reading.tables.grid import Cell, as_text
 from samefold.reading.tables.numbers import (
     CLOCK,
+    POWER,
     clock_reading,
     number_inside,
     readings,
     split_unit,
+    without_mark,
 )
 from samefold.reading.tables.strays import made_equal
 
 MANY_VALUES = 10
 """So many different numbers are a measurement, and no set of categories."""
+_TIME = ":"
 
 
 class NumberCells(Cells):
     @cached_property
-    def _written(self) -> list[str]:
-        """The words that must all have one unit, or all be times, for the column to be numbers.
-
-        Among many values, a word without digits is a stray. Among `5 mg` and `placebo` it is not.
-        """
-        words = [word for word in self.words if not gap_among_numbers(word)]
-        with_digits = [word for word in words if any(map(str.isdecimal, word))]
-        measured = len(with_digits) >= MANY_VALUES or self.options.types == "number"
-        return with_digits if measured else words
-
-    @cached_property
-    def _unit(self) -> str:
-        """A unit that every written number carries. A currency may be left off."""
-        units = {split_unit(word)[1] for word in self._written}
-        stored = {*self.counts} - {*self.words} - {*self.options.replace.values()}
-        if len(units - {""}) == 1 and max(units)[-1] in "$€£¥₹":
-            return max(units)
-        return units.pop() if len(units) == 1 and not stored else ""
+    def _notations(self) -> dict[Cell, str]:
+        """For each cell with a digit: its unit, a colon if it is a time, or ""."""
+        stored = "%" * self.options.shown_as_percent
+        return {
+            cell: stored
+            if not isinstance(cell, str)
+            else _TIME
+            if CLOCK.fullmatch(cell)
+            else split_unit(cell)[1]
+            for cell in self.counts
+            if cell not in self._given and any(map(str.isdecimal, as_text(cell)))
+        }
 
     @cached_property
+    def _notation(self) -> str:
+        """That of most cells. A lone currency holds however few cells spell it out."""
+        counts = Counter[str]()
+        for cell, notation in self._notations.items():
+            counts[notation] += self.counts[cell]
+        spelled = set(counts) - {""}
+        if len(spelled) == 1 and max(spelled)[-1] in "$€£¥₹":
+            return max(spelled)
+        return next((notation for notation, n in counts.items() if 2 * n > counts.total()), "")
+
+    @property
     def _clock(self) -> bool:
-        return bool(self._written) and all(map(CLOCK.fullmatch, self._written))
+        return self._notation == _TIME
+
+    @property
+    def _unit(self) -> str:
+        return "" if self._clock else self._notation
 
     @cached_property
     def _numbers(self) -> dict[Cell, tuple[float | None, float | None]]:
-        def read(word: str) -> tuple[float | None, float | None]:
-            if self._clock:
-                return clock_reading(word), clock_reading(word)
-            return readings(split_unit(word)[0] if self._unit else word)
+        def read(cell: Cell) -> tuple[float | None, float | None]:
+            if not isinstance(cell, str):
+                return cell, cell
+            if self._clock and CLOCK.fullmatch(cell):
+                return clock_reading(cell), clock_reading(cell)
+            return readings(split_unit(cell)[0] if self._unit else cell)
 
-        found = {c: read(c) if isinstance(c, str) else (c, c) for c in self.counts}
-        return {cell: pair for cell, pair in found.items() if pair != (None, None)}
+        found: dict[Cell, tuple[float | None, float | None]] = {n: (n, n) for n in self._given}
+        for cell, notation in self._notations.items():
+            if notation not in ("", self._notation) or (pair := read(cell)) == (None, None):
+                continue
+            # A unit may be left off. But a bare 1 could be 1% or 100%, and a minute or an hour.
+            if notation or self._notation not in ("%", _TIME) or pair[0] == 0:
+                found[cell] = pair
+        return {cell: found[cell] for cell in self.counts if cell in found}
 
     @cached_property
     def _gap_words(self) -> set[str]:
@@ -67,9 +90,10 @@ class NumberCells(Cells):
         return [w for w in self.words if w not in self._numbers and w not in self._gap_words]
 
     @cached_property
-    def _marks(self) -> set[str]:
-        """The decimal marks that some cell shows beyond doubt."""
-        return {"." if q is None else "," for p, q in self._numbers.values() if None in (p, q)}
+    def _sure_marks(self) -> dict[Cell, str]:
+        """The cells that show their decimal mark beyond doubt."""
+        pairs = self._numbers.items()
+        return {cell: "." if q is None else "," for cell, (p, q) in pairs if None in (p, q)}
 
     def _chosen(self, marks_in_file: set[str]) -> dict[Cell, float]:
         """Each cell's number, under the column's decimal mark."""
@@ -80,13 +104,16 @@ class NumberCells(Cells):
             pairs.update((word, readings(str(inside[word]))) for word in taken)
         unsure = [str(c) for c, (p, q) in self._numbers.items() if None not in (p, q) and p != q]
         mark = self.options.decimal or self._decimal_mark(unsure, marks_in_file)
+        self._settle_marks(
+            set(self._sure_marks.values()), marks_in_file, mark if unsure else self.options.decimal
+        )
         chosen = {}
         for cell, (point, comma) in pairs.items():
             first, second = (comma, point) if mark == "," else (point, comma)
             # A cell with the other mark casts doubt on the config's, if any cell depends on it.
             number = second if first is None and not (self.options.decimal and unsure) else first
             if number is not None:
-                chosen[cell] = number / 100 if self._unit == "%" else number
+                chosen[cell] = self._scaled(cell, number)
 
         if taken:
             message = f"In {self.name!r}, the number was taken from {self._cells(taken)}."
@@ -94,61 +121,139 @@ class NumberCells(Cells):
                 message += f" {quoted(equal)} can no longer be told from another value."
             self._note("reading.stray_text", message, taken)
         if self._unit:
-            scaled = ", and divided by 100" if self._unit == "%" else ""
-            message = f"{self.name!r} was read as numbers without their {self._unit!r}{scaled}."
-            self._note("reading.unit", message, types="number")
-            self.findings[-1].details["units"] = {self.name: self._unit}
+            self._report_unit(self._unit, [c for c in chosen if self._notations.get(c) == ""])
         if self._clock:
-            example = self._written[0]
-            message = f"{self.name!r} was read as times: {example!r} is {chosen[example]:g}."
-            self._note("reading.clock", message, types="number")
+            times = [str(cell) for cell in chosen if self._notations.get(cell) == _TIME]
+            self.settled["colons"] = sorted({time.count(":") for time in times})
+            message = f"{self.name!r} was read as times: {times[0]!r} is {chosen[times[0]]:g}."
+            self._note("reading.clock", message, (), ("types", "number"))
+        self._report_powers(chosen)
         return chosen
 
+    def _scaled(self, cell: Cell, number: float) -> float:
+        as_stored = self.options.shown_as_percent and not isinstance(cell, str)
+        return (
+            shifted(number, -2)
+            if self.settled.get("unit", self._unit) == "%" and not as_stored
+            else number
+        )
+
+    def _settle_marks(self, marks: set[str], in_file: set[str], chosen: str | None) -> None:
+        marks = marks or (in_file if len(in_file) == 1 and not chosen else set())
+        self.settled["decimal"] = "".join(dict.fromkeys([*(chosen or ""), *sorted(marks)[::-1]]))
+
+    def _report_unit(self, unit: str, bare: Sequence[Cell] = ()) -> None:
+        self.settled["unit"] = unit
+        scaled = ", and divided by 100" if unit == "%" else ""
+        message = f"{self.name!r} was read as numbers without their {unit!r}{scaled}."
+        if bare:
+            message += f" That unit was also assumed for {self._cells(bare, 3)}."
+        self._note("reading.unit", message, (), ("types", "number"))
+        self.findings[-1].details["units"] = {self.name: unit}
+
+    def _report_powers(self, chosen: dict[Cell, float]) -> None:
+        powers = [w for w in self.words if w in chosen and "10" in w and POWER.fullmatch(w)]
+        if not powers:
+            return
+        word, others = powers[0], [n for cell, n in chosen.items() if cell not in powers] or [0]
+        about = f"In {self.name!r}, {self._cells(powers, 3)}"
+        reading = f"{word!r} is {as_text(chosen[word])}"
+        suits_ten = min(others) / 2 <= 10 <= 2 * max(others) < chosen[word]
+        if len(powers) == 1 and without_mark(word) and suits_ten:
+            message = (
+                f"{about} could be a power, or 10 with a footnote's mark. As it is, {reading}."
+            )
+            ways: list[Way] = [("replace", {word: 10}), ("replace", {word: chosen[word]})]
+            self._note("unreadable.superscripts", message, powers, *ways)
+        else:
+            message = f"{about} was read as a power of ten: {reading}."
+            self._note("reading.superscripts", message, powers)
+
     def _decimal_mark(self, unsure: list[str], marks_in_file: set[str]) -> str:
-        marks = self._marks or marks_in_file
+        sure = set(self._sure_marks.values())
+        marks = sure or marks_in_file
         if not unsure:
-            if "," in self._marks:
-                both = " and decimal points" if "." in self._marks else ""
+            if "," in sure:
+                both = " and decimal points" if "." in sure else ""
                 message = f"{self.name!r} has decimal commas{both}."
-                self._note("reading.decimal_mark", message, decimal=",")
+                self._note("reading.decimal_mark", message, (), ("decimal", ","))
             return "."
         # 1.234 is a decimal unless the file has commas for that, or may have: it uses semicolons,
         # and the column's other numbers are whole.
-        mark = "," if marks == {","} else "."
+        with_comma = self._count(cell for cell, shown in self._sure_marks.items() if shown == ",")
+        mostly = marks == {","} or 2 * with_comma > self._count(self._sure_marks)
+        mark, other = (",", ".") if mostly else (".", ",")
         commas = any("," in word for word in unsure)
-        both_marks = len(self._marks) > 1
-        mixed = both_marks or (not marks and self.options.semicolons)
-        if len(marks) != 1 and (commas or (mixed and len(unsure) < len(self._numbers))):
-            message = (
-                f"In {self.name!r}, {self._cells(unsure, 3)} could have a decimal mark or a "
-                "thousands mark. "
-            )
-            if both_marks:
-                message += "Its other cells have both marks. Say what these mean, or correct them."
-                as_decimals = {c: min(filter(None, self._numbers[c]), key=abs) for c in unsure}
-                self._note("unreadable.decimal_mark", message, unsure, replace=as_decimals)
-            else:
-                message += 'Say whether decimals follow a "." or a ",".'
-                self._note("unreadable.decimal_mark", message, unsure, decimal=".")
-        elif mixed or commas or mark == ",":
-            message = f"{self.name!r} was read with {mark!r} before decimals, as in {unsure[0]!r}."
-            self._note("reading.decimal_mark", message, decimal=mark)
+        mixed = len(sure) > 1 or (not marks and self.options.semicolons)
+        # One slip of a finger must not multiply a whole column by a thousand.
+        slips = [str(cell) for cell in self._sure_marks if other not in str(cell)]
+        slipped = self._count(self._sure_marks) == len(slips) == 1
+        slipped = slipped and sum(other in word for word in unsure) >= MANY_VALUES
+        ways: list[Way] = [("decimal", "."), ("decimal", ",")]
+        if slipped:
+            doubt = f"Only {self._cells(slips)} shows which."
+            ways = [("replace", {slips[0]: slips[0].replace(mark, other)}), ("decimal", mark)]
+        elif len(marks) == 1 or not (commas or (mixed and len(unsure) < len(self._numbers))):
+            if mixed or commas or mark == ",":
+                message = f"{self.name!r} was read with {mark!r} before decimals, as in "
+                self._note(
+                    "reading.decimal_mark", f"{message}{unsure[0]!r}.", (), ("decimal", mark)
+                )
+            return mark
+        elif len(sure) > 1:
+            doubt = "Its other cells have both marks. Say what these mean, or correct them."
+            ways = [
+                ("replace", {c: pick(filter(None, self._numbers[c]), key=abs) for c in unsure})
+                for pick in (min, max)
+            ]
+        else:
+            doubt = 'Say whether decimals follow a "." or a ",".'
+        message = (
+            f"In {self.name!r}, {self._cells(unsure, 3)} could have a decimal mark or a thousands "
+            f"mark. {doubt} As it is, {unsure[0]!r} is {self._numbers[unsure[0]][mark == ',']:g}."
+        )
+        self._note("unreadable.decimal_mark", message, unsure, *ways, ("types", "text"))
         return mark
 
-    def _finished(self, numbers: np.ndarray, gaps: set[str]) -> np.ndarray:
-        if codes := gap_codes(numbers):
-            marked = np.isin(numbers, codes)
-            others = numbers[~marked]
-            message = (
-                f"{self.name!r} runs from {np.nanmin(others):g} to {np.nanmax(others):g}, apart "
-                f"from {listed(codes)} in {marked.sum()} of its rows. If that is a code for a gap, "
-                "say so; it is being read as a measurement."
-            )
-            cells = {self.cells[row] for row in np.flatnonzero(marked).tolist()}
-            self._note("missing.gap_code", message, cells, missing=[*self._known(gaps), *codes])
-        whole = (
-            numbers[0] % 1 == 0
-            and (numbers == np.rint(numbers)).all()
-            and (abs(numbers) < 2**53).all()
-        )
-        return numbers.astype(np.int64) if whole else numbers
+    def _finished(
+        self, numbers: np.ndarray, text: Sequence[str], gaps: set[str]
+    ) -> tuple[np.ndarray, Sequence[str]]:
+        """With codes such as -999 as gaps, and as integers if all are."""
+        sure, doubtful = gap_codes(numbers) if self.options.gap_codes else ([], [])
+        spelled_out = self.settled.get("unit") or self.settled.get("colons")
+        sure = [code for code in sure if code not in self._given]
+        doubtful = [c for c in doubtful if c not in self._given and not (spelled_out and c > 0)]
+        if doubtful:
+            self._report_codes(numbers, doubtful, [*sure, *doubtful], gaps, sure=False)
+        if sure:
+            self._report_codes(numbers, sure, [*sure, *doubtful], gaps, sure=True)
+            self.settled["codes"] = sure
+            numbers = np.where(marked := np.isin(numbers, sure), np.nan, numbers)
+            text = ["" if gap else cell for gap, cell in zip(marked, text, strict=True)]
+        sizes = abs(numbers)
+        if not np.isnan(largest := float(np.fmax.reduce(sizes))):
+            self.settled["sizes"] = (float(np.fmin.reduce(sizes)), largest)
+        whole = numbers[0] % 1 == 0 and largest < 2**53 and (numbers == np.rint(numbers)).all()
+        return numbers.astype(np.int64) if whole else numbers, text
+
+    def _report_codes(
+        self,
+        numbers: np.ndarray,
+        codes: list[float],
+        every: list[float],
+        gaps: set[str],
+        sure: bool,
+    ) -> None:
+        cells = {self.cells[row] for row in np.flatnonzero(np.isin(numbers, codes)).tolist()}
+        others = numbers[~np.isin(numbers, every) & ~np.isnan(numbers)]
+        span = f"runs from {others.min():g} to {others.max():g}" if len(others) else "is empty"
+        message = f"{self.name!r} {span}, apart from {self._cells(cells, 3)}. "
+        ways: list[Way] = [
+            ("missing", [*self._known(gaps), *codes]),
+            ("replace", {str(code): code for code in codes}),
+        ]
+        if sure:
+            message += "That was read as a code for a gap. If it is none, replace it by itself."
+        else:
+            message += f"Is {listed(codes)} a code for a gap? As it is, it is a measurement."
+        self._note("missing.gap_code" if sure else "unreadable.gap_code", message, cells, *ways)

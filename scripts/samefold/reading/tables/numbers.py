@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -23,20 +24,24 @@ def _form(decimal: str, thousands: str) -> re.Pattern[str]:
 
 _POINT, _COMMA = _form(".", ","), _form(",", ".")
 _EMBEDDED = re.compile(r"(?:(?<![\w.,])-)?[.,]?\d+(?:[.,]\d+)*(?:[eE][+-]?\d+)?")
+_RAISED = "⁰¹²³⁴-⁹"
+_MARK = rf"(?:\^[a-z]+|[{_RAISED}⁺⁻₀-₉ʰ-ʸˡ-ˣᴬ-ᵛᶜ-ᶻ]+)"
+_MARKED = re.compile(rf"{_MARK}?([-+]?[\d.,]*\d)\s*{_MARK}?", re.IGNORECASE)
+POWER = re.compile(rf"(?:(.*\d)\s*[xX×*·⋅]\s*)?10(?:\^([+-]?\d+)|([⁺⁻]?[{_RAISED}]+))")
 _ALMOST = re.compile(
     r"(?:[<>≤≥~≈=±(]+|(?:ca|approx|about|over|under|up to)\.?)\s*[-+]?[\d.,]*\d.*"
     r"|[<>≤≥]\s*[a-z]+|(?:below )?(?:b?lo[dq]|bdl|bl[dq]|[lu]loq)"
-    r"|[-+]?[\d.,]*\d\s*(?:[*?†%]+|\(.*\)|[±–-]\s*[\d.,]+|\s\S+)",
+    rf"|[-+]?[\d.,]*\d\s*(?:[*?†%]+|{_MARK}|\(.*\)|[±–-]\s*[\d.,]+|\s\S+)",
     re.IGNORECASE,
 )
 _REMARKED = re.compile(
     r"(?:[<>≤≥~≈]=?|(?:ca|approx|about)\.?)?\s*([-+]?[\d.,]*\d)\s*(?:[*?†]+|\(.*\)|±\s*[\d.,]+)?",
     re.IGNORECASE,
 )
-_UNIT = re.compile(r"(.*\d)(\s*[%$€£¥₹]|\s+[^\W\d][^\s\d]{0,7}|\s*°[CF]?)")
+_UNIT = re.compile(rf"(.*[\d{_RAISED}])(\s*[%$€£¥₹]|\s+[^\W\d][^\s\d]{{0,7}}|\s*°[CF]?)")
 _CURRENCY = re.compile(r"([-+]?)([A-Z]{0,2}\$|[€£¥₹])\s*(.*\d)")
 _SURE_POINT = re.compile(r"^(?![+-]?[1-9]\d{0,2}\.\d{3}$).*\.", re.MULTILINE)
-_CODE = re.compile(r"\n(?:0\d+|\d{16,})\n")
+_CODE = re.compile(r"\n(?:0\d+|\d{15,}[1-9]0*)\n")
 CLOCK = re.compile(r"\d{1,3}(?::[0-5]\d){1,2}(?:\.\d+)?")
 RANGE = re.compile(r"[\d.,]+\s*(?:[–-]|to)\s*[\d.,]+")
 
@@ -88,6 +93,9 @@ def has_codes(lines: str) -> bool:
 def readings(text: str) -> tuple[float | None, float | None]:
     """The number if the decimal mark is a point, and if it is a comma; None where it cannot be."""
     text = text.translate(_PLAIN)
+    if "10" in text and (power := POWER.fullmatch(text)):
+        exponent = unicodedata.normalize("NFKC", power[2] or power[3]).translate(_PLAIN)
+        text = f"{power[1] or 1}e{exponent}"
     point = comma = None
     if _POINT.fullmatch(text):
         point = float(text.replace(",", "").replace(" ", ""))
@@ -112,6 +120,12 @@ def with_a_remark(text: str) -> bool:
     return match is not None and readings(match[1]) != (None, None)
 
 
+def without_mark(text: str) -> str | None:
+    """The number of a cell such as `12.5²`, if what is raised or lowered is a footnote's mark."""
+    match = _MARKED.fullmatch(text.translate(_PLAIN))
+    return match[1] if match and match[0] != match[1] else None
+
+
 def split_unit(text: str) -> tuple[str, str]:
     """The number and its unit or currency; or the text and ""."""
     if match := _CURRENCY.fullmatch(text):
@@ -129,7 +143,7 @@ def clock_reading(text: str) -> float | None:
 
 
 def number_inside(text: str) -> str | None:
-    """The number in a cell such as `<0.5` or `12 (day 7)`. `3-5` and `2×10⁶` have no one number."""
+    """The number in a cell such as `<0.5` or `12 (day 7)`. `3-5` and `2³` have no one number."""
     if remarked := _REMARKED.fullmatch(text.translate(_PLAIN)):
         return remarked[1]
     found = _EMBEDDED.findall(text.translate(_PLAIN))

@@ -1,11 +1,12 @@
 """What the config says about each column."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from samefold.core.names import find_column, matching_columns
-from samefold.reading.tables.grid import Grid
+from samefold.reading.tables.grid import Cell, Grid, Percent
 from samefold.settings import OTHER_COLUMNS, Reading
 
 
@@ -21,10 +22,13 @@ class Options:
     day_first: bool | None = None
     semicolons: bool = False
     stored_as_text: bool = False
+    shown_as_percent: bool = False
+    gap_codes: bool = True
+    accepted: bool = False
 
 
 def column_options(
-    columns: Mapping[str, object], reading: Reading, grid: Grid, strict: bool
+    columns: Mapping[str, Sequence[Cell]], reading: Reading, grid: Grid, strict: bool, codes: bool
 ) -> dict[str, Options]:
     """Unless `strict`, keys for columns that the file lacks are passed over."""
     everywhere = {old: new for old, new in reading.replace.items() if not isinstance(new, Mapping)}
@@ -33,12 +37,19 @@ def column_options(
         for key in ("types", "missing", "stray_text", "decimal", "day_first")
     }
     given["replace"] = {OTHER_COLUMNS: everywhere} | {
-        name: everywhere | dict(own)
-        for name, own in reading.replace.items()
-        if isinstance(own, Mapping)
+        name: everywhere | dict(changes)
+        for name, changes in reading.replace.items()
+        if isinstance(changes, Mapping)
     }
-    shared: dict[str, Any] = {"semicolons": grid.separator == ";"}
-    own: dict[str, dict[str, Any]] = {name: {"stored_as_text": True} for name in grid.text_columns}
+    shared: dict[str, Any] = {"semicolons": grid.separator == ";", "gap_codes": codes}
+    single: dict[str, dict[str, Any]] = {
+        name: {"stored_as_text": True} for name in grid.text_columns
+    }
+    for name, cells in columns.items() if grid.has_percent else ():
+        kinds = Counter(map(type, cells))
+        single.setdefault(name, {})["shown_as_percent"] = kinds[Percent] > kinds[float]
+    for name in (name for said in reading.accepted for name in matching_columns(said, columns)):
+        single.setdefault(name, {})["accepted"] = True
     for key, value in given.items():
         for name, setting in (
             value if isinstance(value, Mapping) else {OTHER_COLUMNS: value}
@@ -47,6 +58,6 @@ def column_options(
                 shared[key] = setting
             elif strict or name in columns or matching_columns(name, columns):
                 column = find_column(name, columns, key=f"data.{key}", source=grid.source)
-                own.setdefault(column, {})[key] = setting
+                single.setdefault(column, {})[key] = setting
     common = Options(**shared)
-    return {name: replace(common, **own[name]) if name in own else common for name in columns}
+    return {name: replace(common, **single[name]) if name in single else common for name in columns}

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from typing import NamedTuple
 
-from samefold.core.findings import Code, config_line
+from samefold.core.findings import Code
+from samefold.data.form import shifted
+from samefold.reading.tables.cells import Way
 from samefold.reading.tables.grid import Cell, as_text
-from samefold.reading.tables.numbers import number_inside, value_of, with_a_remark
+from samefold.reading.tables.numbers import number_inside, value_of, with_a_remark, without_mark
 
 FEW_WORDS = 5
 FEW_LEVELS = 25
@@ -16,30 +17,48 @@ MOST_BLANKED = 0.3
 _LIMIT = re.compile(r"([<>≤≥]=?)\s*(\d*[.,]?\d+)")
 
 
-class Advice(NamedTuple):
-    code: Code
-    sentence: str
-    key: str
-    value: object
-
-
 def advise(
-    name: str,
     strays: Counter[Cell],
     numbers: Mapping[Cell, float],
     filled: int,
     gaps: list[object],
     taking_numbers: bool,
-) -> Advice:
-    """The setting that loses least. `gaps` are the column's words for a gap so far."""
+    notation: str,
+) -> tuple[Code, str, list[Way]]:
+    """A sentence, and every way out, first that which loses least.
+
+    `gaps` are the column's words for a gap so far, and `notation` is its unit or a time's colon.
+    """
     words = [as_text(cell) for cell in strays]
-    as_categories = Advice(
-        "unreadable.categories", "If they are categories, say so.", "types", "text"
+    as_words: Way = ("types", "text")
+    as_listed: Way = ("missing", [*gaps, *words])
+    as_gaps = as_listed if taking_numbers else ("stray_text", "missing")
+    as_numbers: list[Way] = [("stray_text", "number")]
+    if taking_numbers or not all(
+        isinstance(c, str) and with_a_remark(c.removesuffix(notation).strip()) for c in strays
+    ):
+        as_numbers = []
+    categories: tuple[Code, str, list[Way]] = (
+        "unreadable.categories",
+        "If they are categories, say so.",
+        [as_words, *as_numbers, as_gaps],
     )
-    if not taking_numbers and all(map(with_a_remark, words)):
+    if notation == "%" and not any(isinstance(value_of(word), str) for word in words):
+        values = {word: _value(word) for word in words}
+        ways: list[Way] = [
+            ("replace", {word: f"{as_text(shifted(n, places))}%" for word, n in values.items()})
+            for places in ((0, 2) if max(map(abs, values.values())) > 1 else (2, 0))
+        ]
+        sentence = "Without the sign, say whether they are percentages or fractions."
+        return "unreadable.percent", sentence, [*ways, as_gaps]
+    if all(bare := [without_mark(word) for word in words]):
+        sentence = "If what is raised or lowered marks a footnote, the first line drops it."
+        unmarked = ("replace", dict(zip(words, bare, strict=True)))
+        return "unreadable.superscripts", sentence, [unmarked, as_gaps, as_words]
+    if as_numbers:
+        ways = [*as_numbers, as_gaps, as_words]
         if not (equal := made_equal(words, numbers)):
-            sentence = "They can be read as the number that they hold."
-            return Advice("unreadable.stray_text", sentence, "stray_text", "number")
+            return "unreadable.stray_text", "They can be read as the number that they hold.", ways
         limits = {word: limit for word in words if (limit := _LIMIT.fullmatch(word))}
         steps = {
             word: _value(limit[2]) * (1 if word not in equal else 0.5 if word[0] in "<≤" else 2)
@@ -48,35 +67,29 @@ def advise(
         if len({*steps.values()} - {*numbers.values()}) == len(steps):
             sentence = (
                 f"Without its sign, {equal[0]!r} would equal another value of the column. As is "
-                "usual for dilutions, the line below halves a lower limit and doubles an upper one."
+                "usual for dilutions, the first line halves a lower limit and doubles an upper one."
             )
             steps |= {word: _value(str(number_inside(word))) for word in words if word not in steps}
-            return Advice("unreadable.limits", sentence, "replace", steps)
+            return "unreadable.limits", sentence, [("replace", steps), *ways]
         if len(numbers) <= FEW_LEVELS:
-            return as_categories
+            return categories
         sentence = f"They can be read as the number that they hold, though {equal[0]!r} is a limit."
-        return Advice("unreadable.limits", sentence, "stray_text", "number")
+        return "unreadable.limits", sentence, ways
     digits = re.search(r"\d", "".join(words))
     # Whole numbers with a band such as 4-5, or with a short code such as chromosome X.
     levels = len(numbers) <= FEW_LEVELS and all(number % 1 == 0 for number in numbers.values())
     if levels and strays.total() > 0.05 * filled and (digits or max(map(len, words)) <= 2):
-        return as_categories
+        return categories
     if len(words) <= FEW_WORDS and not digits:
-        example = config_line("data.replace", {name: {words[0]: 0}})
         sentence = (
             f"What does {words[0]!r} mean? If nothing was measured, make it a gap. If it stands "
-            f"for a value, such as none detected, give that value, as in `{example}`."
+            "for a value, such as none detected, replace it by that value."
         )
-        return Advice("unreadable.stray_text", sentence, "missing", [*gaps, *words])
+        ways = [as_listed, ("replace", dict.fromkeys(words, 0)), as_words]
+        return "unreadable.stray_text", sentence, ways
     if strays.total() > MOST_BLANKED * filled:
-        return as_categories
-    sentence = (
-        "Correct them, or read them as gaps. If they are categories, add "
-        f"`{config_line('data.types', {name: 'text'})}`."
-    )
-    if taking_numbers:
-        return Advice("unreadable.stray_text", sentence, "missing", [*gaps, *words])
-    return Advice("unreadable.stray_text", sentence, "stray_text", "missing")
+        return categories
+    return "unreadable.stray_text", "Correct them, or say what they are.", [as_gaps, as_words]
 
 
 def made_equal(words: list[str], numbers: Mapping[Cell, float]) -> list[str]:

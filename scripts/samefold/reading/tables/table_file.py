@@ -1,6 +1,8 @@
 """The one reader, for data, fold files and new rows."""
 
+import json
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,9 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from samefold.core.findings import said_once, with_accepted
+from samefold.core.errors import SamefoldError
+from samefold.core.findings import Finding, said_once, with_accepted
+from samefold.data.form import Form
 from samefold.data.table import Table
-from samefold.reading.files import chunks, opened
+from samefold.reading.files import LayoutError, chunks, opened
 from samefold.reading.tables.body import Body, find_body
 from samefold.reading.tables.columns import Column
 from samefold.reading.tables.delimited import delimited_grid
@@ -35,37 +39,64 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
     `data` section, such as `sheet="Raw Data"` or `decimal=","`. The guesses that were made are in
     the result's `attrs["notes"]`. A cell that cannot be read without asking is a `SamefoldError`.
     """
-    table = load_table(Path(path), Reading(**options))
-    table.require_readable(list(table.values))
+    try:
+        table = load_table(Path(path), Reading(**options))
+    except LayoutError as error:
+        keywords = " or ".join(f"`{key}={value!r}`" for key, value in error.options)
+        raise SamefoldError(f"{error.fault} read_table can be told, as in {keywords}.") from None
+    if waiting := said_once(finding for finding in table.findings if finding.stops):
+        told = ("\n    > ".join([f.message, *_keywords(f)]) for f in waiting)
+        raise SamefoldError("\n".join(told) + "\nTo go on, give read_table one option after >.")
     table.values.attrs["notes"] = [str(finding) for finding in said_once(table.findings)]
     return table.values
 
 
-def load_table(path: Path, reading: Reading, strict: bool = True) -> Table:
+def _keywords(finding: Finding) -> list[str]:
+    """Its ways out, as arguments of `read_table`."""
+    settings = [line.partition(": ")[::2] for line in finding.ways_out[:-1]]
+    return [
+        *(
+            f"{key.removeprefix('data.')}={json.loads(value)!r}"
+            for key, value in settings
+            if key != "data.ignore"
+        ),
+        f"accepted={finding.columns!r}",
+    ]
+
+
+def load_table(path: Path, reading: Reading, strict: bool = True, gap_codes: bool = True) -> Table:
     """As `read_table`, but an unreadable column is only a finding: a study may not use it.
 
-    Unless `strict`, options for columns that the file lacks are passed over.
+    Unless `strict`, options for columns that the file lacks are passed over. Without `gap_codes`,
+    as for an instrument's intensities, 999 is a number like any other.
     """
     grid, body = _located(path, reading)
-    options = column_options(body.columns, reading, grid, strict)
+    options = column_options(body.columns, reading, grid, strict, gap_codes)
     columns = [
         Column(name, cells, body.lines, grid.source, options[name])
         for name, cells in body.columns.items()
     ]
     marks = {mark for column in columns for mark in column.decimal_marks}
-    values, text = {}, {}
-    for column in columns:
-        values[column.name], text[column.name] = column.read(marks)
-    findings = [*grid.findings, *body.findings, *(f for column in columns for f in column.findings)]
+    read = {column.name: column.read(marks) for column in columns}
+    findings = [finding for column in columns for finding in column.findings]
+    return assembled(grid, body, read, with_accepted(findings, {"unreadable": reading.accepted}))
+
+
+def assembled(
+    grid: Grid,
+    body: Body,
+    columns: Mapping[str, tuple[Any, Sequence[str], Form]],
+    findings: Sequence[Finding] = (),
+) -> Table:
+    """`columns` has each one's values, text and form."""
+    text = np.array([cells for _, cells, _ in columns.values()], dtype=object).T
     return Table(
         grid.source,
-        pd.DataFrame(values),
-        pd.DataFrame(
-            np.array(list(text.values()), dtype=object).T, columns=list(text), dtype=object
-        ),
+        pd.DataFrame({name: values for name, (values, _, _) in columns.items()}),
+        pd.DataFrame(text, columns=list(columns), dtype=object),
         np.array(body.lines),
-        with_accepted(findings, {"unreadable": reading.accepted}),
-        gaps_among_text={c.name: c.gaps_among_text for c in columns if c.gaps_among_text},
+        [*grid.findings, *body.findings, *findings],
+        forms={name: form for name, (_, _, form) in columns.items()},
         row_names=[as_text(row[0]) for row in grid.rows],
         above=body.above,
     )

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from samefold.core.errors import SamefoldError, quoted
-from samefold.data.table import Table
+from samefold.core.findings import require_settled
+from samefold.data.table import Table, indispensable
 from samefold.reading.tables.dates import date_readings
 from samefold.settings import FILE_COLUMN
 
@@ -28,8 +29,8 @@ def ordered_values(table: Table, column: str, key: str) -> pd.Series:
 
     Yearly files are ordered by the year in their names.
     """
-    table.require_readable([column])
-    cells, kind = table.text[column], table.kind(column)
+    require_settled(map(indispensable, table.questions([column])))
+    cells, kind = table.text[column].where(table.values[column].notna(), ""), table.kind(column)
     if column == FILE_COLUMN:
         years = {name: set(_YEAR.findall(name)) for name in cells.unique()}
         if all(len(own) == 1 for own in years.values()):

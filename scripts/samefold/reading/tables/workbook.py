@@ -16,8 +16,10 @@ from python_calamine import (
 from samefold.core.errors import SamefoldError, listed, quoted, suggestion
 from samefold.core.findings import Finding, config_line
 from samefold.core.names import folded
+from samefold.reading.files import LayoutError
 from samefold.reading.limits import check_size
-from samefold.reading.tables.grid import Grid, filled, to_cell
+from samefold.reading.tables.grid import Grid, Percent, filled, to_cell
+from samefold.reading.tables.workbook_formats import PERCENT
 from samefold.reading.tables.workbook_xml import Sheet, inspect_archive
 from samefold.settings import Reading
 
@@ -65,9 +67,8 @@ def _named_sheet(book: CalamineWorkbook, wanted: str | int, source: str) -> str:
             return name
     if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
-    raise SamefoldError(
-        f"data.sheet: {source} has no sheet {wanted!r}. {suggestion(wanted, names)}"
-    )
+    fault = f"{source} has no sheet {wanted!r}. {suggestion(wanted, names)}"
+    raise LayoutError(fault, ("sheet", names[0] if names else 1))
 
 
 def _only_table(grids: dict[str, Grid], source: str) -> Grid:
@@ -78,10 +79,8 @@ def _only_table(grids: dict[str, Grid], source: str) -> Grid:
     plausible = [name for name in grids if sizes[name] >= PLAUSIBLE_SHARE * max(sizes.values())]
     remedy = config_line("data.sheet", plausible[0])
     if len(plausible) > 1:
-        raise SamefoldError(
-            f"{source} has tables on the sheets {quoted(plausible, 30)}. "
-            f"Name one, as in `{remedy}`, or with --sheet for samefold init."
-        )
+        fault = f"{source} has tables on the sheets {quoted(plausible, 30)}, and one must be named."
+        raise LayoutError(fault, ("sheet", plausible[0]))
     grid = grids.pop(plausible[0])
     message = f"Sheet {plausible[0]!r} of {source} was read, and not {quoted(grids)}."
     grid.findings.append(Finding("reading.sheet", [], message, remedy=remedy))
@@ -93,6 +92,12 @@ def _sheet_grid(sheet: CalamineSheet, extra: Sheet, source: str) -> Grid:
         height, width = (last + 1 for last in sheet.end)
         check_size(source, rows=height, columns=width, cells=height * width)
     rows = [list(map(to_cell, row)) for row in sheet.to_python(skip_empty_area=False)]
+    for (down, column), shown in extra.shown.items():
+        if down < len(rows) and column < len(rows[down]):
+            if shown != PERCENT:
+                rows[down][column] = to_cell(shown)
+            elif isinstance(stored := rows[down][column], float):
+                rows[down][column] = Percent(stored)
     findings = []
     if places := sorted(extra.uncalculated):
         for down, column in places:
@@ -119,4 +124,5 @@ def _sheet_grid(sheet: CalamineSheet, extra: Sheet, source: str) -> Grid:
     if merged:
         message = f"{len(merged)} merged ranges in {source}: each row got the range's value."
         findings.append(Finding("reading.merged_cells", [], message))
-    return Grid(source, [rows[line - 1] for line in lines], lines, findings=findings)
+    rows, percent = [rows[line - 1] for line in lines], PERCENT in extra.shown.values()
+    return Grid(source, rows, lines, has_percent=percent, findings=findings)

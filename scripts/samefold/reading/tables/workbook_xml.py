@@ -1,14 +1,16 @@
-"""What the workbook parser does not tell: a sheet's extent, its formulas, merged cells in ods."""
+"""What the workbook parser does not tell: a sheet's extent, formulas, formats, ods's merges."""
 
 import re
 import zipfile
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import product
 from typing import IO
 from xml.etree import ElementTree
 
 from samefold.reading.files import CHUNK
 from samefold.reading.limits import check_size
+from samefold.reading.tables.workbook_formats import OdsFormats, XlsxFormats
 
 Place = tuple[int, int]
 """Row and column, from 0."""
@@ -27,6 +29,8 @@ _LONGEST_CELL = 10_000
 class Sheet:
     uncalculated: set[Place] = field(default_factory=set)
     merged: list[tuple[Place, Place]] = field(default_factory=list)
+    shown: dict[Place, str] = field(default_factory=dict)
+    """The text of a number with a raised or lowered part, or `PERCENT`."""
 
 
 def inspect_archive(file: IO[bytes], source: str) -> dict[str, Sheet]:
@@ -44,18 +48,26 @@ def inspect_archive(file: IO[bytes], source: str) -> dict[str, Sheet]:
         if "content.xml" in names:
             with archive.open("content.xml") as member:
                 return _ods_sheets(member, source)
-        if not any(uncalculated.values()):
+        if not book:
             return {}
+        formats = XlsxFormats(archive)
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    members = {
-        link.get("Id"): "xl/" + link.get("Target", "").removeprefix("/xl/") for link in links
-    }
-    return {
-        sheet.attrib["name"]: Sheet(uncalculated.get(members[link], set()))
-        for sheet in ElementTree.fromstring(book).iterfind(".//{*}sheet")
-        for key, link in sheet.items()
-        if key.endswith("}id")
-    }
+        members = {
+            link.get("Id"): "xl/" + link.get("Target", "").removeprefix("/xl/") for link in links
+        }
+        return {
+            sheet.attrib["name"]: Sheet(
+                uncalculated[member],
+                shown={_place(*at): text for at, text in formats.shown(member).items()},
+            )
+            for sheet in ElementTree.fromstring(book).iterfind(".//{*}sheet")
+            for key, link in sheet.items()
+            if key.endswith("}id") and (member := members.get(link, "")) in names
+        }
+
+
+def _place(letters: str, row: str) -> Place:
+    return int(row) - 1, _column_number(letters.encode()) - 1
 
 
 def _scan(member: IO[bytes], source: str, placeholders: bool) -> set[Place]:
@@ -91,8 +103,11 @@ def _ods_sheets(member: IO[bytes], source: str) -> dict[str, Sheet]:
         return int(element.get(f"{_TABLE}number-{what}", 1))
 
     sheets, sheet, row, width = {}, Sheet(), 0, 0
+    formats = OdsFormats()
     for _, element in ElementTree.iterparse(member):
-        if element.tag == f"{_TABLE}table":
+        if element.tag.endswith("}automatic-styles"):
+            formats.learn(element)
+        elif element.tag == f"{_TABLE}table":
             sheets[element.attrib[f"{_TABLE}name"]], sheet, row, width = sheet, Sheet(), 0, 0
         elif element.tag == f"{_TABLE}table-row":
             column, below = 0, row + count(element, "rows-repeated")
@@ -101,6 +116,9 @@ def _ods_sheets(member: IO[bytes], source: str) -> dict[str, Sheet]:
                 if len(cell) or any(key.endswith("}value-type") for key in cell.attrib):
                     width = max(width, column)
                     check_size(source, rows=below, columns=width, cells=below * width)
+                    if shown := formats.shown(cell):
+                        places = product(range(row, below), range(place[1], column))
+                        sheet.shown.update(dict.fromkeys(places, shown))
                 elif f"{_TABLE}formula" in cell.attrib:
                     sheet.uncalculated.add(place)
                 down, across = count(cell, "rows-spanned") - 1, count(cell, "columns-spanned") - 1

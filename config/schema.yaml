@@ -7,10 +7,18 @@ properties:
     type: object
     properties:
       group:
-        type: [string, object]
+        type: [string, array, object]
         minLength: 1
+        uniqueItems: true
+        items: {type: string, minLength: 1}
+        minItems: 1
         properties:
-          column: {type: string, minLength: 1}
+          column:
+            type: [string, array]
+            minLength: 1
+            uniqueItems: true
+            items: {type: string, minLength: 1}
+            minItems: 1
           pattern: {format: regex, type: string}
           merge:
             type: array
@@ -216,6 +224,10 @@ properties:
         min_test_rows: {type: integer, minimum: 1, default: 1}
         path: {type: string, minLength: 1}
         grouped: {type: boolean, default: false}
+        shared:
+          enum: [accept, distinct, leave_out]
+          default: leave_out
+          type: string
         root: {type: string, minLength: 1}
         matrix: {type: string, minLength: 1}
         leave_out:

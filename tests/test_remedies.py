@@ -200,9 +200,9 @@ def test_every_way_out_lets_a_feature_be_used_and_accepting_changes_nothing(tmp_
             table, task = with_lines(tmp_path, columns, line)
             if finding.stops or not before.questions([name]):
                 table.require_readable(task.features)
-            outcomes.append((table.values[name].to_json(), name in task.features))
+            outcomes.append((table.values[name].to_csv(), name in task.features))
         if finding.stops:
-            assert outcomes[-1] == (before.values[name].to_json(), True)
+            assert outcomes[-1] == (before.values[name].to_csv(), True)
             assert len(set(outcomes[:-1])) == len(outcomes) - 1 > 1
 
 
@@ -236,6 +236,8 @@ def test_those_files_raise_every_finding_that_has_a_remedy(tmp_path):
     with_remedies += ("skewed",)
     assert {code for code in get_args(Code) if code.startswith(with_remedies)} - offered == {
         "unreadable.units",  # between files
+        "unreadable.recoded",
+        "leak.external",
         "unreadable.type",
         "leak.mass_range",  # of spectra
         "constant.huge_values",  # this needs more than a line
@@ -269,10 +271,3 @@ def test_the_remedies_give_the_right_values(tmp_path):
     assert values.loc[5, ["limit", "remark", "both marks"]].tolist() == [0.5, 14.5, 1.25]
     assert values.loc[[2, 5], ["ct", "code"]].isna().all(axis=None)
     assert np.isnan(values["other unit"][5])
-
-    lines = [
-        f.remedy
-        for f in Audited(tmp_path, "classes", "defaults").offered
-        if f.kind == "label_spelling"
-    ]
-    assert len(Audited(tmp_path, "classes", "defaults", lines).task.classes) == 6

@@ -1,7 +1,7 @@
 """Several files as one table: their rows one after another, their columns matched by name."""
 
 import json
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -32,13 +32,13 @@ def load_joined(files: Mapping[str, Path], reading: Reading) -> Table:
         return _respelled(load_table(files[name], typed, strict=False), name, headers)
 
     tables = [load(name, {}) for name in files]
-    kinds, findings = _kinds(tables), []
-    for number, table in enumerate(tables):
-        if differing := {
-            c: kinds[c] for c, kind in filled_kinds(table).items() if kind != kinds[c]
-        }:
-            tables[number] = load(table.source, differing)
-            findings += [_retyped(table, name, kind) for name, kind in differing.items()]
+    kinds = _kinds(tables)
+    differing = [
+        {name: kinds[name] for name, kind in filled_kinds(table).items() if kind != kinds[name]}
+        for table in tables
+    ]
+    findings = [_retyped(tables, name, kinds[name]) for name in ChainMap(*differing)]
+    tables = [load(t.source, new) if new else t for t, new in zip(tables, differing, strict=True)]
     # The first file that spells out a column's unit gives it its scale.
     models: dict[str, tuple[str, Form]] = {}
     for table in tables:
@@ -128,11 +128,16 @@ def _unshared(tables: list[Table], columns: list[str]) -> list[Finding]:
     return findings
 
 
-def _retyped(table: Table, name: str, kind: str) -> Finding:
-    cells = table.text[name]
+def _retyped(tables: list[Table], name: str, kind: str) -> Finding:
+    """On a column whose kind differs between files, with some cells of each kind."""
+    examples = {
+        table.kind(name): f"{quoted(filter(None, table.text[name].unique()), 3)} in {table.source}"
+        for table in tables[::-1]
+        if name in table.values and table.values[name].count()
+    }
     message = (
-        f"{name!r} was read as {kind}{'s' * (kind != 'text')} in all files, though {table.source} "
-        f"alone, with {quoted(cells[cells != ''].unique(), 3)}, would be read otherwise."
+        f"{name!r} has {' but '.join(reversed(examples.values()))}. It was read as "
+        f"{kind}{'s' * (kind != 'text')} in all files."
     )
     return Finding("reading.joined", [name], message)
 

@@ -235,10 +235,10 @@ def test_those_files_raise_every_finding_that_has_a_remedy(tmp_path):
     with_remedies = ("unreadable", "leak", "identifier", "confounded", "rare_class", "constant")
     with_remedies += ("skewed",)
     assert {code for code in get_args(Code) if code.startswith(with_remedies)} - offered == {
-        "unreadable.units",  # between files
+        "unreadable.units",  # these three are between files
         "unreadable.recoded",
         "leak.external",
-        "unreadable.type",
+        "unreadable.spellings",  # of labels
         "leak.mass_range",  # of spectra
         "constant.huge_values",  # this needs more than a line
     }

@@ -85,8 +85,8 @@ class Column(DateCells):
             for old, new in self.changes.items()
         }
         told = {"stray_text": self.options.stray_text, "accepted": self.options.accepted}
-        known: dict[str, Any] = {"kind": kind, "gaps": sorted(gaps), "replace": changes}
-        return values, text, Form(**known | told | self.settled)
+        self.settled |= told | {"kind": kind, "gaps": sorted(gaps), "replace": changes}
+        return values, text, Form(**self.settled)
 
     @cached_property
     def _merged(self) -> list[str]:
@@ -132,7 +132,7 @@ class Column(DateCells):
         if self._clock and len(numbers) < MANY_VALUES:
             return "text"  # a few such as 50:50 and 1:20 are more often ratios than times
         whole, exact = all(as_text(cell).isdecimal() for cell in numbers), self._count(numbers)
-        if self._count(filter(RANGE.fullmatch, others)) > exact:
+        if self._count(word for word in others if RANGE.fullmatch(word)) > exact:
             return "text"  # bands, such as of age
         words = [word for word in others if not almost_a_number(word) and value_of(word) == word]
         # A few words that recur among measurements mark their gaps, however many.
@@ -149,7 +149,7 @@ class Column(DateCells):
 
     def _report_numbers_among_text(self) -> None:
         """Wherever a few cells are all that keeps a column from being numbers or dates."""
-        like = max(self._numbers, self._written_dates, key=self._count)
+        like = max(self._numbers.keys(), self._written_dates.keys(), key=self._count)
         if self.options.types:
             return
         about, count = f"{self.name!r} was read as text", self._count(like)

@@ -108,7 +108,8 @@ def _within(table: Table, column: str, ends: Mapping[str, Any], key: str) -> tup
 
 def _fractions(ends: Mapping[str, Any], form: Form, key: str) -> dict[str, float]:
     """Limits on a column of percentages, which may be written as 70%, 70 or 0.7."""
-    numbers, plain = {}, {}
+    numbers: dict[str, float] = {}
+    plain: dict[str, float] = {}
     for end, limit in ends.items():
         if isinstance(number := value_of(str(limit).removesuffix("%").strip()), str):
             raise SamefoldError(f"{key}.{end}: the column holds numbers, and {limit!r} is none.")

@@ -57,9 +57,15 @@ def advise(
         return "unreadable.superscripts", sentence, [unmarked, as_gaps, as_words]
     if as_numbers:
         ways = [*as_numbers, as_gaps, as_words]
-        if not (equal := made_equal(words, numbers)):
-            return "unreadable.stray_text", "They can be read as the number that they hold.", ways
         limits = {word: limit for word in words if (limit := _LIMIT.fullmatch(word))}
+        if not (equal := made_equal(words, numbers)):
+            sentence = "They can be read as the number that they hold"
+            if len(limits) == len(words) and all(word[0] in "<≤" for word in words):
+                ways.insert(
+                    1, ("replace", {w: _value(limit[2]) / 2 for w, limit in limits.items()})
+                )
+                sentence += ", or as half of it"
+            return "unreadable.stray_text", f"{sentence}.", ways
         steps = {
             word: _value(limit[2]) * (1 if word not in equal else 0.5 if word[0] in "<≤" else 2)
             for word, limit in limits.items()

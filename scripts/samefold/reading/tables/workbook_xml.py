@@ -57,12 +57,12 @@ def inspect_archive(file: IO[bytes], source: str) -> dict[str, Sheet]:
         }
         return {
             sheet.attrib["name"]: Sheet(
-                uncalculated[member],
-                shown={_place(*at): text for at, text in formats.shown(member).items()},
+                uncalculated[part],
+                shown={_place(*at): text for at, text in formats.shown(part).items()},
             )
             for sheet in ElementTree.fromstring(book).iterfind(".//{*}sheet")
             for key, link in sheet.items()
-            if key.endswith("}id") and (member := members.get(link, "")) in names
+            if key.endswith("}id") and (part := members.get(link, "")) in names
         }
 
 

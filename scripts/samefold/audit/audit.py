@@ -19,7 +19,7 @@ from samefold.core.findings import KINDS, Finding, config_line, described, said_
 from samefold.core.names import matching_columns
 from samefold.core.phrases import counted
 from samefold.data.spellings import spelling_findings
-from samefold.data.table import Table
+from samefold.data.table import Table, indispensable
 from samefold.folds.checks import identical_protocols
 from samefold.folds.protocols import make_splits
 from samefold.settings import Protocol, Validation
@@ -41,11 +41,16 @@ def audit(
     """
     used = {name for task in tasks for name in task.features}
     targets = {task.column for task in tasks}
+    timed = {
+        p.name: matching_columns(p.column, table.values) for p in protocols if p.kind == "temporal"
+    }
+    needed = {name for names in timed.values() for name in names}
     findings = [
-        finding
+        indispensable(finding) if needed.intersection(finding.columns) else finding
         for finding in table.findings
-        if used.intersection(finding.columns)
+        if (used | needed).intersection(finding.columns)
         or finding.code == "unreadable.names"
+        or (finding.accepted and not targets.intersection(finding.columns))
         or (finding.code == "missing.gap_code" and targets.intersection(finding.columns))
         or not (finding.kind == "unreadable" or finding.code == "missing.gap_code")
     ]
@@ -53,7 +58,7 @@ def audit(
     external = {p.name: given[p.name] for p in protocols if p.kind == "external"}
     for task in tasks:
         made, own = [], list(task.findings)
-        for protocol in protocols:
+        for protocol in (p for p in protocols if unread.isdisjoint(timed.get(p.name, ()))):
             try:
                 made.append(
                     make_splits(table, task, protocol, validation, seed, given.get(protocol.name))

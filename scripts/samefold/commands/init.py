@@ -29,7 +29,8 @@ from samefold.reading.spectra.collection import with_spectra
 from samefold.reading.tables.joined import load_joined
 from samefold.reading.tables.keep import with_kept_rows
 from samefold.reading.tables.table_file import load_table
-from samefold.settings import Protocol, Reading, Spectra
+from samefold.settings import Protocol, Reading, Spectra, Target
+from samefold.targets.measuring import reading_findings
 from samefold.targets.mixed import mixed_results
 from samefold.targets.task import Task, define_task
 from samefold.workflow.data_files import several_files
@@ -91,9 +92,10 @@ def initialise(
             target["mixed"] = "drop"
             notes.append(f"Rows with mixed results, such as {mixed[0]!r}, are left out.")
     # A target's cells that are no plain numbers are for the user to settle. The audit goes on.
-    unread = [f for f in table.findings if f.kind == "unreadable" and f.columns[0] in columns]
-    unread = [f for f in unread if _is_measured(table, f.columns[0])]
-    meanwhile = {"data.stray_text": {f.columns[0]: "missing" for f in unread}} if unread else {}
+    measured = [name for name in columns if _is_measured(table, name)]
+    asked_of = (Target(name="", column=name, kind="regression") for name in measured)
+    unread = [f for target in asked_of for f in reading_findings(table, target)]
+    meanwhile = {"accept.unreadable": [f.columns[0] for f in unread]} if unread else {}
 
     # A remedy changes what the audit sees, so go on until it asks for nothing more.
     applied: list[Finding] = []
@@ -106,7 +108,11 @@ def initialise(
         applied += due
 
     waiting = [f.columns for f in unread]  # their cells are not really gaps
-    aside = [f for f in findings if f.columns in waiting and f.kind in ("missing", "reading")]
+    aside = [
+        f
+        for f in findings
+        if f.columns in waiting and (f.accepted or f.kind in ("missing", "reading"))
+    ]
     findings = [*unread, *(f for f in findings if f not in aside)]
     with output.open("x", encoding="utf-8") as file:
         file.write(_config_text(config, table, tasks, applied, findings, notes))
@@ -191,7 +197,7 @@ def _audited(
 
 def _is_plain(finding: Finding, rows: int) -> bool:
     """Whether to apply a remedy unasked. One that changes the question is only suggested."""
-    if finding.remedy is None:
+    if finding.remedy is None or finding.accepted:
         return False
     if finding.code == "unreadable.stray_text" and 0 in finding.rows and len(finding.columns) > 1:
         return False  # the first row may describe the columns

@@ -9,6 +9,7 @@ from samefold.core.names import find_columns, matching_columns
 from samefold.data.groups import read_groups
 from samefold.data.table import Table
 from samefold.targets.isolates import one_per_isolate
+from samefold.targets.measuring import reading_findings
 from samefold.targets.task import Task
 
 
@@ -31,7 +32,8 @@ def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
     where = f"{key}: {task.column!r} of {other.source}"
     y = task.kind.encoded(np.where(used, labels, None), where)  # type: ignore[call-overload]
 
-    findings = [*(f for f in other.findings if f.kind != "unreadable"), *about_isolates]
+    findings = [f for f in other.findings if f.kind != "unreadable" or f.accepted]
+    findings += [*reading_findings(other, task.target), *about_isolates]
     findings += [
         replace(f, code="missing.external_left_out", rows=[]) for f in about_labels if f.rows
     ]

@@ -15,6 +15,7 @@ from samefold.settings import FILE_COLUMN, Group, Selection, Target
 from samefold.targets.isolates import one_per_isolate
 from samefold.targets.kind import TargetKind
 from samefold.targets.kinds import KINDS, kind_of
+from samefold.targets.measuring import reading_findings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +68,7 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
     accounted = [row for finding in findings if finding.kind == "selection" for row in finding.rows]
     used = np.array([label is not None for label in labels]) & table.taking_part
     blank = table.taking_part & ~used & ~np.isin(np.arange(len(table)), accounted)
-    findings = [*_dropped(table, column, blank), *findings]
+    findings = [*reading_findings(table, target), *_dropped(table, column, blank), *findings]
     if table.spectra is not None:
         used &= table.spectra.usable
 

@@ -30,6 +30,7 @@ include: "rules/figures.smk"
 rule all:
     default_target: True
     input:
+        ANSWERED,
         TABLES,
         FIGURES,
         FINAL_MODELS,
@@ -43,6 +44,7 @@ rule audit:
 
 rule folds:
     input:
+        ANSWERED,
         rules.collect_splits.output,
 
 
@@ -53,12 +55,14 @@ rule check:
 
 rule tables:
     input:
+        ANSWERED,
         TABLES,
         removal,
 
 
 rule figures:
     input:
+        ANSWERED,
         FIGURES,
         removal,
 
@@ -69,3 +73,7 @@ onstart:
 
 onsuccess:
     RUN.finish()
+
+
+onerror:
+    RUN.tell_news()

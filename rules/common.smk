@@ -23,9 +23,9 @@ TABLE = FILES.rows(bool(STUDY.spectra))
 TASKS = [FILES.task(target) for target in STUDY.targets]
 SPLITS = FILES.of_protocol("splits.pickle")
 MATRICES = FILES.of_protocol("fold_{fold}/matrices.pickle")
-RECORD = FILES.of_unit("unit.json")
+RECORD = FILES.unit()
 LEVELS = FILES.work("levels.pickle")
-ANSWERED = FILES.work("answered.json")
+ANSWERED = FILES.answered
 # Nothing trains until the data, every split and every model of the study have passed their checks.
 CHECKS = [ANSWERED, FILES.table("splits"), FILES.work("models_checked.json")]
 CHECKS += [FILES.table("variant_splits")] if PLAN.variants else []

@@ -38,7 +38,7 @@ if PLAN.simulated and not STUDY.spectra:
 
 rule read_data:
     input:
-        data=PLAN.data_files,
+        after=PLAN.made_data,
     output:
         table=FILES.rows(spectra=False),
     log:
@@ -50,14 +50,12 @@ rule read_data:
         **SMALL,
         gpu=0,
     params:
-        job=job("read_data", "reading", "strict", "file_names", "keep"),
+        job=job("read_data", "reading", "strict", "file_names", "keep", reads="data"),
     shell:
         "{params.job} {log:q}"
 
 
 use rule read_data as read_given_folds with:
-    input:
-        data=lambda wildcards: [PLAN.other_file(wildcards.protocol)],
     output:
         table=FILES.work("given/{protocol}.pickle"),
     log:

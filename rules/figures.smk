@@ -1,10 +1,12 @@
 rule draw_figure:
     input:
         tables=TABLES,
+        after=ANSWERED,
     output:
         pictures=[FILES.picture("{figure}_{target}", suffix) for suffix in STUDY.style.formats],
         data=FILES.figure_data("{figure}_{target}"),
         caption=FILES.caption("{figure}_{target}"),
+        legend=FILES.legend("{figure}_{target}"),
         preview=report(
             FILES.preview("{figure}_{target}"),
             caption="caption.rst",
@@ -36,6 +38,7 @@ rule write_report:
                 rules.draw_figure.output, figure=PLAN.figures_of(target), target=target
             )
         ],
+        after=ANSWERED,
     output:
         page=FILES.report,
         answer=FILES.answer,

@@ -49,7 +49,7 @@ checkpoint list_folds:
     input:
         composition=rules.collect_splits.output.composition,
     output:
-        folds=FILES.work("folds.json"),
+        folds=FILES.record("folds.json"),
     log:
         FILES.log("list_folds"),
     localrule: True

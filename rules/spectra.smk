@@ -21,7 +21,6 @@ if PLAN.simulated and STUDY.spectra:
 rule prepare_spectra:
     input:
         table=FILES.rows(spectra=False),
-        matrix=PLAN.matrix(),
     output:
         prepared=FILES.rows(spectra=True),
     log:
@@ -33,7 +32,9 @@ rule prepare_spectra:
         **GROWING,
         gpu=0,
     params:
-        job=job("prepare_spectra", "spectra", "preparation", "spectra_digest", "strict"),
+        job=job(
+            "prepare_spectra", "spectra", "preparation", "spectra_digest", "strict", reads="matrix"
+        ),
     shell:
         "SAMEFOLD_WORKERS={threads} {params.job} {log:q}"
 
@@ -41,7 +42,6 @@ rule prepare_spectra:
 use rule prepare_spectra as prepare_external_spectra with:
     input:
         table=rules.read_given_folds.output.table,
-        matrix=lambda wildcards: PLAN.matrix(wildcards.protocol),
     output:
         prepared=FILES.work("external/{protocol}.pickle"),
     log:

@@ -152,7 +152,8 @@ rule record_provenance:
         table=TABLE,
         tasks=TASKS,
         units=RUN.units(RECORD),
-        files=[*PLAN.data_files, *rules.collect_splits.output, *PREDICTIONS],
+        files=[*PLAN.made_data, *rules.collect_splits.output, *PREDICTIONS],
+        after=ANSWERED,
     output:
         record=FILES.provenance,
     log:

@@ -2,15 +2,17 @@
 
 from pathlib import Path
 
+from samefold.core.folder import Folder
 from samefold.core.storage import write_text
 from samefold.workflow.job import run
+from samefold.workflow.ownership import clear_away
 
 
-def main(*, files: list[Path], listing: Path) -> None:
+def main(*, files: list[Path], listing: Path, folder: Path) -> None:
     for file in files:
-        file.unlink(missing_ok=True)
+        clear_away(Folder(folder), file)
     write_text(listing, "".join(f"{file}\n" for file in files))
-    print("Removed:", *files, sep="\n")
+    print("No longer of this study:", *files, sep="\n")
 
 
 if __name__ == "__main__":

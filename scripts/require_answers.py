@@ -2,15 +2,20 @@
 
 from pathlib import Path
 
-import msgspec
-
-from samefold.core.findings import Finding, require_settled
-from samefold.core.storage import read_json, write_json
+from samefold.core.findings import require_settled
+from samefold.core.folder import Folder
+from samefold.core.storage import write_json
 from samefold.workflow.job import run
+from samefold.workflow.ownership import clear_away
+from samefold.workflow.stopped import stopping
 
 
-def main(*, audit: Path, record: Path) -> None:
-    require_settled(msgspec.convert(read_json(audit)["findings"], list[Finding]))
+def main(*, record: Path, folder: Path) -> None:
+    files = Folder(folder)
+    if findings := stopping(files):
+        for earlier in (files.answer, files.leaderboard, files.report):
+            clear_away(files, earlier)
+    require_settled(findings)
     write_json(record, {})
 
 

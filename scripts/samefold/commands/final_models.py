@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+from contextlib import chdir, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,15 +11,20 @@ from pathlib import Path
 from samefold.config.study import recorded_study
 from samefold.core.errors import SamefoldError
 from samefold.core.storage import checksum, read_cache
+from samefold.data.table import Table
 from samefold.fitting.ensemble import build_ensemble
 from samefold.fitting.model_file import read_manifest
+from samefold.reading.spectra.collection import with_spectra
 from samefold.results.finished import Results
 from samefold.settings import FINAL
+from samefold.targets.task import Task, define_task
 from samefold.tuning.final_model import fit_on_all_rows
 from samefold.workflow.device import settle_device
 from samefold.workflow.identity import stamp, stamped
+from samefold.workflow.ownership import is_edited, telling
 from samefold.workflow.plan import Plan
 from samefold.workflow.recipes import FINAL_SETTINGS, Place
+from samefold.workflow.stopped import require_not_stopped
 
 log = logging.getLogger(__name__)
 
@@ -31,19 +37,22 @@ class FinalModels:
     def saved(self, model: str) -> Path:
         """A model's file, made first unless it is there and belongs to the study's last run."""
         files, identity = self.results.files, self._identity(model)
-        path, own = files.final(self.target, model), Place(self._plan, self._wildcards(model))
-        if path.is_file() and identity in (None, _basis(path)):
+        require_not_stopped(files)
+        path, place = files.final(self.target, model), Place(self._plan, self._wildcards(model))
+        if path.is_file() and not is_edited(files, path) and _is_made_from(path, identity):
             return path
         if model in self._plan.trained:
-            table, task = self._sources(path)
+            table, task = self._sources
             log.info("Tuning and fitting %s on all rows. It will be kept as %s.", model, path)
-            settings = {name: getattr(own, name) for name in FINAL_SETTINGS}
-            store, code = files.root / own.store, own.code("fit_final_model")
-            fitted = fit_on_all_rows(read_cache(table), read_cache(task), store, code, **settings)
-            replace(fitted, basis=identity).save(path)
+            settings = {name: getattr(place, name) for name in FINAL_SETTINGS}
+            store, code = files.root / place.store, place.code("fit_final_model")
+            fitted = fit_on_all_rows(table, task, store, code, **settings)
+            with telling(files):
+                replace(fitted, basis=identity).save(path)
         else:
             members = {name: self.saved(name) for name in self._plan.ensembled}
-            build_ensemble(members, path, own.deciding, own.metric, own.seed, identity)
+            with telling(files):
+                build_ensemble(members, path, place.deciding, place.metric, place.seed, identity)
         stamp(files, path, str(identity))
         return path
 
@@ -60,21 +69,43 @@ class FinalModels:
     def _wildcards(self, model: str) -> dict[str, str]:
         return {"target": self.target, "model": model}
 
-    def _sources(self, path: Path) -> list[Path]:
+    @cached_property
+    def _sources(self) -> tuple[Table, Task]:
+        """The study's rows, from the cache or else from its data files."""
         files, recorded = self.results.files, self.results.provenance.get("identities")
-        if not all(map(Path.is_file, self._data)):
-            raise SamefoldError(
-                f"{path} is missing or from an earlier config, and {files.work('')} has no data "
-                f"to fit it on. Where the study ran, add `final_models: [{path.stem}]` to its "
-                "config and run it again."
-            )
-        found = [stamped(files, file) for file in self._data]
-        if found != (recorded[self.target]["data"] if recorded else [None, None]):
-            raise SamefoldError(
-                f"The study in {files.root} was changed, and has not run to its end since. "
-                "Finish it (`samefold run CONFIG`), then predict."
-            )
-        return self._data
+        if all(file.is_file() and not is_edited(files, file) for file in self._data):
+            found = [stamped(files, file) for file in self._data]
+            if found != (recorded[self.target]["data"] if recorded else [None, None]):
+                raise SamefoldError(
+                    f"The study in {files.root} was changed, and has not run to its end since. "
+                    "Finish it (`samefold run CONFIG`), then predict."
+                )
+            return read_cache(self._data[0]), read_cache(self._data[1])
+        root = files.root.resolve()
+        for start in dict.fromkeys([root.parent.parent, Path.cwd()]):
+            with chdir(start), suppress(SamefoldError, OSError):
+                if sources := self._read_again(replace(self._plan, root=root)):
+                    return sources
+        study = self._plan.study
+        data = f"{study.source.path or files.data('')}{' and its spectra' * bool(study.spectra)}"
+        raise SamefoldError(
+            f"This model has yet to be fitted on all rows, and the study's data, {data}, are not "
+            f"in {root.parent.parent} as they were when it ran. Put them there, or run the study "
+            "again (`samefold run CONFIG`)."
+        )
+
+    def _read_again(self, plan: Plan) -> tuple[Table, Task] | None:
+        """None unless they are the data that the study had."""
+        place, record = Place(plan, {"target": self.target}), self.results.provenance
+        if not {*map(checksum, [*place.data, *place.matrix])} <= {*record["checksums"].values()}:
+            return None
+        if "spectra_digest" in record and record["spectra_digest"] != place.spectra_digest:
+            return None
+        table = place.rows()
+        if place.spectra:
+            table = with_spectra(table, place.spectra, self.results.preparation)
+        task, then = define_task(table, place.target, place.selection), record["targets"]
+        return (table, task) if len(task.rows) == then[self.target]["rows_used"] else None
 
     def _identity(self, model: str) -> str | None:
         if recorded := self.results.provenance.get("identities"):
@@ -99,8 +130,12 @@ class FinalModels:
         return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()
 
 
-def _basis(path: Path) -> str:
-    basis = read_manifest(path)["basis"]
+def _is_made_from(path: Path, identity: str | None) -> bool:
+    """Any model passes if the identity cannot be told."""
+    try:
+        basis = read_manifest(path)["basis"]
+    except SamefoldError:
+        return False
     if isinstance(basis, dict):  # an ensemble of version 1 lists its members'
-        return json.dumps({name: basis[name] for name in sorted(basis) if name != "ensemble"})
-    return basis
+        basis = json.dumps({name: basis[name] for name in sorted(basis) if name != "ensemble"})
+    return identity in (None, basis)

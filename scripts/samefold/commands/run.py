@@ -19,6 +19,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 from samefold.commands.screen import Screen
 from samefold.commands.time_left import TimeLeft, Work
 from samefold.config.config_file import check_config_file
+from samefold.core.folder import Folder
 from samefold.core.location import WORKFLOW
 from samefold.core.phrases import counted, duration
 from samefold.workflow.job import notes_of
@@ -112,7 +113,7 @@ class _Run:
         self.left = TimeLeft()
         self.screen = Screen(self.log, None if quiet else self.left.progress, echo=verbose)
         self.jobs: dict[int, Any] = {}
-        self.planned = self.audit_shown = False
+        self.planned = self.audit_shown = self.stopped = False
         self.failures: list[str] = []
         self.warnings = 0
         self.fault = ""
@@ -146,12 +147,20 @@ class _Run:
             screen.tell(self.launch.outcome())
         elif interrupted or (workflow.scheduler and workflow.scheduler._user_kill):
             screen.remark(f"Stopped. To go on, run the same command again; {KEPT}")
+        elif self.stopped:
+            files = Folder(self.launch.root)
+            earlier = "\nThe tables, figures and drafts beside it are an earlier run's."
+            screen.remark(
+                f"The whole audit is in {files.audit_text}{earlier * files.provenance.is_file()}"
+            )
         elif self.failures:
             screen.remark(
                 f"{counted(len(self.failures), 'job')} failed. Put that right and run again; {KEPT}"
             )
         else:
             screen.remark(f"Error: {self.fault}\n  Log: {self.log}")
+        for line in self.launch.news():
+            screen.tell(line)
 
     def _read_plan(self) -> None:
         """As the first job starts, and again when a checkpoint has added jobs."""
@@ -161,7 +170,7 @@ class _Run:
         self.left.plan(
             {n: Work.of(j.name, j.wildcards_dict, plan, j.is_checkpoint) for n, j in jobs.items()}
         )
-        if not any(job.name == "audit_data" for job in jobs.values()):
+        if not any(job.name in ("audit_data", "require_answers") for job in jobs.values()):
             self._show_audit()
 
     def _show_audit(self) -> None:
@@ -179,7 +188,7 @@ class _Run:
             self.warnings += 1
             if self.warnings <= MOST_WARNINGS:
                 self.screen.remark(f"Warning: {warning}")
-        if job.name == "audit_data":
+        if job.name == "require_answers":  # if it fails, it tells the findings that matter
             self._show_audit()
         if str(estimate) in job.output:  # which is about to be deleted
             self.screen.tell(estimate.read_text(encoding="utf-8"))
@@ -200,7 +209,10 @@ class _Run:
         ]
         silent = "Error: the job ended without a message, as one does that runs out of memory."
         cause = told[0][1] if told else f"Error: {reason.strip()}" if reason else silent
-        if cause not in self.failures and len(set(self.failures)) < MOST_FAILURES:
+        if told and jobs[0].name == "require_answers":
+            self.stopped = True
+            self.screen.remark(cause)
+        elif cause not in self.failures and len(set(self.failures)) < MOST_FAILURES:
             where = [told[0][0]] if told else [*logs, str(self.log)]
             lines = [cause, *(f"  Log: {self.here / log}" for log in where)]
             self.screen.remark("\n".join(lines))

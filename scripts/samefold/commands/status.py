@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
+from samefold.config.study import recorded_study
 from samefold.core.csv_files import read_csv
 from samefold.core.errors import SamefoldError
 from samefold.core.folder import Folder
@@ -26,11 +27,30 @@ class _Progress:
     trials: list[dict[str, Any]]
 
 
+def studies() -> list[Path]:
+    """The folders under results/ in which a run has started."""
+    return [folder for folder in sorted(Path("results").glob("*")) if _record(Folder(folder))]
+
+
+def _record(files: Folder) -> Path | None:
+    """Of the last run. Earlier releases kept it in work/, which may be gone."""
+    return next(filter(Path.is_file, [files.run, files.work("run.json"), files.provenance]), None)
+
+
+def _last_run(files: Folder) -> dict[str, Any]:
+    if not (record := _record(files)):
+        raise SamefoldError(f"No run has started in {files.root}. Name a folder under results/.")
+    if record != files.provenance:
+        return read_json(record)
+    from samefold.workflow.plan import Plan  # it takes a second to import
+
+    plan = Plan(recorded_study(read_json(record)["config"]), "cpu")
+    return plan.outline() | {"started": record.stat().st_mtime, "parallel": 1, "pending": []}
+
+
 def status(folder: Path) -> str:
     files = Folder(folder)
-    if not files.run.is_file():
-        raise SamefoldError(f"No run has started in {folder}. Name a folder under results/.")
-    run, composition = read_json(files.run), files.table("fold_composition")
+    run, composition = _last_run(files), files.table("fold_composition")
     folds = []
     if composition.is_file():
         folds = read_csv(composition)[["target", "protocol", "fold"]].drop_duplicates().to_numpy()
@@ -57,7 +77,9 @@ def status(folder: Path) -> str:
         lines.append([model, f"{finished}/{len(units)}", f"{len(trials)}/{planned}", *scores])
 
     alive = is_alive(folder.resolve())
-    state = "running" if alive else "finished" if done == total > 0 else "not running"
+    failures = _failures(files, run["started"])
+    ended = "finished" if done == total > 0 and not failures else "not running"
+    state = "running" if alive else ended
     parts = [f"{folder.name}: {state}; {done} of {total} units done.", aligned(lines)]
     if done < total and (timed := [mean(own) for own in seconds.values() if own]):
         work = sum(
@@ -65,7 +87,7 @@ def status(folder: Path) -> str:
         )
         left = (work + 2 * JOB_SECONDS * (total - done)) / min(run["parallel"], total - done)
         parts.append(f"Time left: roughly {duration(left)}, with {run['parallel']} jobs at a time.")
-    return "\n".join([*parts, *_failures(files, run["started"])])
+    return "\n".join([*parts, *failures])
 
 
 def _mean_best(units: list[_Progress], metric: str) -> str:
@@ -78,15 +100,16 @@ def _mean_best(units: list[_Progress], metric: str) -> str:
 def _progress(
     files: Folder, run: dict[str, Any], model: str, target: str, protocol: str, fold: int
 ) -> _Progress:
-    record = files.of_unit("unit.json", target, protocol, model, fold)
-    place = str(record.parent.relative_to(files.work("")))
+    place = target, protocol, model, fold
+    record = files.unit(*place)
     # What this run set out to redo does not count until it has.
-    outdated = run["pending"] is None or place in run["pending"]
+    outdated = run["pending"] is None or str(record.relative_to(files.root)) in run["pending"]
     since = run["started"] if outdated else 0
     with suppress(OSError):
         if record.stat().st_mtime >= since:
             return _Progress(True, read_json(record)["trials"])
-    return _Progress(False, stored_trials(files.searches(target, protocol, model, fold)))
+    done = not files.run.is_file() and files.model(*place).is_file()  # by an earlier release
+    return _Progress(done, stored_trials(files.searches(*place)))
 
 
 def stored_trials(searches: Path) -> list[dict[str, Any]]:

@@ -67,7 +67,11 @@ class Folder:
 
     def preview(self, stem: str) -> Path:
         """The picture that the report embeds."""
-        return self.work(f"previews/{stem}.png")
+        return self.record(f"previews/{stem}.png")
+
+    def legend(self, stem: str) -> Path:
+        """The caption that the report prints, whatever has become of the user's."""
+        return self.record(f"previews/{stem}.txt")
 
     def model(
         self,
@@ -77,6 +81,16 @@ class Folder:
         fold: object = FOLD,
     ) -> Path:
         return self.root / f"models/{target}/{protocol}/{model}/fold_{fold}.zip"
+
+    def unit(
+        self,
+        target: str = TARGET,
+        protocol: str = PROTOCOL,
+        model: str = MODEL,
+        fold: object = FOLD,
+    ) -> Path:
+        """That model's trials, epochs and test predictions."""
+        return self.record(f"units/{target}/{protocol}/{model}/fold_{fold}.json")
 
     def final(self, target: str = TARGET, model: str = MODEL) -> Path:
         return self.root / f"final/{target}/{model}.zip"
@@ -95,8 +109,21 @@ class Folder:
         """Where the identity of one of this folder's files is kept."""
         return self.root / "identities" / f"{file.relative_to(self.root)}.txt"
 
+    def output_stamp(self, checksum: str) -> Path:
+        """It exists if `predict` has written a file with this content, wherever that lies."""
+        return self.root / "identities" / "predict" / checksum
+
+    @property
+    def kept(self) -> Path:
+        """The user's files that were where a result had to go."""
+        return self.root / "kept"
+
+    def record(self, name: str) -> Path:
+        """What the tables and the report are made from, and what later runs need to know."""
+        return self.root / "records" / name
+
     def work(self, name: str) -> Path:
-        """What jobs hand to each other."""
+        """What jobs hand to each other. All of it can be made again without a fit."""
         return self.root / "work" / name
 
     def rows(self, spectra: bool) -> Path:
@@ -122,17 +149,36 @@ class Folder:
     @property
     def run(self) -> Path:
         """What the last run set out to do."""
-        return self.work("run.json")
+        return self.record("run.json")
+
+    @property
+    def config_record(self) -> Path:
+        """Which config the folder belongs to."""
+        return self.record("config.json")
+
+    @property
+    def answered(self) -> Path:
+        """It exists once no finding stops the study."""
+        return self.record("answered.json")
+
+    def is_stamped(self, file: Path) -> bool:
+        """Whether a file in this place gets a stamp. Logs and trials are too many."""
+        others = (self.root / name for name in ("identities", "logs", "searches"))
+        return file.is_relative_to(self.root) and not any(map(file.is_relative_to, others))
+
+    def is_for_readers(self, file: Path) -> bool:
+        """Whether samefold makes nothing from this file, so that an edit can change no result."""
+        pictured = file.is_relative_to(self.style.parent) and file != self.style
+        return pictured or file in (self.report, *self.drafts.values())
 
     def writes(self, file: Path) -> bool:
-        """Whether a file is a result of a run, and not one that a user put here."""
+        """Whether a run puts a result in this place."""
         if not file.is_relative_to(self.root) or file.is_relative_to(self.data("")):
             return False
-        # Version 1 stamped nothing. These are its files that a change of config can leave behind.
+        # Version 1 stamped nothing.
         tables = ("*predictions_*", "mean_spectra_*", "importance")
         return (
             self.stamp(file).is_file()
             or any(file.match(f"tables/{name}.csv") for name in tables)
             or file.match("models/*/*/*/fold_*.zip")
-            or self.caption(file.stem).is_file()
         )

@@ -4,13 +4,26 @@ import hashlib
 import json
 import os
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 RESULTS_FORMAT = 1
 """Version of a results folder: its layout, and the fields of its tables and JSON files."""
+
+_place: ContextVar[Callable[[Path, Path], object]] = ContextVar("place", default=Path.replace)
+
+
+@contextmanager
+def placed_by(place: Callable[[Path, Path], object]) -> Iterator[None]:
+    """Inside it, `place(scratch, path)` moves each file that has been written to where it goes."""
+    token = _place.set(place)
+    try:
+        yield
+    finally:
+        _place.reset(token)
 
 
 @contextmanager
@@ -22,7 +35,7 @@ def atomic(path: Path) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb") as file:  # NFS reports a full disk only now
             os.fsync(file.fileno())
-        scratch.replace(path)
+        _place.get()(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
 

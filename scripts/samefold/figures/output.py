@@ -28,7 +28,8 @@ def draw(results: Results, figure: str, name: str, target: str) -> None:
         save(drawing.figure, pictures, files.preview(stem), results.style)
     write_csv(files.figure_data(stem), drawing.data)
     simulated = " The data are simulated." if results.provenance["simulated"] else ""
-    write_text(files.caption(stem), f"{drawing.caption}{simulated}\n")
+    for file in (files.caption(stem), files.legend(stem)):
+        write_text(file, f"{drawing.caption}{simulated}\n")
 
 
 def finished(results: Results, figure: str, target: str) -> Drawing:

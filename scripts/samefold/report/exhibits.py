@@ -74,7 +74,7 @@ def pictured(results: Results) -> list[Pictured]:
         for name, kind in figures_of(results.config, results.style, target).items():
             stem, named = f"{name}_{target}", re.fullmatch(r"figure_(S?\d+)", name)
             number = named[1] + f".{place}" * (len(results.targets) > 1) if named else ""
-            caption = results.files.caption(stem).read_text(encoding="utf-8").strip()
+            caption = results.files.legend(stem).read_text(encoding="utf-8").strip()
             figures.append(
                 Pictured(kind=kind, target=target, caption=caption, number=number, stem=stem)
             )

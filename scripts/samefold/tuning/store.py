@@ -7,7 +7,6 @@ NFS. The folder is no output of any rule, since Snakemake deletes those before i
 import hashlib
 import json
 import pickle
-import shutil
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
@@ -69,7 +68,10 @@ class TrialStore:
         path.unlink(missing_ok=True)
 
     def clear(self) -> None:
-        shutil.rmtree(self.folder)
+        for trial in self.folder.glob("trial_*.json"):
+            trial.unlink()
+        with suppress(OSError):  # it holds something else
+            self.folder.rmdir()
 
     def _path(self, number: int) -> Path:
         return self.folder / f"trial_{number:05}.json"

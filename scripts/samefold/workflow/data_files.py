@@ -1,10 +1,30 @@
-"""The files that a `data.path` names, if it is a list or a pattern."""
+"""The files that a `data.path` names, and the table that they hold."""
 
 import glob
 import os
 from pathlib import Path
+from typing import Any
 
 from samefold.core.errors import SamefoldError
+from samefold.data.table import Table
+from samefold.reading.tables.joined import load_joined
+from samefold.reading.tables.keep import with_kept_rows
+from samefold.reading.tables.table_file import load_table
+from samefold.settings import Reading
+
+
+def read_rows(
+    data: list[Path],
+    reading: Reading,
+    strict: bool,
+    file_names: list[str] | None,
+    keep: dict[str, Any],
+) -> Table:
+    if file_names:
+        read = load_joined(dict(zip(file_names, data, strict=True)), reading)
+    else:
+        read = load_table(data[0], reading, strict)
+    return with_kept_rows(read, keep, strict)
 
 
 def several_files(path: str | list[str] | None) -> dict[str, Path] | None:

@@ -20,6 +20,7 @@ import msgspec
 from samefold.core.errors import SamefoldError, listed
 from samefold.core.folder import Folder
 from samefold.workflow.identity import identity, stamp, stamped
+from samefold.workflow.ownership import guarded
 
 log = logging.getLogger("samefold")
 
@@ -71,7 +72,8 @@ def _call(main: Callable[..., None], job: Job) -> None:
         )
     own = identity(job.recipe, found)
     given, types = job.arguments | {"identity": own}, get_type_hints(main)
-    main(**{name: _decoded(given[name], types[name]) for name in types.keys() & given.keys()})
+    with guarded(folder):
+        main(**{name: _decoded(given[name], types[name]) for name in types.keys() & given.keys()})
     for output in job.outputs:
         stamp(folder, Path(output), own)
 

@@ -7,7 +7,7 @@ import shlex
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -21,9 +21,11 @@ from samefold.workflow import preload
 from samefold.workflow.device import SLOTS_VARIABLE, settle_device, visible_gpus
 from samefold.workflow.job import Job
 from samefold.workflow.liveness import claim
+from samefold.workflow.other_study import config_of_folder, remember
+from samefold.workflow.ownership import guarded, kept_files, latest, left_alone, moved, original
 from samefold.workflow.plan import Plan
 from samefold.workflow.recipes import Place
-from samefold.workflow.reruns import Command, rerun_by_identity, shorten_errors
+from samefold.workflow.reruns import Command, guard_outputs, rerun_by_identity, shorten_errors
 from samefold.workflow.resources import Needs, Site
 
 
@@ -47,6 +49,8 @@ class Launch:
                 os.environ["SAMEFOLD_DEVICE"] = settle_device(self.study.device, site.gpu_partition)
             self.plan = Plan(self.study, os.environ.get("SAMEFOLD_DEVICE", "cpu"), conda)
             if workflow.is_main_process:
+                files = list(map(Path, workflow.configfiles))
+                self.config_file = config_of_folder(self.plan.folder, files)
                 self.plan.check()
                 self.alive = claim(str(self.plan.folder.root))
                 rerun_by_identity()
@@ -57,19 +61,32 @@ class Launch:
         # Forking without a new start is safe on Linux alone.
         self.preloads = self.study.preload and sys.platform == "linux" and not conda
         self.root, Launch.current = self.folder.root.resolve(), self
+        self.kept_before = kept_files(Folder(self.root))
+        guard_outputs(self.folder)
+        # A run with nothing to do never starts, and its config may have been renamed.
+        if workflow.is_main_process and self.root.is_dir() and not workflow.output_settings.dryrun:
+            with guarded(self.folder), suppress(OSError):
+                remember(self.folder, self.config_file)
 
     def job(
-        self, script: str, *settings: str, libraries: str = "tables", **more: Callable[[], Any]
+        self,
+        script: str,
+        *settings: str,
+        reads: str = "",
+        libraries: str = "tables",
+        **more: Callable[[], Any],
     ) -> Callable[..., Command]:
         """A rule's `params.job`: its script, and the attributes of `Place` that it is given.
 
-        The input `after` is only waited for, and `more` are further arguments. All else is part of
-        the job's identity.
+        `reads` is the attribute that lists the user's files. They are no inputs, since Snakemake
+        would take braces in their paths for wildcards. The input `after` is only waited for, and
+        `more` are further arguments. All else is part of the job's identity.
         """
 
         def command(wildcards: Any, input: Any, output: Any) -> Command:
             place, files = Place(self.plan, dict(wildcards.items())), dict(input.items())
             files.pop("after", None)
+            files |= {reads: list(map(str, getattr(place, reads)))} if reads else {}
             read = [file for own in files.values() for file in _listed(own)]
             job = Job(
                 folder=str(self.folder.root),
@@ -165,7 +182,7 @@ class Launch:
         return {"cpu": jobs, "cuda": gpus * self.study.jobs_per_gpu or jobs}
 
     def outdated(self, wanted: Iterable[Any]) -> list[str]:
-        """The tables and figures that are not `wanted`, and the models of folds that are gone.
+        """Our tables and figures that are not `wanted`, and the models of folds that are gone.
 
         The models of a target, protocol or model that left the config stay, for its return.
         """
@@ -175,17 +192,29 @@ class Launch:
         places += dict.fromkeys(Path(model).parent for model in models)
         kept = {*map(str, wanted), *models}
         files = (file for place in places for file in sorted(place.rglob("*.*")))
-        return [str(f) for f in files if str(f) not in kept and self.folder.writes(f)]
+        unwanted = (file for file in files if kept.isdisjoint([str(file), str(original(file))]))
+        return [str(file) for file in unwanted if self.folder.stamp(file).is_file()]
 
     def start(self) -> None:
         if self.workflow.local_exec:
             self._prepare_machine()
-        self._announce()
+        with guarded(self.folder):
+            remember(self.folder, self.config_file)
+            self._announce()
 
     def finish(self) -> None:
         if self.makes(self.folder.answer):
             print(f"\n{self.folder.leaderboard.read_text(encoding='utf-8')}", end="")
         print(self.outcome())
+        self.tell_news()
+
+    def news(self) -> list[str]:
+        """What has become of the user's files."""
+        return [*left_alone(Folder(self.root)), *moved(Folder(self.root), self.kept_before)]
+
+    def tell_news(self) -> None:
+        for line in self.news():
+            print(line)
 
     @property
     def title(self) -> str:
@@ -202,7 +231,8 @@ class Launch:
         own, whole = self.folder, Folder(self.root)
         if self.makes(own.report):
             text = whole.answer.read_text(encoding="utf-8")
-            return f"\n{text}\nResults are in {self.root}; start with the report:\n{whole.report}"
+            report = latest(whole, whole.report)
+            return f"\n{text}\nResults are in {self.root}; start with the report:\n{report}"
         if self.makes(own.leaderboard):
             return f"\n{whole.leaderboard.read_text(encoding='utf-8')}\nResults are in {self.root}"
         return f"\nResults are in {self.root}"
@@ -227,15 +257,10 @@ class Launch:
         jobs = list(workflow.dag.needrun_jobs())
         units = [job for job in jobs if job.output.get("record") and "fold" in job.wildcards_dict]
         unknown = any(job.is_checkpoint for job in jobs)
-        pending = [
-            str(Path(job.output.record).parent.relative_to(self.folder.work(""))) for job in units
-        ]
-        record = {
+        pending = [str(Path(job.output.record).relative_to(self.folder.root)) for job in units]
+        record = plan.outline() | {
             "started": time.time(),
             "parallel": workflow.cores if workflow.local_exec else workflow.nodes,
-            "metrics": {name: target.metric for name, target in self.study.targets.items()},
-            "trials": {model: plan.trials(model) for model in self.study.models},
-            "runs": {model: plan.runs(model) for model in self.study.models},
             "pending": None if unknown else pending,
         }
         write_json(self.folder.run, record)

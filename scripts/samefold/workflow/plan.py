@@ -23,7 +23,6 @@ from samefold.settings import Ablations, Explain, LearningCurve, Protocol, Spect
 from samefold.targets.kinds import KINDS
 from samefold.workflow.data_files import several_files
 from samefold.workflow.fingerprint import fingerprint, foreign_fingerprint
-from samefold.workflow.spectra_digest import spectra_digest
 
 PROBED_FOLDS = 4
 
@@ -34,6 +33,8 @@ class Plan:
     device: str
     """Where networks train."""
     conda: bool = False
+    root: Path | None = None
+    """The results folder, if it has been moved."""
 
     @cached_property
     def networks(self) -> list[str]:
@@ -117,7 +118,7 @@ class Plan:
 
     @cached_property
     def folder(self) -> Folder:
-        return Folder(Path("results", self.study.name))
+        return Folder(self.root or Path("results", self.study.name))
 
     @property
     def simulated(self) -> bool:
@@ -137,6 +138,11 @@ class Plan:
         return list(self._several.values()) if self._several else [self.data_file]
 
     @property
+    def made_data(self) -> list[Path]:
+        """The study's file, if a job downloads or simulates it."""
+        return [] if self.study.source.path else [self.data_file]
+
+    @property
     def data_file(self) -> Path:
         """The study's file, or the first of them."""
         source = self.study.source
@@ -153,13 +159,13 @@ class Plan:
             return replace(self.study.spectra, root=str(self.folder.data("simulated_spectra")))
         return self.study.spectra
 
-    @cached_property
-    def spectra_digests(self) -> dict[str, str]:
-        """Of the files under each of the user's roots."""
+    def _require_roots(self) -> None:
         keys = {p.root: f"protocols.{p.name}.root" for p in self.study.protocols.values() if p.root}
         if self.spectra and not (self.spectra.matrix or self.simulated):
             keys[self.spectra.root] = "spectra.root"
-        return {root: spectra_digest(Path(root).expanduser(), key) for root, key in keys.items()}
+        for root, key in keys.items():
+            if not Path(root).expanduser().is_dir():
+                raise SamefoldError(f"{key}: there is no folder {root} in {Path.cwd()}.")
 
     def other_file(self, protocol: str) -> Path:
         """A protocol's fold file, or its external table."""
@@ -192,6 +198,11 @@ class Plan:
         return [Path(own.matrix).expanduser()] if own and own.matrix else []
 
     @cached_property
+    def spectra_digests(self) -> dict[str | None, str]:
+        """Those that have been worked out: the study's, and external sets' by their protocols."""
+        return {}
+
+    @cached_property
     def checksums(self) -> dict[str, str]:
         """Of the user's files."""
         files = {"data.path": self.data_files * bool(self.study.source.path)}
@@ -221,7 +232,8 @@ class Plan:
             raise SamefoldError("data.sha256: this checks one file, and data.path names several.")
         if found := self.checksums.get(str(self.data_file)):
             require_checksum(str(self.data_file), found, self.study.source.sha256)
-        _ = self.spectra_digests, self.outside_code, self.figures
+        self._require_roots()
+        _ = self.outside_code, self.figures
         if not self.conda:
             for entry in self.study.models.values():
                 require_installed(entry.model)
@@ -263,6 +275,14 @@ class Plan:
         own = self.study.models[model].model
         code = fingerprint(script, FAMILIES.get(own.family, ""), own.module)
         return code + self.outside_code.get(model, "")
+
+    def outline(self) -> dict[str, Any]:
+        """What `samefold status` counts."""
+        return {
+            "metrics": {name: target.metric for name, target in self.study.targets.items()},
+            "trials": {model: self.trials(model) for model in self.study.models},
+            "runs": {model: self.runs(model) for model in self.study.models},
+        }
 
     def description(self) -> dict[str, Any]:
         """The launcher's part of provenance.json."""

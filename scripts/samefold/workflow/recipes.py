@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from samefold.config.targets import applies
+from samefold.core.errors import SamefoldError
 from samefold.core.location import WORKFLOW
+from samefold.data.table import Table
 from samefold.figures.catalogue import DRAWN_BY
 from samefold.settings import (
     FINAL,
@@ -24,11 +27,14 @@ from samefold.settings import (
     Variant,
     headline,
 )
+from samefold.workflow.data_files import read_rows
 from samefold.workflow.estimate import Workload
 from samefold.workflow.fingerprint import fingerprint
 from samefold.workflow.identity import digest
 from samefold.workflow.plan import Plan
+from samefold.workflow.spectra_digest import Cells, cached, cells_of, spectra_digest
 
+READ_SETTINGS = ("reading", "strict", "file_names", "keep")
 FINAL_SETTINGS = ("unit", "tuning", "protocol", "validation", "deciding", "preprocess")
 FINAL_ENSEMBLE_SETTINGS = ("deciding", "metric", "seed")
 _LOCATIONS = ("path", "root", "matrix")
@@ -172,6 +178,19 @@ class Place:
         return self.statistics.confidence
 
     @property
+    def data(self) -> list[Path]:
+        """The study's files, or a protocol's."""
+        return self.plan.data_files if self.strict else [self.plan.other_file(self.protocol.name)]
+
+    @property
+    def matrix(self) -> list[Path]:
+        return self.plan.matrix(self.wildcards.get("protocol"))
+
+    def rows(self) -> Table:
+        """Those files, as the rule `read_data` reads them."""
+        return read_rows(self.data, **{name: getattr(self, name) for name in READ_SETTINGS})
+
+    @property
     def reading(self) -> Reading:
         """Of the job's file. Folds that are a column of the data file are read as the data are."""
         reading, protocol = self.plan.study.reading, self.wildcards.get("protocol")
@@ -206,7 +225,23 @@ class Place:
 
     @property
     def spectra_digest(self) -> str | None:
-        return self.plan.spectra_digests.get(self.spectra.root)
+        """Of the files that the job's table names."""
+        spectra, known = self.spectra, self.plan.spectra_digests
+        if not spectra or spectra.matrix or (self.simulated and self.strict):
+            return None
+        if (protocol := self.wildcards.get("protocol")) not in known:
+            known[protocol] = spectra_digest(Path(spectra.root).expanduser(), self._cells())
+        return known[protocol]
+
+    def _cells(self) -> Cells | None:
+        """None for a table that a job downloads. What is wrong with one is for its job to say."""
+        if self.data == self.plan.made_data:
+            return None
+        column, files = self.spectra.column, list(map(str, self.data))
+        key = [self.recipe("read_data", READ_SETTINGS, files), column]
+        with suppress(SamefoldError):
+            return cached(key, lambda: cells_of(self.rows(), column))
+        return []
 
     @property
     def simulation(self) -> Any:
@@ -261,7 +296,7 @@ class Place:
 
     @property
     def description(self) -> dict[str, Any]:
-        return self.plan.description()
+        return self.plan.description() | {"spectra_digest": self.spectra_digest}
 
     @property
     def final_recipes(self) -> dict[str, dict[str, str]]:

@@ -1,28 +1,72 @@
-"""A digest of a folder of spectra, by their content, so that a copy has the same one."""
+"""A digest of the spectra that a table names, by their content, so that a copy has the same one."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from samefold.core.errors import SamefoldError
 from samefold.core.storage import checksum, read_json, write_json
-from samefold.reading.spectra.locator import spectrum_files
+from samefold.data.table import Table
+from samefold.reading.spectra.locator import Locator, spectrum_files
+from samefold.reading.spectra.spectrum_file import BRUKER_FILES
 from samefold.workflow.identity import digest
 
 CACHE = Path(".snakemake/samefold")
 
+Cells = list[tuple[str, str]]
+"""For each row that takes part, the name of its spectrum and of the table that it came from."""
 
-def spectra_digest(root: Path, key: str) -> str:
-    """The files can be gigabytes, so they are read again only when one has been touched."""
-    if not root.is_dir():
-        raise SamefoldError(f"{key}: there is no folder {root} in {Path.cwd()}.")
-    files = {str(f.relative_to(root)): f for f in spectrum_files(root) if f.exists()}
+
+def cells_of(table: Table, column: str) -> Cells:
+    names = table.text[table.column(column, "spectra.column")]
+    origins = [table.source] * len(table) if table.origins is None else table.origins
+    rows = zip(names, origins, table.taking_part, strict=True)
+    return [(str(name), str(origin)) for name, origin, takes_part in rows if takes_part]
+
+
+def spectra_digest(root: Path, cells: Cells | None) -> str:
+    """Without `cells`, of every file under the root.
+
+    The files can be gigabytes, so they are read again only when one has been touched.
+    """
+    paths = spectrum_files(root) if cells is None else _located(Locator(root), cells)
+    files = {
+        str(file.relative_to(root) if file.is_relative_to(root) else file): file
+        for path in paths
+        for file in _read_for(path)
+        if file.is_file()
+    }
     states = ((name, file.stat()) for name, file in files.items())
-    listing = digest(
-        [(name, own.st_size, own.st_mtime_ns, own.st_ctime_ns) for name, own in states]
-    )
-    cached = CACHE / f"spectra_{listing}.json"
+    listing = [(name, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in states]
+    return cached(listing, lambda: digest([(name, _checksum(f)) for name, f in files.items()]))
+
+
+def cached(key: object, make: Callable[[], Any]) -> Any:
+    file = CACHE / f"spectra_{digest(key)}.json"
     with suppress(OSError, ValueError):
-        return read_json(cached)["digest"]
-    content = digest([(name, checksum(file)) for name, file in files.items()])
-    write_json(cached, {"digest": content})
-    return content
+        return read_json(file)["value"]
+    value = make()
+    with suppress(OSError):
+        write_json(file, {"value": value})
+    return value
+
+
+def _located(locator: Locator, cells: Cells) -> list[Path]:
+    return [path for name, origin in cells for path in locator.located([name], origin)]
+
+
+def _read_for(path: Path) -> list[Path]:
+    """A Bruker spectrum is its counts and the settings beside them."""
+    if path.is_dir():
+        return [file for fid in sorted(path.rglob("fid")) for file in _read_for(fid)]
+    if path.name not in BRUKER_FILES:
+        return [path]
+    fid, acqu, acqus = map(path.with_name, BRUKER_FILES)
+    return [fid, acqu if acqu.is_file() else acqus]
+
+
+def _checksum(file: Path) -> str | None:
+    """The job says what is wrong with a file that cannot be read."""
+    with suppress(OSError):
+        return checksum(file)
+    return None

@@ -35,13 +35,13 @@ def test_what_left_the_config_leaves_the_tables_and_comes_back_for_nothing(tmp_p
     assert not re.search("rule (tune|train)_model", run({"target", "folds"}))
 
     # The second guard: no option and no copied file gets an old unit into the tables.
-    old = shutil.copytree(results / "work", tmp_path / "old")
+    old = shutil.copytree(results / "records", tmp_path / "old")
     output = run({"folds", "seed"}, "--allowed-rules", "collect_training", "tables", ok=False)
-    assert "unit.json" in output.split("not made from today's data, config and code")[0][-300:]
+    assert "fold_0.json" in output.split("not made from today's data, config and code")[0][-300:]
     run(set())
     assert len(list(results.glob("models/t/p/knn/*"))) == 2
-    unit = "targets/t/protocols/p/fold_0/models/knn/unit.json"
-    shutil.copyfile(old / unit, results / "work" / unit)
+    unit = "units/t/p/knn/fold_0.json"
+    shutil.copyfile(old / unit, results / "records" / unit)
     assert run(set(), "-n").count("rule train_model") == 1
 
 

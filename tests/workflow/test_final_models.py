@@ -1,5 +1,7 @@
 """What users get from a finished study: its final model, and Methods that tell what ran."""
 
+import shutil
+
 import pandas as pd
 import pytest
 
@@ -24,6 +26,22 @@ def test_the_final_model_is_made_as_the_scored_ones_and_the_workflow_keeps_it(co
     config = MINIATURE | {"final_models": ["bayes"]}
     snakemake(copied, config, str(path.relative_to(copied)), workflow=copied / "checkout")
     assert path.stat().st_mtime_ns == written
+
+
+def test_without_the_cache_a_final_model_is_the_same_and_needs_the_studys_own_data(copied):
+    results, data = copied / "results/mini", copied / "my data.csv"
+    final, new = results / "final/quality/bayes.zip", shutil.copy(data, copied / "new.csv")
+    expected = predict(results, new, None, "bayes", copied / "out.csv")
+    shutil.rmtree(results / "work")
+    final.write_text("mine")
+    assert predict(results, new, None, "bayes", copied / "out.csv").equals(expected)
+    assert (results / "kept/final/quality/bayes.zip").read_text() == "mine"
+
+    data.write_text(data.read_text().replace("0.", "1."))
+    assert predict(results, new, None, "bayes", copied / "out.csv").equals(expected)
+    final.unlink()
+    with pytest.raises(SamefoldError, match=r"my data\.csv, are not in .* as they were"):
+        predict(results, new, None, "bayes", copied / "out.csv")
 
 
 @pytest.mark.parametrize(

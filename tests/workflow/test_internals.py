@@ -7,16 +7,18 @@ import sys
 
 import pytest
 import yaml
-from snakemake import api, dag, jobs, sourcecache, workflow  # noqa: F401 (api must come first)
+from snakemake import api, dag, io, jobs, sourcecache, workflow  # noqa: F401 (api comes first)
 from snakemake.scheduling import job_scheduler
 
 from builders import ROOT, TINY
 
 RELIED_ON = {
-    dag.DAG: "update_needrun toposorted bfs reason finished forcerules forcefiles dependencies",
+    dag.DAG: "update_needrun toposorted bfs reason finished forcerules forcefiles dependencies "
+    "depending targetjobs check_and_touch_output",
     jobs.Reason: "params_changed clear",
     job_scheduler.JobScheduler: "job_rate_limiter _user_kill",
-    workflow.Workflow: "overwrite_configfiles is_main_process local_exec register_resource",
+    workflow.Workflow: "overwrite_configfiles is_main_process local_exec register_resource "
+    "configfiles",
     sourcecache.LocalGitFile: "repo_path ref",
     sourcecache.HostingProviderFile: "hosted_repo fetch_if_required ref",
 }
@@ -33,6 +35,10 @@ def test_snakemake_still_takes_its_jobs_from_where_we_choose_them():
     source = inspect.getsource(dag.DAG.update_needrun)
     assert (source.count("self.toposorted()"), source.count("self.bfs(")) == (1, 1)
     assert '"checkpoint_target"' in source
+
+
+def test_snakemake_still_deletes_outputs_where_we_guard_them():
+    assert "await remove(" in inspect.getsource(io._IOFile.remove)
 
 
 @pytest.mark.long
@@ -68,6 +74,6 @@ def test_it_runs_as_a_module_from_a_git_repository(tmp_path):
 
     assert str(project / ".snakemake/samefold") in run("tables", "--printshellcmds")
     assert (project / "results/tiny/tables/metrics.csv").is_file()
-    assert (project / "results/tiny/work/run.json").is_file()
+    assert (project / "results/tiny/records/run.json").is_file()
     left = run("--dry-run")
     assert ("rule write_report" in left, "rule train_model" in left) == (True, False)

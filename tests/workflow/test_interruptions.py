@@ -54,4 +54,6 @@ def test_the_lock_of_a_live_run_is_left_alone_and_status_follows_the_run(tmp_pat
     assert log == f"  Log: {results}/logs/tune_model/t/p/broken/fold_0.log"
     assert last.startswith("Stopped. To go on, run the same command again")
     assert "tiny: not running" in status(results)
+    assert "holds the study of endless.yaml" in snakemake(tmp_path, TINY, "check", ok=False)
+    (tmp_path / "endless.yaml").unlink()
     assert "Every model ran" in snakemake(tmp_path, TINY, "check")

@@ -15,6 +15,7 @@ from sklearn.metrics import f1_score
 
 import samefold
 from builders import MINIATURE, snakemake
+from samefold.commands.status import status
 from samefold.core.storage import checksum
 
 pytestmark = pytest.mark.xdist_group("miniature")
@@ -144,6 +145,16 @@ def test_nothing_reruns_after_a_copy_a_touch_or_a_comment(copied):
     (copied / "my data.csv").touch()
     (copied / "checkout/scripts/samefold/models/networks/mlp.py").touch()
     assert not planned(copied)
+
+
+def test_without_its_cache_a_study_is_finished_and_repeats_no_search_or_fit(copied):
+    shutil.rmtree(copied / "results/mini/work")
+    assert "finished; 6 of 6 units done" in status(copied / "results/mini")
+    assert not planned(copied)
+    restyled = planned(copied, figures={"width_mm": 89})
+    assert {rule for rule, _ in restyled} == {"draw_figure", "write_report", "all"}
+    jobs = planned(copied, models=[*MINIATURE["models"], "knn"])
+    assert training(jobs) == {("tune_model", "knn"): 3, ("train_model", "knn"): 3}
 
 
 def test_adding_a_model_runs_that_model_alone(copied):

@@ -13,6 +13,7 @@ from samefold.data.simulate import simulate_scaffolds
 BASE = {
     "name": "s",
     "data": {"path": "rows.csv", "group": "Study", "ignore": ["Printability", "Cell Response"]},
+    "accept": {"leak": ["Cell Line", "Cell Density (million/mL)"]},  # for Cell Response
     "targets": {"t": {"column": "Printability"}},
     "protocols": {"p": {"kind": "random", "folds": 2}},
     "models": ["knn"],

@@ -154,9 +154,13 @@ class Plan:
         return self.folder.data(f"simulated_{'labels' if self.study.spectra else 'scaffolds'}.csv")
 
     @property
+    def simulated_spectra(self) -> Path | None:
+        return self.folder.data("simulated_spectra") if self.simulated else None
+
+    @property
     def spectra(self) -> Spectra | None:
         if self.study.spectra and self.simulated:
-            return replace(self.study.spectra, root=str(self.folder.data("simulated_spectra")))
+            return replace(self.study.spectra, root=str(self.simulated_spectra))
         return self.study.spectra
 
     def _require_roots(self) -> None:

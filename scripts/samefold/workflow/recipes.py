@@ -225,9 +225,9 @@ class Place:
 
     @property
     def spectra_digest(self) -> str | None:
-        """Of the files that the job's table names."""
+        """Of the files that the job's table names, unless a job simulates them."""
         spectra, known = self.spectra, self.plan.spectra_digests
-        if not spectra or spectra.matrix or (self.simulated and self.strict):
+        if not spectra or spectra.matrix or Path(spectra.root) == self.plan.simulated_spectra:
             return None
         if (protocol := self.wildcards.get("protocol")) not in known:
             known[protocol] = spectra_digest(Path(spectra.root).expanduser(), self._cells())

@@ -56,6 +56,9 @@ rule read_data:
 
 
 use rule read_data as read_given_folds with:
+    input:
+        after=PLAN.made_data,
+        studied=lambda wildcards: PLAN.read_like(wildcards.protocol),
     output:
         table=FILES.work("given/{protocol}.pickle"),
     log:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from samefold.core.storage import write_cache
+from samefold.core.storage import read_cache, write_cache
 from samefold.settings import Reading
 from samefold.workflow.data_files import read_rows
 from samefold.workflow.job import run
@@ -17,8 +17,10 @@ def main(
     strict: bool,
     file_names: list[str] | None,
     keep: dict[str, Any],
+    studied: Path | None = None,
 ) -> None:
-    write_cache(table, read_rows(data, reading, strict, file_names, keep))
+    like = read_cache(studied) if studied else None
+    write_cache(table, read_rows(data, reading, strict, file_names, keep, like))
 
 
 if __name__ == "__main__":

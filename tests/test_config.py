@@ -6,7 +6,7 @@ import yaml
 
 from builders import ROOT, keys_of, shipped
 from samefold import SamefoldError, settings
-from samefold.config.config_file import check_config_file
+from samefold.config.config_file import read_config
 from samefold.config.presets import PRESETS
 from samefold.config.schema import schema
 from samefold.config.study import load_study
@@ -193,12 +193,12 @@ def test_a_dotted_key_adds_to_its_section():
 def test_a_config_file_that_yaml_would_misread_is_refused(tmp_path, content, message):
     (tmp_path / "study.yaml").write_bytes(content)
     with pytest.raises(SamefoldError, match=message):
-        check_config_file(tmp_path / "study.yaml")
+        read_config(tmp_path / "study.yaml")
 
 
 def test_remedies_with_the_same_key_add_up(tmp_path):
     (tmp_path / "s.yaml").write_text('name: s\ndata.ignore: ["a"]\ndata.ignore: ["b", "a"]\n')
-    assert check_config_file(tmp_path / "s.yaml") == {"data.ignore": ["a", "b"]}
+    assert read_config(tmp_path / "s.yaml")["data.ignore"] == ["a", "b"]
 
 
 @pytest.mark.parametrize(

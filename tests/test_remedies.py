@@ -12,7 +12,7 @@ import yaml
 
 from samefold import SamefoldError
 from samefold.audit.audit import audit
-from samefold.config.config_file import check_config_file
+from samefold.config.config_file import read_config
 from samefold.config.study import load_study
 from samefold.core.findings import Code
 from samefold.reading.tables.table_file import load_table
@@ -127,7 +127,7 @@ class Audited:
         }
         text = "\n".join([yaml.safe_dump(config), *lines])
         (folder / "s.yaml").write_text(text, encoding="utf-8")
-        study = load_study(yaml.safe_load(text) | check_config_file(folder / "s.yaml"))
+        study = load_study(read_config(folder / "s.yaml"))
         self.table = load_table(Path(study.source.path), study.reading)
         self.task = define_task(self.table, study.targets["t"], study.selection)
         protocols = list(study.protocols.values())

@@ -13,7 +13,6 @@ from typing import Any, NoReturn
 
 import samefold
 from samefold.core.errors import SamefoldError
-from samefold.core.folder import Folder
 from samefold.core.location import WORKFLOW
 
 DESCRIPTION = "Compare neural networks and conventional models on the same folds."
@@ -125,9 +124,9 @@ def _init(
 
 
 def _status(results: list[Path]) -> None:
-    from samefold.commands.status import status
+    from samefold.commands.status import status, studies
 
-    folders = results or [f for f in sorted(Path("results").glob("*")) if Folder(f).run.is_file()]
+    folders = results or studies()
     if not folders:
         raise SamefoldError(f"no study has run in {Path.cwd()}. Name its results folder.")
     print("\n\n".join(map(status, folders)))

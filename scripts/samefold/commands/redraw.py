@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-import yaml
-
-from samefold.config.config_file import check_config_file
+from samefold.config.config_file import read_config
 from samefold.config.study import load_study
 from samefold.core.errors import SamefoldError, listed
 from samefold.core.folder import Folder
@@ -31,8 +29,7 @@ def redraw(folder: Path, config: Path | None) -> None:
     saved = files.style
     style = Style(**read_json(saved)["style"]) if saved.is_file() else Style()
     if config is not None:
-        check_config_file(config)
-        style = load_study(yaml.safe_load(config.read_text(encoding="utf-8-sig"))).style
+        style = load_study(read_config(config)).style
     results = Results(folder, style)
     with telling(files):
         for target in results.targets:

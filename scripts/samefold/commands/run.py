@@ -18,7 +18,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 from samefold.commands.screen import Screen
 from samefold.commands.time_left import TimeLeft, Work
-from samefold.config.config_file import check_config_file
+from samefold.config.config_file import read_config
 from samefold.core.folder import Folder
 from samefold.core.location import WORKFLOW
 from samefold.core.phrases import counted, duration
@@ -31,7 +31,7 @@ KEPT = "finished jobs and trials are kept."
 
 def run(config: Path, options: list[str], verbose: bool = False) -> int:
     """Returns the exit status."""
-    check_config_file(config)
+    read_config(config)
     if not verbose and (verbose := "--verbose" in options):
         options.remove("--verbose")  # a second one is Snakemake's own
     words = _command(config, options)

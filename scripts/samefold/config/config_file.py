@@ -18,7 +18,8 @@ _TYPES = {"int": {"integer", "number"}, "float": {"number"}, "bool": {"boolean"}
 
 def read_config(path: Path) -> dict[str, Any]:
     """A name such as `027` stays as it was typed, and a repeated dotted key has all its values."""
-    root, config = _composed(path), {}
+    root = _composed(path)
+    config: dict[str, Any] = {}
     _refuse_repeats(root, path, top=True)
     (loader := yaml.SafeLoader("")).flatten_mapping(root)
     for key, node in root.value:
@@ -42,11 +43,6 @@ def as_written(config: dict[str, Any], path: Path) -> dict[str, Any]:
 
     written = read_config(path)
     return mended(config, yaml.safe_load(path.read_text(encoding="utf-8-sig")), written)
-
-
-def check_config_file(path: Path) -> dict[str, Any]:
-    written, loaded = read_config(path), yaml.safe_load(path.read_text(encoding="utf-8-sig"))
-    return {key: value for key, value in written.items() if value != loaded.get(key)}
 
 
 def _composed(path: Path) -> yaml.MappingNode:

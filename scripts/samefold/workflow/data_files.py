@@ -7,6 +7,7 @@ from typing import Any
 
 from samefold.core.errors import SamefoldError
 from samefold.data.table import Table
+from samefold.reading.tables.alike import load_external
 from samefold.reading.tables.joined import load_joined
 from samefold.reading.tables.keep import with_kept_rows
 from samefold.reading.tables.table_file import load_table
@@ -19,8 +20,12 @@ def read_rows(
     strict: bool,
     file_names: list[str] | None,
     keep: dict[str, Any],
+    studied: Table | None = None,
 ) -> Table:
-    if file_names:
+    """An external set is read like the table that was `studied`."""
+    if studied:
+        read = load_external(data[0], reading, studied)
+    elif file_names:
         read = load_joined(dict(zip(file_names, data, strict=True)), reading)
     else:
         read = load_table(data[0], reading, strict)

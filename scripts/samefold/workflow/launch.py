@@ -11,7 +11,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
-from samefold.config.config_file import check_config_file
+from samefold.config.config_file import as_written
 from samefold.config.study import load_study
 from samefold.core.errors import SamefoldError, listed
 from samefold.core.folder import Folder
@@ -42,7 +42,7 @@ class Launch:
         try:
             site = Site.from_resources({name: value.raw for name, value in given.items()})
             for path in workflow.overwrite_configfiles or []:
-                config.update(check_config_file(Path(path)))
+                config.update(as_written(config, Path(path)))
             self.study = load_study(config)
             # A cluster's job comes here again, on a node with other hardware than the launcher's.
             if workflow.is_main_process:

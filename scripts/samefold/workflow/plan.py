@@ -181,6 +181,11 @@ class Plan:
         stage = "external" if self.spectra and own.kind == "external" else "given"
         return [self.folder.work(f"{stage}/{protocol}.pickle")] if own.path else []
 
+    def read_like(self, protocol: str) -> Path | list[Path]:
+        """The study's table for an external set, and nothing for a file of folds."""
+        is_external = self.study.protocols[protocol].kind == "external"
+        return self.folder.rows(spectra=False) if is_external else []
+
     def tested(self, protocol: str) -> Path:
         """The table that a protocol's test rows are in."""
         if (own := self.protocol(protocol)).kind == "external":

@@ -115,7 +115,7 @@ def _plain(lines: list[str], source: str, known: Collection[str], rows: int | No
 
 
 def _from_table(path: Path, known: Collection[str], rows: int | None) -> Cells:
-    table = load_table(path, Reading())
+    table = load_table(path, Reading(), gap_codes=False)
     unread = {f.columns[0]: f.rows for f in table.findings if f.kind == "unreadable"}
     words = {
         place: next(filter(None, table.text[name].iloc[unread.get(name) or slice(None)]), "")

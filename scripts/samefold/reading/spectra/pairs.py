@@ -51,7 +51,7 @@ def _plain_pairs(text: str) -> np.ndarray | None:
 
 
 def _from_table(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    table = load_table(path, Reading())
+    table = load_table(path, Reading(), gap_codes=False)
     numeric = [name for name, values in table.values.items() if is_numeric_dtype(values)]
     numbered = "bin_index" if "bin_index" in numeric else None
     mz = next((name for name in numeric if _MZ.search(name)), numbered)

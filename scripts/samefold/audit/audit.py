@@ -9,6 +9,7 @@ from samefold.audit.drift import alignment_findings, drift_findings, other_stage
 from samefold.audit.duplicates import duplicates
 from samefold.audit.feature import features_of
 from samefold.audit.leaks import leaks
+from samefold.audit.mass_range import range_findings
 from samefold.audit.numbers import number_findings
 from samefold.audit.recoded import recoded
 from samefold.audit.series import dragged_series
@@ -18,7 +19,7 @@ from samefold.core.findings import KINDS, Finding, config_line, described, said_
 from samefold.core.names import matching_columns
 from samefold.core.phrases import counted
 from samefold.data.spellings import spelling_findings
-from samefold.data.table import Table
+from samefold.data.table import Table, indispensable
 from samefold.folds.checks import identical_protocols
 from samefold.folds.protocols import make_splits
 from samefold.settings import Protocol, Validation
@@ -40,10 +41,16 @@ def audit(
     """
     used = {name for task in tasks for name in task.features}
     targets = {task.column for task in tasks}
+    timed = {
+        p.name: matching_columns(p.column, table.values) for p in protocols if p.kind == "temporal"
+    }
+    needed = {name for names in timed.values() for name in names}
     findings = [
-        finding
+        indispensable(finding) if needed.intersection(finding.columns) else finding
         for finding in table.findings
-        if used.intersection(finding.columns)
+        if (used | needed).intersection(finding.columns)
+        or finding.code == "unreadable.names"
+        or (finding.accepted and not targets.intersection(finding.columns))
         or (finding.code == "missing.gap_code" and targets.intersection(finding.columns))
         or not (finding.kind == "unreadable" or finding.code == "missing.gap_code")
     ]
@@ -51,7 +58,7 @@ def audit(
     external = {p.name: given[p.name] for p in protocols if p.kind == "external"}
     for task in tasks:
         made, own = [], list(task.findings)
-        for protocol in protocols:
+        for protocol in (p for p in protocols if unread.isdisjoint(timed.get(p.name, ()))):
             try:
                 made.append(
                     make_splits(table, task, protocol, validation, seed, given.get(protocol.name))
@@ -84,7 +91,7 @@ def audit(
             *_blank_groups(table, task),
         ]
         if table.spectra is not None:
-            own += batch_findings(table, task, seed)
+            own += [*range_findings(table.spectra, task, seed), *batch_findings(table, task, seed)]
             drawn = {p.name for p in protocols if p.kind in ("random", "grouped")}
             for splits in (splits for splits in made if splits.protocol not in drawn):
                 tested = given[splits.protocol].spectra if splits.external else None

@@ -219,5 +219,5 @@ def test_a_config_for_the_wrong_kind_is_refused(target, more, message):
 
 def test_scores_are_printed_with_the_digits_that_their_unit_needs():
     table = pd.DataFrame({"tiny": [1.234e-5, 2e-6], "large": [12345.6, 7.0], "r2": [0.5, 0.0004]})
-    assert cells(table) == [("0.0000123", "12346", "0.500"), ("0.0000020", "7", "0.000")]
-    assert between(-0.0004, 0.25) == "0.000 to 0.250"
+    assert cells(table) == [("1.234×10⁻⁵", "12,346", "0.500"), ("2.000×10⁻⁶", "7.0", "0.0004")]
+    assert between(-0.0004, 0.25) == "−0.0004 to 0.250"

@@ -128,7 +128,7 @@ MEASURED = list(np.linspace(1.13, 9.7, 40).round(2))
 def test_a_censored_value_takes_the_class_that_it_must_be_in():
     cut = {"kind": "classification", "cut": [2, 8]}
     assert number([*MEASURED, "<2", ">8", "<=1.5"], **cut).y[-3:].tolist() == [0, 2, 0]
-    with pytest.raises(SamefoldError, match="'<=2', '<5' on lines 42"):
+    with pytest.raises(SamefoldError, match="'<=2' on line 42, '<5' on line 43"):
         number([*MEASURED, "<=2", "<5"], **cut)
 
 
@@ -139,9 +139,9 @@ def test_a_censored_value_takes_the_class_that_it_must_be_in():
         (MEASURED, {"bounds": [1.2, None]}, "with 1.13 on line 2.*from 1.13 to 9.7"),
         ([3.5] * 40, {}, "is 3.5 in every row"),
         ([*MEASURED, 0], {"transform": "log"}, "without a logarithm: '0.0' on line 42.*Remove"),
-        ([*MEASURED, "<0.1"], {}, "'<0.1' on line 42.*data.replace"),
+        ([*MEASURED, "<0.1"], {}, "(?s)'<0.1' on line 42.*data.replace"),
         ([*MEASURED, "failed"], {}, "'failed' on line 42.*data"),
-        (["<=0.25", "0.5", "1", "2", ">2"] * 8, {}, "'<=0.25'.* on lines 2, .*data.replace"),
+        (["<=0.25", "0.5", "1", "2", ">2"] * 8, {}, "(?s)'<=0.25'.* on lines 2, .*data.replace"),
         (["low", "high"] * 20, {}, "must hold numbers.*'low'.*remove targets.t.kind"),
         (MEASURED, {"kind": "classification"}, "is a measurement. Add `targets.t.kind: regression"),
     ],

@@ -20,7 +20,7 @@ rule describe_data:
         **SMALL,
         gpu=0,
     params:
-        job=job("describe_data", "selection", "subgroups"),
+        job=job("describe_data", "selection", "subgroups", "preprocess"),
     shell:
         "{params.job} {log:q}"
 

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from samefold.core.csv_files import write_csv
+from samefold.core.csv_files import read_csv, write_csv
 from samefold.workflow.job import run
 
 
 def main(*, parts: list[Path], tables: list[Path]) -> None:
     for table in tables:
         own = (part for part in parts if part.name == table.name)
-        write_csv(table, pd.concat(pd.read_csv(p, dtype=str, keep_default_na=False) for p in own))
+        write_csv(table, pd.concat(read_csv(p, all_text=True) for p in own))
 
 
 if __name__ == "__main__":

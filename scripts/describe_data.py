@@ -9,7 +9,7 @@ from samefold.core.csv_files import write_csv
 from samefold.core.storage import read_cache
 from samefold.results.characteristics import characteristics
 from samefold.results.flow import flow
-from samefold.settings import Selection
+from samefold.settings import Block, Selection
 from samefold.workflow.job import run
 
 
@@ -23,12 +23,13 @@ def main(
     rows: Path,
     selection: Selection,
     subgroups: list[str],
+    preprocess: list[Block],
 ) -> None:
     read, described, steps = cache(read_cache), [], []
     for task in map(read, tasks):
         own = [protocol for protocol in map(read, splits) if protocol.target == task.name]
         data = read(table), task, own, [*map(read, tested)]
-        described.append(characteristics(*data, subgroups, selection.ignore))
+        described.append(characteristics(*data, subgroups, selection.ignore, preprocess))
         steps.append(flow(*data))
     write_csv(table_1, pd.concat(described))
     write_csv(rows, pd.concat(steps))

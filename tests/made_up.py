@@ -136,6 +136,7 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         rows=folder / "tables/flow.csv",
         selection=study.selection,
         subgroups=study.subgroups,
+        preprocess=study.preprocess,
     )
     collect_predictions.main(
         units=units,

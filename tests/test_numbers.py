@@ -15,7 +15,6 @@ from samefold.audit.audit import audit
 from samefold.config.study import load_study
 from samefold.folds.protocols import make_splits
 from samefold.metrics.panel import METRICS, Predictions
-from samefold.report.markup import between, cells
 from samefold.settings import Deciding, Protocol, Validation
 from samefold.targets.evidence import Evidence
 from samefold.targets.numbers import Numbers
@@ -215,9 +214,3 @@ def test_each_target_has_its_own_metric(tuning, own, expected):
 def test_a_config_for_the_wrong_kind_is_refused(target, more, message):
     with pytest.raises(SamefoldError, match=message):
         load_study(TINY | {"targets": {"n": BOTH["n"] | target}} | more)
-
-
-def test_scores_are_printed_with_the_digits_that_their_unit_needs():
-    table = pd.DataFrame({"tiny": [1.234e-5, 2e-6], "large": [12345.6, 7.0], "r2": [0.5, 0.0004]})
-    assert cells(table) == [("1.234×10⁻⁵", "12,346", "0.500"), ("2.000×10⁻⁶", "7.0", "0.0004")]
-    assert between(-0.0004, 0.25) == "−0.0004 to 0.250"

@@ -57,7 +57,12 @@ def test_the_tutorial_ends_in_a_report_and_predictions(folder):
     assert (folder / "results/scaffolds/final/printability/ensemble.zip").is_file()
     assert "has the best macro F1" in (folder / "results/scaffolds/report.html").read_text()
     own = "row y_pred p_0 p_1 p_2 p_3 in_set_0 in_set_1 in_set_2 in_set_3 flagged flag_reason"
-    assert list(pd.read_csv(folder / "predictions.csv")) == [*own.split(), *NEW]
+    assert list(pd.read_csv(folder / "predictions.csv")) == [
+        *own.split(),
+        "filled",
+        "clipped",
+        *NEW,
+    ]
 
 
 def test_a_run_shows_the_audit_the_answer_and_the_report_also_with_nothing_to_do(folder):
@@ -98,7 +103,8 @@ def test_rows_unlike_any_in_training_are_flagged(folder, apply):
     assert apply(rows)["flag_reason"].tolist() == [
         "",
         "'Cell Line' was never 'HeLa' in training",
-        f"'CaCl2 (mM)' is 1000000, far outside the {low:g} to {high:g} seen in training",
+        f"'CaCl2 (mM)' is 1000000, far outside the {low:g} to {high:g} seen in training; "
+        "clipped: 'CaCl2 (mM)'",
     ]
 
 

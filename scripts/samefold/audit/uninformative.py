@@ -105,7 +105,7 @@ def _numbers_rows(name: str, values: np.ndarray) -> str | None:
     shortest, longest = (len(f"{end:.0f}") for end in (values.min(), values.max()))
     if shortest == longest >= 5 and (steps > 0).all():
         return "differs in every row and only rises, as a serial number does"
-    if shortest == longest >= 9:
+    if 9 <= shortest == longest <= 15 and (values % 10).any():
         return (
             f"has {longest} digits and differs in every row, as a telephone or a case number does"
         )

@@ -26,6 +26,7 @@ from samefold.reading.spectra.spectrum_file import load_spectrum
 from samefold.report.spreadsheet import write_workbook
 from samefold.results.finished import Results
 from samefold.targets.isolates import one_per_isolate
+from samefold.workflow.ownership import named_output
 
 log = logging.getLogger(__name__)
 
@@ -80,7 +81,8 @@ def predict(
         predictions = predictions[first]
         for finding in averaged:
             log.info("%s", finding.message)
-    _write(predictions, output, set(predictions) - own_columns)
+    with named_output(results.files):
+        _write(predictions, output, set(predictions) - own_columns)
     for sentence in fitted.kind.applying(fitted.rule):
         log.info("%s", sentence)
     log.info(

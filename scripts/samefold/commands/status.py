@@ -11,7 +11,7 @@ from samefold.config.study import recorded_study
 from samefold.core.csv_files import read_csv
 from samefold.core.errors import SamefoldError
 from samefold.core.folder import Folder
-from samefold.core.phrases import aligned, decimals, duration
+from samefold.core.phrases import aligned, duration, score
 from samefold.core.storage import read_json
 from samefold.metrics.panel import METRICS
 from samefold.workflow.job import notes_of
@@ -94,7 +94,7 @@ def _mean_best(units: list[_Progress], metric: str) -> str:
     best = min if METRICS[metric].lower_is_better else max
     values = ([t["value"] for t in unit.trials if t["value"] is not None] for unit in units)
     scores = [best(own) for own in values if own]
-    return f"{mean(scores):.{decimals(scores)}f}" if scores else "-"
+    return score(mean(scores), scores) if scores else "-"
 
 
 def _progress(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from samefold.core.phrases import joined
+from samefold.core.phrases import joined, significant
 from samefold.report.accepted import accepted
 from samefold.report.markup import between, shown, with_interval
 from samefold.report.questions import answered, asked
@@ -87,7 +87,7 @@ def _choice(results: Results, target: str) -> Iterator[str]:
     ).sort_values("lead", ascending=False, kind="stable")
     for word in (BETTER, EQUIVALENT, WORSE):
         if models := [*map(results.label, rows.index[rows["found"] == word])]:
-            margin = f", within {results.statistics.margin}" * (word == EQUIVALENT)
+            margin = f", within {results.statistics.margin or 0:g}" * (word == EQUIVALENT)
             verb = "is" if len(models) == 1 else "are"
             yield f"{joined(models)} {verb} {word} {reference}{margin}."
     yield from _advice(results, target, rows)
@@ -130,8 +130,8 @@ def _what_it_would_take(results: Results, row: pd.Series) -> Iterator[str]:
         needed = f"over a hundred times as many {units}"
     yield (
         f"For {results.label(row.name)}, these data could have shown a difference of about "
-        f"{row['detectable']:.2g}; showing the {abs(row['difference']):.2g} that was seen would "
-        f"take {needed}."
+        f"{significant(row['detectable'], digits=2)}; showing the "
+        f"{significant(abs(row['difference']), digits=2)} that was seen would take {needed}."
     )
 
 

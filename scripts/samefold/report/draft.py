@@ -183,7 +183,7 @@ class _Target:
             [f"The models were compared with {results.label(reference)}{score}."],
             self.table("comparisons", main=True),
         )
-        within = f"the same, to within {results.statistics.margin},"
+        within = f"the same, to within {results.statistics.margin or 0:g},"
         for word, how in ((BETTER, "better"), (EQUIVALENT, within), (WORSE, "worse")):
             if len(own := rows[found == word]):
                 each = (f"{results.label(m)} ({self._difference(r)})" for m, r in own.iterrows())

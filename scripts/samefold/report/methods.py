@@ -10,7 +10,7 @@ from samefold.core.phrases import duration, joined, span
 from samefold.report.accepted import accepted
 from samefold.report.appendices import appendices
 from samefold.report.markup import Heading, Part, as_markdown
-from samefold.report.methods_models import decisions, training
+from samefold.report.methods_models import clipping, decisions, training
 from samefold.report.methods_rows import counts_once, exclusions
 from samefold.report.methods_spectra import preparation
 from samefold.report.methods_statistics import questions, statistics
@@ -163,7 +163,7 @@ def _features(results: Results) -> Iterator[str]:
         yield "Preprocessing was fitted on each split's training rows."
         yield (
             f"{'Except as stated next, gaps' if config['preprocess'] else 'Gaps'} in numbers took "
-            "the median and were flagged, numbers were limited to the training range and "
+            f"the median and were flagged, {clipping(results)} and "
             "standardised, and categories were one-hot encoded."
         )
         for number, rule in enumerate(config["preprocess"]):

@@ -161,7 +161,12 @@ def _beyond(cell: str, limits: list[float]) -> float:
 
 def cut_names(limits: list[float]) -> list[str]:
     """From the lowest class up. A limit belongs to the class above it."""
-    ends = [np.format_float_positional(limit, trim="-") for limit in limits]
+    ends = [
+        np.format_float_positional(limit, trim="-")
+        if not limit or 1e-7 < abs(limit) < 1e12
+        else f"{limit:.15g}"
+        for limit in limits
+    ]
     return [f"< {ends[0]}", *(f"{a} to < {b}" for a, b in pairwise(ends)), f"≥ {ends[-1]}"]
 
 

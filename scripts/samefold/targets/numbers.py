@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from samefold.core.errors import DivergedError, SamefoldError, listed
-from samefold.core.phrases import significant
+from samefold.core.phrases import places_for, significant
 from samefold.metrics.panel import Predictions, Trait
 from samefold.settings import Deciding, Target
 from samefold.targets.evidence import Evidence, conformal_limit
@@ -174,7 +174,9 @@ class Numbers(TargetKind):
 
     def bands(self, study_y: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
         strata = self.strata(study_y)
-        limits = [float(f"{study_y[strata == own].min():.4g}") for own in np.unique(strata)]
+        starts = [float(study_y[strata == stratum].min()) for stratum in np.unique(strata)]
+        step = min(np.diff(starts), default=0)
+        limits = [round(start, places_for(start, step, digits=4)) for start in starts]
         limits = sorted(set(limits[1:] or limits))
         return {name: cut(y, limits) == name for name in cut_names(limits)}
 
@@ -182,7 +184,8 @@ class Numbers(TargetKind):
         return {"quantiles": np.quantile(y, [0, 0.5, 1]).tolist()}
 
     def about(self, summary: Mapping[str, Any], brief: bool = False) -> str:
-        least, median, most = map(significant, summary["quantiles"])
+        spread = np.ptp(summary["quantiles"])
+        least, median, most = (significant(value, spread) for value in summary["quantiles"])
         return f"values from {least} to {most}" + f" (median {median})" * (not brief)
 
     def loss(self) -> str:

@@ -63,7 +63,7 @@ def search(fitter: Fitter, store: TrialStore | None = None) -> Record:
         log.debug("%s", trials[-1])
         if time.monotonic() - shown > PROGRESS_SECONDS:
             shown = time.monotonic()
-            so_far = f", best {tuning.metric} {best['value']:.3f}" if best else ""
+            so_far = f", best {tuning.metric} {best['value']:.4g}" if best else ""
             log.info("%s: %d of %d trials%s", fitter.unit.title, number + 1, fitter.trials, so_far)
 
     if best is None:

@@ -41,7 +41,7 @@ _REMARKED = re.compile(
 _UNIT = re.compile(rf"(.*[\d{_RAISED}])(\s*[%$€£¥₹]|\s+[^\W\d][^\s\d]{{0,7}}|\s*°[CF]?)")
 _CURRENCY = re.compile(r"([-+]?)([A-Z]{0,2}\$|[€£¥₹])\s*(.*\d)")
 _SURE_POINT = re.compile(r"^(?![+-]?[1-9]\d{0,2}\.\d{3}$).*\.", re.MULTILINE)
-_CODE = re.compile(r"\n(?:0\d+|\d{15,}[1-9]0*)\n")
+_CODE = re.compile(r"^(?:0\d+|\d{15,}[1-9]0*)$", re.MULTILINE)
 CLOCK = re.compile(r"\d{1,3}(?::[0-5]\d){1,2}(?:\.\d+)?")
 RANGE = re.compile(r"[\d.,]+\s*(?:[–-]|to)\s*[\d.,]+")
 
@@ -86,8 +86,8 @@ def plain_numbers(cells: Sequence[Cell], gaps: frozenset[str], decimal: str | No
 
 
 def has_codes(lines: str) -> bool:
-    """Whether a line's digits are no number: they have leading zeros, or are too many."""
-    return bool(_CODE.search(f"\n{lines}\n"))
+    """Whether a line's digits are no number: they have leading zeros, or a float loses some."""
+    return any(code[0] == "0" or f"{float(code):.0f}" != code for code in _CODE.findall(lines))
 
 
 def readings(text: str) -> tuple[float | None, float | None]:

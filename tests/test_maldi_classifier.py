@@ -114,7 +114,10 @@ def test_transform_and_warper_are_fitted_on_training_rows_only():
     )
 
 
-@pytest.mark.parametrize("make", [maldi, tabular], ids=["maldi", "tabular"])
+# A bias before a batch norm has no gradient but rounding, which Adam would make a full step of.
+@pytest.mark.parametrize(
+    "make", [maldi, partial(tabular, optimizer="sgd", lr=0.1)], ids=["maldi", "tabular"]
+)
 @pytest.mark.parametrize("option", [{}, {"loss": "focal", "label_smoothing": 0.1}])
 def test_weights_on_rows_act_as_the_same_weights_on_their_classes(make, option):
     by_row = make(**option).fit(X, Y, sample_weight=np.where(Y == "S", 5, 1))
@@ -122,6 +125,7 @@ def test_weights_on_rows_act_as_the_same_weights_on_their_classes(make, option):
     losses = ([epoch["val_loss"] for epoch in own.history_] for own in (by_row, by_class))
     np.testing.assert_allclose(*losses, rtol=1e-3)
     np.testing.assert_allclose(by_row.predict_proba(X), by_class.predict_proba(X), atol=1e-3)
+    assert abs(by_row.predict_proba(X) - make(**option).fit(X, Y).predict_proba(X)).max() > 0.01
 
 
 def test_a_row_of_no_weight_has_no_influence_and_bad_weights_are_refused():

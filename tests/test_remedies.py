@@ -239,7 +239,8 @@ def test_those_files_raise_every_finding_that_has_a_remedy(tmp_path):
         "unreadable.recoded",
         "leak.external",
         "unreadable.spellings",  # of labels
-        "leak.mass_range",  # of spectra
+        "leak.mass_range",  # these two are of spectra
+        "unreadable.names",
         "constant.huge_values",  # this needs more than a line
     }
     assert len(offered) >= 30

@@ -108,11 +108,11 @@ def test_a_fault_stops_the_run_before_any_training_without_a_traceback(tmp_path,
 def test_the_default_study_is_planned_in_any_folder_and_seeps_into_no_other(tmp_path):
     command = [sys.executable, "-m", "snakemake", "-n", "--directory", tmp_path]
     default = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
-    assert "protocol=by_study, fold=2, model=FT_Transformer" in default.stdout
+    assert "protocol=by_study, model=FT_Transformer, fold=2" in default.stdout
 
     (tmp_path / "data.csv").write_bytes(CSV)
     output = snakemake(tmp_path, SMALL, "-n")
-    assert "target=t, protocol=p, fold=0, model=majority" in output
+    assert "target=t, protocol=p, model=majority, fold=0" in output
     assert "by_study" not in output
     assert "target=printability" not in output
 

@@ -24,6 +24,7 @@ CONFIG = {
         "stiff": {"column": COLUMN, "cut": [25]},
     },
     "protocols": {"p": {"kind": "given", "path": "rows.csv", "column": "fold", "grouped": True}},
+    "preprocess": [{"clip": True}],
     "models": ["logistic_regression", "MLP", "ensemble"],
     "tuning": {"trials": 1, "inner_folds": 2},
     "search": {"MLP": {"n_layers": 1, "hidden_dim": 16, "max_epochs": 5}},

@@ -127,6 +127,7 @@ def test_the_output_carries_the_inputs_own_columns_as_they_were_typed(folder, tm
     read = pd.read_csv if suffix == "csv" else partial(pd.read_excel, engine="openpyxl")
     written = read(output, dtype=str, keep_default_na=False)
     names = ["Sample", "Barcode", "note", "dose", "made", "input_input_Row", "input_Row"]
+    typed["note"][0] = "'=1+1" if suffix == "csv" else "=1+1"
     assert written[[*names, "input_y_pred"]].to_numpy().T.tolist() == list(typed.values())
     assert written["row"].tolist() == ["0", "1", "2"]
     if suffix == "xlsx":

@@ -46,7 +46,9 @@ def written(value: float, places: int, trim: bool = False) -> str:
     places = min(places, MOST_DIGITS - 1 - power)
     if not value and places > 6:
         return "0"
-    if (power >= 6 and places < 0 and (trim or power > 6)) or (power < -4 and places > 6):
+    if (power >= 6 and places < 0 and (trim or power > 6)) or (
+        power < 0 and places > (6 if power < -4 else 14)
+    ):
         digits, exponent = f"{value:.{max(0, power + places)}e}".split("e")
         end = f"e{int(exponent)}"
     else:

@@ -116,7 +116,7 @@ def test_transform_and_warper_are_fitted_on_training_rows_only():
 
 # A bias before a batch norm has no gradient but rounding, which Adam would make a full step of.
 @pytest.mark.parametrize(
-    "make", [maldi, partial(tabular, optimizer="sgd", lr=0.1)], ids=["maldi", "tabular"]
+    "make", [maldi, partial(tabular, optimizer="SGD", lr=0.1)], ids=["maldi", "tabular"]
 )
 @pytest.mark.parametrize("option", [{}, {"loss": "focal", "label_smoothing": 0.1}])
 def test_weights_on_rows_act_as_the_same_weights_on_their_classes(make, option):

@@ -79,7 +79,8 @@ def test_all_models_are_tested_on_the_written_folds_under_the_users_labels(finis
     labels = pd.read_csv(folder / "my data.csv", keep_default_na=False)["Quality"]
     labels = labels.replace("=1+1", "'=1+1")  # a spreadsheet would compute it
     assert predictions["y_true"].tolist() == labels[predictions["row"]].tolist()
-    assert ("p_" + predictions["y_pred"] == predictions.filter(regex="^p_").idxmax(axis=1)).all()
+    likeliest = predictions.filter(regex="^p_").idxmax(axis=1)
+    assert ("p_" + predictions["y_pred"].str.lstrip("'") == likeliest).all()
     assert set(table(folder, "fold_composition")["held_out"].dropna()) == {"a/b", "it's {c}"}
 
 

@@ -37,7 +37,7 @@ lint: setup
 	$(BIN)/snakemake --lint
 
 schema: .venv/.installed
-	$(BIN)/python -m samefold.config.schema > config/schema.yaml
+	$(BIN)/python -m samefold.workflow.config.schema > config/schema.yaml
 
 # See docs/performance.md. Its options go in BENCH, as in BENCH='--parts epochs'.
 bench: .venv/.installed

@@ -22,8 +22,8 @@ from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from samefold.core.csv_files import read_csv
 from samefold.data.table import Table
+from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.splits import Fold, Splits
-from samefold.preprocessing.fold import preprocess_fold
 from samefold.targets.task import Task
 
 FORESTS = {"classification": ExtraTreesClassifier, "regression": ExtraTreesRegressor}

@@ -25,7 +25,9 @@ from simulated_studies import (
     studies_of,
 )
 
-from samefold.metrics.jackknife import (
+from samefold.analysis.comparisons import over_folds
+from samefold.analysis.scorer import LEAST_BLOCKS
+from samefold.targets.metrics.jackknife import (
     FOR_CHANCE,
     FOR_DIFFERENCES,
     FOR_SCORES,
@@ -33,10 +35,8 @@ from samefold.metrics.jackknife import (
     Estimate,
     Tested,
 )
-from samefold.metrics.panel import METRICS, Predictions
-from samefold.metrics.resampling import resampled_weights
-from samefold.results.comparisons import over_folds
-from samefold.results.scorer import LEAST_BLOCKS
+from samefold.targets.metrics.panel import METRICS, Predictions
+from samefold.targets.metrics.resampling import resampled_weights
 
 LEVEL, BOOTSTRAP_DRAWS = 0.05, 200
 DEFAULT, CORRECTED = "group jackknife, as used", "corrected t"

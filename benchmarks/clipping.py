@@ -11,17 +11,17 @@ import numpy as np
 import pandas as pd
 from datasets import SUITE, config_of, tasks_of
 
+from samefold.core.settings import Deciding, Tuning, Unit
 from samefold.data.table import Table
-from samefold.fitting.fitted import FittedModel
-from samefold.fitting.fitter import Fitter
-from samefold.fitting.unit import final_fit
+from samefold.folds.preprocessing.fold import preprocess_fold
+from samefold.folds.preprocessing.numeric import NumericColumns
+from samefold.folds.preprocessing.preprocessor import Preprocessor
 from samefold.folds.splits import Fold, Inner, Splits
-from samefold.metrics.panel import validation_score
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.preprocessing.numeric import NumericColumns
-from samefold.preprocessing.preprocessor import Preprocessor
-from samefold.settings import Deciding, Tuning, Unit
+from samefold.targets.metrics.panel import validation_score
 from samefold.targets.task import Task
+from samefold.training.fitting.fitted import FittedModel
+from samefold.training.fitting.fitter import Fitter
+from samefold.training.fitting.unit import final_fit
 
 HELD_ASIDE = ["hepatic_injury", "oasis_dementia", "musk1"]
 HELD_ASIDE += ["nanoparticle_delivery", "methane_coupling", "innsbruck_rain"]

@@ -12,14 +12,14 @@ from typing import Any
 
 import yaml
 
-from samefold.config.study import load_study
+from samefold.core.settings import Reading
+from samefold.data.spectra.collection import with_spectra
 from samefold.data.table import Table
+from samefold.data.tables.table_file import load_table
 from samefold.folds.protocols import make_splits
 from samefold.folds.splits import Splits
-from samefold.reading.spectra.collection import with_spectra
-from samefold.reading.tables.table_file import load_table
-from samefold.settings import Reading
 from samefold.targets.task import Task, define_task
+from samefold.workflow.config.study import load_study
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("SAMEFOLD_SHARED", ROOT.parent / "shared")).resolve()

@@ -14,8 +14,8 @@ import yaml
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from samefold.explaining.effects import effect_tables
-from samefold.explaining.levels import of_column
+from samefold.analysis.explaining.effects import effect_tables
+from samefold.analysis.explaining.levels import of_column
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from planted import held_of, planted_columns, planted_spectra, signal

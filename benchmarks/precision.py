@@ -9,8 +9,8 @@ from scipy import stats
 from sklearn.metrics import f1_score
 
 from samefold import deep
+from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.models.registry import networks
-from samefold.preprocessing.fold import preprocess_fold
 
 NETWORKS = {
     "MLP": {"hidden_dim": 256, "batch_size": 128},

@@ -11,7 +11,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from samefold.commands.init import initialise
+from samefold.workflow.commands.init import initialise
 
 SUITE = Path(os.environ.get("SAMEFOLD_SHARED", "../shared")).resolve() / "data/suite"
 

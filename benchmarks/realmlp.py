@@ -12,8 +12,8 @@ from pytabkit import RealMLP_TD_Classifier
 from sklearn.metrics import f1_score
 
 from samefold import deep
+from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.models.registry import networks
-from samefold.preprocessing.fold import preprocess_fold
 
 
 def compare(dataset: str) -> None:

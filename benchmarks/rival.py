@@ -16,7 +16,7 @@ from datasets import SUITE, config_of, tasks_of
 
 from samefold.data.table import Table
 from samefold.folds.splits import Fold, Splits
-from samefold.metrics.panel import METRICS, Predictions
+from samefold.targets.metrics.panel import METRICS, Predictions
 from samefold.targets.task import Task
 
 KEPT = Path(__file__).with_name("autogluon.csv")

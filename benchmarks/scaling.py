@@ -15,19 +15,19 @@ import yaml
 from side_by_side import Run, isolated
 
 from samefold import deep
-from samefold.audit.audit import audit
-from samefold.config.study import load_study
+from samefold.analysis.gathering import decision_columns
+from samefold.analysis.scores import score_target
 from samefold.data.simulate import simulate_scaffolds
-from samefold.fitting.ensemble_weights import select_weights
+from samefold.data.tables.table_file import load_table
+from samefold.folds.audit.audit import audit
+from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import make_splits
 from samefold.models.registry import networks
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.reading.tables.table_file import load_table
-from samefold.results.gathering import decision_columns
-from samefold.results.scores import score_target
 from samefold.targets.decision import fit_rule
 from samefold.targets.evidence import Evidence
 from samefold.targets.task import define_task
+from samefold.training.fitting.ensemble_weights import select_weights
+from samefold.workflow.config.study import load_study
 
 STUDY = {
     "name": "scaling",

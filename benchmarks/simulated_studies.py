@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from samefold.core.seeds import derive_seed
 from samefold.folds.allocation import held_out_sets
-from samefold.metrics.panel import METRICS, Predictions
+from samefold.targets.metrics.panel import METRICS, Predictions
 
 MODELS = FIRST, EQUAL, WEAKER, BLIND = range(4)
 STRENGTHS = np.array([1, 1, 0.5, 0])

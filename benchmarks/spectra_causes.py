@@ -19,10 +19,10 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from samefold import SpectrumAugment
-from samefold.fitting.member import Request, fit_many
+from samefold.folds.preprocessing import spectrum_scaler
+from samefold.folds.preprocessing.matrices import Matrices
 from samefold.models.registry import builtin_models
-from samefold.preprocessing import spectrum_scaler
-from samefold.preprocessing.matrices import Matrices
+from samefold.training.fitting.member import Request, fit_many
 
 FOLDS, PPM = 3, 500
 

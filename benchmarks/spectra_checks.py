@@ -12,14 +12,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 
-from samefold.audit.batches import batch_findings
-from samefold.audit.drift import drift_findings
-from samefold.data.table import Table
-from samefold.folds.protocols import make_splits
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.reading.spectra.collection import with_spectra
-from samefold.reading.tables.table_file import load_table
-from samefold.settings import (
+from samefold.core.settings import (
     Group,
     Preparation,
     Protocol,
@@ -29,6 +22,13 @@ from samefold.settings import (
     Target,
     Validation,
 )
+from samefold.data.spectra.collection import with_spectra
+from samefold.data.table import Table
+from samefold.data.tables.table_file import load_table
+from samefold.folds.audit.batches import batch_findings
+from samefold.folds.audit.drift import drift_findings
+from samefold.folds.preprocessing.fold import preprocess_fold
+from samefold.folds.protocols import make_splits
 from samefold.targets.task import Task, define_task
 
 RNG = np.random.default_rng(1)

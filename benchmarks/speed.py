@@ -18,13 +18,13 @@ from sklearn.metrics import f1_score
 from torch.utils.flop_counter import FlopCounterMode
 
 from samefold import MaldiTransformerClassifier, deep
+from samefold.core.settings import Block, Deciding, Tuning, Unit
 from samefold.core.software import device_name
-from samefold.fitting.fitter import Fitter
-from samefold.fitting.unit import final_fit
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.settings import Block, Deciding, Tuning, Unit
+from samefold.folds.preprocessing.fold import preprocess_fold
+from samefold.training.fitting.fitter import Fitter
+from samefold.training.fitting.unit import final_fit
 from samefold.training.precision import has_bfloat16
-from samefold.tuning.search import search
+from samefold.training.tuning.search import search
 
 POINTS = {"small": (1, 64, 32), "middle": (3, 256, 64), "large": (6, 512, 128)}
 RULES = [Block(columns="Cell Type", encode="binary"), Block(scale="minmax")]

@@ -12,8 +12,8 @@ import pandas as pd
 from datasets import CONFIGS, SHARED, config_of, tasks_of
 
 from samefold.data.table import Table
-from samefold.preprocessing.blocks import plan_columns
-from samefold.preprocessing.preprocessor import Preprocessor
+from samefold.folds.preprocessing.blocks import plan_columns
+from samefold.folds.preprocessing.preprocessor import Preprocessor
 
 FAULTS = {"x10": lambda v: v * 10, "x1000": lambda v: v * 1000, "-999": lambda v: -999.0}
 FAULTS |= {"/1000": lambda v: v / 1000}

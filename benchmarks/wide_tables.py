@@ -10,15 +10,15 @@ import time
 import numpy as np
 import pandas as pd
 
-from samefold import settings
+from samefold.core import settings
 
 try:
     from samefold.targets.task import define_task
 except ImportError:  # the first release
     from samefold.data.task import define_task  # type: ignore[no-redef]
 from samefold.data.table import Table
+from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import make_splits
-from samefold.preprocessing.fold import preprocess_fold
 
 ROWS, WIDTHS = 100, (2_000, 20_000)
 

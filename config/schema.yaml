@@ -1,4 +1,4 @@
-# Generated from scripts/samefold/settings.py by `make schema`.
+# Generated from scripts/samefold/core/settings.py by `make schema`.
 type: object
 properties:
   name: {description: 'It goes into file names, so use letters, digits and _ . + - only, 80 at most.',

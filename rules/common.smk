@@ -5,7 +5,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(str(workflow.current_basedir)).resolve().parent / "scripts"))
 
 from samefold.workflow.launch import Launch
-from samefold.workflow.recipes import FINAL_ENSEMBLE_SETTINGS, FINAL_SETTINGS
+from samefold.workflow.job_settings import FINAL_ENSEMBLE_SETTINGS, FINAL_SETTINGS
 
 RUN = Launch(workflow, checkpoints, config)
 STUDY, PLAN, FILES, NEEDS = RUN.study, RUN.plan, RUN.folder, RUN.needs

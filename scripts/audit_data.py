@@ -3,11 +3,11 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from samefold.audit.audit import audit, summary
+from samefold.analysis.spectrum_quality import examples_table, quality_table
 from samefold.core.csv_files import write_csv
+from samefold.core.settings import Protocol, Validation
 from samefold.core.storage import read_cache, write_json, write_text
-from samefold.results.spectrum_quality import examples_table, quality_table
-from samefold.settings import Protocol, Validation
+from samefold.folds.audit.audit import audit, summary
 from samefold.workflow.job import log, run
 
 

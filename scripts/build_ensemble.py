@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from samefold.core.settings import Deciding, Unit
 from samefold.core.software import device_name
-from samefold.fitting.ensemble import build_ensemble
-from samefold.fitting.record import UnitRecord
-from samefold.settings import Deciding, Unit
+from samefold.training.fitting.ensemble import build_ensemble
+from samefold.training.fitting.record import UnitRecord
 from samefold.workflow.job import run
 
 

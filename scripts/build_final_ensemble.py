@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from samefold.fitting.ensemble import build_ensemble
-from samefold.settings import Deciding
+from samefold.core.settings import Deciding
+from samefold.training.fitting.ensemble import build_ensemble
 from samefold.workflow.job import run
 
 

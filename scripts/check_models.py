@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+from samefold.core.settings import Block
 from samefold.core.storage import read_cache, write_json
+from samefold.folds.preprocessing.blocks import plan_columns
+from samefold.folds.preprocessing.selection import columns_kept
 from samefold.models.memory import check_memory
 from samefold.models.registry import configured
-from samefold.preprocessing.blocks import plan_columns
-from samefold.preprocessing.selection import columns_kept
-from samefold.settings import Block
 from samefold.workflow.job import run
 
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from samefold.analysis.gathering import inner_predictions_table, predictions_table, with_ids
 from samefold.core.csv_files import write_csv
 from samefold.core.storage import read_cache
-from samefold.fitting.model_file import read_evidence
-from samefold.fitting.record import UnitRecord
-from samefold.results.gathering import inner_predictions_table, predictions_table, with_ids
+from samefold.training.fitting.model_file import read_evidence
+from samefold.training.fitting.record import UnitRecord
 from samefold.workflow.job import run
 
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from samefold.analysis.gathering import history_table, trials_table, units_table, weights_table
 from samefold.core.csv_files import write_csv
-from samefold.fitting.record import UnitRecord
-from samefold.results.gathering import history_table, trials_table, units_table, weights_table
+from samefold.training.fitting.record import UnitRecord
 from samefold.workflow.job import run
 
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from samefold.analysis.ablations import compare_sets
+from samefold.analysis.scorer import per_target, stacked
 from samefold.core.csv_files import write_csv
-from samefold.results.ablations import compare_sets
-from samefold.results.scorer import per_target, stacked
-from samefold.settings import Ablations, Scoring
+from samefold.core.settings import Ablations, Scoring
 from samefold.workflow.job import run
 
 

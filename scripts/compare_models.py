@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from samefold.analysis import breakdowns
+from samefold.analysis.comparisons import compare_models
+from samefold.analysis.scorer import per_target, stacked
+from samefold.analysis.thresholds import thresholds
 from samefold.core.csv_files import read_csv, write_csv
-from samefold.results import breakdowns
-from samefold.results.comparisons import compare_models
-from samefold.results.scorer import per_target, stacked
-from samefold.results.thresholds import thresholds
-from samefold.settings import Scoring
+from samefold.core.settings import Scoring
 from samefold.workflow.job import run
 
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from samefold.analysis.chance import chance
+from samefold.analysis.scorer import per_target, stacked
 from samefold.core.csv_files import write_csv
-from samefold.results.chance import chance
-from samefold.results.scorer import per_target, stacked
-from samefold.settings import Scoring
+from samefold.core.settings import Scoring
 from samefold.workflow.job import run
 
 

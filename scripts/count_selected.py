@@ -7,8 +7,8 @@ import pandas as pd
 
 from samefold.core.csv_files import write_csv
 from samefold.core.storage import read_cache
-from samefold.preprocessing.preprocessor import Preprocessor
-from samefold.preprocessing.selection import selection_table
+from samefold.folds.preprocessing.preprocessor import Preprocessor
+from samefold.folds.preprocessing.selection import selection_table
 from samefold.workflow.job import run
 
 

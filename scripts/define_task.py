@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from samefold.core.settings import Selection, Target
 from samefold.core.storage import read_cache, write_cache
-from samefold.settings import Selection, Target
 from samefold.targets.task import define_task
 from samefold.workflow.job import run
 

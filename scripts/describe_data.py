@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from samefold.analysis.characteristics import characteristics
+from samefold.analysis.flow import flow
 from samefold.core.csv_files import write_csv
+from samefold.core.settings import Block, Selection
 from samefold.core.storage import read_cache
-from samefold.results.characteristics import characteristics
-from samefold.results.flow import flow
-from samefold.settings import Block, Selection
 from samefold.workflow.job import run
 
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from samefold.reading.download import download
-from samefold.settings import Source
+from samefold.core.settings import Source
+from samefold.data.download import download
 from samefold.workflow.job import run
 
 

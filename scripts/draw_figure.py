@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from samefold.figures.output import draw
-from samefold.results.finished import Results
-from samefold.settings import Style
+from samefold.analysis.finished import Results
+from samefold.core.settings import Style
+from samefold.report.figures.output import draw
 from samefold.workflow.job import run
 
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from samefold.analysis.explaining.explanation import of_columns, of_spectra
+from samefold.analysis.explaining.files import opened, write_about
 from samefold.core.csv_files import read_csv
-from samefold.explaining.explanation import of_columns, of_spectra
-from samefold.explaining.files import opened, write_about
-from samefold.settings import Explain
+from samefold.core.settings import Explain
 from samefold.workflow.job import run
 
 

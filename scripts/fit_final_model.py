@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+from samefold.core.settings import Block, Deciding, Protocol, Tuning, Unit, Validation
 from samefold.core.storage import read_cache
-from samefold.settings import Block, Deciding, Protocol, Tuning, Unit, Validation
-from samefold.tuning.final_model import fit_on_all_rows
+from samefold.training.tuning.final_model import fit_on_all_rows
 from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from samefold.analysis.subgroups import levels_of
+from samefold.core.settings import Protocol
 from samefold.core.storage import read_cache, write_cache
-from samefold.results.subgroups import levels_of
-from samefold.settings import Protocol
 from samefold.workflow.job import run
 
 

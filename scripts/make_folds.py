@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from samefold.core.settings import Protocol, Validation
 from samefold.core.storage import read_cache, write_cache
 from samefold.folds.protocols import make_splits
-from samefold.settings import Protocol, Validation
 from samefold.workflow.job import run
 
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from samefold.explaining.files import opened, write_about
-from samefold.explaining.importance import importance_table
-from samefold.settings import Importance
+from samefold.analysis.explaining.files import opened, write_about
+from samefold.analysis.explaining.importance import importance_table
+from samefold.core.settings import Importance
 from samefold.workflow.job import run
 
 

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
+from samefold.core.settings import Preparation, Spectra
 from samefold.core.storage import read_cache, write_cache
-from samefold.reading.spectra.bin_columns import layout_of_table
-from samefold.reading.spectra.collection import with_spectra
-from samefold.settings import Preparation, Spectra
+from samefold.data.spectra.bin_columns import layout_of_table
+from samefold.data.spectra.collection import with_spectra
 from samefold.workflow.job import run
 
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from samefold.core.settings import Block
 from samefold.core.storage import read_cache, write_cache
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.settings import Block
+from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.workflow.job import run
 
 

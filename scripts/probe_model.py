@@ -3,11 +3,11 @@
 import platform
 from pathlib import Path
 
+from samefold.core.settings import Tuning, Unit
 from samefold.core.software import device_name
 from samefold.core.storage import read_cache, write_json
-from samefold.fitting.fitter import Fitter
-from samefold.settings import Tuning, Unit
-from samefold.tuning.probe import cost_of
+from samefold.training.fitting.fitter import Fitter
+from samefold.training.tuning.probe import cost_of
 from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
 

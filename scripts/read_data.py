@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from samefold.core.settings import Reading
 from samefold.core.storage import read_cache, write_cache
-from samefold.settings import Reading
 from samefold.workflow.data_files import read_rows
 from samefold.workflow.job import run
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from samefold.analysis.provenance import provenance
 from samefold.core.folder import Folder
 from samefold.core.storage import read_cache, write_json
-from samefold.fitting.record import UnitRecord
-from samefold.results.provenance import provenance
+from samefold.training.fitting.record import UnitRecord
 from samefold.workflow.identity import final_identities
 from samefold.workflow.job import run
 

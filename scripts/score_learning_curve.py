@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from samefold.analysis.learning_curve import score_subsets
+from samefold.analysis.scorer import per_target, stacked
 from samefold.core.csv_files import write_csv
-from samefold.results.learning_curve import score_subsets
-from samefold.results.scorer import per_target, stacked
-from samefold.settings import LearningCurve, Scoring
+from samefold.core.settings import LearningCurve, Scoring
 from samefold.workflow.job import run
 
 

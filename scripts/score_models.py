@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from samefold.analysis.leaderboard import leaderboard
+from samefold.analysis.scorer import per_target, stacked
+from samefold.analysis.scores import fold_scores, pooled_scores
 from samefold.core.csv_files import write_csv
+from samefold.core.settings import Scoring
 from samefold.core.storage import write_text
-from samefold.results.leaderboard import leaderboard
-from samefold.results.scorer import per_target, stacked
-from samefold.results.scores import fold_scores, pooled_scores
-from samefold.settings import Scoring
 from samefold.workflow.job import run
 
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from samefold.analysis.scorer import per_target, stacked
+from samefold.analysis.subgroups import subgroups
 from samefold.core.csv_files import write_csv
+from samefold.core.settings import Scoring
 from samefold.core.storage import read_cache
-from samefold.results.scorer import per_target, stacked
-from samefold.results.subgroups import subgroups
-from samefold.settings import Scoring
 from samefold.workflow.job import run
 
 

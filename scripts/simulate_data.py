@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from samefold.core.settings import Simulation
 from samefold.core.storage import write_text
 from samefold.data.simulate import simulate_scaffolds
-from samefold.settings import Simulation
 from samefold.workflow.job import run
 
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
+from samefold.core.settings import Deciding, Tuning, Unit
 from samefold.core.software import software
 from samefold.core.storage import read_cache, read_json
-from samefold.fitting.fitter import Fitter
-from samefold.fitting.record import Tested, runner_up
-from samefold.fitting.unit import final_fit
-from samefold.settings import Deciding, Tuning, Unit
-from samefold.tuning.store import TrialStore
+from samefold.training.fitting.fitter import Fitter
+from samefold.training.fitting.record import Tested, runner_up
+from samefold.training.fitting.unit import final_fit
+from samefold.training.tuning.store import TrialStore
 from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
 

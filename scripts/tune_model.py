@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from samefold.core.settings import Tuning, Unit
 from samefold.core.software import software
 from samefold.core.storage import read_cache, write_json
-from samefold.fitting.fitter import Fitter
-from samefold.settings import Tuning, Unit
-from samefold.tuning.search import search as run_search
-from samefold.tuning.store import TrialStore
+from samefold.training.fitting.fitter import Fitter
+from samefold.training.tuning.search import search as run_search
+from samefold.training.tuning.store import TrialStore
 from samefold.workflow.device import leased_gpu
 from samefold.workflow.job import run
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from samefold.core.settings import Protocol, Validation, Variant
 from samefold.core.storage import read_cache, write_cache
 from samefold.folds.variants import varied
-from samefold.settings import Protocol, Validation, Variant
 from samefold.workflow.job import run
 
 

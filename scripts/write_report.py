@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from samefold.analysis.finished import Results
+from samefold.core.settings import Style
 from samefold.report.publishing import publish
-from samefold.results.finished import Results
-from samefold.settings import Style
 from samefold.workflow.job import run
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from samefold.reading.tables.table_file import load_table
-from samefold.settings import Group, Reading, Selection, Target
+from samefold.core.settings import Group, Reading, Selection, Target
+from samefold.data.tables.table_file import load_table
 from samefold.targets.task import define_task
 from samefold.workflow import preload
 

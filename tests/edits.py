@@ -7,8 +7,8 @@ import shutil
 import pandas as pd
 
 from builders import snakemake
-from samefold.config.dotted import merge
 from samefold.data.simulate import simulate_scaffolds
+from samefold.workflow.config.dotted import merge
 
 BASE = {
     "name": "s",

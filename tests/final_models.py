@@ -4,10 +4,10 @@ import tempfile
 from pathlib import Path
 
 from samefold import load_model
-from samefold.fitting.ensemble import build_ensemble
+from samefold.core.settings import FINAL, Deciding, Protocol, Tuning, Unit, Validation
 from samefold.models.registry import configured
-from samefold.settings import FINAL, Deciding, Protocol, Tuning, Unit, Validation
-from samefold.tuning.final_model import fit_on_all_rows
+from samefold.training.fitting.ensemble import build_ensemble
+from samefold.training.tuning.final_model import fit_on_all_rows
 
 RANDOM = Protocol(name="p", kind="random", folds=2)
 SMALL = {"n_estimators": 3, "iterations": 3, "max_epochs": 2, "hidden_dim": 8, "n_layers": 1}

@@ -22,27 +22,27 @@ import score_repeats
 import score_subgroups
 from builders import table_of
 from planted import formula_on_columns
-from samefold.config.study import load_study
+from samefold.analysis.explaining.explanation import of_columns
+from samefold.analysis.explaining.importance import importance_table
+from samefold.analysis.finished import Results
+from samefold.analysis.gathering import predictions_table
+from samefold.analysis.subgroups import levels_of
 from samefold.core.csv_files import write_csv
+from samefold.core.settings import Importance
 from samefold.core.storage import write_cache
-from samefold.explaining.explanation import of_columns
-from samefold.explaining.importance import importance_table
-from samefold.fitting.model_file import packed, write_model
-from samefold.fitting.record import Tested, UnitRecord
 from samefold.folds.listing import rows_table
 from samefold.folds.protocols import make_splits
 from samefold.folds.variants import varied
 from samefold.models.registry import builtin_models, networks
-from samefold.results.finished import Results
-from samefold.results.gathering import predictions_table
-from samefold.results.subgroups import levels_of
-from samefold.settings import Importance
 from samefold.targets.decision import Rule
 from samefold.targets.evidence import Evidence
-from samefold.targets.numbers import IntervalRule
+from samefold.targets.regression import IntervalRule
 from samefold.targets.task import define_task
+from samefold.training.fitting.model_file import packed, write_model
+from samefold.training.fitting.record import Tested, UnitRecord
+from samefold.workflow.config.study import load_study
+from samefold.workflow.job_settings import Place
 from samefold.workflow.plan import Plan
-from samefold.workflow.recipes import Place
 
 
 def made_up_results(folder, n_models, classes, feature="x", **config):

@@ -9,17 +9,25 @@ import pandas as pd
 from scipy.special import softmax
 from sklearn.base import clone
 
+from samefold.analysis.explaining.held_out import HeldOut, held_out
+from samefold.core.settings import (
+    Block,
+    Group,
+    Preparation,
+    Protocol,
+    Selection,
+    Target,
+    Validation,
+)
 from samefold.data.binned import BinnedSpectra
 from samefold.data.table import Table
-from samefold.explaining.held_out import HeldOut, held_out
-from samefold.fitting.fitted import Predictor
+from samefold.folds.preprocessing.blocks import plan_columns
+from samefold.folds.preprocessing.preprocessor import Preprocessor
 from samefold.folds.protocols import make_splits
-from samefold.preprocessing.blocks import plan_columns
-from samefold.preprocessing.preprocessor import Preprocessor
-from samefold.settings import Block, Group, Preparation, Protocol, Selection, Target, Validation
 from samefold.targets.decision import Rule
-from samefold.targets.numbers import IntervalRule
+from samefold.targets.regression import IntervalRule
 from samefold.targets.task import define_task
+from samefold.training.fitting.fitted import Predictor
 
 OF_GEL = {"Agar": 0.0, "NA": 1.5, "PEG, 10%": -1.5}
 

@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from samefold.figures.output import finished, panels_of
-from samefold.figures.style import styled
+from samefold.report.figures.output import finished, panels_of
+from samefold.report.figures.style import styled
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
 VISION = {

@@ -7,13 +7,13 @@ from hypothesis import given, settings, strategies as st
 
 from final_models import final_models, small
 from samefold import SamefoldError
-from samefold.audit.audit import audit, summary
-from samefold.commands.flags import flag_columns
+from samefold.core.settings import Group, Protocol, Reading, Selection, Target, Validation
+from samefold.data.tables.table_file import load_table
+from samefold.folds.audit.audit import audit, summary
+from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import make_splits
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.reading.tables.table_file import load_table
-from samefold.settings import Group, Protocol, Reading, Selection, Target, Validation
 from samefold.targets.task import define_task
+from samefold.workflow.commands.flags import flag_columns
 
 COLUMNS = {
     "number": lambda rng, n: rng.normal(size=n).round(3),

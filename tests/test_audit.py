@@ -7,13 +7,13 @@ import yaml
 from sklearn import datasets
 
 from samefold import SamefoldError
-from samefold.audit.audit import audit
-from samefold.commands.init import initialise
-from samefold.config.study import load_study
 from samefold.core.findings import LEAVES_ROWS_OUT, with_code
 from samefold.data.simulate import simulate_scaffolds
-from samefold.reading.tables.table_file import load_table
+from samefold.data.tables.table_file import load_table
+from samefold.folds.audit.audit import audit
 from samefold.targets.task import define_task
+from samefold.workflow.commands.init import initialise
+from samefold.workflow.config.study import load_study
 
 ROWS = (
     simulate_scaffolds(300, 30).rename(columns={"Printability": "y"}).drop(columns="Cell Response")

@@ -10,13 +10,13 @@ import pytest
 from hypothesis import assume, given, settings, strategies as st
 
 from samefold import SamefoldError
-from samefold.commands.new_rows import new_rows
-from samefold.commands.units import check_units
-from samefold.reading.tables.joined import load_joined
-from samefold.reading.tables.keep import with_kept_rows
-from samefold.reading.tables.table_file import load_table
-from samefold.results.provenance import _forms
-from samefold.settings import Reading
+from samefold.analysis.provenance import _forms
+from samefold.core.settings import Reading
+from samefold.data.tables.joined import load_joined
+from samefold.data.tables.keep import with_kept_rows
+from samefold.data.tables.table_file import load_table
+from samefold.workflow.commands.new_row_warnings import check_units
+from samefold.workflow.commands.new_rows import new_rows
 
 
 def day(n):

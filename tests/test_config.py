@@ -6,11 +6,11 @@ import yaml
 
 from builders import ROOT, keys_of, shipped
 from samefold import SamefoldError, settings
-from samefold.config.config_file import read_config
-from samefold.config.presets import PRESETS
-from samefold.config.schema import schema
-from samefold.config.study import load_study
 from samefold.models.registry import builtin_models
+from samefold.workflow.config.config_file import read_config
+from samefold.workflow.config.presets import PRESETS
+from samefold.workflow.config.schema import schema
+from samefold.workflow.config.study import load_study
 from samefold.workflow.device import settle_device
 
 LEAST = {"name": "s", "data": {"path": "d.csv"}, "targets": {"t": {"column": "y"}}}

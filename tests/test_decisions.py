@@ -8,10 +8,10 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import softmax
 from sklearn.metrics import f1_score, log_loss
 
-from samefold.fitting.ensemble_weights import select_weights
-from samefold.settings import Deciding
+from samefold.core.settings import Deciding
 from samefold.targets.decision import Rule, best_temperature, fit_rule
 from samefold.targets.evidence import Evidence, blended
+from samefold.training.fitting.ensemble_weights import select_weights
 
 BOTH = Deciding(temperature=True, prior_correction=True)
 

@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 from builders import table_of, task_of
+from samefold.analysis.characteristics import MOST_COLUMNS, characteristics
+from samefold.analysis.flow import REASONS, flow
 from samefold.core.findings import LEAVES_ROWS_OUT
+from samefold.core.settings import Block, Group, Protocol, Selection, Target, Validation
+from samefold.data.tables.keep import with_kept_rows
 from samefold.folds.protocols import make_splits
-from samefold.reading.tables.keep import with_kept_rows
 from samefold.report.table_1 import printed_lines
-from samefold.results.characteristics import MOST_COLUMNS, characteristics
-from samefold.results.flow import REASONS, flow
-from samefold.settings import Block, Group, Protocol, Selection, Target, Validation
 from samefold.targets.task import define_task
 
 KEEP = {"year": {"min": 2016}}

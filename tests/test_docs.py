@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from builders import ROOT
-from samefold.config.study import load_study
+from samefold.workflow.config.study import load_study
 
 PAGES = [
     ROOT / "README.md",

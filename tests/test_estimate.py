@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from builders import table_of, task_of
+from samefold.core.settings import Protocol, Tuning, Unit, Validation
 from samefold.data.simulate import simulate_scaffolds
-from samefold.fitting import conventional_member
-from samefold.fitting.fitter import Fitter
+from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import make_splits
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.settings import Protocol, Tuning, Unit, Validation
+from samefold.training.fitting import conventional_member
+from samefold.training.fitting.fitter import Fitter
 from samefold.training.step import Step
-from samefold.tuning import probe, pruning, search
+from samefold.training.tuning import probe, pruning, search
 from samefold.workflow import estimate
 
 NARROW = {"MLP": {"n_layers": 1, "hidden_dim": 16, "max_epochs": 20, "batch_size": 256}}

@@ -14,15 +14,15 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from planted import OF_GEL, held_of, planted_columns, planted_spectra, quick, signal
-from samefold.explaining.correlated import association
-from samefold.explaining.effects import effect_tables
-from samefold.explaining.explanation import of_columns, of_spectra
-from samefold.explaining.importance import importance_table
-from samefold.explaining.levels import of_column
-from samefold.explaining.peaks import peak_windows
-from samefold.explaining.shapley import shapley_table
-from samefold.results.explanations import agreement, by_fold, ranking
-from samefold.settings import Explain, Importance
+from samefold.analysis.explaining.correlated import association
+from samefold.analysis.explaining.effects import effect_tables
+from samefold.analysis.explaining.explanation import of_columns, of_spectra
+from samefold.analysis.explaining.importance import importance_table
+from samefold.analysis.explaining.levels import of_column
+from samefold.analysis.explaining.peaks import peak_windows
+from samefold.analysis.explaining.shapley import shapley_table
+from samefold.analysis.explanations import agreement, by_fold, ranking
+from samefold.core.settings import Explain, Importance
 
 ROWS = planted_columns(400)
 Y = signal(ROWS) + np.random.default_rng(1).normal(0, 0.3, len(ROWS))

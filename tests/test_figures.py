@@ -16,15 +16,15 @@ from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_s
 from made_up import made_up_results, questions, restyled
 from printed import VISION, distance, faults, printed
 from samefold import SamefoldError
+from samefold.analysis.finished import Results
 from samefold.core.csv_files import write_csv
+from samefold.core.settings import Style
 from samefold.core.storage import read_json, write_json
-from samefold.figures.catalogue import DRAWN_BY, figures_of
-from samefold.figures.output import draw
-from samefold.figures.style import COLOURS, MODEL_COLOURS, model_looks
-from samefold.figures.text import all_fitted, text_mm
-from samefold.results.finished import Results
-from samefold.settings import Style
-from samefold.targets.numbers import Numbers
+from samefold.report.figures.catalogue import DRAWN_BY, figures_of
+from samefold.report.figures.output import draw
+from samefold.report.figures.style import COLOURS, MODEL_COLOURS, model_looks
+from samefold.report.figures.text import all_fitted, text_mm
+from samefold.targets.regression import Numbers
 
 pytestmark = pytest.mark.xdist_group("figures")
 

@@ -6,12 +6,12 @@ import pytest
 
 from builders import table_of, task_of
 from final_models import RANDOM, final_models
-from samefold.fitting.fitter import Fitter
-from samefold.fitting.unit import final_fit
+from samefold.core.settings import Block, Deciding, Protocol, Tuning, Unit, Validation
+from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import final_splits, make_splits
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.settings import Block, Deciding, Protocol, Tuning, Unit, Validation
-from samefold.tuning.search import search
+from samefold.training.fitting.fitter import Fitter
+from samefold.training.fitting.unit import final_fit
+from samefold.training.tuning.search import search
 
 TEMPORAL = Protocol(name="p", kind="temporal", column="day", test_fraction=0.2)
 MLP = {"n_layers": 1, "hidden_dim": 32, "dropout": 0.0, "lr": 0.02, "max_epochs": 30}

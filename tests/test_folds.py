@@ -8,13 +8,13 @@ from sklearn.model_selection import StratifiedKFold, train_test_split
 
 from builders import table_of, task_of
 from samefold import SamefoldError
+from samefold.core.settings import Protocol, Validation
 from samefold.data.simulate import simulate_scaffolds
 from samefold.folds.allocation import held_out_sets
 from samefold.folds.checks import check_splits
 from samefold.folds.inner import inner_splits
 from samefold.folds.protocols import make_splits
 from samefold.folds.splits import Inner
-from samefold.settings import Protocol, Validation
 
 
 def split(columns, given=None, inner_folds=1, seed=0, **protocol):

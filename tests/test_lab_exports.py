@@ -17,11 +17,11 @@ import yaml
 from odf import opendocument, style, table as odf, text
 
 from samefold import SamefoldError, read_table
-from samefold.commands.cli import main
+from samefold.core.settings import Reading
 from samefold.data.form import Form
-from samefold.reading.tables.known import load_known
-from samefold.reading.tables.table_file import load_table
-from samefold.settings import Reading
+from samefold.data.tables.known import load_known
+from samefold.data.tables.table_file import load_table
+from samefold.workflow.commands.cli import main
 
 RNG = np.random.default_rng(0)
 CLEAN = pd.DataFrame(
@@ -402,7 +402,7 @@ def test_spss_stata_and_sas_files_keep_their_labels_and_declared_gaps(tmp_path, 
 CAPPED = """
 import resource, sys
 from samefold import SamefoldError, read_table
-import samefold.reading.tables.typed_files
+import samefold.data.tables.typed_files
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 150 * 2**20,) * 2)
 for path in sys.argv[1:]:

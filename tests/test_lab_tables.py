@@ -7,13 +7,13 @@ import yaml
 
 from builders import table_of, task_of
 from samefold import SamefoldError
-from samefold.config.study import load_study
-from samefold.reading.tables.alike import load_external
-from samefold.reading.tables.joined import load_joined
-from samefold.reading.tables.keep import with_kept_rows
-from samefold.settings import Reading, Selection, Target
+from samefold.core.settings import Reading, Selection, Target
+from samefold.data.tables.alike import load_external
+from samefold.data.tables.joined import load_joined
+from samefold.data.tables.keep import with_kept_rows
 from samefold.targets.external import external_task
 from samefold.targets.task import define_task
+from samefold.workflow.config.study import load_study
 from samefold.workflow.plan import Plan
 
 

@@ -9,11 +9,11 @@ from hypothesis import given, settings, strategies as st
 from matplotlib.lines import Line2D
 
 from printed import faults, printed
+from samefold.analysis.finished import Results
 from samefold.core.csv_files import write_csv
+from samefold.core.settings import Style
 from samefold.core.storage import write_json
-from samefold.figures.loss_curves import loss_curves
-from samefold.results.finished import Results
-from samefold.settings import Style
+from samefold.report.figures.loss_curves import loss_curves
 
 CLASSES = {"classes": ["a", "b"], "positive": None, "ordinal": False}
 NUMBER = {"kind": "regression", "log": True}

@@ -20,7 +20,7 @@ from samefold import (
     SpectrumAugment,
     TabularNetClassifier,
 )
-from samefold.classifiers.calibration import fit_threshold
+from samefold.estimators.calibration import fit_threshold
 from samefold.targets.decision import fit_temperature
 
 SMALL = {"embed_dim": 16, "depth": 1, "num_heads": 2, "head_dim": 16, "learning_rate": 0.01}
@@ -258,7 +258,7 @@ def test_loading_runs_no_code_and_checks_the_class_the_format_and_the_axis(tmp_p
         MaldiTransformerClassifier.load(tmp_path / "m_lr0.2")
     with pytest.raises(SamefoldError, match="holds a MaldiTransformerClassifier"):
         TabularNetClassifier.load(tmp_path / "m_lr0.1")
-    monkeypatch.setattr("samefold.classifiers.archive.ESTIMATOR_FORMAT", 0)
+    monkeypatch.setattr("samefold.estimators.archive.ESTIMATOR_FORMAT", 0)
     with pytest.raises(SamefoldError, match="has format 1"):
         MaldiTransformerClassifier.load(tmp_path / "m_lr0.1")
 

@@ -9,10 +9,10 @@ from hypothesis import given, settings, strategies as st
 
 from builders import table_of, task_of
 from samefold import prepare_spectrum
-from samefold.audit.audit import audit
-from samefold.audit.mass_range import range_findings
-from samefold.reading.spectra.collection import with_spectra
-from samefold.settings import Preparation, Spectra, Validation
+from samefold.core.settings import Preparation, Spectra, Validation
+from samefold.data.spectra.collection import with_spectra
+from samefold.folds.audit.audit import audit
+from samefold.folds.audit.mass_range import range_findings
 
 ROWS = 20
 MZ = np.linspace(1950**0.5, 3650**0.5, 700) ** 2

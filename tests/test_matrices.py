@@ -10,14 +10,14 @@ from hypothesis import given, settings, strategies as st
 
 from builders import table_of, task_of
 from samefold import SamefoldError
-from samefold.audit.audit import audit
-from samefold.commands.new_spectra import new_spectra
-from samefold.config.study import load_study
-from samefold.reading.spectra.bin_columns import layout_of_table
-from samefold.reading.spectra.collection import with_spectra
-from samefold.reading.tables.table_file import load_table
-from samefold.results.spectrum_quality import examples_table, quality_table
-from samefold.settings import Preparation, Reading, Spectra, Validation
+from samefold.analysis.spectrum_quality import examples_table, quality_table
+from samefold.core.settings import Preparation, Reading, Spectra, Validation
+from samefold.data.spectra.bin_columns import layout_of_table
+from samefold.data.spectra.collection import with_spectra
+from samefold.data.tables.table_file import load_table
+from samefold.folds.audit.audit import audit
+from samefold.workflow.commands.new_spectra import new_spectra
+from samefold.workflow.config.study import load_study
 
 ROWS, BINS = 14, 12
 RNG = np.random.default_rng(0)

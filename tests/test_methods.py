@@ -6,12 +6,12 @@ import optuna
 import pandas as pd
 import pytest
 
-from samefold.fitting.fitter import Fitter
-from samefold.preprocessing.matrices import FoldData, Matrices
+from samefold.core.settings import Tuning, Unit
+from samefold.folds.preprocessing.matrices import FoldData, Matrices
 from samefold.report.methods_models import trials_described
-from samefold.settings import Tuning, Unit
-from samefold.targets.classes import Classes
-from samefold.tuning.search import search
+from samefold.targets.classification import Classes
+from samefold.training.fitting.fitter import Fitter
+from samefold.training.tuning.search import search
 
 
 @pytest.mark.parametrize("from_defaults", [True, False])

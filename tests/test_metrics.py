@@ -7,12 +7,12 @@ from hypothesis import given, strategies as st
 from scipy import stats
 from sklearn import metrics as sk
 
-from samefold.metrics.panel import METRICS, Predictions, validation_score
-from samefold.metrics.resampling import resampled_weights
-from samefold.results.scorer import Scorer
-from samefold.results.scores import fold_scores, pooled_scores
-from samefold.settings import Statistics
-from samefold.targets.classes import Classes
+from samefold.analysis.scorer import Scorer
+from samefold.analysis.scores import fold_scores, pooled_scores
+from samefold.core.settings import Statistics
+from samefold.targets.classification import Classes
+from samefold.targets.metrics.panel import METRICS, Predictions, validation_score
+from samefold.targets.metrics.resampling import resampled_weights
 
 
 def oracle(y, proba, positive):

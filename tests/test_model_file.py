@@ -12,17 +12,17 @@ from sklearn.svm import SVC
 
 from builders import table_of, task_of
 from samefold import SamefoldError, load_model
+from samefold.core.settings import Block, Deciding, Preparation, Protocol, Tuning, Unit, Validation
 from samefold.data.binned import BinnedSpectra
 from samefold.data.simulate import simulate_scaffolds
-from samefold.fitting.ensemble import build_ensemble
-from samefold.fitting.fitter import Fitter
-from samefold.fitting.parts import as_files, from_files
-from samefold.fitting.unit import final_fit
+from samefold.folds.preprocessing.fold import preprocess_fold
+from samefold.folds.preprocessing.spectrum_scaler import SpectrumScaler
 from samefold.folds.protocols import make_splits
 from samefold.models.registry import builtin_models
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.preprocessing.spectrum_scaler import SpectrumScaler
-from samefold.settings import Block, Deciding, Preparation, Protocol, Tuning, Unit, Validation
+from samefold.training.fitting.ensemble import build_ensemble
+from samefold.training.fitting.fitter import Fitter
+from samefold.training.fitting.parts import as_files, from_files
+from samefold.training.fitting.unit import final_fit
 
 # Categories that are spelled like the words of the format.
 ROWS = simulate_scaffolds(90, 12).assign(word=["part", "array", "items"] * 30)

@@ -8,14 +8,14 @@ import torch
 from sklearn.svm import SVC
 
 from samefold import SamefoldError, deep
-from samefold.fitting.member import Request, fit_many
+from samefold.folds.preprocessing.matrices import Matrices
 from samefold.models import registry
 from samefold.models.memory import check_memory
 from samefold.models.space import Choice, Range
-from samefold.preprocessing.matrices import Matrices
-from samefold.targets.classes import Classes
-from samefold.targets.numbers import Numbers
-from samefold.tuning.suggestions import as_optuna, draw
+from samefold.targets.classification import Classes
+from samefold.targets.regression import Numbers
+from samefold.training.fitting.member import Request, fit_many
+from samefold.training.tuning.suggestions import as_optuna, draw
 
 SMALL = {"n_estimators": 15, "iterations": 15, "max_epochs": 2, "hidden_dim": 16, "n_layers": 1}
 every_model = pytest.mark.parametrize(

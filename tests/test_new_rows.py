@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 from builders import table_of
-from samefold.commands.carried import id_of, with_input
+from samefold.core.settings import Block
+from samefold.data.spectra.matrix import spectrum_names
 from samefold.data.table import Table
-from samefold.preprocessing.blocks import plan_columns
-from samefold.preprocessing.numeric import strayness
-from samefold.preprocessing.preprocessor import Preprocessor
-from samefold.reading.spectra.matrix import spectrum_names
-from samefold.settings import Block
+from samefold.folds.preprocessing.blocks import plan_columns
+from samefold.folds.preprocessing.numeric import strayness
+from samefold.folds.preprocessing.preprocessor import Preprocessor
+from samefold.workflow.commands.carried import id_of, with_input
 
 
 def fitted_on(table, rows, *rules):

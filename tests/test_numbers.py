@@ -11,13 +11,13 @@ from sklearn.feature_selection import r_regression
 
 from builders import TINY, table_of, task_of
 from samefold import SamefoldError
-from samefold.audit.audit import audit
-from samefold.config.study import load_study
+from samefold.core.settings import Deciding, Protocol, Validation
+from samefold.folds.audit.audit import audit
 from samefold.folds.protocols import make_splits
-from samefold.metrics.panel import METRICS, Predictions
-from samefold.settings import Deciding, Protocol, Validation
 from samefold.targets.evidence import Evidence
-from samefold.targets.numbers import Numbers
+from samefold.targets.metrics.panel import METRICS, Predictions
+from samefold.targets.regression import Numbers
+from samefold.workflow.config.study import load_study
 
 KIND = Numbers(name="t")
 

@@ -7,12 +7,12 @@ from hypothesis import given, strategies as st
 
 from builders import table_of
 from samefold import SamefoldError
-from samefold.audit.audit import audit
-from samefold.config.dotted import merge
-from samefold.config.study import load_study
 from samefold.core.findings import Finding, require_settled
+from samefold.folds.audit.audit import audit
 from samefold.folds.protocols import make_splits
 from samefold.targets.task import define_task
+from samefold.workflow.config.dotted import merge
+from samefold.workflow.config.study import load_study
 
 N = 60
 

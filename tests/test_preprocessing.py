@@ -6,12 +6,12 @@ from sklearn.impute import SimpleImputer
 
 from builders import table_of, task_of
 from samefold import SamefoldError
+from samefold.core.settings import Block, Protocol, Validation
 from samefold.data.simulate import simulate_scaffolds
+from samefold.folds.preprocessing.blocks import plan_columns
+from samefold.folds.preprocessing.fold import preprocess_fold
+from samefold.folds.preprocessing.preprocessor import Preprocessor
 from samefold.folds.protocols import make_splits
-from samefold.preprocessing.blocks import plan_columns
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.preprocessing.preprocessor import Preprocessor
-from samefold.settings import Block, Protocol, Validation
 
 
 def transformed(columns, training, *rules):

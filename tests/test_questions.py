@@ -11,17 +11,10 @@ from sklearn.metrics import adjusted_rand_score, f1_score
 from builders import table_of
 from made_up import made_up_results, questions
 from samefold import SamefoldError
-from samefold.config.study import load_study
-from samefold.folds.checks import identical_protocols
-from samefold.folds.protocols import make_splits
-from samefold.folds.variants import varied
-from samefold.metrics.panel import METRICS
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.report.answer import answer
-from samefold.results.chance import chance
-from samefold.results.scorer import Scorer
-from samefold.results.subgroups import levels_of
-from samefold.settings import (
+from samefold.analysis.chance import chance
+from samefold.analysis.scorer import Scorer
+from samefold.analysis.subgroups import levels_of
+from samefold.core.settings import (
     Block,
     Group,
     Protocol,
@@ -31,8 +24,15 @@ from samefold.settings import (
     Validation,
     Variant,
 )
-from samefold.targets.classes import Classes
+from samefold.folds.checks import identical_protocols
+from samefold.folds.preprocessing.fold import preprocess_fold
+from samefold.folds.protocols import make_splits
+from samefold.folds.variants import varied
+from samefold.report.answer import answer
+from samefold.targets.classification import Classes
+from samefold.targets.metrics.panel import METRICS
 from samefold.targets.task import define_task
+from samefold.workflow.config.study import load_study
 
 pytestmark = pytest.mark.xdist_group("questions")
 

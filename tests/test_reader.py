@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from samefold import SamefoldError, read_table
-from samefold.reading import limits
+from samefold.data import limits
 
 CLEAN = pd.DataFrame(
     {

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import samefold
-from samefold.commands.cli import main
+from samefold.workflow.commands.cli import main
 
 pytestmark = pytest.mark.xdist_group("released")
 

@@ -11,14 +11,14 @@ import pytest
 import yaml
 
 from samefold import SamefoldError
-from samefold.audit.audit import audit
-from samefold.config.config_file import read_config
-from samefold.config.study import load_study
 from samefold.core.findings import Code
-from samefold.reading.tables.table_file import load_table
-from samefold.reading.tables.times import ordered_values
+from samefold.data.tables.table_file import load_table
+from samefold.data.tables.times import ordered_values
+from samefold.folds.audit.audit import audit
 from samefold.targets.measuring import reading_findings
 from samefold.targets.task import define_task
+from samefold.workflow.config.config_file import read_config
+from samefold.workflow.config.study import load_study
 
 N = 120
 RNG = np.random.default_rng(0)

@@ -11,23 +11,23 @@ import pandas as pd
 import pytest
 
 from made_up import made_up_results, questions
+from samefold.analysis.explaining.directions import COLUMNS as DIRECTIONS
+from samefold.analysis.finished import Results
 from samefold.core.csv_files import write_csv
 from samefold.core.findings import Finding
 from samefold.core.storage import write_json
-from samefold.explaining.directions import COLUMNS as DIRECTIONS
-from samefold.figures.importance import importance
-from samefold.figures.rankings import leaderboard
 from samefold.report.answer import without_luck
 from samefold.report.columns import ROOM, pieces
 from samefold.report.drivers import importance_table
 from samefold.report.exhibits import Printed
+from samefold.report.figures.importance import importance
+from samefold.report.figures.rankings import leaderboard
 from samefold.report.latex import latex, latex_tables
 from samefold.report.manuscript import printed_tables
 from samefold.report.markup import markdown
 from samefold.report.methods import methods
 from samefold.report.questions import answered, asked
 from samefold.report.word import write_word
-from samefold.results.finished import Results
 
 pytestmark = pytest.mark.xdist_group("report")
 

@@ -11,15 +11,15 @@ import pytest
 import torch
 
 from samefold import SamefoldError
+from samefold.core.settings import Tuning, Unit
 from samefold.core.storage import write_text
-from samefold.fitting.fitter import Fitter
+from samefold.folds.preprocessing.matrices import FoldData, Matrices
 from samefold.models.registry import configured
-from samefold.preprocessing.matrices import FoldData, Matrices
-from samefold.settings import Tuning, Unit
-from samefold.targets.classes import Classes
+from samefold.targets.classification import Classes
 from samefold.training import loop
-from samefold.tuning.search import search
-from samefold.tuning.store import TrialStore
+from samefold.training.fitting.fitter import Fitter
+from samefold.training.tuning.search import search
+from samefold.training.tuning.store import TrialStore
 from samefold.workflow.resources import Site
 
 

@@ -12,27 +12,27 @@ from matplotlib.figure import Figure
 
 from builders import table_of, task_of
 from planted import held_of, planted_columns, signal
+from samefold.analysis.chance import chance
+from samefold.analysis.characteristics import characteristics
+from samefold.analysis.comparisons import compare_models
+from samefold.analysis.explaining.levels import of_column
+from samefold.analysis.explaining.shapley import shapley_table
+from samefold.analysis.grouping import with_groups
+from samefold.analysis.leaderboard import leaderboard
+from samefold.analysis.scorer import Scorer
+from samefold.analysis.scores import pooled_scores
 from samefold.core.phrases import score, significant, told_apart, typeset
-from samefold.explaining.levels import of_column
-from samefold.explaining.shapley import shapley_table
-from samefold.figures.text import TickLabels
-from samefold.fitting.fitter import Fitter
-from samefold.fitting.unit import final_fit
+from samefold.core.settings import Deciding, Protocol, Scoring, Statistics, Tuning, Unit, Validation
 from samefold.folds.listing import rows_table
+from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import make_splits
-from samefold.metrics.panel import METRICS
-from samefold.preprocessing.fold import preprocess_fold
+from samefold.report.figures.text import TickLabels
 from samefold.report.markup import between, cells
 from samefold.report.table_1 import printed_lines
-from samefold.results.chance import chance
-from samefold.results.characteristics import characteristics
-from samefold.results.comparisons import compare_models
-from samefold.results.grouping import with_groups
-from samefold.results.leaderboard import leaderboard
-from samefold.results.scorer import Scorer
-from samefold.results.scores import pooled_scores
-from samefold.settings import Deciding, Protocol, Scoring, Statistics, Tuning, Unit, Validation
-from samefold.tuning.search import search
+from samefold.targets.metrics.panel import METRICS
+from samefold.training.fitting.fitter import Fitter
+from samefold.training.fitting.unit import final_fit
+from samefold.training.tuning.search import search
 
 MODELS = ["logistic_regression", "knn", "majority"]
 CHANGES = [(1e-15, 0), (1e15, 0), (1e-2, 1e6)]

@@ -10,12 +10,12 @@ from hypothesis import given, settings, strategies as st
 
 from builders import table_of, task_of
 from samefold import SamefoldError, prepare_spectrum, read_spectrum
+from samefold.core.settings import Preparation, Spectra
+from samefold.data.spectra.collection import with_spectra
+from samefold.data.spectra.matrix import read_matrix
+from samefold.data.spectra.spectrum_file import load_spectrum
 from samefold.models.memory import check_memory
 from samefold.models.registry import configured
-from samefold.reading.spectra.collection import with_spectra
-from samefold.reading.spectra.matrix import read_matrix
-from samefold.reading.spectra.spectrum_file import load_spectrum
-from samefold.settings import Preparation, Spectra
 from samefold.targets.external import external_task
 
 MZ, COUNTS = 2000.25 + 1.5 * np.arange(30), 10.0 + np.arange(30) % 7

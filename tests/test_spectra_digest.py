@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from samefold.config.study import load_study
+from samefold.workflow.config.study import load_study
+from samefold.workflow.job_settings import Place
 from samefold.workflow.plan import Plan
-from samefold.workflow.recipes import Place
 
 READ = ["root/a.txt", "outside/b.txt", "outside/c.txt", "outside/linked.txt", "root/odd.spectrum"]
 READ += ["root/flex/1SLin/fid", "root/flex/1SLin/acqu", "outside/flex/acqus", "root/late.txt"]

@@ -13,23 +13,23 @@ import yaml
 from builders import table_of, task_of
 from driams_folder import COLI, MARKER, STAGES, peaks, write_site, write_stage
 from samefold import SamefoldError
-from samefold.audit.audit import audit
-from samefold.audit.batches import batch_findings
-from samefold.audit.drift import alignment_findings, drift_findings
-from samefold.commands.init import initialise
-from samefold.config.study import load_study
+from samefold.core.settings import Group, Preparation, Protocol, Reading, Spectra, Validation
 from samefold.data.drift import Axis
-from samefold.fitting.parts import as_files, from_files
+from samefold.data.spectra.collection import with_spectra
+from samefold.data.tables.joined import load_joined
+from samefold.data.tables.keep import with_kept_rows
+from samefold.folds.audit.audit import audit
+from samefold.folds.audit.batches import batch_findings
+from samefold.folds.audit.drift import alignment_findings, drift_findings
+from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import make_splits
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.reading.spectra.collection import with_spectra
-from samefold.reading.tables.joined import load_joined
-from samefold.reading.tables.keep import with_kept_rows
-from samefold.settings import Group, Preparation, Protocol, Reading, Spectra, Validation
 from samefold.targets.external import external_task
 from samefold.targets.task import define_task
+from samefold.training.fitting.parts import as_files, from_files
+from samefold.workflow.commands.init import initialise
+from samefold.workflow.config.study import load_study
+from samefold.workflow.job_settings import Place
 from samefold.workflow.plan import Plan
-from samefold.workflow.recipes import Place
 
 MZ = np.arange(2001.5, 9000, 3)
 HOLDOUT = Protocol(name="p", kind="random", test_fraction=0.25)
@@ -167,7 +167,7 @@ def test_a_large_fold_holds_its_spectra_once_and_gives_the_same_matrices(study, 
     table = study(simulated([1, 0] * 16), labels_of([1, 0] * 16))
     splits = make_splits(table, task := task_of(table), HOLDOUT, Validation(inner_folds=3), 0)
     plain = preprocess_fold(table, task, splits, 0, [])[0]
-    monkeypatch.setattr("samefold.preprocessing.fold.MOST_BYTES", 0)
+    monkeypatch.setattr("samefold.folds.preprocessing.fold.MOST_BYTES", 0)
     stored = pickle.dumps(preprocess_fold(table, task, splits, 0, [])[0])
     assert len(stored) < len(pickle.dumps(plain)) / 2
     large = pickle.loads(stored)

@@ -5,10 +5,10 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from samefold.core.settings import Preparation
 from samefold.data.binned import BinnedSpectra
-from samefold.preprocessing.spectrum_scaler import SpectrumScaler
-from samefold.settings import Preparation
-from samefold.targets.classes import Classes
+from samefold.folds.preprocessing.spectrum_scaler import SpectrumScaler
+from samefold.targets.classification import Classes
 
 MARKER = 300
 

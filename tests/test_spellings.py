@@ -7,14 +7,14 @@ import yaml
 from hypothesis import given, strategies as st
 
 from builders import table_of, task_of
-from samefold.commands.init import initialise
-from samefold.config.config_file import as_written, read_config
-from samefold.config.study import load_study
+from samefold.core.settings import Group
 from samefold.data.groups import group_key
 from samefold.data.spellings import spelling_findings
-from samefold.preprocessing.blocks import plan_columns
-from samefold.preprocessing.preprocessor import Preprocessor
-from samefold.settings import Group
+from samefold.folds.preprocessing.blocks import plan_columns
+from samefold.folds.preprocessing.preprocessor import Preprocessor
+from samefold.workflow.commands.init import initialise
+from samefold.workflow.config.config_file import as_written, read_config
+from samefold.workflow.config.study import load_study
 
 FORMS = ["{}", "{:05d}", "{}.0", "'{:04d}"], ["P{}", "p-{:04d}", "P {:03d}", "P_{}"]
 

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 import torch
 
-from samefold.fitting.fitter import Fitter
+from samefold.core.settings import Tuning, Unit
+from samefold.folds.preprocessing.matrices import FoldData, Matrices
 from samefold.models.registry import builder, networks
-from samefold.preprocessing.matrices import FoldData, Matrices
-from samefold.settings import Tuning, Unit
-from samefold.targets.classes import Classes
+from samefold.targets.classification import Classes
 from samefold.training import loop, replay, stack
+from samefold.training.fitting.fitter import Fitter
 from samefold.training.recipe import Recipe
 from samefold.training.run import Start
-from samefold.tuning.search import search
+from samefold.training.tuning.search import search
 
 STACKABLE = [
     name for name, model in networks().items() if getattr(builder(model), "stackable", False)

@@ -5,12 +5,12 @@ from scipy import stats
 from sklearn.metrics import accuracy_score, f1_score, precision_recall_fscore_support
 
 from made_up import made_up_results
-from samefold.metrics.jackknife import Estimate
-from samefold.metrics.panel import METRICS
-from samefold.results.comparisons import compare_models, holm
-from samefold.results.grouping import with_groups
-from samefold.results.scorer import Scorer
-from samefold.settings import Statistics
+from samefold.analysis.comparisons import compare_models, holm
+from samefold.analysis.grouping import with_groups
+from samefold.analysis.scorer import Scorer
+from samefold.core.settings import Statistics
+from samefold.targets.metrics.jackknife import Estimate
+from samefold.targets.metrics.panel import METRICS
 
 pytestmark = pytest.mark.xdist_group("statistics")
 

@@ -2,7 +2,7 @@ import pytest
 
 from builders import table_of, task_of
 from samefold import SamefoldError
-from samefold.settings import Group
+from samefold.core.settings import Group
 
 
 def task(y, **options):

@@ -4,9 +4,9 @@ import pytest
 
 from builders import table_of, task_of
 from samefold import SamefoldError
+from samefold.core.settings import Protocol, Validation
+from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import final_splits, make_splits
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.settings import Protocol, Validation
 
 MONTHS = pd.date_range("2016-01-01", periods=36, freq="MS").repeat(4) + pd.Timedelta(days=14)
 

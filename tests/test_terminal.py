@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from samefold.commands.time_left import TimeLeft, Work
 from samefold.core.storage import write_json
+from samefold.workflow.commands.time_left import TimeLeft, Work
 
 
 class Clock:
@@ -62,7 +62,7 @@ def test_a_long_search_is_timed_by_its_trials_and_jobs_side_by_side_share_the_ti
 SHOW = """
 import os, sys, time
 from pathlib import Path
-from samefold.commands import screen
+from samefold.workflow.commands import screen
 screen.TICK_SECONDS, screen.LEAST_SECONDS = 0.002, 0
 shares = iter(range(1, 100))
 def progress():

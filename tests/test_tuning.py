@@ -9,16 +9,16 @@ from sklearn.metrics import f1_score
 
 from builders import table_of, task_of
 from samefold import SamefoldError, load_model
+from samefold.core.settings import Deciding, Protocol, Tuning, Unit, Validation
 from samefold.data.simulate import simulate_scaffolds
-from samefold.fitting import model_file
-from samefold.fitting.ensemble import build_ensemble
-from samefold.fitting.fitter import Fitter
-from samefold.fitting.inner_scores import scores
-from samefold.fitting.unit import final_fit
+from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import make_splits
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.settings import Deciding, Protocol, Tuning, Unit, Validation
-from samefold.tuning import search as searching
+from samefold.training.fitting import model_file
+from samefold.training.fitting.ensemble import build_ensemble
+from samefold.training.fitting.fitter import Fitter
+from samefold.training.fitting.inner_scores import scores
+from samefold.training.fitting.unit import final_fit
+from samefold.training.tuning import search as searching
 
 ROWS = simulate_scaffolds(200, 20)
 TEST = ROWS["Study"] > "simulated study 15"

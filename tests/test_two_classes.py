@@ -14,22 +14,22 @@ from sklearn.metrics import confusion_matrix, roc_curve
 from builders import TINY, table_of, task_of
 from made_up import made_up_results
 from samefold import SamefoldError
-from samefold.config.study import load_study
+from samefold.analysis.probabilities import calibration_points, net_benefit
+from samefold.analysis.scorer import Scorer
+from samefold.analysis.thresholds import thresholds
 from samefold.core.csv_files import write_csv
-from samefold.fitting.fitted import load_model
-from samefold.metrics.panel import METRICS, Predictions
+from samefold.core.settings import FINAL, Deciding, Protocol, Statistics, Tuning, Unit, Validation
 from samefold.report.two_classes import hints, rates, two_class_tables
-from samefold.results.probabilities import calibration_points, net_benefit
-from samefold.results.scorer import Scorer
-from samefold.results.thresholds import thresholds
-from samefold.settings import FINAL, Deciding, Protocol, Statistics, Tuning, Unit, Validation
-from samefold.targets.classes import Classes
+from samefold.targets.classification import Classes
 from samefold.targets.decision import fit_rule
 from samefold.targets.evidence import Evidence
+from samefold.targets.metrics.panel import METRICS, Predictions
 from samefold.targets.thresholds import positives_needed, required_threshold, youden_threshold
-from samefold.tuning.final_model import fit_on_all_rows
+from samefold.training.fitting.fitted import load_model
+from samefold.training.tuning.final_model import fit_on_all_rows
+from samefold.workflow.config.study import load_study
+from samefold.workflow.job_settings import Place
 from samefold.workflow.plan import Plan
-from samefold.workflow.recipes import Place
 
 KIND = Classes(name="t", classes=["R", "S"], positive=0)
 

@@ -9,15 +9,15 @@ from sklearn.feature_selection import f_classif
 from sklearn.linear_model import LogisticRegression
 
 from builders import table_of, task_of
-from samefold.commands.units import check_units
+from samefold.core.settings import Block, Protocol, Validation
 from samefold.data.table import Table
+from samefold.folds.preprocessing.blocks import plan_columns
+from samefold.folds.preprocessing.fold import preprocess_fold
+from samefold.folds.preprocessing.moved import moved_columns
+from samefold.folds.preprocessing.preprocessor import Preprocessor
+from samefold.folds.preprocessing.selection import selection_table
 from samefold.folds.protocols import make_splits
-from samefold.preprocessing.blocks import plan_columns
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.preprocessing.moved import moved_columns
-from samefold.preprocessing.preprocessor import Preprocessor
-from samefold.preprocessing.selection import selection_table
-from samefold.settings import Block, Protocol, Validation
+from samefold.workflow.commands.new_row_warnings import check_units
 
 
 def folds_of(values, rules):

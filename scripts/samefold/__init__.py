@@ -11,17 +11,19 @@ from samefold.core.renamed import OldNames
 
 if TYPE_CHECKING:
     from samefold import deep as deep
-    from samefold.classifiers.maldi import (
+    from samefold.core.errors import SamefoldError as SamefoldError
+    from samefold.data.spectra.prepare import prepare_spectrum as prepare_spectrum
+    from samefold.data.spectra.spectrum_file import read_spectrum as read_spectrum
+    from samefold.data.tables.table_file import read_table as read_table
+    from samefold.estimators.maldi import (
         MaldiCNNClassifier as MaldiCNNClassifier,
         MaldiMLPClassifier as MaldiMLPClassifier,
         MaldiResNetClassifier as MaldiResNetClassifier,
         MaldiTransformerClassifier as MaldiTransformerClassifier,
     )
-    from samefold.classifiers.regressor import TabularNetRegressor as TabularNetRegressor
-    from samefold.classifiers.spectral import BaseSpectralClassifier as BaseSpectralClassifier
-    from samefold.classifiers.tabular import TabularNetClassifier as TabularNetClassifier
-    from samefold.core.errors import SamefoldError as SamefoldError
-    from samefold.fitting.fitted import load_model as load_model
+    from samefold.estimators.regressor import TabularNetRegressor as TabularNetRegressor
+    from samefold.estimators.spectral import BaseSpectralClassifier as BaseSpectralClassifier
+    from samefold.estimators.tabular import TabularNetClassifier as TabularNetClassifier
     from samefold.models.networks.spectral_cnn import SpectralCNN1D as SpectralCNN1D
     from samefold.models.networks.spectral_mlp import SpectralAttentionMLP as SpectralAttentionMLP
     from samefold.models.networks.spectral_resnet import (
@@ -33,22 +35,20 @@ if TYPE_CHECKING:
         SpectralTransformer1D as SpectralTransformer1D,
         TransformerBlock as TransformerBlock,
     )
-    from samefold.reading.spectra.prepare import prepare_spectrum as prepare_spectrum
-    from samefold.reading.spectra.spectrum_file import read_spectrum as read_spectrum
-    from samefold.reading.tables.table_file import read_table as read_table
     from samefold.training.augment import SpectrumAugment as SpectrumAugment
+    from samefold.training.fitting.fitted import load_model as load_model
 
 __version__ = "0.1.0"
 
 sys.meta_path.append(OldNames())
 
 _HOMES = {
-    "BaseSpectralClassifier": "classifiers.spectral",
+    "BaseSpectralClassifier": "estimators.spectral",
     "BasicBlock1D": "models.networks.spectral_resnet",
-    "MaldiCNNClassifier": "classifiers.maldi",
-    "MaldiMLPClassifier": "classifiers.maldi",
-    "MaldiResNetClassifier": "classifiers.maldi",
-    "MaldiTransformerClassifier": "classifiers.maldi",
+    "MaldiCNNClassifier": "estimators.maldi",
+    "MaldiMLPClassifier": "estimators.maldi",
+    "MaldiResNetClassifier": "estimators.maldi",
+    "MaldiTransformerClassifier": "estimators.maldi",
     "MultiHeadSelfAttention": "models.networks.spectral_transformer",
     "SamefoldError": "core.errors",
     "SpectralAttentionMLP": "models.networks.spectral_mlp",
@@ -56,13 +56,13 @@ _HOMES = {
     "SpectralResNet1D": "models.networks.spectral_resnet",
     "SpectralTransformer1D": "models.networks.spectral_transformer",
     "SpectrumAugment": "training.augment",
-    "TabularNetClassifier": "classifiers.tabular",
-    "TabularNetRegressor": "classifiers.regressor",
+    "TabularNetClassifier": "estimators.tabular",
+    "TabularNetRegressor": "estimators.regressor",
     "TransformerBlock": "models.networks.spectral_transformer",
-    "load_model": "fitting.fitted",
-    "prepare_spectrum": "reading.spectra.prepare",
-    "read_spectrum": "reading.spectra.spectrum_file",
-    "read_table": "reading.tables.table_file",
+    "load_model": "training.fitting.fitted",
+    "prepare_spectrum": "data.spectra.prepare",
+    "read_spectrum": "data.spectra.spectrum_file",
+    "read_table": "data.tables.table_file",
 }
 __all__ = ["deep", *_HOMES]
 

@@ -1,3 +1,4 @@
-from samefold.commands.cli import main
+from samefold.workflow.commands.cli import main
 
-main()
+if __name__ == "__main__":
+    main()

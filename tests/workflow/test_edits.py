@@ -8,8 +8,8 @@ import pytest
 
 from builders import ROOT, snakemake
 from edits import BASE, edit_and_rerun, random_steps, write_study
-from samefold.config.study import load_study
-from samefold.workflow import recipes
+from samefold.workflow import job_settings as recipes
+from samefold.workflow.config.study import load_study
 from samefold.workflow.plan import Plan
 
 

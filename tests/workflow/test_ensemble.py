@@ -6,8 +6,8 @@ import pytest
 
 import samefold
 from builders import snakemake
-from samefold.commands.predict import predict
 from samefold.data.simulate import simulate_scaffolds
+from samefold.workflow.commands.predict import predict
 
 pytestmark = pytest.mark.xdist_group("ensemble")
 

@@ -7,7 +7,7 @@ import pytest
 
 from builders import MINIATURE, snakemake
 from samefold import SamefoldError, load_model
-from samefold.commands.predict import predict
+from samefold.workflow.commands.predict import predict
 
 pytestmark = pytest.mark.xdist_group("miniature")
 

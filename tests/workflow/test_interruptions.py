@@ -10,7 +10,7 @@ import yaml
 
 from builders import TINY, snakemake
 from kills import outcome, run_with_kills
-from samefold.commands.status import status
+from samefold.workflow.commands.status import status
 
 LONGER = TINY | {"tuning": {"trials": 12}, "search": {"MLP": {"n_layers": 1, "max_epochs": 25}}}
 

@@ -17,13 +17,13 @@ import torch
 
 from builders import ROOT, TINY, shipped, snakemake, table_of
 from samefold import SamefoldError
-from samefold.config.study import load_study
+from samefold.data.download import download
 from samefold.data.simulate import simulate_scaffolds
+from samefold.data.tables.table_file import load_table
+from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import make_splits
-from samefold.preprocessing.fold import preprocess_fold
-from samefold.reading.download import download
-from samefold.reading.tables.table_file import load_table
 from samefold.targets.task import define_task
+from samefold.workflow.config.study import load_study
 
 CSV = simulate_scaffolds(60, 6).to_csv(index=False).encode()
 SMALL = {

@@ -9,9 +9,9 @@ from sklearn.metrics import r2_score
 
 from builders import snakemake
 from samefold import load_model
-from samefold.commands.predict import predict
-from samefold.commands.status import status
 from samefold.data.simulate import simulate_scaffolds
+from samefold.workflow.commands.predict import predict
+from samefold.workflow.commands.status import status
 
 pytestmark = pytest.mark.xdist_group("numeric")
 

@@ -5,10 +5,10 @@ import pandas as pd
 import samefold
 from builders import shipped, snakemake
 from driams_folder import write_site
-from samefold.commands.predict import predict
+from samefold.analysis.finished import Results
 from samefold.report.answer import answer
 from samefold.report.methods import methods
-from samefold.results.finished import Results
+from samefold.workflow.commands.predict import predict
 
 
 def test_a_study_of_spectra_runs_from_raw_files_to_figures(tmp_path):

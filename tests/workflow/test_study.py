@@ -15,8 +15,8 @@ from sklearn.metrics import f1_score
 
 import samefold
 from builders import MINIATURE, snakemake
-from samefold.commands.status import status
 from samefold.core.storage import checksum
+from samefold.workflow.commands.status import status
 
 pytestmark = pytest.mark.xdist_group("miniature")
 
@@ -179,7 +179,7 @@ def test_editing_a_networks_code_reruns_that_network_alone(copied, file):
 def test_restyling_redraws_and_does_nothing_else(copied):
     redraw = {("draw_figure", ""): 13, ("write_report", ""): 1, ("all", ""): 1}
     assert planned(copied, figures={"width_mm": 89}) == redraw
-    append_to(copied / "checkout/scripts/samefold/figures/style.py")
+    append_to(copied / "checkout/scripts/samefold/report/figures/style.py")
     append_to(copied / "checkout/scripts/samefold/models/networks/resnet.py")
     assert planned(copied) == redraw
 

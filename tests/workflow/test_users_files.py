@@ -10,8 +10,8 @@ import pytest
 from builders import snakemake
 from edits import write_study
 from samefold import SamefoldError
-from samefold.commands.predict import predict
-from samefold.commands.redraw import redraw
+from samefold.workflow.commands.predict import predict
+from samefold.workflow.commands.redraw import redraw
 
 
 @pytest.mark.long

@@ -15,9 +15,9 @@ import yaml
 import samefold
 from builders import ROOT, snakemake
 from samefold import SamefoldError
-from samefold.commands.predict import predict
 from samefold.core.storage import read_cache
 from samefold.data.simulate import simulate_scaffolds
+from samefold.workflow.commands.predict import predict
 
 pytestmark = pytest.mark.xdist_group("tutorial")
 

@@ -3,11 +3,11 @@
 import pandas as pd
 
 from builders import snakemake
-from samefold.commands.predict import predict
+from samefold.analysis.finished import Results
 from samefold.data.simulate import simulate_scaffolds
 from samefold.report.methods import methods
 from samefold.report.two_classes import rates
-from samefold.results.finished import Results
+from samefold.workflow.commands.predict import predict
 
 STUDY = {
     "name": "s",

@@ -1,1 +1,1 @@
-"""What every part needs: errors, findings, seeds, storage and the map of a results folder."""
+"""What every part needs: settings, errors, findings, storage and the map of a results folder."""

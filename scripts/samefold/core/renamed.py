@@ -1,7 +1,7 @@
-"""The modules that version 1's pickles name, and where their classes are now.
+"""The modules that the pickles of released versions name, and where their classes are now.
 
 Python asks this finder only about a module that it cannot find, so plain `pickle.load` opens
-a model or a classifier of that version. tests/test_released.py opens one of every kind.
+a model or an estimator of those versions. tests/test_released.py opens one of every kind.
 """
 
 from functools import partial
@@ -10,14 +10,27 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 RENAMED = {
-    "samefold.findings": "samefold.core.findings",
-    "samefold.data.task": "samefold.targets.task",
-    "samefold.decisions.evidence": "samefold.targets.evidence",
-    "samefold.decisions.rule": "samefold.targets.decision",
-    "samefold.estimators.maldi": "samefold.classifiers.maldi",
-    "samefold.estimators.tabular": "samefold.classifiers.tabular",
-    "samefold.preprocessing.spectra": "samefold.preprocessing.spectrum_scaler",
-    "samefold.spectra.binned": "samefold.data.binned",
+    f"samefold.{old}": f"samefold.{new}"
+    for old, new in {
+        "classifiers.maldi": "estimators.maldi",
+        "classifiers.regressor": "estimators.regressor",
+        "classifiers.tabular": "estimators.tabular",
+        "data.task": "targets.task",
+        "decisions.evidence": "targets.evidence",
+        "decisions.rule": "targets.decision",
+        "findings": "core.findings",
+        "preprocessing.alignment": "folds.preprocessing.alignment",
+        "preprocessing.categorical": "folds.preprocessing.categorical",
+        "preprocessing.matrices": "folds.preprocessing.matrices",
+        "preprocessing.numeric": "folds.preprocessing.numeric",
+        "preprocessing.preprocessor": "folds.preprocessing.preprocessor",
+        "preprocessing.spectra": "folds.preprocessing.spectrum_scaler",
+        "preprocessing.spectrum_scaler": "folds.preprocessing.spectrum_scaler",
+        "settings": "core.settings",
+        "spectra.binned": "data.binned",
+        "targets.classes": "targets.classification",
+        "targets.numbers": "targets.regression",
+    }.items()
 }
 
 

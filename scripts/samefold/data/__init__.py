@@ -1,1 +1,1 @@
-"""A table and its spectra as they were read, and simulated ones."""
+"""Users' tables and spectra: reading them, with every guess on record, and simulating them."""

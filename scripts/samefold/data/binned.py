@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from samefold.core.errors import SamefoldError
-from samefold.settings import Preparation
+from samefold.core.settings import Preparation
 
 BIN_TOLERANCE = 0.25
 """Of a bin's width: enough for masses that were rounded, too little for a shift to its edge."""

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from samefold.settings import Preparation
+from samefold.core.settings import Preparation
 
 STRETCHES = np.linspace(-4e-3, 4e-3, 41)
 """As shares of a peak's mass."""

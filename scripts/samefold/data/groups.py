@@ -10,8 +10,8 @@ import numpy as np
 from samefold.core.errors import SamefoldError, listed, quoted, suggestion
 from samefold.core.findings import Finding
 from samefold.core.names import folded
+from samefold.core.settings import Group
 from samefold.data.table import Table
-from samefold.settings import Group
 
 _DOI_PREFIX = re.compile(r"^(?:(?:https?://)?(?:dx\.|www\.)?doi\.org/|doi:?)(?=10\.)")
 _PADDING = re.compile(r"(?<![\d.])0+(?=\d)|(?<=[^\W\d_])[-_]0*(?=\d)|^'|(?<=\d)\.0(?=/|$)")

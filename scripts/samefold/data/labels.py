@@ -8,7 +8,7 @@ from decimal import Decimal, InvalidOperation
 
 from samefold.core.errors import SamefoldError, suggestion
 from samefold.core.names import folded
-from samefold.settings import Label
+from samefold.core.settings import Label
 
 Key = Decimal | str
 

@@ -1,1 +1,1 @@
-"""Outer and inner splits: drawing, repairing and checking them."""
+"""From rows to what a model is fitted on: splits, preprocessing and the audit of both."""

@@ -9,9 +9,9 @@ from samefold.core.errors import SamefoldError, quoted
 from samefold.core.findings import Finding, config_line
 from samefold.core.names import find_columns
 from samefold.core.phrases import counted, joined
+from samefold.core.settings import Protocol
 from samefold.data.groups import group_key, read_groups
 from samefold.data.table import Table
-from samefold.settings import Protocol
 from samefold.targets.task import Task
 
 LEAST_LEFT = 0.1

@@ -8,11 +8,11 @@ import pandas as pd
 from samefold.core.errors import SamefoldError, listed, quoted
 from samefold.core.findings import Finding
 from samefold.core.names import matching_columns
+from samefold.core.settings import Protocol
 from samefold.data.groups import group_key
 from samefold.data.labels import label_key, spellings
 from samefold.data.table import Table
 from samefold.folds.splits import Fold
-from samefold.settings import Protocol
 from samefold.targets.task import Task
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from samefold.core.settings import Validation
 from samefold.folds.allocation import held_out_sets
 from samefold.folds.splits import Inner
-from samefold.settings import Validation
 from samefold.targets.task import Task
 
 LARGEST_VALIDATION_SHARE = 0.6

@@ -7,11 +7,11 @@ import numpy as np
 from samefold.core.errors import SamefoldError, listed
 from samefold.core.findings import Finding
 from samefold.core.seeds import derive_seed
+from samefold.core.settings import Protocol
 from samefold.data.labels import label_order, spellings
 from samefold.data.table import Table
 from samefold.folds.allocation import held_out_sets
 from samefold.folds.splits import Fold, Partition, partition
-from samefold.settings import Protocol
 from samefold.targets.task import Task
 
 SPARE_DRAWS = 100

@@ -8,6 +8,7 @@ from samefold.core.errors import SamefoldError
 from samefold.core.findings import Code, Finding
 from samefold.core.phrases import capitalised
 from samefold.core.seeds import derive_seed
+from samefold.core.settings import Group, Protocol, Validation
 from samefold.data.groups import read_groups
 from samefold.data.table import Table
 from samefold.folds.checks import check_splits, check_trainable, class_sizes
@@ -17,7 +18,6 @@ from samefold.folds.inner import inner_splits, inner_splits_by_value, leaves_eno
 from samefold.folds.outer import drawn_folds, leave_one_out_folds
 from samefold.folds.splits import Fold, Inner, Splits
 from samefold.folds.temporal import Timeline
-from samefold.settings import Group, Protocol, Validation
 from samefold.targets.external import external_task
 from samefold.targets.isolates import require_agreement
 from samefold.targets.task import Task

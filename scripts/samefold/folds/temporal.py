@@ -6,10 +6,10 @@ import pandas as pd
 from samefold.core.errors import SamefoldError
 from samefold.core.findings import Finding
 from samefold.core.phrases import counted, span
+from samefold.core.settings import Protocol, Validation
 from samefold.data.table import Table
+from samefold.data.tables.times import limits, ordered_values, spelled
 from samefold.folds.splits import Fold, Inner
-from samefold.reading.tables.times import limits, ordered_values, spelled
-from samefold.settings import Protocol, Validation
 from samefold.targets.task import Task
 
 VALIDATED_SHARE = 0.5

@@ -9,12 +9,12 @@ import numpy as np
 
 from samefold.core.errors import SamefoldError, quoted
 from samefold.core.seeds import derive_seed
+from samefold.core.settings import Protocol, Validation, Variant
 from samefold.data.selectors import selected
 from samefold.data.table import Table
 from samefold.folds.checks import check_splits, check_trainable
 from samefold.folds.protocols import divide, inner_seed, timeline_of
 from samefold.folds.splits import Fold, Inner, Splits
-from samefold.settings import Protocol, Validation, Variant
 from samefold.targets.task import Task
 
 

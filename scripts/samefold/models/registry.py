@@ -17,7 +17,7 @@ from samefold.core.software import PACKAGES, version_of
 from samefold.models import spec
 from samefold.models.space import Choice, Dimension, narrowed, parsed
 from samefold.models.spec import Model
-from samefold.targets.classes import Classes
+from samefold.targets.classification import Classes
 from samefold.targets.kind import TargetKind
 
 _FOLDER = Path(__file__).parent

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from samefold.contracts.schedule import SCHEDULES
+from samefold.models.schedule import SCHEDULES
 from samefold.models.space import Choice, Depends, Dimension, Range
 
 __all__ = [

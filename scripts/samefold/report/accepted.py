@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from samefold.analysis.finished import Results
 from samefold.core.phrases import joined
-from samefold.results.finished import Results
 
 _DOUBTS = {
     "date_order": "the order of day and month",

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from samefold.analysis.comparisons import BETTER, EQUIVALENT, UNDECIDED, WORSE, relation
+from samefold.analysis.finished import Results
+from samefold.analysis.scorer import few_groups
 from samefold.core.phrases import joined, significant
 from samefold.report.accepted import accepted
 from samefold.report.markup import between, shown, with_interval
 from samefold.report.questions import answered, asked
 from samefold.report.two_classes import hints, rates, rates_under
-from samefold.results.comparisons import BETTER, EQUIVALENT, UNDECIDED, WORSE, relation
-from samefold.results.finished import Results
-from samefold.results.scorer import few_groups
 
 ELSEWHERE = {"temporal": "later rows", "external": "the external rows"}
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from samefold.analysis.finished import Results
 from samefold.core.phrases import joined
 from samefold.report.markup import Heading, Part
-from samefold.results.finished import Results
 
 BLANK = "[for the author to supply]"
 

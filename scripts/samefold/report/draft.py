@@ -6,19 +6,19 @@ from typing import Any
 
 import pandas as pd
 
+from samefold.analysis.comparisons import BETTER, EQUIVALENT, UNDECIDED, WORSE, relation
+from samefold.analysis.finished import Results
+from samefold.analysis.flow import LEFT_OUT, MERGED
+from samefold.analysis.scorer import few_groups
 from samefold.core.findings import GRAVE
 from samefold.core.phrases import capitalised, counted, joined
-from samefold.metrics.panel import METRICS
 from samefold.report import two_classes
 from samefold.report.accepted import accepted
 from samefold.report.answer import without_luck
 from samefold.report.exhibits import Exhibits
 from samefold.report.markup import Advice, Heading, Part, between, p_shown, shown, with_interval
 from samefold.report.questions import answered, asked
-from samefold.results.comparisons import BETTER, EQUIVALENT, UNDECIDED, WORSE, relation
-from samefold.results.finished import Results
-from samefold.results.flow import LEFT_OUT, MERGED
-from samefold.results.scorer import few_groups
+from samefold.targets.metrics.panel import METRICS
 
 MOST_FINDINGS = 3
 

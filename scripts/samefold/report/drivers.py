@@ -5,10 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from samefold.core.phrases import NOISE, capitalised, joined, significant
-from samefold.explaining import importance, peaks, shapley
-from samefold.report.markup import Advice, shown
-from samefold.results.explanations import (
+from samefold.analysis.explaining import importance, peaks, shapley
+from samefold.analysis.explanations import (
     OTHERS,
     agreement,
     by_fold,
@@ -21,7 +19,9 @@ from samefold.results.explanations import (
     top_of,
     worsening,
 )
-from samefold.results.finished import Results
+from samefold.analysis.finished import Results
+from samefold.core.phrases import NOISE, capitalised, joined, significant
+from samefold.report.markup import Advice, shown
 
 NAMED, LISTED = 3, 10
 STABLE, UNSTABLE = 0.75, 0.5

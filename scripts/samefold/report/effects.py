@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from samefold.analysis.explaining import effects, levels, peaks
+from samefold.analysis.explanations import NOTABLE, changes, models_of, negligible, noise, outcome
+from samefold.analysis.finished import Results
 from samefold.core.phrases import capitalised, joined, places_for, told_apart, typeset, written
-from samefold.explaining import effects, levels, peaks
 from samefold.report.markup import Advice, between
-from samefold.results.explanations import NOTABLE, changes, models_of, negligible, noise, outcome
-from samefold.results.finished import Results
 
 SHAPES = {
     "rises": "rises",

@@ -6,8 +6,8 @@ from itertools import count
 
 import pandas as pd
 
-from samefold.figures.catalogue import figures_of
-from samefold.results.finished import Results
+from samefold.analysis.finished import Results
+from samefold.report.figures.catalogue import figures_of
 
 
 @dataclass(kw_only=True, eq=False)

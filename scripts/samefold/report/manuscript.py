@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from samefold.analysis.comparisons import UNDECIDED, relation
+from samefold.analysis.finished import Results
+from samefold.analysis.leaderboard import ALSO_SHOWN
 from samefold.core.phrases import capitalised, joined
-from samefold.metrics.panel import METRICS
 from samefold.report.exhibits import Printed
 from samefold.report.markup import p_shown, with_interval
 from samefold.report.questions import Question, asked, intervals
 from samefold.report.table_1 import table_1
 from samefold.report.two_classes import two_class_tables
-from samefold.results.comparisons import UNDECIDED, relation
-from samefold.results.finished import Results
-from samefold.results.leaderboard import ALSO_SHOWN
+from samefold.targets.metrics.panel import METRICS
 
 SPELLED_OUT = {
     "mcc": "MCC, Matthews correlation coefficient.",

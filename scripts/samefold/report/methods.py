@@ -6,7 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from samefold.analysis.finished import Results
 from samefold.core.phrases import duration, joined, span
+from samefold.core.settings import FILE_COLUMN, Block, Protocol
 from samefold.report.accepted import accepted
 from samefold.report.appendices import appendices
 from samefold.report.markup import Heading, Part, as_markdown
@@ -14,8 +16,6 @@ from samefold.report.methods_models import clipping, decisions, training
 from samefold.report.methods_rows import counts_once, exclusions
 from samefold.report.methods_spectra import preparation
 from samefold.report.methods_statistics import questions, statistics
-from samefold.results.finished import Results
-from samefold.settings import FILE_COLUMN, Block, Protocol
 
 
 def methods(results: Results) -> str:

@@ -7,14 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from samefold.contracts.schedule import schedule_of
+from samefold.analysis.finished import Results
 from samefold.core.phrases import capitalised, counted, duration, joined, span
-from samefold.fitting.record import model_of
+from samefold.folds.preprocessing.numeric import FAR
+from samefold.models.schedule import schedule_of
 from samefold.models.space import RANDOM_TRIALS
-from samefold.preprocessing.numeric import FAR
 from samefold.report.methods_statistics import for_each_target, primary_metrics
-from samefold.results.finished import Results
-from samefold.targets.numbers import MOST_OVERSHOOT
+from samefold.targets.regression import MOST_OVERSHOOT
+from samefold.training.fitting.record import model_of
 
 PRUNERS = {"median": "Median pruning", "halving": "Successive halving"}
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from samefold.analysis.finished import Results
+from samefold.analysis.flow import LEFT_OUT, MERGED, READ, TESTED
 from samefold.core.findings import LEAVES_ROWS_OUT
 from samefold.core.phrases import counted, joined
-from samefold.results.finished import Results
-from samefold.results.flow import LEFT_OUT, MERGED, READ, TESTED
 
 KEPT, AVERAGED = "selection.rows_left_out", "selection.replicates_averaged"
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from samefold.analysis.finished import Results
 from samefold.core.phrases import joined
+from samefold.core.settings import Preparation
 from samefold.data.binned import CAME
-from samefold.results.finished import Results
-from samefold.settings import Preparation
 
 SAID = ("reading.not_bins", "reading.absent_peaks", "reading.patients")
 """The findings that the Methods repeat."""

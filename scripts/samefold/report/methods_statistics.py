@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from samefold.analysis.finished import Results
+from samefold.analysis.scorer import LEAST_BLOCKS
 from samefold.core.phrases import joined
-from samefold.metrics.jackknife import FOR_DIFFERENCES, FOR_SCORES
 from samefold.report.questions import asked
 from samefold.report.two_classes import two_class_methods
-from samefold.results.finished import Results
-from samefold.results.scorer import LEAST_BLOCKS
+from samefold.targets.metrics.jackknife import FOR_DIFFERENCES, FOR_SCORES
 
 
 def statistics(results: Results) -> Iterator[str]:

@@ -11,13 +11,13 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup, escape
 
+from samefold.analysis.finished import Results
 from samefold.core.findings import GRAVE
 from samefold.report.exhibits import Exhibits
 from samefold.report.markup import Part, cells
 from samefold.report.methods_statistics import about_intervals, about_scores, about_tests
 from samefold.report.questions import answered, asked
 from samefold.report.two_classes import calibration, rates
-from samefold.results.finished import Results
 
 
 def page(results: Results, answers: dict[str, str], draft: list[Part], exhibits: Exhibits) -> str:

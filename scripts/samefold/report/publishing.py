@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
+from samefold.analysis.finished import Results
 from samefold.core.storage import write_json, write_text
 from samefold.report.answer import answer
 from samefold.report.draft import results_draft
@@ -16,7 +17,6 @@ from samefold.report.methods import methods_draft
 from samefold.report.page import page
 from samefold.report.spreadsheet import write_workbook
 from samefold.report.word import write_word
-from samefold.results.finished import Results
 
 
 def publish(results: Results) -> None:

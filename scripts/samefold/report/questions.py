@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from samefold.analysis.comparisons import BETTER, EQUIVALENT, WORSE, relation
+from samefold.analysis.finished import Results
+from samefold.analysis.subgroups import SMALL_GROUPS, SMALL_ROWS
 from samefold.core.phrases import capitalised, counted, joined
-from samefold.figures.catalogue import figures_of
 from samefold.report import drivers, effects
+from samefold.report.figures.catalogue import figures_of
 from samefold.report.markup import between, p_shown, shown
-from samefold.results.comparisons import BETTER, EQUIVALENT, WORSE, relation
-from samefold.results.finished import Results
-from samefold.results.subgroups import SMALL_GROUPS, SMALL_ROWS
 
 
 @dataclass(frozen=True)

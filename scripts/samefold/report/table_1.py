@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from samefold.analysis.characteristics import NUMBER, SPARSE
+from samefold.analysis.finished import Results
 from samefold.core.phrases import places_for, typeset, written
 from samefold.report.exhibits import Printed
 from samefold.report.markup import INDENT
-from samefold.results.characteristics import NUMBER, SPARSE
-from samefold.results.finished import Results
 
 MOST_PRINTED = 30
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
+from samefold.analysis.finished import Results
+from samefold.analysis.thresholds import COUNTS, DEFAULT, REQUIRED, YOUDEN
 from samefold.core.phrases import capitalised, counted, joined, span
-from samefold.metrics.panel import METRICS
 from samefold.report.exhibits import Printed
 from samefold.report.markup import with_interval
-from samefold.results.finished import Results
-from samefold.results.thresholds import COUNTS, DEFAULT, REQUIRED, YOUDEN
 from samefold.targets.labelling import RESISTANT
+from samefold.targets.metrics.panel import METRICS
 from samefold.targets.thresholds import positives_needed
 
 DIAGNOSTIC, ERRORS = (

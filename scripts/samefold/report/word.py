@@ -17,11 +17,11 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
+from samefold.analysis.finished import Results
 from samefold.core.storage import atomic
 from samefold.report.columns import ROOM, Piece, pieces
 from samefold.report.exhibits import Exhibit, Pictured, Printed
 from samefold.report.markup import Heading, Part
-from samefold.results.finished import Results
 
 FONT, TABLE_POINTS = "Times New Roman", 8.5
 TEXT_MM, TALLEST_MM = 170, 215

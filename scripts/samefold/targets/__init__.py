@@ -1,1 +1,1 @@
-"""What is predicted: each target's rows, and all that depends on its kind."""
+"""What is predicted: each target's rows, its metrics, and all that depends on its kind."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from samefold.metrics.panel import METRICS, Predictions
-from samefold.metrics.resampling import resampled_weights
-from samefold.settings import Deciding
+from samefold.core.settings import Deciding
 from samefold.targets.evidence import Evidence, conformal_limit
+from samefold.targets.metrics.panel import METRICS, Predictions
+from samefold.targets.metrics.resampling import resampled_weights
 from samefold.targets.thresholds import reaches, required_threshold, youden_threshold
 
 TEMPERATURES = np.geomspace(0.1, 10, 93)

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from samefold.metrics.panel import METRICS, Metric, Predictions, Trait
-from samefold.settings import Deciding, Target
+from samefold.core.settings import Deciding, Target
 from samefold.targets.evidence import Evidence
+from samefold.targets.metrics.panel import METRICS, Metric, Predictions, Trait
 
 if TYPE_CHECKING:  # planning a study does without pandas
     import pandas as pd

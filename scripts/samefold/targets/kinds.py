@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
-from samefold.targets.classes import Classes
+from samefold.targets.classification import Classes
 from samefold.targets.kind import TargetKind
-from samefold.targets.numbers import Numbers
+from samefold.targets.regression import Numbers
 
 KINDS: dict[str, type[TargetKind]] = {kind.key: kind for kind in (Classes, Numbers)}
 

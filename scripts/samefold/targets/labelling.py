@@ -12,9 +12,9 @@ from samefold.core.errors import SamefoldError, quoted
 from samefold.core.findings import Finding, config_line
 from samefold.core.names import folded
 from samefold.core.phrases import counted
+from samefold.core.settings import Target
 from samefold.data.labels import find_label, label_key, names_label, spellings
 from samefold.data.spellings import spelling_findings
-from samefold.settings import Target
 from samefold.targets.measuring import cut, cut_names, measurements
 from samefold.targets.merging import merge_findings, merged, require_labels
 from samefold.targets.mixed import settled

@@ -11,9 +11,9 @@ import numpy as np
 
 from samefold.core.errors import SamefoldError, quoted
 from samefold.core.findings import Finding, config_line, require_settled
+from samefold.core.settings import Target
 from samefold.data.form import MARGIN, Form, shifted
 from samefold.data.table import Table, indispensable
-from samefold.settings import Target
 
 _CENSORED = re.compile(r"([<>]=?|[≤≥])\s*(-?\d+(?:\.\d+)?|0,\d+)")
 

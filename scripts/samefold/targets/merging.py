@@ -8,8 +8,8 @@ import numpy as np
 from samefold.core.errors import SamefoldError
 from samefold.core.findings import Finding
 from samefold.core.phrases import counted, joined
+from samefold.core.settings import Label, Target
 from samefold.data.labels import find_label, names_label
-from samefold.settings import Label, Target
 
 
 def merged(cells: np.ndarray, merge: Mapping[str, Sequence[Label]], key: str) -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 from samefold.core.errors import SamefoldError, quoted
 from samefold.core.findings import Finding
 from samefold.core.phrases import counted
+from samefold.core.settings import Target
 from samefold.data.labels import names_label
-from samefold.settings import Target
 
 MOST_RESISTANT_FIRST = "RIS"
 _MIXED = re.compile(r"[A-Z]+ ?\(\d+\)(?:[,;] *[A-Z]+ ?\(\d+\))*")

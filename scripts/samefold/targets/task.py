@@ -9,9 +9,9 @@ import pandas as pd
 
 from samefold.core.errors import SamefoldError
 from samefold.core.findings import Finding
+from samefold.core.settings import FILE_COLUMN, Group, Selection, Target
 from samefold.data.groups import read_groups
 from samefold.data.table import Table
-from samefold.settings import FILE_COLUMN, Group, Selection, Target
 from samefold.targets.isolates import one_per_isolate
 from samefold.targets.kind import TargetKind
 from samefold.targets.kinds import KINDS, kind_of

@@ -1,1 +1,1 @@
-"""The one training loop and its pieces."""
+"""The one training loop, the fitting of any model on a fold, and the search for its settings."""

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from samefold.contracts.network import as_network
 from samefold.core.errors import DivergedError, SamefoldError
+from samefold.models.network import as_network
 
 MAX_ROWS = 4096
 MAX_VALUES = 2**24

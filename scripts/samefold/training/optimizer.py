@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.rmsprop import rmsprop
 
-from samefold.contracts.network import as_network
+from samefold.models.network import as_network
 from samefold.training.recipe import Recipe
 
 EPSILON = 1e-8

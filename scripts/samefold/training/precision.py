@@ -4,7 +4,7 @@ import warnings
 
 import torch
 
-from samefold.contracts.network import Network
+from samefold.models.network import Network
 from samefold.training.recipe import Recipe
 
 LEAST_PRODUCT = 2**23

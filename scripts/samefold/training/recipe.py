@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
-from samefold.contracts.schedule import SCHEDULES
 from samefold.core.errors import SamefoldError, suggestion
-from samefold.metrics.panel import METRICS
+from samefold.models.schedule import SCHEDULES
+from samefold.targets.metrics.panel import METRICS
 
 OPTIMIZERS = ("Adam", "AdamW", "RMSprop", "SGD")
 

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from samefold.contracts.network import as_network
 from samefold.core.errors import SamefoldError
-from samefold.metrics.panel import validation_score
+from samefold.models.network import as_network
+from samefold.targets.metrics.panel import validation_score
 from samefold.training.averaging import Average
 from samefold.training.batches import Batches, Scale
 from samefold.training.inference import logits_of

@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.func import functional_call
 from torch.nn import functional as F
 
-from samefold.contracts.network import GENERATORS
+from samefold.models.network import GENERATORS
 from samefold.training.replay import Replay
 from samefold.training.run import Run
 

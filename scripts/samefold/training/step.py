@@ -7,8 +7,8 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from samefold.contracts.network import as_network
-from samefold.contracts.schedule import SCHEDULES
+from samefold.models.network import as_network
+from samefold.models.schedule import SCHEDULES
 from samefold.training.host import without_onednn
 from samefold.training.loss import Criterion
 from samefold.training.optimizer import FlatOptimizer

@@ -4,8 +4,8 @@ import math
 
 from torch import nn
 
-from samefold.contracts.schedule import SCHEDULES
-from samefold.metrics.panel import METRICS
+from samefold.models.schedule import SCHEDULES
+from samefold.targets.metrics.panel import METRICS
 from samefold.training.recipe import Recipe
 
 LEAST_DROP = 1e-6

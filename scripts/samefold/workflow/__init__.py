@@ -1,1 +1,1 @@
-"""What the rules need: the plan, what to rerun, resources and the job runner."""
+"""The config, what the rules need, and the `samefold` command."""

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from samefold.core.errors import SamefoldError
+from samefold.core.settings import Reading
 from samefold.data.table import Table
-from samefold.reading.tables.alike import load_external
-from samefold.reading.tables.joined import load_joined
-from samefold.reading.tables.keep import with_kept_rows
-from samefold.reading.tables.table_file import load_table
-from samefold.settings import Reading
+from samefold.data.tables.alike import load_external
+from samefold.data.tables.joined import load_joined
+from samefold.data.tables.keep import with_kept_rows
+from samefold.data.tables.table_file import load_table
 
 
 def read_rows(

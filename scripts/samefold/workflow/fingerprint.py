@@ -55,7 +55,9 @@ def _read(path: Path) -> tuple[str, list[str]]:
     tree = ast.parse(path.read_bytes(), path)
     imported: list[str] = []
     nodes: list[Any] = [tree]
-    if path == _path("samefold.settings"):  # a job's recipe has the values of those that it uses
+    if path == _path(
+        "samefold.core.settings"
+    ):  # a job's recipe has the values of those that it uses
         nodes = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
 
     def meaning(node: Any) -> Any:

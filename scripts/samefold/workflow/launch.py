@@ -11,20 +11,20 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
-from samefold.config.config_file import as_written
-from samefold.config.study import load_study
 from samefold.core.errors import SamefoldError, listed
 from samefold.core.folder import Folder
 from samefold.core.location import WORKFLOW
 from samefold.core.storage import read_json, write_json
 from samefold.workflow import preload
+from samefold.workflow.config.config_file import as_written
+from samefold.workflow.config.study import load_study
 from samefold.workflow.device import SLOTS_VARIABLE, settle_device, visible_gpus
 from samefold.workflow.job import Job
+from samefold.workflow.job_settings import Place
 from samefold.workflow.liveness import claim
 from samefold.workflow.other_study import config_of_folder, remember
 from samefold.workflow.ownership import guarded, kept_files, latest, left_alone, moved, original
 from samefold.workflow.plan import Plan
-from samefold.workflow.recipes import Place
 from samefold.workflow.reruns import Command, guard_outputs, rerun_by_identity, shorten_errors
 from samefold.workflow.resources import Needs, Site
 

@@ -9,18 +9,18 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from samefold.config.study import Study
 from samefold.core.errors import SamefoldError, suggestion
 from samefold.core.folder import Folder
+from samefold.core.settings import Ablations, Explain, LearningCurve, Protocol, Spectra, Variant
 from samefold.core.storage import checksum
-from samefold.figures.catalogue import figures_of
-from samefold.fitting.member import FAMILIES
+from samefold.data.download import require_checksum
 from samefold.models.checkpoints import weights_file
 from samefold.models.registry import require_installed
 from samefold.models.spec import ENSEMBLE
-from samefold.reading.download import require_checksum
-from samefold.settings import Ablations, Explain, LearningCurve, Protocol, Spectra, Variant
+from samefold.report.figures.catalogue import figures_of
 from samefold.targets.kinds import KINDS
+from samefold.training.fitting.member import FAMILIES
+from samefold.workflow.config.study import Study
 from samefold.workflow.data_files import several_files
 from samefold.workflow.fingerprint import fingerprint, foreign_fingerprint
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from samefold.core.storage import checksum, read_json, write_json
+from samefold.data.spectra.locator import Locator, spectrum_files
+from samefold.data.spectra.spectrum_file import BRUKER_FILES
 from samefold.data.table import Table
-from samefold.reading.spectra.locator import Locator, spectrum_files
-from samefold.reading.spectra.spectrum_file import BRUKER_FILES
 from samefold.workflow.identity import digest
 
 CACHE = Path(".snakemake/samefold")

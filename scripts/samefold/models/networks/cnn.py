@@ -10,7 +10,7 @@ from typing import Any
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from samefold.contracts.network import Network
+from samefold.models.network import Network
 from samefold.models.networks.layers import stage
 from samefold.models.spec import (
     ACTIVATION,

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Generator, Tensor, nn
 
-from samefold.contracts.network import GENERATORS
+from samefold.models.network import GENERATORS
 
 _BITS = np.random.SFC64(0)
 _WORDS = {torch.float32: np.int32, torch.bfloat16: np.int16}

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from samefold.contracts.network import Network
+from samefold.models.network import Network
 from samefold.models.networks.dropout import Dropout
 from samefold.models.spec import NETWORK_DEFAULTS, NETWORK_SPACE, NETWORK_STARTS, Model, Size
 

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from samefold.contracts.network import Network, ParameterGroup
+from samefold.models.network import Network, ParameterGroup
 from samefold.models.networks.dropout import Dropout
 from samefold.models.networks.layers import activation_layer, products
 from samefold.models.networks.scalers import scaler

@@ -10,7 +10,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from samefold.contracts.network import Network
+from samefold.models.network import Network
 from samefold.models.networks.layers import Linear, stage
 from samefold.models.spec import (
     ACTIVATION,

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
-from samefold.contracts.network import Network
 from samefold.core.errors import SamefoldError
+from samefold.models.network import Network
 from samefold.models.networks.dropout import Dropout
 from samefold.models.spec import SPECTRAL_RECIPE, SPECTRAL_SPACE, Choice, Model, Range, Size
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from samefold.contracts.network import Network
 from samefold.core.errors import SamefoldError
+from samefold.models.network import Network
 from samefold.models.networks.dropout import Dropout
 from samefold.models.spec import SPECTRAL_RECIPE, SPECTRAL_SPACE, Model, Range, Size
 

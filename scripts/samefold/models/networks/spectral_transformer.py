@@ -13,8 +13,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from samefold.contracts.network import Network
 from samefold.core.errors import SamefoldError
+from samefold.models.network import Network
 from samefold.models.networks.dropout import Dropout
 from samefold.models.spec import SPECTRAL_RECIPE, SPECTRAL_SPACE, Choice, Model, Range, Size
 

@@ -15,7 +15,7 @@ import torch
 from rtdl_num_embeddings import PiecewiseLinearEmbeddings
 from torch import Tensor, nn
 
-from samefold.contracts.network import Network
+from samefold.models.network import Network
 from samefold.models.networks.dropout import Dropout
 from samefold.models.networks.scalers import scaler
 from samefold.models.spec import CLASS_WEIGHT, Choice, Model, Range, Size

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from samefold.contracts.network import Network
+from samefold.models.network import Network
 from samefold.models.networks.layers import Linear, stage
 from samefold.models.spec import (
     ACTIVATION,

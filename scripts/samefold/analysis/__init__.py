@@ -1,0 +1,1 @@
+"""From predictions to tidy tables and the study's record. Every verdict is decided here."""

@@ -1,0 +1,178 @@
+"""A protocol's test rows, each with the model that did not see it.
+
+Every explanation asks the one question that `HeldOut.outputs` answers: what would the model say
+of these rows, if some of their cells were those of other rows?
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from samefold.core.names import find_columns
+from samefold.core.seeds import derive_seed
+from samefold.data.table import Table
+from samefold.folds.preprocessing.categorical import CategoricalColumn
+from samefold.folds.preprocessing.preprocessor import Preprocessor
+from samefold.folds.splits import Splits
+from samefold.targets.kind import TargetKind
+from samefold.targets.task import Task
+from samefold.training.fitting.fitted import Predictor
+
+CELLS_PER_BATCH = 2**22
+"""A call to a model is slow to start, so swaps are predicted together, in bounded memory."""
+
+
+class Swap(NamedTuple):
+    """Rows that take one part of their cells, some columns or bins, from their donors."""
+
+    rows: np.ndarray
+    donors: np.ndarray
+    part: np.ndarray
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeldOut:
+    """Rows are numbered by their place in `inputs`."""
+
+    kind: TargetKind
+    inputs: Any
+    """A frame that starts with the `columns`, or a matrix of spectra."""
+    y: np.ndarray
+    groups: np.ndarray
+    in_table: np.ndarray
+    """Each row's number in its table."""
+    folds: dict[int, np.ndarray]
+    """The rows that each fold tests."""
+    model_of: Callable[[int], Predictor]
+    """Opens a fold's model. They can be large, so only one is kept at a time."""
+    training_per_test: float
+    """A fold has this many training rows for each test row."""
+    seed: int
+    columns: list[str] = field(default_factory=list)
+    """Those that some fold's model uses; none for spectra."""
+    categorical: frozenset[str] = frozenset()
+    mz: np.ndarray | None = None
+
+    @property
+    def rows(self) -> np.ndarray:
+        """Once each, though repeats test a row again."""
+        return np.unique(np.concatenate(list(self.folds.values())))
+
+    @property
+    def classes(self) -> Sequence[str | None]:
+        """What a table calls each of a model's outputs."""
+        return self.kind.classes or [None]
+
+    def rng(self, *purpose: str | int) -> np.random.Generator:
+        return np.random.default_rng(derive_seed(self.seed, *purpose))
+
+    def each(self) -> Iterator[tuple[int, np.ndarray, Predictor]]:
+        return ((fold, rows, self.model_of(fold)) for fold, rows in self.folds.items())
+
+    def at_most(self, count: int) -> Self:
+        """With a random sample of the test rows, each from one of the folds that test it."""
+        folds = np.repeat(list(self.folds), [len(rows) for rows in self.folds.values()])
+        if len(folds) <= count:
+            return self
+        rows = np.concatenate(list(self.folds.values()))
+        order = self.rng("sample").permutation(len(rows))
+        kept = np.sort(order[~pd.Series(rows[order]).duplicated().to_numpy()][:count])
+        return replace(
+            self, folds={int(n): rows[kept][folds[kept] == n] for n in np.unique(folds[kept])}
+        )
+
+    def shuffled(self, fold: int, times: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """A fold's rows, `times` over, and random donors.
+
+        These come from all folds, since within the few groups of one a column may never vary.
+        """
+        own, every, rng = self.folds[fold], self.rows, self.rng("shuffle", fold)
+        donors = [rng.choice(every, len(own), replace=False) for _ in range(times)]
+        return np.tile(own, times), np.concatenate(donors)
+
+    def outputs(self, model: Predictor, swaps: Iterable[Swap]) -> Iterator[np.ndarray]:
+        """For each swap, (its rows, outputs)."""
+        batch, cells = [], 0
+        for swap in swaps:
+            batch.append(swap)
+            if (cells := cells + len(swap.rows) * self.inputs.shape[1]) >= CELLS_PER_BATCH:
+                yield from self._predicted(model, batch)
+                batch, cells = [], 0
+        yield from self._predicted(model, batch)
+
+    def _predicted(self, model: Predictor, swaps: Sequence[Swap]) -> list[np.ndarray]:
+        if not any(len(swap.rows) for swap in swaps):
+            return [np.zeros((0, self.kind.width)) for _ in swaps]
+        ends = np.cumsum([len(swap.rows) for swap in swaps])[:-1]
+        rows = np.concatenate([swap.rows for swap in swaps])
+        if not self.columns:
+            spectra = self.inputs[rows]
+            for own, swap in zip(np.split(spectra, ends), swaps, strict=True):
+                own[:, swap.part] = self.inputs[np.ix_(swap.donors, swap.part)]
+            return np.split(model.outputs(spectra), ends)
+        sources = np.tile(rows, (self.inputs.shape[1], 1))
+        for own, swap in zip(np.split(sources, ends, axis=1), swaps, strict=True):
+            own[swap.part] = swap.donors
+        cells = zip(self.inputs.items(), sources, strict=True)
+        frame = pd.DataFrame({name: own.array.take(source) for (name, own), source in cells})
+        # Where columns are mostly one value, most swaps change nothing.
+        _, first, same = np.unique(
+            pd.util.hash_pandas_object(frame, index=False), return_index=True, return_inverse=True
+        )
+        return np.split(model.outputs(frame.iloc[first])[same], ends)
+
+
+def unchanged(rows: np.ndarray) -> Swap:
+    return Swap(rows, rows, np.zeros(0, dtype=int))
+
+
+def shift(outputs: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """How far each row's prediction moved: the number, or the probability that moved most."""
+    return np.abs(outputs - before).max(axis=-1)
+
+
+def held_out(
+    tested: Table, task: Task, splits: Splits, model_of: Callable[[int], Predictor], seed: int
+) -> HeldOut:
+    labels = splits.labels_of("test", task)
+    rows = np.unique(np.concatenate([fold.test for fold in splits.folds]))
+    groups = labels.group_codes()[rows]
+    if labels.groups is None and splits.sites is not None:
+        groups = pd.factorize(splits.sites[rows])[0]
+    if len(np.unique(groups)) == 1:  # one group's rows can only be left out one by one
+        groups = rows
+    own = HeldOut(
+        kind=task.kind,
+        inputs=tested.inputs(rows),
+        y=labels.y[rows],
+        groups=np.unique(groups, return_inverse=True)[1],
+        in_table=rows,
+        folds={fold.number: np.searchsorted(rows, fold.test) for fold in splits.folds},
+        model_of=model_of,
+        training_per_test=sum(len(fold.train) for fold in splits.folds)
+        / sum(len(fold.test) for fold in splits.folds),
+        seed=derive_seed(seed, "explain", splits.target, splits.protocol),
+    )
+    if tested.spectra is not None:
+        return replace(own, mz=tested.spectra.mz)
+    return _with_columns(own, task.features, tested.source)
+
+
+def _with_columns(own: HeldOut, features: Sequence[str], source: str) -> HeldOut:
+    """Without the columns that no model needs, and with the others named as in training."""
+    used, categorical, filled_by = set(), set(), set()
+    for _, _, model in own.each():
+        used.update(model.columns)
+        fitted = (pre for pre in model.preprocessors if isinstance(pre, Preprocessor))
+        for column in (column for pre in fitted for column in pre.columns):
+            if isinstance(column, CategoricalColumn):
+                categorical.add(column.name)
+            elif column.filling.by:
+                filled_by.add(column.filling.by)
+    columns = [name for name in features if name in used]
+    headers = find_columns([*columns, *sorted(filled_by - used)], list(own.inputs), source)
+    inputs = own.inputs[list(headers.values())].set_axis(list(headers), axis=1)
+    return replace(own, inputs=inputs, columns=columns, categorical=frozenset(categorical))

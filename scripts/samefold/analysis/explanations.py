@@ -1,0 +1,149 @@
+"""The tables of what drives a model, summed up alike for the figures and the report."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from samefold.analysis.finished import Results
+from samefold.core.phrases import joined
+
+TOP = 5
+"""Stability is the number of folds in which a column is among this many."""
+NOTABLE = 0.15
+"""An effect or a peak under this share of the largest is not put into words."""
+ROUNDING = 1e-6
+"""Of the outputs' range. A network's predictions differ by less from one batch to another."""
+OTHERS = "All other columns"
+
+
+def models_of(results: Results, rows: pd.DataFrame) -> list[str]:
+    return [model for model in results.models if model in set(rows["model"])]
+
+
+def subjects(results: Results, rows: pd.DataFrame) -> list[str]:
+    """The models to speak of: those that were explained, or else the best of those measured."""
+    target, protocol = rows.iloc[0][["target", "protocol"]]
+    explained = (results.config.get("explain") or {}).get("models", [])
+    measured, scores = models_of(results, rows), results.scores(target)
+    own = scores[scores["protocol"] == protocol].set_index("model")["value"][measured]
+    best = (results.metric_of(target).sign * own).fillna(-np.inf).idxmax()
+    return [model for model in explained if model in measured] or [best]
+
+
+def unproven(results: Results, rows: pd.DataFrame) -> list[str]:
+    """The models of these rows that were not shown to beat chance. Version 1 did not test that."""
+    if results.bootstrapped or rows.empty:
+        return []
+    own = results.table("chance").merge(rows[["target", "protocol", "model"]].drop_duplicates())
+    return models_of(results, own[~(own["p_adjusted"] < 1 - results.statistics.confidence)])
+
+
+def negligible(results: Results, target: str) -> float:
+    """A change of a prediction that is no more than this may be rounding."""
+    return ROUNDING * np.ptp(results.provenance["targets"][target].get("quantiles", [0, 1]))
+
+
+def by_fold(rows: pd.DataFrame) -> pd.DataFrame:
+    """One model's importance, the greatest first, with a column for each fold that has a score.
+
+    Columns that were shuffled together make one row.
+    """
+    sets = rows.reindex(columns=["together"])["together"]  # older studies have none
+    names = rows["feature"].groupby(sets).transform(lambda own: _set_name(own.unique()))
+    table = rows.assign(name=names.reindex(rows.index).astype(object).fillna(rows["feature"]))
+    table = table.groupby(["name", "fold"], sort=False)["importance"].first().unstack(sort=False)
+    table = table.dropna(axis=1, how="all").fillna(0)
+    return table.iloc[np.argsort(-table.mean(axis=1).to_numpy(), kind="stable")]
+
+
+def _set_name(columns: np.ndarray) -> str:
+    more = [f"{len(columns) - 2} more"] if len(columns) > 3 else columns[2:]
+    return " + ".join([*columns[:2], *more])
+
+
+def ranking(folds: pd.DataFrame) -> pd.DataFrame:
+    """From `by_fold`. A tie takes its worst rank, so that columns of no use never lead."""
+    ranks = folds.rank(ascending=False, method="max")
+    return pd.DataFrame(
+        {
+            "importance": folds.mean(axis=1),
+            "least": folds.min(axis=1),
+            "greatest": folds.max(axis=1),
+            "leading": ((ranks <= top_of(folds)) & (folds > 0)).sum(axis=1),
+        }
+    )
+
+
+def top_of(folds: pd.DataFrame) -> int:
+    return max(1, min(TOP, len(folds) // 2))
+
+
+def agreement(folds: pd.DataFrame) -> float:
+    """The mean of Spearman's correlation between two folds' rankings. NaN if there are not two."""
+    pairs = folds.corr("spearman").to_numpy()[np.triu_indices(folds.shape[1], 1)]
+    return pd.Series(pairs, dtype=float).mean()
+
+
+def notable_peaks(rows: pd.DataFrame) -> pd.DataFrame:
+    """Of one model."""
+    return rows[rows["shift"] >= NOTABLE * rows["shift"].max()]
+
+
+def changes(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows of directions.csv for the same target and protocol: clear ones first, by size.
+
+    Of two classes, the positive one says it all.
+    """
+    target, protocol = rows.iloc[0][["target", "protocol"]]
+    own, kind = results.table("directions", target), results.kind(target)
+    own = own[own["protocol"] == protocol]
+    if kind.positive is not None:
+        own = own[own["class"] == kind.classes[kind.positive]]
+    clear = (own["ci_low"] > 0) | (own["ci_high"] < 0)
+    own = own.assign(gap=own["shape"] == "gap", size=own["change"].abs(), clear=clear)
+    return own.sort_values(["clear", "size"], ascending=False, kind="stable")
+
+
+def of_main_class(results: Results, effects: pd.DataFrame) -> pd.DataFrame:
+    """Each feature's rows of the class that the report names for it."""
+    if effects.empty:
+        return effects
+    own = changes(results, effects)
+    own = own[~own["gap"] & own["model"].isin(effects["model"])]
+    return effects.merge(own.drop_duplicates("feature")[["feature", "class"]])
+
+
+def outcome(results: Results, target: str, label: object) -> str:
+    """What a model's output is, in words."""
+    if pd.isna(label):
+        return f"predicted {results.provenance['targets'][target]['column']}"
+    return f"probability of {class_named(str(label))}"
+
+
+def class_named(label: str) -> str:
+    """A bare number or letter would not read as a class."""
+    return label if label[:1].isalpha() and len(label) > 3 else f"class {label}"
+
+
+def worsening(results: Results, target: str) -> str:
+    """What an importance is: an error grows where any other score falls."""
+    metric = results.metric_of(target)
+    return f"{'rise' if metric.lower_is_better else 'fall'} in {metric.label}"
+
+
+def noise(results: Results, rows: pd.DataFrame) -> Iterator[str]:
+    """A sentence, if any model of these rows was not shown to beat chance."""
+    if models := unproven(results, rows):
+        was, it = ("was", "it") if len(models) == 1 else ("were", "them")
+        target, protocol = rows.iloc[0][["target", "protocol"]]
+        yield (
+            f"Under {protocol}, {joined(map(results.label, models))} {was} not shown to predict "
+            f"better than chance by {results.metric_of(target).label}, so what drives {it} may be "
+            "noise."
+        )
+
+
+def warning(results: Results, rows: pd.DataFrame) -> str:
+    """How every caption of these tables ends."""
+    return " ".join(["This describes the model, and not causes.", *noise(results, rows)])

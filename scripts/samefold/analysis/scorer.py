@@ -1,0 +1,127 @@
+"""From one target's test predictions to scores and differences, each with its uncertainty.
+
+Every table of scores is made through this, so that they all agree.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from samefold.analysis.grouping import clusters, with_groups
+from samefold.core.csv_files import read_csv
+from samefold.core.seeds import derive_seed
+from samefold.core.settings import Scoring, Statistics
+from samefold.core.storage import read_cache
+from samefold.targets.kind import TargetKind
+from samefold.targets.metrics.jackknife import (
+    FOR_DIFFERENCES,
+    FOR_SCORES,
+    Estimate,
+    Jackknife,
+    Tested,
+)
+from samefold.targets.metrics.panel import METRICS, Metric
+
+FEW_GROUPS = 10
+LEAST_BLOCKS = 100
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Its methods take one model's rows of one protocol, as `with_groups` gives them."""
+
+    kind: TargetKind
+    metric: Metric
+    """The target's primary one."""
+    statistics: Statistics
+    seed: int
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        """The same for every model."""
+        return np.random.default_rng(derive_seed(self.seed, purpose, self.kind.name))
+
+    def value(self, rows: pd.DataFrame) -> float:
+        return self.kind.score(rows, self.metric.name)
+
+    def tested(self, rows: pd.DataFrame, most: int | None = None) -> Tested:
+        """Beyond `most` groups, they are dealt into that many blocks, which then act as groups."""
+        groups, most = clusters(rows), most or max(self.statistics.draws, LEAST_BLOCKS)
+        if (count := groups.max() + 1) > most:
+            groups = self.rng("blocks").permutation(count)[groups] % most
+        repeats = rows.groupby("repeat").indices.values()
+        return Tested(
+            [self.kind.predictions(rows.iloc[own]) for own in repeats],
+            [groups[own] for own in repeats],
+        )
+
+    def scores(self, rows: pd.DataFrame, metrics: Sequence[Metric]) -> Iterator[dict[str, Any]]:
+        """Each metric's value and interval, and a note on why one is missing or weak."""
+        groups, pooled = count_groups(rows), self.kind.predictions(rows)
+        for metric, own in zip(metrics, self.tested(rows).jackknives(metrics), strict=True):
+            estimate = own.estimate(FOR_SCORES)
+            if abs(np.clip(estimate.value, *metric.bounds) - estimate.value) > 1e-9:
+                raise ValueError(f"{metric.name} is {estimate.value}, outside its `bounds`.")
+            ends = np.clip(estimate.interval(self.statistics.confidence), *metric.bounds)
+            if metric.among and pooled.positive is not None and np.isfinite(estimate.error):
+                sizes = np.bincount(clusters(rows), metric.among(pooled)) / rows["repeat"].nunique()
+                ends = np.array(estimate.share_interval(sizes, self.statistics.confidence))
+            if np.isnan(estimate.value):
+                note = metric.undefined or self.kind.why_undefined(rows)
+            elif not self.statistics.draws:
+                ends, note = np.full(2, np.nan), "No interval: statistics.draws is 0."
+            elif groups == 1:
+                note = "No interval: the test rows are one group."
+            elif np.isnan(estimate.error):
+                note = "No interval: without one of the groups, the metric is undefined."
+            else:
+                note = few_groups(groups)
+            score = {"metric": metric.name, "value": estimate.value}
+            yield score | {"ci_low": ends[0], "ci_high": ends[1], "note": note, "groups": groups}
+
+    def score(self, rows: pd.DataFrame) -> dict[str, Any]:
+        return next(self.scores(rows, [self.metric]))
+
+    def jackknife(self, rows: pd.DataFrame) -> Jackknife:
+        return self.tested(rows).jackknives([self.metric])[0]
+
+    def difference(self, rows: pd.DataFrame, others: pd.DataFrame) -> Estimate:
+        """Of the pooled scores of two models on the same test rows."""
+        own, other = (self.jackknife(divisible(part)) for part in (rows, others))
+        return (own - other).estimate(FOR_DIFFERENCES)
+
+
+def count_groups(rows: pd.DataFrame) -> int:
+    return int(clusters(rows).max()) + 1
+
+
+def divisible(rows: pd.DataFrame) -> pd.DataFrame:
+    """Test rows that are all one group can only be left out one by one."""
+    return rows if count_groups(rows) > 1 else rows.assign(group=np.nan)
+
+
+def few_groups(groups: int) -> str:
+    return f"With only {groups} groups, the interval is rough." if 1 < groups < FEW_GROUPS else ""
+
+
+def per_target(
+    predictions: Sequence[Path], tasks: Sequence[Path], splits: Sequence[Path], scoring: Scoring
+) -> Iterator[tuple[pd.DataFrame, Scorer]]:
+    """Each target's rows and scorer. `predictions` runs through the targets once per `splits`."""
+    roles = pd.concat(map(read_csv, splits), ignore_index=True)
+    for number, kind in enumerate(read_cache(task).kind for task in tasks):
+        rows = pd.concat(map(read_csv, predictions[number :: len(tasks)]))
+        metric = METRICS[scoring.metrics[kind.name]]
+        scorer = Scorer(kind, metric, scoring.statistics, scoring.seed)
+        yield with_groups(rows, roles, kind.name), scorer
+
+
+def stacked(
+    make: Callable[..., pd.DataFrame], targets: Iterable[tuple[pd.DataFrame, Scorer]], *more: Any
+) -> pd.DataFrame:
+    """What `make` gives for each target's rows and scorer, under a first column `target`."""
+    parts = {scorer.kind.name: make(rows, scorer, *more) for rows, scorer in targets}
+    return pd.concat(parts, names=["target"]).reset_index("target").reset_index(drop=True)

@@ -1,0 +1,62 @@
+"""Preprocessing one outer fold."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from samefold.core.errors import SamefoldError
+from samefold.core.settings import Block
+from samefold.data.table import Table
+from samefold.folds.preprocessing.alignment import AligningScaler
+from samefold.folds.preprocessing.blocks import plan_columns, without
+from samefold.folds.preprocessing.matrices import DeferredMatrices, FoldData, Matrices, Transformer
+from samefold.folds.preprocessing.selection import Relevance, fit_selected
+from samefold.folds.preprocessing.spectrum_scaler import SpectrumScaler
+from samefold.folds.splits import Inner, Splits
+from samefold.targets.task import Task
+
+MOST_BYTES = 400_000_000
+"""Beyond this, a fold's spectra are stored once, and not once for each of its splits."""
+
+
+def preprocess_fold(
+    table: Table, task: Task, splits: Splits, number: int, rules: Sequence[Block]
+) -> tuple[FoldData, list[Transformer]]:
+    """The matrices, and a preprocessor for each inner split and then for all training rows."""
+    fold = splits.fold(number)
+    fit = _fitter(table, task, splits, rules)
+    every = [*fold.inner, Inner(fold.train, fold.train[:0])]
+    preprocessors = [
+        fit(table.inputs(split.train), partial(task.kind.relevance, y=task.y[split.train]))
+        for split in every
+    ]
+    matrices: list[Matrices] = []
+    rows = table.inputs(fold.train)
+    for split, fitted in zip(every, preprocessors, strict=True):
+        parts = split.train, split.validation
+        if isinstance(rows, np.ndarray) and len(every) * rows.nbytes > MOST_BYTES:
+            places = [pd.Index(fold.train).get_indexer(pd.Index(own)) for own in parts]
+            matrices.append(DeferredMatrices(rows, task.y[fold.train], places, fitted))
+        else:
+            X, X_val = (fitted.transform(table.inputs(own)) for own in parts)
+            matrices.append(Matrices(X, task.y[split.train], X_val, task.y[split.validation]))
+    data = FoldData(kind=task.kind, inner=matrices[:-1], whole=matrices[-1])
+    return data, preprocessors
+
+
+def _fitter(
+    table: Table, task: Task, splits: Splits, rules: Sequence[Block]
+) -> Callable[[Any, Relevance], Transformer]:
+    if (spectra := table.spectra) is not None:
+        scaler = AligningScaler if spectra.preparation.align else SpectrumScaler
+        return partial(scaler.fit, spectra)
+    plans = without(plan_columns(table, task.features, rules), splits.hidden)
+    plans = [plan for plan in plans if plan.name != splits.split_by]
+    if not plans:
+        raise SamefoldError(
+            f"protocols.{splits.protocol}: {splits.split_by!r} is held out; no feature is left."
+        )
+    return partial(fit_selected, plans)

@@ -1,1 +1,0 @@
-"""From users' files to a table. Every guess goes on record."""

@@ -1,0 +1,168 @@
+"""Accumulated local effects: a panel for each leading column or peak."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from samefold.analysis.explanations import class_named, models_of, of_main_class, outcome, warning
+from samefold.analysis.finished import Results
+from samefold.core.phrases import capitalised, joined
+from samefold.core.settings import Style
+from samefold.report.figures.layout import Drawing, canvas, handles_of, label_ticks, panels
+from samefold.report.figures.style import GUIDE, Look, Looks, looks_of, model_looks
+from samefold.report.figures.text import TickLabels, all_fitted, line_mm, text_mm
+
+MOST_PANELS, MOST_CLASSES = 12, 5
+SKEWED = 0.12
+"""The axis is logarithmic if half of the levels lie in the first part of their range, this long."""
+LEAST_SCALE = 0.3
+STRIP = 0.14
+"""The share of a panel's height that shows where the rows are."""
+
+
+def effects(results: Results, target: str) -> Drawing:
+    data, kind, style = results.leading("effects", target), results.kind(target), results.style
+    if data.empty:
+        figure = canvas(style, 15, results.title(target))
+        figure.text(0.5, 0.5, "No column varies among the test rows.", ha="center")
+        return Drawing(figure, data, f"There are no effects to show for {target}.")
+    models = models_of(results, data)
+    places = data.groupby("model")["feature"].transform(lambda own: pd.factorize(own)[0])
+    features = places.groupby(data["feature"], sort=False).min().nsmallest(MOST_PANELS).index
+    by_class = len(models) == 1 and 2 < len(kind.classes) <= MOST_CLASSES
+    if by_class:
+        line, looks = "class", looks_of(kind.classes)
+        handles = handles_of(looks, label=lambda own: capitalised(outcome(results, target, own)))
+    else:
+        data = of_main_class(results, data)
+        line, looks = "model", {m: own for m, own in model_looks(results).items() if m in models}
+        handles = handles_of(looks, label=results.label)
+        if len(models) == 1:
+            looks, handles = {m: replace(own, dashes=()) for m, own in looks.items()}, []
+    data = data[data["feature"].isin(features)]
+    one_outcome = data["class"].nunique() <= 1
+    what = (
+        outcome(results, target, data["class"].iloc[0]) if one_outcome else "probability of a class"
+    )
+    classes = data.groupby("feature")["class"].first()
+    titles = [f if by_class or one_outcome else f"{f}, {class_named(classes[f])}" for f in features]
+    unit = "Intensity" if results.config["spectra"] else ""
+    side = "Change in probability" if not one_outcome else f"Change in {what}"
+    figure, grid = panels(style, results.title(target), titles, (52, 44), (unit, side), handles)
+    across = sum(axes.get_position().y0 == grid[0].get_position().y0 for axes in grid)
+    width_mm = style.width_mm / across - 6 * line_mm(style)
+    for number, (axes, feature) in enumerate(zip(grid, features, strict=True)):
+        _panel(axes, data[data["feature"] == feature], line, looks, style, width_mm)
+        beside = features[number - number % across :][:across]
+        _scale(axes, data[data["feature"].isin(beside)], data["effect"].abs().max())
+    common = " Only the commonest categories are shown."
+    common *= bool(data.loc[data["kind"] == "category", "other_rows"].any())
+    absent = data.groupby("feature")["model"].nunique().min() < len(models)
+    common += " A model appears only for its own leading columns." * bool(absent)
+    if not results.has_folds(target, data["protocol"].iloc[0]):
+        common += " With one test set, the bands leave out how much training varies."
+    caption = (
+        f"Accumulated local effects of {joined(map(results.label, models))} on {target}, from the "
+        f"test rows under {data['protocol'].iloc[0]}: how the {what} changes with one "
+        f"{'peak' if unit else 'column'} while the others stay as they are. Zero is the mean over "
+        f"rows. Bands are {results.level} intervals, cut off where they leave the scale, which the "
+        "panels of a row share. Grey bars count the test rows nearest to each level."
+        f"{common} {warning(results, data)}"
+    )
+    return Drawing(figure, data, caption)
+
+
+def _scale(axes: Axes, rows: pd.DataFrame, largest: float) -> None:
+    """Wide bands do not flatten the curves, and slight effects are not blown up to look large."""
+    least = LEAST_SCALE * largest or 1
+    reach = rows["effect"].abs().max()
+    low = min(-least, max(rows["effect"].min() - reach / 2, rows["ci_low"].min()))
+    high = max(least, min(rows["effect"].max() + reach / 2, rows["ci_high"].max()))
+    axes.set_ylim(low - (STRIP + 0.06) * (high - low), high + 0.04 * (high - low))
+    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+
+
+def _panel(
+    axes: Axes, rows: pd.DataFrame, line: str, looks: Looks, style: Style, width_mm: float
+) -> None:
+    levels, kind = rows.drop_duplicates("level").set_index("level"), rows["kind"].iloc[0]
+    axes.axhline(0, **GUIDE)
+    if kind == "category":
+        levels = levels.sort_values("rows", ascending=False, kind="stable")
+        if (codes := pd.to_numeric(levels.index, errors="coerce")).notna().all():
+            levels = levels.iloc[codes.argsort()]
+        x = _category_axis(axes, levels.index, style, width_mm)
+    elif kind == "date":
+        x = pd.Series(pd.to_datetime(levels.index, format="ISO8601"), levels.index)
+        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    else:
+        x = pd.Series(levels.index.astype(float), levels.index)
+        _number_axis(axes, np.sort(x.to_numpy()), style, width_mm)
+    for dodge, look, own in _lines(rows, line, looks):
+        at = x[own["level"]]
+        if kind == "category":
+            axes.vlines(at + dodge, own["ci_low"], own["ci_high"], color=look.colour, linewidth=0.6)
+            axes.plot(at + dodge, own["effect"], **look.points, markersize=2.2)
+        else:
+            band = at, own["ci_low"], own["ci_high"]
+            axes.fill_between(
+                *band, color=look.colour, alpha=0.3 / (1 + len(looks) ** 0.5), linewidth=0
+            )
+            axes.plot(at, own["effect"], **look.marked_line, markersize=1.8)
+    heights = (STRIP * levels["rows"] / levels["rows"].max()).clip(lower=0.015)
+    thick = 3 if kind == "category" else 1.2
+    axes.vlines(x, 0, heights, color="0.6", linewidth=thick, transform=axes.get_xaxis_transform())
+
+
+def _lines(
+    rows: pd.DataFrame, line: str, looks: Looks
+) -> Iterator[tuple[float, Look, pd.DataFrame]]:
+    for number, (name, look) in enumerate(looks.items()):
+        yield 0.7 * ((number + 0.5) / len(looks) - 0.5), look, rows[rows[line] == name]
+
+
+def _category_axis(axes: Axes, names: pd.Index, style: Style, width_mm: float) -> pd.Series:
+    room = width_mm / len(names) - 1
+    words = " ".join(names).split()
+    upright = text_mm(words, style)[0] <= room and text_mm(names, style)[0] <= 1.6 * room
+    lines = 2 if upright or room > 2 * line_mm(style) else 1
+    labels = all_fitted(names, room if upright else 22, style, lines)
+    if upright:
+        axes.set_xticks(range(len(names)), labels)
+    else:
+        label_ticks(axes.xaxis, labels, room + 1, style)
+        axes.tick_params(axis="x", labelrotation=90)
+    axes.set_xlim(-0.6, len(names) - 0.4)
+    return pd.Series(np.arange(len(names)), names)
+
+
+def _number_axis(axes: Axes, levels: np.ndarray, style: Style, width_mm: float) -> None:
+    """Concentrations span decades and start at 0, which a symmetric logarithm can show."""
+    if (
+        len(levels) > 3
+        and levels[0] >= 0
+        and np.median(levels) - levels[0] < SKEWED * np.ptp(levels)
+    ):
+        least, most = np.floor(np.log10([levels[levels > 0][0], levels[-1]]))
+        if most > least:
+            axes.set_xscale("symlog", linthresh=10**least, linscale=max(1, (most - least) / 3))
+            powers = np.arange(most, least - 1, -np.ceil((most - least + 1) / 3))
+            ticks = [0] * int(levels[0] == 0) + [t for t in 10 ** powers[::-1] if t >= levels[0]]
+            axes.set_xticks(ticks, [_power(t, plain=most < 5) for t in ticks])
+            axes.xaxis.set_minor_locator(NullLocator())
+            return
+    widest = text_mm(TickLabels().format_ticks(levels[[0, -1]].tolist()), style)[0]
+    whole = bool((levels == levels.round()).all())
+    bins = int(np.clip(width_mm / (widest + 2), 2, 5))
+    axes.xaxis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10], integer=whole))
+    axes.xaxis.set_major_formatter(TickLabels())
+
+
+def _power(tick: float, plain: bool) -> str:
+    return TickLabels()(tick) if plain or tick < 1e3 else f"1e{np.log10(tick):.0f}"

@@ -1,1 +1,0 @@
-"""From predictions to the tidy tables: scores, comparisons and provenance."""

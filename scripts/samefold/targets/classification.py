@@ -1,0 +1,261 @@
+"""A target of classes. `y` holds their numbers, and the outputs are their probabilities."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from samefold.core.errors import DivergedError, SamefoldError, quoted
+from samefold.core.phrases import joined
+from samefold.core.settings import Deciding, Target
+from samefold.data.labels import label_key
+from samefold.targets import labelling
+from samefold.targets.decision import Rule, fit_rule
+from samefold.targets.evidence import Evidence
+from samefold.targets.kind import DecisionRule, TargetKind, Words
+from samefold.targets.metrics.panel import Predictions, Trait, per_class
+from samefold.targets.thresholds import is_promised
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from samefold.core.findings import Finding
+    from samefold.data.table import Table
+
+
+@dataclass(frozen=True)
+class ClassCoding:
+    """An estimator knows only the classes that training had, as 0, 1, 2..."""
+
+    seen: np.ndarray
+    n_classes: int
+    criterion: ClassVar[str] = "cross_entropy"
+
+    def for_network(self, y: np.ndarray) -> np.ndarray:
+        return y
+
+    def from_network(self, raw: np.ndarray) -> np.ndarray:
+        return raw / raw.sum(axis=1, keepdims=True)
+
+    def for_estimator(self, y: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.seen, y)
+
+    def from_estimator(self, estimator: Any, X: np.ndarray) -> np.ndarray:
+        proba = np.zeros((len(X), self.n_classes))
+        proba[:, self.seen] = self._probabilities(estimator, X)
+        if not (np.isfinite(proba).all() and proba.any(axis=1).all()):
+            raise DivergedError(f"{type(estimator).__name__} gave no valid probabilities.")
+        return proba / proba.sum(axis=1, keepdims=True)
+
+    def _probabilities(self, estimator: Any, X: np.ndarray) -> np.ndarray:
+        if hasattr(estimator, "predict_proba"):
+            return estimator.predict_proba(X)
+        if not hasattr(estimator, "decision_function"):
+            return np.eye(len(self.seen))[estimator.predict(X)]
+        scores = estimator.decision_function(X)
+        if scores.ndim == 1:
+            scores = np.column_stack([np.zeros(len(X)), scores])
+        powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return powers / powers.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Classes(TargetKind):
+    key = "classification"
+    default_metric = "macro_f1"
+    also_shown = ("macro_f1", "balanced_accuracy", "mcc", "roc_auc")
+    band = "class"
+    builder = "build"
+    estimator_type = "classifier"
+    figures = ("confusion", "roc", "precision_recall", "calibration", "decision_curve")
+    table = "per_class"
+    keys = ("cut", "ordinal", "merge", "drop_classes", "mixed", "positive")
+    words = Words(
+        table="Test scores by class",
+        sets="prediction sets",
+        outputs="probabilities",
+        ensemble_loss="Brier score",
+        scores="Ranking metrics were computed within folds and then averaged.",
+    )
+
+    ordinal: bool = False
+
+    @classmethod
+    def labels(cls, table: Table, target: Target) -> tuple[np.ndarray, list[Finding]]:
+        return labelling.class_labels(table, target)
+
+    @classmethod
+    def of(cls, labels: np.ndarray, table: Table, target: Target) -> Self:
+        classes = labelling.classes_of(labels, table, target)
+        positive, ordinal = (
+            labelling.positive_of(classes, target),
+            bool(target.ordinal or target.cut),
+        )
+        return cls(name=target.name, classes=classes, positive=positive, ordinal=ordinal)
+
+    @classmethod
+    def traits_of(cls, target: Target) -> set[Trait]:
+        return {"classes", "ordered classes"} if target.ordinal or target.cut else {"classes"}
+
+    def encoded(self, labels: np.ndarray, where: str) -> np.ndarray:
+        index = {label_key(label): c for c, label in enumerate(self.classes)}
+        numbers = {label: index.get(label_key(label)) for label in set(labels) - {None}}
+        if unknown := sorted(label for label, number in numbers.items() if number is None):
+            raise SamefoldError(
+                f"{where} has the classes {quoted(unknown)}, which the study's own table lacks. "
+                "Correct them, or remove those rows."
+            )
+        return np.array([numbers.get(label, -1) for label in labels])
+
+    def spelled(self, y: np.ndarray) -> np.ndarray:
+        return np.array(self.classes, dtype=object)[y]
+
+    def strata(self, y: np.ndarray) -> np.ndarray:
+        return y
+
+    def bands(self, study_y: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
+        return {label: y == c for c, label in enumerate(self.classes)}
+
+    def summary(self, y: np.ndarray) -> dict[str, Any]:
+        return {
+            "positive": None if self.positive is None else self.classes[self.positive],
+            "class_rows": np.bincount(y, minlength=self.width).tolist(),
+        }
+
+    def about(self, summary: Mapping[str, Any], brief: bool = False) -> str:
+        sizes = zip(self.classes, summary["class_rows"], strict=True)
+        each = joined(f"{label} (n = {n:,})" for label, n in sizes)
+        return f"{self.width} classes" if brief else f"the classes {each}"
+
+    def decided(self, rules: Mapping[str, Sequence[Rule]], metric: str) -> list[str]:
+        ways: dict[str, list[str]] = {}
+        for model, own in rules.items():
+            rule = max(own, key=lambda rule: rule.prior_exponent)
+            ways.setdefault(self._way(rule, metric), []).append(model)
+        if len(ways) == 1:
+            return [f"the predicted class {next(iter(ways))}"]
+        return [f"the predicted class of {joined(own)} {way}" for way, own in ways.items()]
+
+    def _way(self, rule: Rule, metric: str) -> str:
+        if rule.positive is not None:
+            goal = "to give the greatest sum of sensitivity and specificity"
+            if rule.required:
+                goal = (
+                    f"to miss at most {100 * (1 - rule.required):g}% of new positive rows on "
+                    "average (a conformal quantile, in which rows that resembled their group "
+                    "counted as fewer)"
+                )
+            return (
+                f"was {self.classes[rule.positive]} where its probability reached a threshold, "
+                f"chosen in each fold on inner predictions {goal}"
+            )
+        if rule.prior_exponent:
+            return (
+                "had the highest probability after division by a power of its share in training; "
+                "the power, between 0 and 1, was fitted on inner predictions to give the best "
+                f"{metric}"
+            )
+        return "was the most probable one"
+
+    def applying(self, rule: Rule) -> Iterator[str]:
+        if self.positive is None or rule.threshold is None:
+            return
+        name = self.classes[self.positive]
+        yield f"A row is predicted {name} where p_{name} reaches {rule.threshold:.3g}."
+        if rule.required:
+            few = not is_promised(rule.required, rule.positives or 0)
+            yield (
+                f"That was set to miss at most {100 * (1 - rule.required):g}% of such rows on "
+                f"average{', but there were too few of them to promise it' * few}."
+            )
+
+    def account(
+        self, model: str, scores: Mapping[str, float], breakdown: pd.DataFrame
+    ) -> Iterator[str]:
+        ranked = breakdown.dropna(subset="recall").sort_values("recall", kind="stable")
+        if len(ranked) > 1:
+            low, high = (
+                f"{own['recall']:.1%} for class {own['class']} (n = {own['rows']:,})"
+                for _, own in ranked.iloc[[0, -1]].iterrows()
+            )
+            yield f"The recall of {model} ranges from {low} to {high}."
+
+    @property
+    def width(self) -> int:
+        return len(self.classes)
+
+    def coding(self, y: np.ndarray) -> ClassCoding:
+        return ClassCoding(np.unique(y), self.width)
+
+    def as_outputs(self, y: np.ndarray) -> np.ndarray:
+        return np.eye(self.width)[y]
+
+    def relevance(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """It ranks as ANOVA's F."""
+        centred = X - X.mean(axis=0, dtype=float)
+        between = sum(centred[y == c].sum(axis=0) ** 2 / (y == c).sum() for c in np.unique(y))
+        return between / np.where(np.ptp(X, axis=0) > 0, (centred**2).sum(axis=0), np.inf)
+
+    def fit_rule(self, evidence: Evidence, deciding: Deciding, metric: str, seed: int) -> Rule:
+        return fit_rule(evidence, deciding, metric, self.positive, seed)
+
+    def rule(self, stored: dict[str, Any]) -> Rule:
+        return replace(Rule(**stored), shares=tuple(stored["shares"]))
+
+    def loss(self) -> str:
+        k = len(self.classes)
+        return f"the mean cross-entropy (ln {k} = {np.log(k):.2f} for equal probabilities)"
+
+    def output_columns(self, outputs: np.ndarray) -> dict[str, np.ndarray]:
+        return {f"p_{label}": outputs[:, c].round(6) for c, label in enumerate(self.classes)}
+
+    def decision_columns(self, outputs: np.ndarray, rule: DecisionRule) -> dict[str, np.ndarray]:
+        sets = rule.sets(outputs)
+        return {
+            "y_pred": self.spelled(rule.decide(outputs)),
+            **{f"p_{label}": outputs[:, c] for c, label in enumerate(self.classes)},
+            **{f"in_set_{label}": sets[:, c].astype(int) for c, label in enumerate(self.classes)},
+        }
+
+    def predictions(self, rows: pd.DataFrame) -> Predictions:
+        numbers = {label: c for c, label in enumerate(self.classes)}
+        return Predictions(
+            y=rows["y_true"].map(numbers).to_numpy(dtype=int),
+            proba=rows[[f"p_{label}" for label in self.classes]].to_numpy(dtype=float),
+            decided=rows["y_pred"].map(numbers).to_numpy(dtype=int),
+            weights=np.ones((1, len(rows))),
+            positive=self.positive,
+            folds=rows["fold"].to_numpy(),
+        )
+
+    def covered(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
+        sets = rows[[f"in_set_{label}" for label in self.classes]].to_numpy()
+        holds = sets[np.arange(len(sets)), self.predictions(rows).y]
+        return {"coverage": holds, "set_size": sets.sum(axis=1)}
+
+    def row_scores(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
+        own = self.predictions(rows)
+        of_truth = own.proba[np.arange(len(own.y)), own.y].clip(np.finfo(float).eps)
+        return {"accuracy": own.predicted == own.y, "log_loss": -np.log(of_truth)}
+
+    def breakdown(self, rows: pd.DataFrame, groups: np.ndarray) -> dict[str, Any]:
+        sizes = self.predictions(rows.drop_duplicates("row")).support[0].astype(int)
+        return {"class": self.classes, "rows": sizes} | per_class(self.predictions(rows))
+
+    def why_undefined(self, rows: pd.DataFrame) -> str:
+        present = set(rows["y_true"])
+        if absent := [label for label in self.classes if label not in present]:
+            return f"Undefined: no test row has class {quoted(absent)}."
+        return "Undefined: no test fold has two classes."
+
+    @property
+    def traits(self) -> set[Trait]:
+        has: dict[Trait, bool] = {
+            "classes": True,
+            "two classes": self.positive is not None,
+            "ordered classes": self.ordinal,
+        }
+        return {trait for trait in has if has[trait]}

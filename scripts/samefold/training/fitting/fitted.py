@@ -1,0 +1,242 @@
+"""A fitted model with its preprocessing and its decision rule, or an ensemble of such."""
+
+import io
+from dataclasses import dataclass, field, replace
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from samefold.core.errors import SamefoldError, listed
+from samefold.folds.preprocessing.matrices import Transformer
+from samefold.models.registry import builtin_models, library_versions
+from samefold.models.spec import Model
+from samefold.targets.evidence import Evidence
+from samefold.targets.kind import DecisionRule, TargetKind
+from samefold.targets.kinds import kind_of
+from samefold.targets.regression import NumberCoding
+from samefold.training.fitting import format_1
+from samefold.training.fitting.member import FAMILIES, Member
+from samefold.training.fitting.model_file import (
+    MEMBER,
+    RUNNER_UP,
+    Archive,
+    packed,
+    read_evidence,
+    read_manifest,
+    read_part,
+    write_model,
+)
+from samefold.training.fitting.parts import as_files, from_files
+
+ROUNDING = 1e-6
+"""As a share of the target's range. A tree's prediction can pass a bound by so much."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predictor:
+    """Predicts from a table's own columns, or from binned spectra."""
+
+    name: str
+    kind: TargetKind
+    rule: DecisionRule
+    whole: Transformer
+    """Fitted on all the rows that any member saw."""
+
+    @property
+    def preprocessors(self) -> list[Transformer]:
+        """`whole`, and then the members'. Under a selection, each has chosen its own columns."""
+        raise NotImplementedError
+
+    @property
+    def target(self) -> str:
+        return self.kind.name
+
+    @property
+    def classes(self) -> list[str]:
+        return self.kind.classes
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(n for pre in self.preprocessors for n in pre.source_columns))
+
+    def unfamiliar(self, rows: Any) -> list[str]:
+        """For each row, what training never saw the like of; "" if nothing."""
+        return self.whole.unfamiliar(rows)
+
+    def outputs(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        raise NotImplementedError
+
+    def is_clipped(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        """For each row, whether a limit changed the predicted number, or a part of it."""
+        raise NotImplementedError
+
+    def predict(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        """Labels as the study's table spelled them, or numbers in its units."""
+        return np.array(self.kind.spelled(self.rule.decide(self.outputs(rows, device))).tolist())
+
+    def predict_proba(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        """A column for each of `classes`."""
+        if not self.classes:
+            raise SamefoldError(f"{self.target} has no classes. Use predict or predict_interval.")
+        return self.outputs(rows, device)
+
+    def predict_set(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        """Which of `classes` are in each row's conformal set; for a number, its interval's ends."""
+        return self.rule.sets(self.outputs(rows, device))
+
+    predict_interval = predict_set
+
+
+@dataclass(frozen=True, kw_only=True)
+class FittedModel(Predictor):
+    """The mean of its members."""
+
+    model: Model | None = None
+    """None only if it was read from format 1."""
+    members: list[tuple[Transformer, Member]]
+    evidence: Evidence
+    basis: str | None = None
+    """For a final model, a digest of the data and the settings that it was made from."""
+    runners_up: dict[int, "FittedModel"] = field(default_factory=dict)
+    """The next best trials, by number. Only an ensemble uses them, so they are not loaded."""
+
+    @property
+    def preprocessors(self) -> list[Transformer]:
+        return [self.whole, *(pre for pre, _ in self.members)]
+
+    def outputs(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        each = [member.outputs(pre.transform(rows), device) for pre, member in self.members]
+        return self.rule.calibrated(np.mean(each, axis=0))
+
+    def is_clipped(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        if self.classes:
+            return np.zeros(len(rows), dtype=bool)
+        members = [(pre, _unlimited(member)) for pre, member in self.members]
+        free = replace(self, members=members, rule=self.kind.rule({})).outputs(rows, device)
+        moved = np.abs(free - self.outputs(rows, device))[:, 0]
+        return moved > ROUNDING * np.ptp(self.evidence.training_y)
+
+    def save(self, path: Path) -> None:
+        write_model(path, self._archive())
+
+    def _archive(self) -> bytes:
+        if (model := self.model) is None:
+            raise SamefoldError("A model of format 1 cannot be saved again. Copy its file.")
+        manifest = {
+            "model": self.name,
+            "custom_class": model.import_path,
+            "libraries": library_versions(model),
+            "target": self.target,
+            **self.kind.described(),
+            "rule": vars(self.rule),
+            "basis": self.basis,
+            "runners_up": list(self.runners_up),
+            "features": [pre.feature_names for pre, _ in self.members],
+        }
+        members = [
+            {"preprocessing": pre, "coding": member.coding, **member.stored(model)}
+            for pre, member in self.members
+        ]
+        parts = as_files({"preprocessing": self.whole, "members": members})
+        others = {RUNNER_UP.format(n): own._archive() for n, own in self.runners_up.items()}
+        return packed(manifest, self.evidence, parts | others)
+
+
+def _unlimited(member: Member) -> Member:
+    return replace(member, coding=replace(cast(NumberCoding, member.coding), low=None, high=None))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ensemble(Predictor):
+    models: dict[str, FittedModel]
+    weights: dict[str, float]
+
+    @property
+    def preprocessors(self) -> list[Transformer]:
+        return [pre for model in self.models.values() for pre in model.preprocessors]
+
+    def outputs(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        each = (self.weights[n] * m.outputs(rows, device) for n, m in self.models.items())
+        return np.sum(list(each), axis=0)
+
+    def is_clipped(self, rows: Any, device: str = "cpu") -> np.ndarray:
+        return np.any([model.is_clipped(rows, device) for model in self.models.values()], axis=0)
+
+
+def load_model(path: str | Path) -> Predictor:
+    """Open a model from a study's `models` or `final` folder.
+
+    A scikit-learn estimator is a pickle, which can run code: open only files that you trust.
+    """
+    manifest = read_manifest(path)
+    if "weights" not in manifest:
+        return _load_one(path, path)
+    models = {
+        name: _load_one(io.BytesIO(read_part(path, MEMBER.format(name))), path)
+        for name, weight in manifest["weights"].items()
+        if weight
+    }
+    whole = next(iter(models.values())).whole
+    return Ensemble(**_described(manifest), whole=whole, models=models, weights=manifest["weights"])
+
+
+def _described(manifest: dict[str, Any]) -> dict[str, Any]:
+    """The fields that a model and an ensemble share."""
+    kind = kind_of(manifest["target"], manifest)
+    return {"name": manifest["model"], "kind": kind, "rule": kind.rule(manifest["rule"])}
+
+
+def _load_one(archive: Archive, path: str | Path) -> FittedModel:
+    manifest = read_manifest(archive)
+    name, saved_with = manifest["model"], manifest.get("libraries", {})
+    # A model of the config needs no more than its class. Format 1 did not name even that.
+    model = Model(name=name, family="conventional", import_path=manifest.get("custom_class"))
+    if saved_with and not model.import_path:
+        if name not in builtin_models():
+            raise SamefoldError(f"{path} holds the model {name}, which this samefold lacks.")
+        model = builtin_models()[name]
+    installed = library_versions(model) if saved_with else {}
+    others = [
+        f"{library} {version} (here {installed.get(library, 'missing')})"
+        for library, version in saved_with.items()
+        if installed.get(library) != version
+    ]
+    try:
+        if manifest["format_version"] == 1:
+            others = ["the libraries that its study's provenance.json lists"]
+            fitted = FittedModel(
+                **_described(manifest), **format_1.parts(read_part(archive, "model.pickle"))
+            )
+        else:
+            fitted = _assembled(archive, manifest, model)
+        if others:  # another version's pickle may open, and fail only when it is used
+            pre, member = fitted.members[0]
+            member.outputs(np.zeros((1, len(pre.feature_names)), np.float32))
+    except SamefoldError:
+        raise
+    except Exception as error:  # each library fails in its own way
+        if not others:
+            raise SamefoldError(f"{path}: {name} cannot be read: {error!r}") from error
+        raise SamefoldError(
+            f"{path}: {name} was saved with {listed(others)}, and cannot be read with what is "
+            f"installed: {error!r}. Install those versions, or delete the file and fit it again."
+        ) from error
+    return fitted
+
+
+def _assembled(archive: Archive, manifest: dict[str, Any], model: Model) -> FittedModel:
+    parts, family = from_files(partial(read_part, archive)), import_module(FAMILIES[model.family])
+    kind = kind_of(manifest["target"], manifest)
+    return FittedModel(
+        **_described(manifest),
+        model=model,
+        basis=manifest["basis"],
+        whole=parts["preprocessing"],
+        members=[
+            (own["preprocessing"], family.restored(model, kind, own)) for own in parts["members"]
+        ],
+        evidence=read_evidence(archive),
+    )

@@ -1,0 +1,86 @@
+"""What a unit's search and its final fit share: the model, the seeds and the score."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from samefold.core.seeds import derive_seed
+from samefold.core.settings import Tuning, Unit
+from samefold.folds.preprocessing.matrices import FoldData, Matrices
+from samefold.models.registry import configured
+from samefold.models.spec import Model
+from samefold.targets.metrics.panel import validation_score
+from samefold.training.fitting.member import Member, Request, fit_many
+
+
+@dataclass(frozen=True)
+class Fitter:
+    unit: Unit
+    tuning: Tuning
+    data: FoldData
+    fitted: dict[int, list[Member]] = field(default_factory=dict, init=False)
+    """The members of the best trials, by their numbers, which spare the final fit its training."""
+
+    @cached_property
+    def model(self) -> Model:
+        return configured(self.unit.model, self.unit.search, self.unit.custom, type(self.data.kind))
+
+    @property
+    def trials(self) -> int:
+        """How many its search runs."""
+        rows, asked = len(self.data.whole.y), self.tuning.trials
+        return min(asked, math.ceil(asked * (self.tuning.budget_rows or rows) / rows))
+
+    @property
+    def seed(self) -> int:
+        return self.unit.own_seed
+
+    def fit_seed(self, trial: int, inner: int) -> int:
+        return derive_seed(self.seed, "fit", trial, inner)
+
+    def members(
+        self, params: dict[str, Any], trial: int, report: Callable[[int, float], None] | None = None
+    ) -> Iterator[Member]:
+        """A trial's member for each inner split, the same whenever it is asked for.
+
+        A trial that may be pruned is fitted split by split: giving up saves more than a stack.
+        """
+        splits = self.data.inner
+        seeds = [self.fit_seed(trial, inner) for inner in range(len(splits))]
+        size = 1 if trial and self.tuning.pruning else len(splits)
+        for at in range(0, len(splits), size):
+            yield from self.fit_many(params, splits[at : at + size], seeds[at : at + size], report)
+
+    def fit_many(
+        self,
+        params: dict[str, Any],
+        splits: Sequence[Matrices],
+        seeds: Sequence[int],
+        report: Callable[[int, float], None] | None = None,
+    ) -> Iterator[Member]:
+        """A member for each split."""
+        return fit_many(
+            Request(
+                model=self.model,
+                params=params,
+                data=split,
+                kind=self.data.kind,
+                seed=seed,
+                device=self.unit.device,
+                threads=self.unit.threads,
+                patience=self.tuning.patience,
+                stopping_metric=self.tuning.stopping_metric or self.tuning.metric,
+                precision=self.unit.precision,
+                report=report,
+            )
+            for split, seed in zip(splits, seeds, strict=True)
+        )
+
+    def score(self, member: Member, X: np.ndarray, y: np.ndarray) -> float:
+        """The study's metric on some rows; NaN if they lack a class that it needs."""
+        outputs = member.outputs(X, self.unit.device)
+        return validation_score(self.tuning.metric, y, outputs, self.data.kind.positive)

@@ -1,0 +1,90 @@
+"""A model's parts as data: `parts.json`, which points into `arrays.npz` and at other files.
+
+Reading them runs no code. The names in `PARTS`, and those classes' fields, are the format: a new
+field needs a default, and none may be renamed.
+"""
+
+import io
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from samefold.core.settings import Preparation
+from samefold.folds.preprocessing.alignment import AligningScaler
+from samefold.folds.preprocessing.categorical import CategoricalColumn
+from samefold.folds.preprocessing.numeric import Filling, NumericColumns
+from samefold.folds.preprocessing.preprocessor import Preprocessor
+from samefold.folds.preprocessing.spectrum_scaler import Emphasis, SpectrumScaler
+from samefold.targets.classification import ClassCoding
+from samefold.targets.regression import NumberCoding
+
+PARTS: dict[str, type] = {
+    "table": Preprocessor,
+    "numbers": NumericColumns,
+    "filling": Filling,
+    "categories": CategoricalColumn,
+    "spectra": SpectrumScaler,
+    "emphasis": Emphasis,
+    "aligned spectra": AligningScaler,
+    "preparation": Preparation,
+    "class coding": ClassCoding,
+    "number coding": NumberCoding,
+}
+_NAMES = {kind: name for name, kind in PARTS.items()}
+
+
+@dataclass(frozen=True)
+class File:
+    """Something in a library's own format."""
+
+    suffix: str
+    content: bytes
+
+
+def as_files(parts: Any) -> dict[str, bytes]:
+    arrays: dict[str, Any] = {}
+    files: dict[str, bytes] = {}
+
+    def plain(value: Any) -> Any:
+        match value:
+            case np.ndarray():
+                arrays[name := str(len(arrays))] = value
+                return {"array": name}
+            case File():
+                files[name := f"estimator_{len(files)}.{value.suffix}"] = value.content
+                return {"file": name}
+            case dict():
+                return {"items": {key: plain(own) for key, own in value.items()}}
+            case list() | tuple():
+                return list(map(plain, value))
+            case _ if type(value) in _NAMES:
+                own = {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+                return {"part": _NAMES[type(value)], **own}
+        return value
+
+    text = json.dumps(plain(parts), ensure_ascii=False)
+    np.savez(packed := io.BytesIO(), **arrays)
+    return {"parts.json": text.encode(), "arrays.npz": packed.getvalue(), **files}
+
+
+def from_files(read: Callable[[str], bytes]) -> Any:
+    arrays = np.load(io.BytesIO(read("arrays.npz")), allow_pickle=False)
+
+    def built(value: Any) -> Any:
+        match value:
+            case {"part": name, **own}:
+                return PARTS[name](**{str(key): built(field) for key, field in own.items()})
+            case {"array": name}:
+                return arrays[name]
+            case {"file": name}:
+                return File(name.partition(".")[2], read(name))
+            case {"items": items}:
+                return {key: built(own) for key, own in items.items()}
+            case list():
+                return list(map(built, value))
+        return value
+
+    return built(json.loads(read("parts.json")))

@@ -1,0 +1,160 @@
+"""The `samefold` command."""
+
+import argparse
+import io
+import logging
+import shlex
+import shutil
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import samefold
+from samefold.core.errors import SamefoldError
+from samefold.core.location import WORKFLOW
+
+DESCRIPTION = "Compare neural networks and conventional models on the same folds."
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="samefold", description=DESCRIPTION)
+    parser.add_argument("--version", action="version", version=samefold.__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser("run", help="run a study; results go to results/<name>/")
+    run.add_argument("--verbose", action="store_true", help="show Snakemake's log too")
+    run.add_argument("config", type=Path, help="the study's YAML file")
+    run.add_argument(
+        "options",
+        nargs=argparse.REMAINDER,
+        help="passed on to Snakemake, such as --cores 4, --dry-run, or a stage to stop at",
+    )
+    run.set_defaults(command=_run)
+
+    init = commands.add_parser("init", help="read and audit a table, and write a config for it")
+    init.add_argument(
+        "data",
+        type=Path,
+        help="a CSV, TSV, spreadsheet, Parquet, SPSS, Stata or SAS file, which may list spectra "
+        "that lie beside it; or a site's folder of DRIAMS",
+    )
+    init.add_argument(
+        "--target", action="append", required=True, metavar="COLUMN", help="to predict; repeatable"
+    )
+    init.add_argument(
+        "--group",
+        action="append",
+        metavar="COLUMN",
+        help="the study, patient or strain of a row; repeat it for a combination of columns",
+    )
+    init.add_argument("--sheet", help="of a workbook with several tables")
+    init.add_argument("--transposed", action="store_const", const=True, help="samples are columns")
+    init.add_argument(
+        "--header-line",
+        type=int,
+        nargs="+",
+        metavar="N",
+        help="0 if there is none; several are joined",
+    )
+    init.add_argument("--first-line", type=int, metavar="N", help="the first line of data")
+    init.add_argument("--last-line", type=int, metavar="N", help="the last line of data")
+    init.add_argument("--separator", help="one character, tab or space")
+    init.add_argument("--encoding", help="such as cp1250")
+    init.add_argument("--output", type=Path, default="study.yaml", help="default: %(default)s")
+    init.set_defaults(command=_init)
+
+    status = commands.add_parser("status", help="show how far a study has got")
+    status.add_argument("results", type=Path, nargs="*", help="default: every study in results/")
+    status.set_defaults(command=_status)
+
+    figures = commands.add_parser("figures", help="redraw figures and report from the tables alone")
+    figures.add_argument("results", type=Path, help="a study's results folder")
+    figures.add_argument("--config", type=Path, help="take the `figures` section from this file")
+    figures.set_defaults(command=_figures)
+
+    predict = commands.add_parser("predict", help="apply a study's final model to new data")
+    predict.add_argument("results", type=Path, help="a study's results folder")
+    predict.add_argument("data", type=Path, help="a table; or spectra, in a file or a folder")
+    predict.add_argument("--target", help="its name in the config; needed if there are several")
+    predict.add_argument("--model", help="default: the ensemble, or else the best by validation")
+    predict.add_argument("--output", type=Path, required=True, help="a .csv or .xlsx file")
+    predict.add_argument("--sheet", help="of a workbook with several tables")
+    predict.set_defaults(command=_predict)
+
+    profile = commands.add_parser("profile", help="copy the SLURM profile, to edit it")
+    profile.add_argument("folder", type=Path, nargs="?", default="profiles/slurm")
+    profile.set_defaults(command=_profile)
+
+    arguments = vars(parser.parse_args(argv))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a column's name may not fit its encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("samefold").setLevel(logging.INFO)
+    try:
+        arguments.pop("command")(**arguments)
+    except (SamefoldError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        sys.exit(128 + signal.SIGINT)
+
+
+def _run(config: Path, options: list[str], verbose: bool) -> NoReturn:
+    from samefold.workflow.commands.run import run
+
+    sys.exit(run(config, options, verbose))
+
+
+def _init(
+    data: Path,
+    target: list[str],
+    group: list[str] | None,
+    sheet: str | None,
+    output: Path,
+    **layout: Any,
+) -> None:
+    from samefold.workflow.commands.init import initialise
+
+    if len(layout["header_line"] or ()) == 1:
+        (layout["header_line"],) = layout["header_line"]
+    print(initialise(data, target, group, sheet, output, **layout))
+    print(f"Wrote {output}. Read it, then: samefold run {shlex.quote(str(output))}")
+
+
+def _status(results: list[Path]) -> None:
+    from samefold.workflow.commands.status import status, studies
+
+    folders = results or studies()
+    if not folders:
+        raise SamefoldError(f"no study has run in {Path.cwd()}. Name its results folder.")
+    print("\n\n".join(map(status, folders)))
+
+
+def _profile(folder: Path) -> None:
+    if (copy := folder / "config.yaml").exists():
+        raise SamefoldError(f"{copy} exists, and is left as it is.")
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(WORKFLOW / "profiles/slurm/config.yaml", copy)
+    print(f"Put your account and partitions in {copy}, then add: --profile {folder}")
+
+
+def _figures(results: Path, config: Path | None) -> None:
+    from samefold.workflow.commands.redraw import redraw
+
+    redraw(results, config)
+    print(f"Redrew the figures, tables and report in {results}")
+
+
+def _predict(
+    results: Path,
+    data: Path,
+    target: str | None,
+    model: str | None,
+    output: Path,
+    sheet: str | None,
+) -> None:
+    from samefold.workflow.commands.predict import predict
+
+    predict(results, data, target, model, output, sheet)

@@ -1,0 +1,40 @@
+"""`samefold figures`: everything for readers, from a results folder alone."""
+
+from pathlib import Path
+
+from samefold.analysis.finished import Results
+from samefold.core.errors import SamefoldError, listed
+from samefold.core.folder import Folder
+from samefold.core.settings import Style
+from samefold.core.storage import read_json
+from samefold.report.figures.catalogue import figures_of
+from samefold.report.figures.output import draw
+from samefold.report.publishing import publish
+from samefold.workflow.config.config_file import read_config
+from samefold.workflow.config.study import load_study
+from samefold.workflow.ownership import is_edited, left_alone, telling
+from samefold.workflow.stopped import require_not_stopped
+
+
+def redraw(folder: Path, config: Path | None) -> None:
+    """In the style of `config` if given, else in the one last used."""
+    files = Folder(folder)
+    read = [files.provenance, files.audit, *sorted(files.table("").parent.glob("*.csv"))]
+    if edited := [file for file in read if is_edited(files, file)]:
+        raise SamefoldError(
+            f"{listed(edited, 3)}: changed since the study wrote it, and so no result. Run the "
+            f"study again (`samefold run CONFIG`), which keeps your version in {files.kept}."
+        )
+    require_not_stopped(files)
+    saved = files.style
+    style = Style(**read_json(saved)["style"]) if saved.is_file() else Style()
+    if config is not None:
+        style = load_study(read_config(config)).style
+    results = Results(folder, style)
+    with telling(files):
+        for target in results.targets:
+            for name, figure in figures_of(results.config, style, target).items():
+                draw(results, figure, name, target)
+        publish(results)
+    for line in left_alone(files):
+        print(line)

@@ -1,0 +1,230 @@
+"""`samefold run`: Snakemake, with its log in a file and the study's own news on the terminal."""
+
+import io
+import logging
+import os
+import re
+import signal
+import sys
+import time
+from contextlib import ExitStack, redirect_stderr, suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+from snakemake.cli import args_to_api, parse_args
+from snakemake.exceptions import InputFunctionException, LockException, MissingRuleException
+from snakemake.settings.enums import Quietness
+from snakemake_interface_logger_plugins.common import LogEvent
+
+from samefold.core.folder import Folder
+from samefold.core.location import WORKFLOW
+from samefold.core.phrases import counted, duration
+from samefold.workflow.commands.screen import Screen
+from samefold.workflow.commands.time_left import TimeLeft, Work
+from samefold.workflow.config.config_file import read_config
+from samefold.workflow.job import notes_of
+from samefold.workflow.launch import Launch
+
+MOST_FAILURES, MOST_WARNINGS = 3, 5
+KEPT = "finished jobs and trials are kept."
+
+
+def run(config: Path, options: list[str], verbose: bool = False) -> int:
+    """Returns the exit status."""
+    read_config(config)
+    if not verbose and (verbose := "--verbose" in options):
+        options.remove("--verbose")  # a second one is Snakemake's own
+    words = _command(config, options)
+    try:
+        with redirect_stderr(said := io.StringIO()):  # it names the profiles that it reads
+            parser, arguments = parse_args(words)
+    except SystemExit as exit:  # after --help, or after its whole usage and then the fault
+        print(*said.getvalue().splitlines()[-1:], file=sys.stderr)
+        return int(exit.code or 0)
+    except Exception as error:
+        sys.exit(f"Error: {error}")
+    logger = logging.getLogger("snakemake.logging")
+    logger.propagate = False
+    if arguments.dryrun or arguments.touch:
+        return 0 if args_to_api(arguments, parser) else 1
+
+    quiet = not {Quietness.PROGRESS, Quietness.ALL}.isdisjoint(arguments.quiet or ())
+    arguments.quiet = None  # or Snakemake would not tell when a job ends
+    with ExitStack() as stack:
+        watcher = _Watcher(stack, verbose, quiet)
+        logger.addFilter(watcher)
+        signal.signal(signal.SIGINT, watcher.interrupt)
+        succeeded = False
+        with suppress(KeyboardInterrupt):
+            succeeded = args_to_api(arguments, parser)
+        if watcher.following:
+            watcher.following.conclude(succeeded, watcher.interrupted)
+        elif watcher.interrupted:
+            raise KeyboardInterrupt
+    return 0 if succeeded else 128 + signal.SIGINT if watcher.interrupted else 1
+
+
+def _command(config: Path, options: list[str]) -> list[str]:
+    # --snakefile comes between, or --configfile would take a stage's name for a second file.
+    command = ["--configfile", str(config.resolve()), "--snakefile", str(WORKFLOW / "Snakefile")]
+    if "--profile" in options[:-1]:
+        at = options.index("--profile") + 1
+        if options[at] in ("slurm", "profiles/slurm") and not Path(options[at]).is_dir():
+            own = Path("profiles/slurm")
+            options[at] = str(own if own.is_dir() else WORKFLOW / own)
+    elif not any(re.match(r"-[cje]|--(cores|jobs|executor|profile)", word) for word in options):
+        command += ["--cores", "all"] * ("SNAKEMAKE_PROFILE" not in os.environ)
+    return [*command, *options]
+
+
+class _Watcher(logging.Filter):
+    """Follows Snakemake's log events. It takes the terminal only when Snakemake sets out to run
+    jobs, so options such as --dag and --unlock print what they always do."""
+
+    def __init__(self, stack: ExitStack, verbose: bool, quiet: bool) -> None:
+        super().__init__()
+        self.stack, self.verbose, self.quiet = stack, verbose, quiet
+        self.interrupted = False
+        self.following: _Run | None = None
+
+    def filter(self, record: Any) -> bool:
+        event, launch = getattr(record, "event", None), Launch.current
+        if event == LogEvent.WORKFLOW_STARTED and launch:
+            self.following = _Run(launch, self.verbose, self.quiet)
+            self.stack.enter_context(self.following.screen)
+        if self.following and not self.interrupted:
+            self.following.handle(event, record)
+        # The one remark that comes between reading the Snakefile and that event.
+        return (record.funcName, record.levelno) != ("execute_workflow", logging.INFO)
+
+    def interrupt(self, *_: object) -> NoReturn:
+        """Ctrl-C reaches the jobs too, and their ending is no failure."""
+        self.interrupted = True
+        raise KeyboardInterrupt
+
+
+class _Run:
+    """What to tell of one run."""
+
+    def __init__(self, launch: Launch, verbose: bool, quiet: bool) -> None:
+        self.launch, self.started = launch, time.time()
+        self.here = Path.cwd()  # Snakemake leaves a --directory before the run is concluded
+        self.log = self.here / launch.folder.log("snakemake")
+        self.left = TimeLeft()
+        self.screen = Screen(self.log, None if quiet else self.left.progress, echo=verbose)
+        self.jobs: dict[int, Any] = {}
+        self.planned = self.audit_shown = self.stopped = False
+        self.failures: list[str] = []
+        self.warnings = 0
+        self.fault = ""
+        self.screen.remark(launch.title)
+
+    def handle(self, event: LogEvent | None, record: Any) -> None:
+        match event:
+            case LogEvent.JOB_INFO:
+                if not self.planned or record.jobid not in self.jobs:
+                    self._read_plan()
+                self.left.start(record.jobid)
+            case LogEvent.JOB_FINISHED:
+                self._finished(record.job_id)
+            case LogEvent.JOB_ERROR if not record.indent:  # indented, it is one of a group
+                self._failed([vars(record)], record.log, record.rule_msg)
+            case LogEvent.GROUP_ERROR:
+                logs = [log for job in record.job_error_info for log in job["log"]]
+                self._failed(record.job_error_info, [*logs[:1], *record.aux_logs], None)
+            case LogEvent.ERROR:
+                self.fault = self.fault or _explained(sys.exception() or record.getMessage())
+
+    def conclude(self, succeeded: bool, interrupted: bool) -> None:
+        screen, workflow = self.screen, self.launch.workflow
+        screen.end_progress()
+        if (more := self.warnings - MOST_WARNINGS) > 0:
+            screen.remark(f"Snakemake's log has {counted(more, 'more warning')}: {self.log}")
+        if succeeded:
+            self._show_audit()
+            took = f"Ran {counted(self.left.done, 'job')} in {duration(time.time() - self.started)}"
+            screen.remark(f"{took}." if self.jobs else "Everything is up to date.")
+            screen.tell(self.launch.outcome())
+        elif interrupted or (workflow.scheduler and workflow.scheduler._user_kill):
+            screen.remark(f"Stopped. To go on, run the same command again; {KEPT}")
+        elif self.stopped:
+            files = Folder(self.launch.root)
+            earlier = "\nThe tables, figures and drafts beside it are an earlier run's."
+            screen.remark(
+                f"The whole audit is in {files.audit_text}{earlier * files.provenance.is_file()}"
+            )
+        elif self.failures:
+            screen.remark(
+                f"{counted(len(self.failures), 'job')} failed. Put that right and run again; {KEPT}"
+            )
+        else:
+            screen.remark(f"Error: {self.fault}\n  Log: {self.log}")
+        for line in self.launch.news():
+            screen.tell(line)
+
+    def _read_plan(self) -> None:
+        """As the first job starts, and again when a checkpoint has added jobs."""
+        dag, plan = self.launch.workflow.dag, self.launch.plan
+        jobs = {dag.jobid(job): job for job in dag.needrun_jobs()}
+        self.jobs, self.planned = self.jobs | jobs, True
+        self.left.plan(
+            {n: Work.of(j.name, j.wildcards_dict, plan, j.is_checkpoint) for n, j in jobs.items()}
+        )
+        if not any(job.name in ("audit_data", "require_answers") for job in jobs.values()):
+            self._show_audit()
+
+    def _show_audit(self) -> None:
+        """Also one from an earlier run, since its findings still hold."""
+        text = self.launch.folder.audit_text
+        if not self.audit_shown and self.launch.makes(text) and (self.here / text).is_file():
+            self.audit_shown = True
+            self.screen.tell("\n" + (self.here / text).read_text(encoding="utf-8"))
+
+    def _finished(self, number: int) -> None:
+        self.left.finish(number)
+        job, estimate = self.jobs[number], self.launch.folder.estimate
+        self.planned &= not job.is_checkpoint
+        for warning in (w for log in job.log for w in notes_of(Path(log), "WARNING", self.started)):
+            self.warnings += 1
+            if self.warnings <= MOST_WARNINGS:
+                self.screen.remark(f"Warning: {warning}")
+        if job.name == "require_answers":  # if it fails, it tells the findings that matter
+            self._show_audit()
+        if str(estimate) in job.output:  # which is about to be deleted
+            self.screen.tell(estimate.read_text(encoding="utf-8"))
+
+    def _failed(self, group: list[dict[str, Any]], logs: list[str], reason: str | None) -> None:
+        """`reason` is a cluster's, such as that the job ran out of time."""
+        jobs, self.fault = [self.jobs[own["jobid"]] for own in group], ""  # it was this failure
+        again = jobs[0].attempt <= jobs[0].restart_times
+        for own in group:
+            self.left.fail(own["jobid"], again)
+        if again:
+            return
+        told = [
+            (log, error)
+            for job in jobs
+            for log in job.log
+            for error in notes_of(Path(log), "ERROR", self.started)
+        ]
+        silent = "Error: the job ended without a message, as one does that runs out of memory."
+        cause = told[0][1] if told else f"Error: {reason.strip()}" if reason else silent
+        if told and jobs[0].name == "require_answers":
+            self.stopped = True
+            self.screen.remark(cause)
+        elif cause not in self.failures and len(set(self.failures)) < MOST_FAILURES:
+            where = [told[0][0]] if told else [*logs, str(self.log)]
+            lines = [cause, *(f"  Log: {self.here / log}" for log in where)]
+            self.screen.remark("\n".join(lines))
+        self.failures.append(cause)
+
+
+def _explained(error: BaseException | str) -> str:
+    """One of Snakemake's own faults."""
+    if isinstance(error, LockException):
+        return "This study is running already. If it is not, add --unlock once, then run it again."
+    if isinstance(error, MissingRuleException):
+        return f"{error} The stages are audit, folds, check, tables and figures."
+    if isinstance(error, InputFunctionException):  # whose own text holds a traceback
+        return repr(error.__context__)
+    return str(error).strip().removeprefix("Error: ") or repr(error)

@@ -163,7 +163,7 @@ def test_matched_peaks_have_no_noise_and_another_mass_is_named(read, header):
     assert not said(table, "quality.noisy")
     other = read(pd.DataFrame(peaks, columns=masses + 0.5 * (np.arange(400) == 77))).spectra
     with pytest.raises(SamefoldError, match=f"bin 78: m/z {masses[77]} in .* {masses[77] + 0.5}"):
-        other.require_masses(masses, table.spectra.mean(), "new")
+        other.require_masses(masses, table.spectra.centre, "new")
 
 
 @pytest.mark.parametrize("kind", HEADERS)

@@ -359,7 +359,7 @@ def test_one_pass_names_every_unusable_spectrum_and_dropping_them_is_on_record(t
     assert left_out.rows == [3, 4, 5, 6, 7, 8]
     assert one.spectra.records["flag"][3:7].tolist() == ["unreadable", "empty"] * 2
     assert task_of(one).rows.tolist() == [0, 1, 2]
-    assert one.twins([])[:4].tolist() == [0, 0, 0, 1]
+    assert one.input_kind.twins([])[:4].tolist() == [0, 0, 0, 1]
 
 
 BINNED = pd.DataFrame([[0.5, 0, 2], [1, 7.25, 0], [4, 4, 3]], columns=[2001.5, 2004.5, 2007.5])
@@ -471,10 +471,10 @@ def test_raw_files_must_cover_the_masses_that_training_did(tmp_path):
         return with_spectra(table_of({"f": ["s"]}), source, Preparation(baseline_da=0)).spectra
 
     own = binned(2000, 4000)
-    binned(2100, 4300).require_masses(own.mz, own.mean(), "new")
+    binned(2100, 4300).require_masses(own.mz, own.centre, "new")
     for low, high in ((9000, 19000), (2000, 19000), (2000, 2500)):
         with pytest.raises(SamefoldError, match=r"cover m/z .*, but .* m/z 2,002 to 4,000"):
-            binned(low, high).require_masses(own.mz, own.mean(), "new")
+            binned(low, high).require_masses(own.mz, own.centre, "new")
 
 
 def test_a_network_too_large_for_the_width_is_named_with_what_drives_it():

@@ -1,13 +1,15 @@
 """A study's spectra as one matrix."""
 
-import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from samefold.core.errors import SamefoldError
 from samefold.core.settings import Preparation
+from samefold.data.inputs import InputKind, digests
 
 BIN_TOLERANCE = 0.25
 """Of a bin's width: enough for masses that were rounded, too little for a shift to its edge."""
@@ -30,7 +32,12 @@ CAME = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class BinnedSpectra:
+class BinnedSpectra(InputKind):
+    key = "spectra"
+    has_columns = False
+    simulated = "labels"
+    tables = ("spectrum_quality", "spectrum_examples")
+
     matrix: np.ndarray
     """(spectra, bins), float32. `of` picks those of a table's rows."""
     mz: np.ndarray | None
@@ -45,7 +52,6 @@ class BinnedSpectra:
     examples: dict[int, np.ndarray] | None = None
     """By row: a typical spectrum and the worst ones, before any was averaged or left out."""
     isolates: np.ndarray | None = None
-    """A number per row, equal for replicates. Each of them holds their mean."""
     isolate_column: str | None = None
 
     def places_of(self, rows: np.ndarray) -> np.ndarray:
@@ -54,26 +60,35 @@ class BinnedSpectra:
     def of(self, rows: np.ndarray) -> np.ndarray:
         return self.matrix[self.places_of(rows)]
 
-    def digests(self) -> np.ndarray:
-        """Of each row's spectrum."""
-        each = np.array([hashlib.sha256(bins.tobytes()).hexdigest() for bins in self.matrix])
-        return each[self.places_of(np.arange(len(self.usable)))]
+    def features(self, spare: list[str]) -> list[str]:
+        return []
 
-    def first_of_isolates(self, among: np.ndarray) -> np.ndarray:
-        """The mask `among`, without the rows that repeat an earlier one's isolate."""
-        if self.isolates is None:
-            return among
-        return among & ~pd.Series(np.where(among, self.isolates, -1)).duplicated().to_numpy()
+    def twins(self, features: Sequence[str]) -> np.ndarray:
+        return pd.factorize(self._digests())[0]
 
-    def mean(self) -> np.ndarray:
+    def twins_with(self, other: Self, features: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        return self._digests(), other._digests()
+
+    def identifies_samples(self, rows: np.ndarray, features: Sequence[str]) -> bool:
+        return True
+
+    def _digests(self) -> np.ndarray:
+        return digests(self.matrix)[self.places_of(np.arange(len(self.usable)))]
+
+    @property
+    def centre(self) -> np.ndarray:
+        """The mean spectrum."""
         return self.matrix.sum(axis=0, dtype=float) / self.usable.sum()
+
+    def require_like(self, trained: Any, source: str) -> None:
+        self.require_masses(trained.mz, trained.centre, source)
 
     def require_masses(self, mz: np.ndarray | None, mean: np.ndarray, source: str) -> None:
         """Refuse these spectra for a model whose training spectra had this axis and this mean."""
-        own = self.mean()
+        centre = self.centre
         first = "" if mz is None or self.mz is None else _first_difference(self.mz, mz)
-        if first or len(own) != len(mean):
-            theirs, ours = _axis(self.mz, len(own)), _axis(mz, len(mean))
+        if first or len(centre) != len(mean):
+            theirs, ours = _axis(self.mz, len(centre)), _axis(mz, len(mean))
             both = f"{theirs}, but the training spectra have {ours}"
             told = "other masses than the training spectra" if theirs == ours else both
             raise SamefoldError(
@@ -82,8 +97,8 @@ class BinnedSpectra:
             )
         if mz is None:
             return
-        spans = [np.array([mz[s != 0].min(), mz[s != 0].max()]) for s in (own, mean)]
-        for signal, (low, high) in zip((np.abs(mean), np.abs(own)), spans, strict=True):
+        spans = [np.array([mz[s != 0].min(), mz[s != 0].max()]) for s in (centre, mean)]
+        for signal, (low, high) in zip((np.abs(mean), np.abs(centre)), spans, strict=True):
             if signal[(low <= mz) & (mz <= high)].sum() < LEAST_SHARED * signal.sum():
                 theirs, ours = (f"m/z {first:,.0f} to {last:,.0f}" for first, last in spans)
                 raise SamefoldError(

@@ -1,6 +1,5 @@
 """A table as it was read."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +12,7 @@ from samefold.core.findings import Finding, require_settled, units_of
 from samefold.core.names import find_column, matching_columns
 from samefold.data.binned import BinnedSpectra
 from samefold.data.form import Form
+from samefold.data.inputs import Columns, InputKind
 
 
 @dataclass(frozen=True)
@@ -83,23 +83,17 @@ class Table:
             file = self.source if self.origins is None else self.origins[row]
             by_file.setdefault(file, []).append(self.lines[row])
         return " and ".join(
-            f"line{'s' * (len(own) > 1)} {listed(own)} of {file}" for file, own in by_file.items()
+            f"{'lines' if len(lines) > 1 else 'line'} {listed(lines)} of {file}"
+            for file, lines in by_file.items()
         )
+
+    @property
+    def input_kind(self) -> InputKind:
+        return self.spectra or Columns(self.values, self.source, np.ones(len(self), dtype=bool))
 
     def inputs(self, rows: np.ndarray) -> pd.DataFrame | np.ndarray:
         """What a model predicts these rows from."""
-        return self.values.iloc[rows] if self.spectra is None else self.spectra.of(rows)
-
-    def twins(self, columns: Sequence[str]) -> np.ndarray:
-        """A number per row, equal for rows with equal spectra, or else equal in these columns."""
-        if self.spectra is not None:
-            return pd.factorize(self.spectra.digests())[0]
-        numbers = self.values[list(columns)].select_dtypes("number")
-        words = [pd.factorize(self.values[name])[0] for name in columns if name not in numbers]
-        matrix = np.column_stack([numbers.to_numpy(dtype=float), *words])
-        return pd.factorize(
-            np.array([hashlib.sha256(row.tobytes()).hexdigest() for row in matrix])
-        )[0]
+        return self.input_kind.of(rows)
 
     def questions(self, columns: Iterable[str]) -> list[Finding]:
         """What the reader has to ask about these columns, be it accepted or not."""
@@ -109,6 +103,11 @@ class Table:
     def require_readable(self, columns: Sequence[str]) -> None:
         """Raise, naming the cells, if any of these columns could not be read without asking."""
         require_settled(self.questions(columns))
+
+
+def input_kind(spectra: object) -> type[InputKind]:
+    """Of a study whose settings have this under `spectra`."""
+    return BinnedSpectra if spectra else Columns
 
 
 def indispensable(finding: Finding) -> Finding:

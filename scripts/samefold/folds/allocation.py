@@ -8,12 +8,6 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.model_selection import (
-    GroupShuffleSplit,
-    StratifiedGroupKFold,
-    StratifiedKFold,
-    train_test_split,
-)
 
 HOLDOUT_CANDIDATES = 50
 ESCAPES = 200
@@ -97,9 +91,15 @@ class _Goal:
 
 def _draw(strata: np.ndarray, group: np.ndarray | None, goal: _Goal, seed: int) -> np.ndarray:
     """Each row's part, according to scikit-learn."""
+    from sklearn import model_selection  # slow to import, and planning a run draws nothing
+
     rows = np.arange(len(strata))
     if len(goal.held) > 1:
-        kind = StratifiedKFold if group is None else StratifiedGroupKFold
+        kind = (
+            model_selection.StratifiedKFold
+            if group is None
+            else model_selection.StratifiedGroupKFold
+        )
         part = np.zeros(len(rows), dtype=int)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # rare classes
             splitter = kind(len(goal.held), shuffle=True, random_state=seed)
@@ -107,12 +107,14 @@ def _draw(strata: np.ndarray, group: np.ndarray | None, goal: _Goal, seed: int) 
                 part[held] = number
         return part
     if group is None:
-        _, held = train_test_split(
+        _, held = model_selection.train_test_split(
             rows, test_size=goal.shares[1], stratify=strata, random_state=seed
         )
         return np.isin(rows, held).astype(int)
     # GroupShuffleSplit does not stratify, so keep the best balanced of many draws.
-    splitter = GroupShuffleSplit(HOLDOUT_CANDIDATES, test_size=goal.shares[1], random_state=seed)
+    splitter = model_selection.GroupShuffleSplit(
+        HOLDOUT_CANDIDATES, test_size=goal.shares[1], random_state=seed
+    )
     draws = (np.isin(rows, held).astype(int) for _, held in splitter.split(rows, groups=group))
     return min(draws, key=lambda part: float(goal.imbalance(_counts(part, strata))))
 

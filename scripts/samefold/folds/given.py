@@ -1,6 +1,7 @@
 """Folds that a file gives, and which of its lines is which row of the table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,69 +9,76 @@ import pandas as pd
 from samefold.core.errors import SamefoldError, listed, quoted
 from samefold.core.findings import Finding
 from samefold.core.names import matching_columns
-from samefold.core.settings import Protocol
 from samefold.data.groups import group_key
 from samefold.data.labels import label_key, spellings
 from samefold.data.table import Table
-from samefold.folds.splits import Fold
+from samefold.folds.kind import ProtocolKind
+from samefold.folds.splits import Fold, Splits
 from samefold.targets.task import Task
 
 
-def given_folds(
-    table: Table, task: Task, protocol: Protocol, assignments: Table
-) -> tuple[list[Fold], list[Finding]]:
-    """Folds read from a file. `-1` or `train` marks a row that is never tested."""
-    key = f"protocols.{protocol.name}"
-    name = str(protocol.column).replace("{target}", task.name)
-    column = assignments.column(name, f"{key}.column")
-    cells, by = _in_row_order(table, task, assignments, column, key)
-    cells = cells[task.rows]
-    if blank := task.rows[cells == ""].tolist():
-        raise SamefoldError(
-            f"{key}: column {column!r} of {assignments.source} gives no fold for rows "
-            f"{listed(blank)} (counted from 0), which are {table.locate(blank)}. Write -1 for a "
-            "row that is only trained on."
-        )
-    tested = {
-        value: ways
-        for value, ways in spellings(cells).items()
-        if label_key(value) not in (-1, "train", "training")
-    }
-    if not tested:
-        raise SamefoldError(f"{key}: column {column!r} of {assignments.source} has no test rows.")
-    keys = [label_key(value) for value in tested]
-    numbers = [int(k) for k in keys if not isinstance(k, str) and k >= 0 and k == int(k)]
-    if len(numbers) < len(keys):
-        numbers = list(range(len(keys)))
-    folds = []
-    for number, (value, ways) in zip(numbers, tested.items(), strict=True):
-        held = np.isin(cells, ways)
-        folds.append(
-            Fold(number=number, train=task.rows[~held], test=task.rows[held], held_out=value)
-        )
-    message = f"The folds in {assignments.source} were joined to {table.source} by {quoted(by)}."
-    return folds, [Finding("reading.joined", by, message)] if by else []
+class Given(ProtocolKind):
+    key = "given"
+    needs = ("path", "column")
+    takes = ("grouped",)
+
+    @classmethod
+    def defaults(cls, has_groups: bool) -> dict[str, Any]:
+        return {"grouped": None if has_groups else False}
+
+    def outer(self, table: Table, task: Task, seed: int, file: Table | None) -> Splits:
+        """`-1` or `train` marks a row that is never tested."""
+        assert file is not None
+        name = str(self.protocol.column).replace("{target}", task.name)
+        column = file.column(name, f"{self.where}.column")
+        cells, by = _in_row_order(table, task, file, column, self.where)
+        cells, about = cells[task.rows], f"{self.where}: column {column!r} of {file.source}"
+        if blank := task.rows[cells == ""].tolist():
+            raise SamefoldError(
+                f"{about} gives no fold for rows {listed(blank)} (counted from 0), which are "
+                f"{table.locate(blank)}. Write -1 for a row that is only trained on."
+            )
+        ways = spellings(cells)
+        tested = [value for value in ways if label_key(value) not in (-1, "train", "training")]
+        if not tested:
+            raise SamefoldError(f"{about} has no test rows.")
+        folds = []
+        for number, value in zip(_numbers(tested), tested, strict=True):
+            held = np.isin(cells, ways[value])
+            folds.append(
+                Fold(number=number, train=task.rows[~held], test=task.rows[held], held_out=value)
+            )
+        message = f"The folds in {file.source} were joined to {table.source} by {quoted(by)}."
+        findings = [Finding("reading.joined", by, message)] if by else []
+        return self._splits(task, folds, findings=findings)
+
+
+def _numbers(folds: list[str]) -> Sequence[int]:
+    """Folds keep their names if all of those are numbers that could count them."""
+    keys = map(label_key, folds)
+    numbers = [int(key) for key in keys if not isinstance(key, str) and 0 <= key == int(key)]
+    return numbers if len(numbers) == len(folds) else range(len(folds))
 
 
 def _in_row_order(
-    table: Table, task: Task, assignments: Table, column: str, key: str
+    table: Table, task: Task, file: Table, column: str, key: str
 ) -> tuple[np.ndarray, list[str]]:
     """The file's cells for each row of the table, and the columns that joined them, if any.
 
     Names come first, then a column `row`. The order of the lines serves only where nothing
     speaks against it.
     """
-    cells = assignments.text[column].to_numpy(dtype=object)
-    if assignments.text.equals(table.text):
+    cells = file.text[column].to_numpy(dtype=object)
+    if file.text.equals(table.text):
         return cells, []
-    others = [name for name in assignments.text if name != column]
+    others = [name for name in file.text if name != column]
     shared = {ours: name for name in others for ours in matching_columns(name, table.text)[:1]}
     if task.id_column not in shared and (index := matching_columns("row", others)):
-        return _by_row_number(table, assignments, cells, index[0], key), []
+        return _by_row_number(table, file, cells, index[0], key), []
 
     folds = pd.Series([label_key(cell) for cell in cells])
-    for pairs in _candidates(table, task, assignments, shared, others):
-        ours, theirs = _names(table, list(pairs)), _names(assignments, list(pairs.values()))
+    for pairs in _candidates(table, task, file, shared, others):
+        ours, theirs = _names(table, list(pairs)), _names(file, list(pairs.values()))
         if ours == theirs:
             if len(set(ours)) == len(ours):
                 return cells, []
@@ -82,20 +90,20 @@ def _in_row_order(
             return np.array([fold_of.get(name, "") for name in ours], dtype=object), list(pairs)
         if is_clear and (task.id_column in pairs or len(lacking) < len(task.rows) / 2):
             raise SamefoldError(
-                f"{key}: {assignments.source} has no line for the {quoted(pairs)} on "
+                f"{key}: {file.source} has no line for the {quoted(pairs)} on "
                 f"{table.locate(lacking)}. Add them, with -1 for a row that is only trained on."
             )
     for ours_, theirs_ in shared.items():
-        ours, theirs = _names(table, [ours_]), _names(assignments, [theirs_])
+        ours, theirs = _names(table, [ours_]), _names(file, [theirs_])
         if ours != theirs and (ours_ == task.id_column or sorted(ours) == sorted(theirs)):
             raise SamefoldError(
-                f"{key}: {ours_!r} is in another order in {assignments.source} than in "
+                f"{key}: {ours_!r} is in another order in {file.source} than in "
                 f"{table.source}, and one of its values has several folds. Give both files a "
                 "column that names each row once, or put them in the same order."
             )
-    if len(assignments) != len(table):
+    if len(file) != len(table):
         raise SamefoldError(
-            f"{key}: {assignments.source} has {len(assignments)} rows and {table.source} has "
+            f"{key}: {file.source} has {len(file)} rows and {table.source} has "
             f"{len(table)}. Give one line per row, or add a column that names the rows in both "
             "files, or a column `row` that counts from 0."
         )
@@ -103,7 +111,7 @@ def _in_row_order(
 
 
 def _candidates(
-    table: Table, task: Task, assignments: Table, shared: dict[str, str], others: list[str]
+    table: Table, task: Task, file: Table, shared: dict[str, str], others: list[str]
 ) -> Iterator[dict[str, str]]:
     """Columns of the table that may name its rows or groups, each with the file's counterpart."""
     named = [[task.id_column], task.group_columns, list(shared), *([name] for name in shared)]
@@ -113,7 +121,7 @@ def _candidates(
     # Under another header, a column must have the very same names. Counting from 1 is no name.
     first = {name: group_key(cell) for name, cell in table.text.iloc[task.rows[0]].items()}
     for other in (name for name in others if name not in shared.values()):
-        theirs = _names(assignments, [other])
+        theirs = _names(file, [other])
         counts = theirs in ([str(n + start) for n in range(len(theirs))] for start in (0, 1))
         if len(names := set(theirs)) == len(theirs):
             for name in (name for name in first if first[name] in names):
@@ -130,13 +138,13 @@ def _names(table: Table, columns: list[str]) -> list[str]:
 
 
 def _by_row_number(
-    table: Table, assignments: Table, cells: np.ndarray, index: str, key: str
+    table: Table, file: Table, cells: np.ndarray, index: str, key: str
 ) -> np.ndarray:
-    rows = assignments.values[index]
+    rows = file.values[index]
     if (wrong := rows.duplicated() | ~rows.isin(range(len(table)))).any():
         raise SamefoldError(
             f"{key}: column {index!r} must name each row once, from 0 to {len(table) - 1}; "
-            f"see {assignments.locate(np.flatnonzero(wrong))}."
+            f"see {file.locate(np.flatnonzero(wrong))}."
         )
     ordered = np.full(len(table), "", dtype=object)
     ordered[rows.to_numpy(dtype=int)] = cells

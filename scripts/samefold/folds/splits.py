@@ -27,6 +27,10 @@ class Fold:
     """The value that the test rows share, if they were chosen by one."""
     inner: list[Inner] = field(default_factory=list)
 
+    @classmethod
+    def untested(cls, rows: np.ndarray) -> "Fold":
+        return cls(number=0, train=rows, test=rows[:0])
+
 
 Partition = frozenset[tuple[bytes, bytes]]
 
@@ -42,20 +46,22 @@ class Splits:
     protocol: str
     folds: list[Fold]
     grouped: bool
-    split_by: str | None
+    split_by: str | None = None
     """A column whose values are held out, and so is no feature under this protocol."""
-    findings: list[Finding]
+    findings: list[Finding] = field(default_factory=list)
     external: Task | None = None
     """Another table's rows, if those are what the test indices refer to."""
     sites: np.ndarray | None = None
     """Each row's value of `split_by`. These stand in for the groups of a study that has none."""
+    steps: np.ndarray | None = None
+    """If `split_by` is a time: each row's rank among the different times, or -1 for a blank."""
     hidden: frozenset[str] = frozenset()
     """The features that an ablation does without."""
 
     @property
     def in_time_order(self) -> bool:
-        """Whether `split_by` is a time, so that every split trains on the past."""
-        return self.split_by is not None and self.sites is None
+        """Whether every split trains on the past."""
+        return self.steps is not None
 
     def groups_of(self, role: str, task: Task) -> np.ndarray | None:
         groups = self.labels_of(role, task).groups

@@ -13,8 +13,8 @@ from samefold.core.settings import Protocol, Validation, Variant
 from samefold.data.selectors import selected
 from samefold.data.table import Table
 from samefold.folds.checks import check_splits, check_trainable
-from samefold.folds.protocols import divide, inner_seed, timeline_of
-from samefold.folds.splits import Fold, Inner, Splits
+from samefold.folds.protocols import divide, inner_seed, protocol_kind
+from samefold.folds.splits import Fold, Splits
 from samefold.targets.task import Task
 
 
@@ -27,17 +27,14 @@ def varied(
     validation: Validation,
     seed: int,
 ) -> Splits:
-    timeline = timeline_of(table, task, protocol)
-
-    def divided(fold: Fold) -> list[Inner]:
-        own_seed = inner_seed(seed, fold)
-        return divide(fold, task, protocol, splits.sites, validation, own_seed, timeline)[0]
+    def divided(fold: Fold) -> Fold:
+        kind = protocol_kind(protocol)
+        return divide(kind, task, splits, fold, validation, inner_seed(seed, fold))[0]
 
     folds = [_subset(fold, variant.share, task, divided, seed) for fold in splits.folds]
-    own = replace(
-        splits, protocol=variant.key, folds=folds, hidden=_hidden(variant, splits, table, task)
-    )
-    return replace(own, findings=check_splits(own, task))
+    hidden = _hidden(variant, splits, table, task)
+    changed = replace(splits, protocol=variant.key, folds=folds, hidden=hidden)
+    return replace(changed, findings=check_splits(changed, task))
 
 
 def _hidden(variant: Variant, splits: Splits, table: Table, task: Task) -> frozenset[str]:
@@ -55,7 +52,7 @@ def _hidden(variant: Variant, splits: Splits, table: Table, task: Task) -> froze
 
 
 def _subset(
-    fold: Fold, share: float, task: Task, divided: Callable[[Fold], list[Inner]], seed: int
+    fold: Fold, share: float, task: Task, divided: Callable[[Fold], Fold], seed: int
 ) -> Fold:
     """The first groups of one random order, so that every subset holds the smaller ones.
 
@@ -65,11 +62,10 @@ def _subset(
     rng = np.random.default_rng(derive_seed(seed, "subset", fold.number))
     place = rng.permutation(len(distinct))[member]
     for count in range(math.ceil(share * len(distinct)), len(distinct)):
-        own = replace(fold, train=fold.train[place < count])
         with suppress(SamefoldError):
-            inner = divided(own)
-            for split in inner:
+            subset = divided(replace(fold, train=fold.train[place < count]))
+            for split in subset.inner:
                 check_trainable(split.train, task, "")
-            if any(len(np.unique(task.y[split.validation])) > 1 for split in inner):
-                return replace(own, inner=inner)
+            if any(len(np.unique(task.y[split.validation])) > 1 for split in subset.inner):
+                return subset
     return fold

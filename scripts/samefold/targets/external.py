@@ -13,7 +13,7 @@ from samefold.targets.measuring import reading_findings
 from samefold.targets.task import Task
 
 
-def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
+def external_task(studied: Table, task: Task, other: Table, key: str) -> Task:
     """The other table's rows, with their targets in the task's own terms."""
     columns = find_columns(task.features, list(other.values), other.source)
     other.require_readable(list(columns.values()))
@@ -21,9 +21,8 @@ def external_task(own: Table, task: Task, other: Table, key: str) -> Task:
     typed = other.text[column].to_numpy(dtype=object)
     labels, about_labels = task.kind.labels(other, task.target)
     used = np.array([label is not None for label in labels]) & other.taking_part
-    if other.spectra is not None and own.spectra is not None:
-        other.spectra.require_masses(own.spectra.mz, own.spectra.mean(), key)
-        used &= other.spectra.usable
+    other.input_kind.require_like(studied.input_kind, key)
+    used &= other.input_kind.usable
     groups = _groups(task, other, key)
     shared = {column: labels}
     if groups is not None:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from samefold.core.errors import SamefoldError
 from samefold.core.findings import Finding
 from samefold.core.settings import FILE_COLUMN, Group, Selection, Target
 from samefold.data.groups import read_groups
@@ -69,8 +68,8 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
     used = np.array([label is not None for label in labels]) & table.taking_part
     blank = table.taking_part & ~used & ~np.isin(np.arange(len(table)), accounted)
     findings = [*reading_findings(table, target), *_dropped(table, column, blank), *findings]
-    if table.spectra is not None:
-        used &= table.spectra.usable
+    inputs = table.input_kind
+    used &= inputs.usable
 
     groups, group = None, selection.group
     group_columns = [table.column(name, "data.group") for name in group.columns] if group else []
@@ -85,25 +84,20 @@ def define_task(table: Table, target: Target, selection: Selection) -> Task:
     used, about_isolates = one_per_isolate(table, used, shared)
     findings += about_isolates
     if groups is not None and group is not None and group.blank == "alone":
-        groups = np.array([own or f"(row {row})" for row, own in enumerate(groups)], dtype=object)
+        groups = np.array([name or f"(row {row})" for row, name in enumerate(groups)], dtype=object)
 
     labels = np.where(used, labels, None)  # type: ignore[call-overload]
     kind = KINDS[target.kind].of(labels, table, target)
     y = kind.encoded(labels, table.source)
 
     excluded = {table.column(name, "data.ignore or targets") for name in selection.ignore}
-    id_column = table.column(selection.id, "data.id") if selection.id else None
-    id_column = id_column or (table.spectra.isolate_column if table.spectra else None)
-    excluded |= {id_column} if id_column else set()
+    id_column = table.column(selection.id, "data.id") if selection.id else inputs.isolate_column
     if table.origins is not None and not selection.file_is_feature:
         excluded.add(FILE_COLUMN)
-    features = [name for name in table.values if name not in {column, *group_columns, *excluded}]
-    if table.spectra is not None:
-        features = []
-    elif not features:
-        raise SamefoldError(f"data.ignore: no column of {table.source} is left as a feature.")
+    taken = {column, id_column, *group_columns, *excluded}
+    features = inputs.features([name for name in table.values if name not in taken])
     if selection.drop_duplicates:
-        repeats = pd.DataFrame({"row": table.twins(features), "y": y}).duplicated() & used
+        repeats = pd.DataFrame({"row": inputs.twins(features), "y": y}).duplicated() & used
         if rows := np.flatnonzero(repeats).tolist():
             labels[rows], used[rows] = None, False
             message = f"Left out for repeating an earlier row and its {column!r}: {len(rows)} rows."

@@ -69,7 +69,9 @@ def audit(
         features = features_of(table, task)
         named = list(identifiers(features, task))
         skip = {name for finding in named for name in finding.columns}
-        twins = table.twins([name for name in task.features if name not in skip] or task.features)
+        twins = table.input_kind.twins(
+            [name for name in task.features if name not in skip] or task.features
+        )
         # What a column holds is not known until the user has said how to read it.
         features = [feature for feature in features if feature.name not in unread]
         own += [

@@ -29,9 +29,11 @@ from samefold.core.settings import (
     Target,
     Tuning,
     Validation,
-    headline,
 )
+from samefold.data.inputs import InputKind
 from samefold.data.limits import LIMITS
+from samefold.data.table import input_kind
+from samefold.folds.protocols import PROTOCOL_KINDS, headline, protocol_kind
 from samefold.models.registry import builtin_models, configured
 from samefold.models.spec import ENSEMBLE, Model
 from samefold.targets.kinds import KINDS
@@ -40,17 +42,6 @@ from samefold.workflow.config.targets import check_threshold, load_targets, with
 from samefold.workflow.config.validation import validated
 
 T = TypeVar("T")
-
-
-# For each kind of protocol: the keys it needs, and those it may also have.
-_PROTOCOL_KEYS = {
-    "random": ((), ("folds", "test_fraction", "repeats", "stratify")),
-    "grouped": ((), ("folds", "test_fraction", "repeats", "stratify")),
-    "leave_one_out": (("column",), ("min_test_rows",)),
-    "temporal": (("column",), ("test_from", "folds", "test_fraction", "grouped")),
-    "given": (("path", "column"), ("grouped",)),
-    "external": (("path",), ("root", "matrix", "leave_out", "shared")),
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +87,10 @@ class Study(General):
     subgroups: list[str] = field(default_factory=list)
     accept: dict[str, list[str]] = field(default_factory=dict)
     style: Style = field(default_factory=Style)
+
+    @property
+    def input_kind(self) -> type[InputKind]:
+        return input_kind(self.spectra)
 
 
 def load_study(config: Mapping[str, Any]) -> Study:
@@ -143,7 +138,7 @@ def load_study(config: Mapping[str, Any]) -> Study:
         style=Style(**config.get("figures", {})),
     )
     check_threshold(study.deciding, targets)
-    for protocol in (p for p in study.protocols.values() if p.kind == "external"):
+    for protocol in (p for p in study.protocols.values() if protocol_kind(p).is_external):
         if bool(protocol.matrix) != bool(study.spectra and study.spectra.matrix):
             raise SamefoldError(
                 f"protocols.{protocol.name}.matrix: give this key if, and only if, there is a "
@@ -299,8 +294,9 @@ def _spectra(config: Mapping[str, Any], selection: Selection) -> Spectra | None:
 
 
 def _protocol(name: str, given: Mapping[str, Any], group: Group | None) -> Protocol:
-    key, protocol = f"protocols.{name}", Protocol(name=name, **given)
-    needed, optional = _PROTOCOL_KEYS[protocol.kind]
+    key, kind = f"protocols.{name}", PROTOCOL_KINDS[given["kind"]]
+    protocol = Protocol(name=name, **kind.defaults(bool(group)) | dict(given))
+    needed, optional = kind.needs, kind.takes
     if missing := [word for word in needed if word not in given]:
         raise SamefoldError(f"{key}: kind {protocol.kind} needs the key {listed(missing)}.")
     if stray := [word for word in given if word not in ("kind", *needed, *optional)]:
@@ -314,13 +310,9 @@ def _protocol(name: str, given: Mapping[str, Any], group: Group | None) -> Proto
         raise SamefoldError(
             f"{key}: give `{sizes[0]}` or, for one holdout, `{sizes[1]}`; not both."
         )
-    if group is None and (protocol.kind == "grouped" or protocol.grouped):
+    if group is None and kind(protocol).needs_groups:
         raise SamefoldError(f"{key} keeps groups apart. Name their column in data.group.")
-    if protocol.kind == "given" and group and "grouped" not in given:
-        return replace(protocol, grouped=None)
-    # Another site's rows are new groups, so the validation rows must be too.
-    follows_groups = protocol.kind in ("external", "temporal") and "grouped" not in given
-    return replace(protocol, grouped=bool(group)) if follows_groups else protocol
+    return protocol
 
 
 def _models(

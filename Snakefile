@@ -72,8 +72,8 @@ onstart:
 
 
 onsuccess:
-    RUN.finish()
+    RUN.news.tell_success()
 
 
 onerror:
-    RUN.tell_news()
+    RUN.news.tell_of_users_files()

@@ -1,17 +1,26 @@
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 sys.path.insert(0, str(Path(str(workflow.current_basedir)).resolve().parent / "scripts"))
 
+from samefold.core.settings import Block
+from samefold.workflow.inputs import Every
+from samefold.workflow.job_settings import JobSettings
 from samefold.workflow.launch import Launch
-from samefold.workflow.job_settings import FINAL_ENSEMBLE_SETTINGS, FINAL_SETTINGS
+from samefold.workflow.recipe import Script
 
-RUN = Launch(workflow, checkpoints, config)
+# A rule's `params.script` is run with the rule's named inputs, outputs and other `params` as the
+# arguments of its `main`. All of them decide when it runs again, except the input `after`.
+# Snakemake takes braces in a text, or in a list of texts, for wildcards: so the names of columns
+# and files are given by functions.
+RUN = Launch(workflow, rules, config)
 STUDY, PLAN, FILES, NEEDS = RUN.study, RUN.plan, RUN.folder, RUN.needs
+JOB = JobSettings(PLAN)  # functions of a job's wildcards, for `params`
+EVERY = Every(PLAN, checkpoints)  # input functions
 
-# job("name", "setting", ...) runs scripts/name.py with its rule's files and those settings.
-job = RUN.job
+job = RUN.old_form(checkpoints)
 
 SMALL = {"mem_mb": 4000, "runtime": 30}
 GROWING = {
@@ -36,8 +45,8 @@ def one_of(names):
     return "|".join(map(re.escape, names))
 
 
-def outdated():
-    return RUN.outdated([*TABLES, *FIGURES])
+def outdated(wildcards=None):
+    return EVERY.outdated_file([*TABLES, *FIGURES])
 
 
 def removal(wildcards):

@@ -12,9 +12,10 @@ if STUDY.source.url and not STUDY.source.path:
             **SMALL,
             gpu=0,
         params:
-            job=job("download_data", "source"),
+            script=Script("download_data.py"),
+            source=STUDY.source,
         shell:
-            "{params.job} {log:q}"
+            "{params.script} {log:q}"
 
 
 if PLAN.simulated and not STUDY.spectra:
@@ -31,14 +32,15 @@ if PLAN.simulated and not STUDY.spectra:
             **SMALL,
             gpu=0,
         params:
-            job=job("simulate_data", "simulation"),
+            script=Script("simulate_data.py"),
+            simulation=STUDY.source.simulate,
         shell:
-            "{params.job} {log:q}"
+            "{params.script} {log:q}"
 
 
 rule read_data:
     input:
-        after=PLAN.made_data,
+        made=PLAN.made_data,
     output:
         table=FILES.rows(spectra=False),
     log:
@@ -50,19 +52,29 @@ rule read_data:
         **SMALL,
         gpu=0,
     params:
-        job=job("read_data", "reading", "strict", "file_names", "keep", reads="data"),
+        script=Script("read_data.py"),
+        data=JOB.data,
+        file_names=lambda wildcards: PLAN.file_names,
+        reading=STUDY.reading,
+        keep=STUDY.selection.keep,
+        strict=True,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 use rule read_data as read_given_folds with:
     input:
-        after=PLAN.made_data,
+        made=PLAN.made_data,
         studied=lambda wildcards: PLAN.read_like(wildcards.protocol),
     output:
         table=FILES.work("given/{protocol}.pickle"),
     log:
         FILES.log("read_given_folds/{protocol}"),
+    params:
+        file_names=None,
+        reading=JOB.reading,
+        keep=JOB.keep,
+        strict=False,
 
 
 rule define_task:
@@ -79,9 +91,11 @@ rule define_task:
         **SMALL,
         gpu=0,
     params:
-        job=job("define_task", "target", "selection"),
+        script=Script("define_task.py"),
+        target=JOB.target,
+        selection=STUDY.selection,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule audit_data:
@@ -103,9 +117,13 @@ rule audit_data:
         **SMALL,
         gpu=0,
     params:
-        job=job("audit_data", "protocols", "validation", "seed", "accept"),
+        script=Script("audit_data.py"),
+        protocols=STUDY.protocols,
+        validation=STUDY.validation,
+        seed=STUDY.seed,
+        accept=STUDY.accept,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 # Fails while the audit has a finding that would make the scores wrong.
@@ -123,6 +141,6 @@ rule require_answers:
         **SMALL,
         gpu=0,
     params:
-        job=job("require_answers"),
+        script=Script("require_answers.py"),
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"

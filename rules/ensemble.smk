@@ -1,7 +1,7 @@
 rule build_ensemble:
     input:
-        members=RUN.members(FILES.model()),
-        units=RUN.members(RECORD),
+        members=EVERY.member(FILES.model()),
+        units=EVERY.member(RECORD),
     output:
         model=FILES.model(),
         record=RECORD,
@@ -16,14 +16,17 @@ rule build_ensemble:
         **SMALL,
         gpu=0,
     params:
-        job=job("build_ensemble", "unit", "deciding", "metric"),
+        script=Script("build_ensemble.py"),
+        unit=JOB.unit,
+        deciding=JOB.deciding,
+        metric=JOB.metric,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule build_final_ensemble:
     input:
-        members=RUN.members(FILES.final()),
+        members=EVERY.member(FILES.final()),
     output:
         model=FILES.final(),
     log:
@@ -37,6 +40,9 @@ rule build_final_ensemble:
         **SMALL,
         gpu=0,
     params:
-        job=job("build_final_ensemble", *FINAL_ENSEMBLE_SETTINGS),
+        script=Script("build_final_ensemble.py"),
+        deciding=JOB.deciding,
+        metric=JOB.metric,
+        seed=STUDY.seed,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"

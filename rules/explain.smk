@@ -4,8 +4,17 @@ HELD_OUT = {
     "tested": lambda wildcards: PLAN.tested(wildcards.protocol),
     "task": FILES.task(),
     "splits": SPLITS,
-    "models": RUN.of_folds(FILES.model()),
+    "models": EVERY.fold(FILES.model()),
 }
+
+
+def subject(wildcards):
+    return {name: wildcards[name] for name in ("target", "protocol", "model")}
+
+
+def for_one_model(question):
+    """Asking it of another model or protocol reruns nothing for this one."""
+    return question and replace(question, models=None, protocols=None)
 
 
 rule measure_importance:
@@ -21,9 +30,13 @@ rule measure_importance:
         **GROWING,
         gpu=0,
     params:
-        job=job("measure_importance", "subject", "seed", "metric", "shuffling"),
+        script=Script("measure_importance.py"),
+        subject=subject,
+        seed=STUDY.seed,
+        metric=JOB.metric,
+        shuffling=for_one_model(STUDY.importance),
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule explain_model:
@@ -40,9 +53,14 @@ rule explain_model:
         **GROWING,
         gpu=0,
     params:
-        job=job("explain_model", "subject", "seed", "metric", "explaining", "confidence"),
+        script=Script("explain_model.py"),
+        subject=subject,
+        seed=STUDY.seed,
+        metric=JOB.metric,
+        explaining=for_one_model(PLAN.explain),
+        confidence=STUDY.statistics.confidence,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 EXPLANATIONS = dict.fromkeys(PLAN.explanations, PLAN.explained)
@@ -71,9 +89,9 @@ rule collect_explanations:
         **SMALL,
         gpu=0,
     params:
-        job=job("collect_explanations"),
+        script=Script("collect_explanations.py"),
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 TABLES += rules.collect_explanations.output

@@ -18,9 +18,12 @@ rule make_folds:
         **SMALL,
         gpu=0,
     params:
-        job=job("make_folds", "protocol", "validation", "seed"),
+        script=Script("make_folds.py"),
+        protocol=JOB.protocol,
+        validation=STUDY.validation,
+        seed=STUDY.seed,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule collect_splits:
@@ -39,9 +42,9 @@ rule collect_splits:
         **SMALL,
         gpu=0,
     params:
-        job=job("collect_splits"),
+        script=Script("collect_splits.py"),
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 # Only the data say which folds a leave_one_out or given protocol has.
@@ -59,9 +62,9 @@ checkpoint list_folds:
         **SMALL,
         gpu=0,
     params:
-        job=job("list_folds"),
+        script=Script("list_folds.py"),
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule preprocess_fold:
@@ -81,6 +84,9 @@ rule preprocess_fold:
         **SMALL,
         gpu=0,
     params:
-        job=job("preprocess_fold", "fold", "preprocess", "defaults"),
+        script=Script("preprocess_fold.py"),
+        fold=lambda wildcards: int(wildcards.fold),
+        preprocess=STUDY.preprocess,
+        defaults=Block(),
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"

@@ -13,9 +13,14 @@ rule check_models:
         **SMALL,
         gpu=0,
     params:
-        job=job("check_models", "searches", "preprocess", "memory_mb"),
+        script=Script("check_models.py"),
+        searches={
+            name: entry.search for name, entry in STUDY.models.items() if entry.model.footprint
+        },
+        preprocess=STUDY.preprocess,
+        memory_mb=STUDY.memory_mb,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule tune_model:
@@ -34,9 +39,12 @@ rule tune_model:
         **NEEDS.of_model(runtime=NEEDS.search_minutes),
         gpu=NEEDS.gpus,
     params:
-        job=job("tune_model", "unit", "tuning", "store"),
+        script=Script("tune_model.py"),
+        unit=JOB.unit,
+        tuning=JOB.tuning,
+        store=JOB.store,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule train_model:
@@ -63,9 +71,12 @@ rule train_model:
         **NEEDS.of_model(runtime=NEEDS.fit_minutes),
         gpu=NEEDS.gpus,
     params:
-        job=job("train_model", "unit", "tuning", "deciding"),
+        script=Script("train_model.py"),
+        unit=JOB.unit,
+        tuning=JOB.tuning,
+        deciding=JOB.deciding,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule fit_final_model:
@@ -87,9 +98,17 @@ rule fit_final_model:
         **NEEDS.of_model(runtime=NEEDS.search_minutes),
         gpu=NEEDS.gpus,
     params:
-        job=job("fit_final_model", *FINAL_SETTINGS, "store", "defaults"),
+        script=Script("fit_final_model.py"),
+        unit=JOB.unit,
+        tuning=JOB.tuning,
+        store=JOB.store,
+        deciding=JOB.deciding,
+        protocol=JOB.protocol,
+        validation=STUDY.validation,
+        preprocess=STUDY.preprocess,
+        defaults=Block(),
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 FINAL_MODELS = expand(FILES.final(), target=STUDY.targets, model=STUDY.final_models)

@@ -13,9 +13,10 @@ if PLAN.simulated and STUDY.spectra:
             **SMALL,
             gpu=0,
         params:
-            job=job("simulate_spectra", "simulation"),
+            script=Script("simulate_spectra.py"),
+            simulation=STUDY.source.simulate,
         shell:
-            "{params.job} {log:q}"
+            "{params.script} {log:q}"
 
 
 rule prepare_spectra:
@@ -32,11 +33,14 @@ rule prepare_spectra:
         **GROWING,
         gpu=0,
     params:
-        job=job(
-            "prepare_spectra", "spectra", "preparation", "spectra_digest", "strict", reads="matrix"
-        ),
+        script=Script("prepare_spectra.py"),
+        spectra=JOB.spectra,
+        matrix=lambda wildcards: PLAN.matrix(wildcards.get("protocol")),
+        spectra_digest=JOB.spectra_digest,
+        preparation=STUDY.preparation,
+        strict=True,
     shell:
-        "SAMEFOLD_WORKERS={threads} {params.job} {log:q}"
+        "SAMEFOLD_WORKERS={threads} {params.script} {log:q}"
 
 
 use rule prepare_spectra as prepare_external_spectra with:
@@ -47,6 +51,8 @@ use rule prepare_spectra as prepare_external_spectra with:
         prepared=FILES.work("external/{protocol}.pickle"),
     log:
         FILES.log("prepare_external_spectra/{protocol}"),
+    params:
+        strict=False,
 
 
 rule average_spectra:
@@ -64,6 +70,6 @@ rule average_spectra:
         **SMALL,
         gpu=0,
     params:
-        job=job("average_spectra"),
+        script=Script("average_spectra.py"),
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"

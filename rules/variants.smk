@@ -20,9 +20,13 @@ rule vary_folds:
         **SMALL,
         gpu=0,
     params:
-        job=job("vary_folds", "variant", "protocol", "validation", "seed"),
+        script=Script("vary_folds.py"),
+        variant=lambda wildcards: PLAN.variants[wildcards.protocol],
+        protocol=JOB.protocol,
+        validation=STUDY.validation,
+        seed=STUDY.seed,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 use rule collect_splits as collect_variant_splits with:
@@ -40,8 +44,8 @@ use rule collect_predictions as collect_variant_predictions with:
     input:
         task=FILES.task(),
         splits=expand(SPLITS, protocol=PLAN.variants, allow_missing=True),
-        units=RUN.variants(RECORD),
-        models=RUN.variants(FILES.model()),
+        units=EVERY.variant_unit(RECORD),
+        models=EVERY.variant_unit(FILES.model()),
     output:
         predictions=FILES.table("variant_predictions_{target}"),
         inner=FILES.work("targets/{target}/variant_inner_predictions.csv"),

@@ -5,28 +5,21 @@ lock, which ends with its process; if nobody holds that, Snakemake's is stale.
 """
 
 import fcntl
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-LOCKS = Path(".snakemake/locks")
 
-
-def claim(folder: str) -> IO[str]:
+def claim(folder: Path, clear_up: Callable[[Path], None]) -> IO[str]:
     """Mark the study in `folder` as alive for as long as the returned file stays open."""
-    path = _marker(Path(folder))
+    path = _marker(folder)
     path.parent.mkdir(parents=True, exist_ok=True)
     file = path.open("a+")
     if _alone(file):
-        for outputs in LOCKS.glob("*.output.lock"):
-            pair = [outputs, outputs.with_name(outputs.name.replace("output", "input"))]
-            locked = (line for p in pair if p.exists() for line in p.read_text().splitlines())
-            if any(line.startswith(f"{folder}/") for line in locked):
-                for stale in pair:
-                    stale.unlink(missing_ok=True)
-    try:
+        clear_up(folder)
+    with suppress(OSError):  # on a file system without locks, nothing is ever taken for stale
         fcntl.flock(file, fcntl.LOCK_SH)
-    except OSError:
-        return file  # a file system without locks: nothing is ever taken for stale
     return file
 
 

@@ -1,5 +1,6 @@
 """What the rules ask about a study: its files, its models and their code."""
 
+import sys
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
@@ -11,7 +12,15 @@ from urllib.parse import unquote, urlsplit
 
 from samefold.core.errors import SamefoldError, suggestion
 from samefold.core.folder import Folder
-from samefold.core.settings import Ablations, Explain, LearningCurve, Protocol, Spectra, Variant
+from samefold.core.settings import (
+    Ablations,
+    Explain,
+    LearningCurve,
+    Protocol,
+    Scoring,
+    Spectra,
+    Variant,
+)
 from samefold.core.storage import checksum
 from samefold.data.download import require_checksum
 from samefold.models.checkpoints import weights_file
@@ -22,6 +31,7 @@ from samefold.targets.kinds import KINDS
 from samefold.training.fitting.member import FAMILIES
 from samefold.workflow.config.study import Study
 from samefold.workflow.data_files import several_files
+from samefold.workflow.estimate import Workload
 from samefold.workflow.fingerprint import fingerprint, foreign_fingerprint
 
 PROBED_FOLDS = 4
@@ -49,6 +59,39 @@ class Plan:
     @cached_property
     def ensembled(self) -> list[str]:
         return sorted(name for name, entry in self.study.models.items() if entry.joins_ensemble)
+
+    @property
+    def checks(self) -> list[str]:
+        """The models that do not learn."""
+        return [name for name, entry in self.study.models.items() if not entry.model.learns]
+
+    @property
+    def random(self) -> str | None:
+        """The first protocol that splits at random."""
+        return next((p.name for p in self.study.protocols.values() if p.kind == "random"), None)
+
+    @property
+    def scoring(self) -> Scoring:
+        metrics = {name: str(target.metric) for name, target in self.study.targets.items()}
+        return Scoring(metrics=metrics, statistics=self.study.statistics, seed=self.study.seed)
+
+    @property
+    def preloads(self) -> bool:
+        """Forking without a new start is safe on Linux alone."""
+        return self.study.preload and sys.platform == "linux" and not self.conda
+
+    @property
+    def workload(self) -> Workload:
+        study, shares = self.study, {key: variant.share for key, variant in self.variants.items()}
+        finals = ([m] if m in self.trained else self.ensembled for m in study.final_models)
+        return Workload(
+            runs={m: [(p, shares.get(key, 1)) for key, p in self.runs(m)] for m in study.models},
+            preprocessed=[self.protocol(key).name for key in [*study.protocols, *self.variants]],
+            final_models=sorted({name for names in finals for name in names}),
+            targets=len(study.targets),
+            figures=sum(len(self.figures_of(target)) for target in study.targets),
+            uncounted=[key for key in ("importance", "explain") if getattr(study, key)],
+        )
 
     @cached_property
     def variants(self) -> dict[str, Variant]:
@@ -205,11 +248,6 @@ class Plan:
         """The file of the study's binned spectra, or of an external set's, if there is one."""
         own = self.study.protocols[protocol] if protocol else self.spectra
         return [Path(own.matrix).expanduser()] if own and own.matrix else []
-
-    @cached_property
-    def spectra_digests(self) -> dict[str | None, str]:
-        """Those that have been worked out: the study's, and external sets' by their protocols."""
-        return {}
 
     @cached_property
     def checksums(self) -> dict[str, str]:

@@ -19,9 +19,10 @@ from samefold.training.fitting.ensemble import build_ensemble
 from samefold.training.fitting.model_file import read_manifest
 from samefold.training.tuning.final_model import fit_on_all_rows
 from samefold.workflow.config.study import recorded_study
+from samefold.workflow.data_files import read_rows
 from samefold.workflow.device import settle_device
 from samefold.workflow.identity import stamp, stamped
-from samefold.workflow.job_settings import FINAL_SETTINGS, Place
+from samefold.workflow.job_settings import Place
 from samefold.workflow.ownership import is_edited, telling
 from samefold.workflow.plan import Plan
 from samefold.workflow.stopped import require_not_stopped
@@ -44,8 +45,11 @@ class FinalModels:
         if model in self._plan.trained:
             table, task = self._sources
             log.info("Tuning and fitting %s on all rows. It will be kept as %s.", model, path)
-            settings = {name: getattr(place, name) for name in FINAL_SETTINGS}
-            store, code = files.root / place.store, place.code("fit_final_model")
+            settings = {
+                name: getattr(place, name)
+                for name in ("unit", "tuning", "protocol", "validation", "deciding", "preprocess")
+            }
+            store, code = files.root / place.store, self._plan.code("fit_final_model", model)
             fitted = fit_on_all_rows(table, task, store, code, **settings)
             with telling(files):
                 replace(fitted, basis=identity).save(path)
@@ -97,11 +101,11 @@ class FinalModels:
     def _read_again(self, plan: Plan) -> tuple[Table, Task] | None:
         """None unless they are the data that the study had."""
         place, record = Place(plan, {"target": self.target}), self.results.provenance
-        if not {*map(checksum, [*place.data, *place.matrix])} <= {*record["checksums"].values()}:
+        if not {*map(checksum, [*place.data, *plan.matrix()])} <= {*record["checksums"].values()}:
             return None
         if "spectra_digest" in record and record["spectra_digest"] != place.spectra_digest:
             return None
-        table = place.rows()
+        table = read_rows(place.data, place.reading, True, plan.file_names, place.keep)
         if place.spectra:
             table = with_spectra(table, place.spectra, self.results.preparation)
         task, then = define_task(table, place.target, place.selection), record["targets"]

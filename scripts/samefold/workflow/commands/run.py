@@ -16,12 +16,12 @@ from snakemake.exceptions import InputFunctionException, LockException, MissingR
 from snakemake.settings.enums import Quietness
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from samefold.core.folder import Folder
 from samefold.core.location import WORKFLOW
 from samefold.core.phrases import counted, duration
 from samefold.workflow.commands.screen import Screen
 from samefold.workflow.commands.time_left import TimeLeft, Work
 from samefold.workflow.config.config_file import read_config
+from samefold.workflow.internals import LOGGER, is_opening_remark, will_retry
 from samefold.workflow.job import notes_of
 from samefold.workflow.launch import Launch
 
@@ -43,8 +43,7 @@ def run(config: Path, options: list[str], verbose: bool = False) -> int:
         return int(exit.code or 0)
     except Exception as error:
         sys.exit(f"Error: {error}")
-    logger = logging.getLogger("snakemake.logging")
-    logger.propagate = False
+    LOGGER.propagate = False
     if arguments.dryrun or arguments.touch:
         return 0 if args_to_api(arguments, parser) else 1
 
@@ -52,7 +51,7 @@ def run(config: Path, options: list[str], verbose: bool = False) -> int:
     arguments.quiet = None  # or Snakemake would not tell when a job ends
     with ExitStack() as stack:
         watcher = _Watcher(stack, verbose, quiet)
-        logger.addFilter(watcher)
+        LOGGER.addFilter(watcher)
         signal.signal(signal.SIGINT, watcher.interrupt)
         succeeded = False
         with suppress(KeyboardInterrupt):
@@ -94,8 +93,7 @@ class _Watcher(logging.Filter):
             self.stack.enter_context(self.following.screen)
         if self.following and not self.interrupted:
             self.following.handle(event, record)
-        # The one remark that comes between reading the Snakefile and that event.
-        return (record.funcName, record.levelno) != ("execute_workflow", logging.INFO)
+        return not is_opening_remark(record)
 
     def interrupt(self, *_: object) -> NoReturn:
         """Ctrl-C reaches the jobs too, and their ending is no failure."""
@@ -117,7 +115,7 @@ class _Run:
         self.failures: list[str] = []
         self.warnings = 0
         self.fault = ""
-        self.screen.remark(launch.title)
+        self.screen.remark(launch.news.title)
 
     def handle(self, event: LogEvent | None, record: Any) -> None:
         match event:
@@ -136,7 +134,7 @@ class _Run:
                 self.fault = self.fault or _explained(sys.exception() or record.getMessage())
 
     def conclude(self, succeeded: bool, interrupted: bool) -> None:
-        screen, workflow = self.screen, self.launch.workflow
+        screen, news = self.screen, self.launch.news
         screen.end_progress()
         if (more := self.warnings - MOST_WARNINGS) > 0:
             screen.remark(f"Snakemake's log has {counted(more, 'more warning')}: {self.log}")
@@ -144,11 +142,11 @@ class _Run:
             self._show_audit()
             took = f"Ran {counted(self.left.done, 'job')} in {duration(time.time() - self.started)}"
             screen.remark(f"{took}." if self.jobs else "Everything is up to date.")
-            screen.tell(self.launch.outcome())
-        elif interrupted or (workflow.scheduler and workflow.scheduler._user_kill):
+            screen.tell(news.outcome())
+        elif interrupted or self.launch.engine.was_killed:
             screen.remark(f"Stopped. To go on, run the same command again; {KEPT}")
         elif self.stopped:
-            files = Folder(self.launch.root)
+            files = news.folder
             earlier = "\nThe tables, figures and drafts beside it are an earlier run's."
             screen.remark(
                 f"The whole audit is in {files.audit_text}{earlier * files.provenance.is_file()}"
@@ -159,13 +157,12 @@ class _Run:
             )
         else:
             screen.remark(f"Error: {self.fault}\n  Log: {self.log}")
-        for line in self.launch.news():
+        for line in news.of_users_files():
             screen.tell(line)
 
     def _read_plan(self) -> None:
         """As the first job starts, and again when a checkpoint has added jobs."""
-        dag, plan = self.launch.workflow.dag, self.launch.plan
-        jobs = {dag.jobid(job): job for job in dag.needrun_jobs()}
+        jobs, plan = self.launch.engine.due_jobs(), self.launch.plan
         self.jobs, self.planned = self.jobs | jobs, True
         self.left.plan(
             {n: Work.of(j.name, j.wildcards_dict, plan, j.is_checkpoint) for n, j in jobs.items()}
@@ -176,7 +173,7 @@ class _Run:
     def _show_audit(self) -> None:
         """Also one from an earlier run, since its findings still hold."""
         text = self.launch.folder.audit_text
-        if not self.audit_shown and self.launch.makes(text) and (self.here / text).is_file():
+        if not self.audit_shown and self.launch.engine.makes(text) and (self.here / text).is_file():
             self.audit_shown = True
             self.screen.tell("\n" + (self.here / text).read_text(encoding="utf-8"))
 
@@ -196,7 +193,7 @@ class _Run:
     def _failed(self, group: list[dict[str, Any]], logs: list[str], reason: str | None) -> None:
         """`reason` is a cluster's, such as that the job ran out of time."""
         jobs, self.fault = [self.jobs[own["jobid"]] for own in group], ""  # it was this failure
-        again = jobs[0].attempt <= jobs[0].restart_times
+        again = will_retry(jobs[0])
         for own in group:
             self.left.fail(own["jobid"], again)
         if again:

@@ -10,6 +10,7 @@ from scipy.special import softmax
 from sklearn.base import clone
 
 from samefold.analysis.explaining.held_out import HeldOut, held_out
+from samefold.analysis.explaining.inputs import Columns
 from samefold.core.settings import (
     Block,
     Group,
@@ -90,8 +91,8 @@ def held_of(columns, y, model, spectra=None, mz=None, seed=0, **protocol):
             prepared = (pre := Preprocessor.fit(plans, training)).transform
         if not hasattr(model, "fit"):
             return quick(task.kind, model, pre)
-        own = clone(model).fit(prepared(training), task.y[rows])
-        predict = own.predict_proba if task.classes else lambda X: own.predict(X)[:, None]
+        fitted = clone(model).fit(prepared(training), task.y[rows])
+        predict = fitted.predict_proba if task.classes else lambda X: fitted.predict(X)[:, None]
         return quick(task.kind, lambda rows: predict(prepared(rows)), pre)
 
     return held_out(table, task, splits, model_of, seed)
@@ -113,7 +114,7 @@ def formula_on_columns(kind, feature):
     weights = rng.normal(size=(4, kind.width))
 
     def outputs(rows):
-        number, amount, _, name, date, _ = (own for _, own in rows.items())
+        number, amount, _, name, date, _ = (cells for _, cells in rows.items())
         known = 1e4 * number.fillna(1e-4), amount > 0, name.str[-1] > "4", date.dt.year - 2021
         scores = np.column_stack(known).astype(float) @ weights
         return softmax(scores, axis=1) if kind.classes else 1e-4 * np.exp(scores / 4)
@@ -121,7 +122,7 @@ def formula_on_columns(kind, feature):
     frame = pd.DataFrame(columns)
     return HeldOut(
         kind=kind,
-        inputs=frame,
+        inputs=Columns(frame, list(columns), frozenset([f"kind of {feature}"])),
         y=quick(kind, outputs).rule.decide(outputs(frame)),
         groups=np.arange(n) // 3,
         in_table=np.arange(n),
@@ -129,8 +130,6 @@ def formula_on_columns(kind, feature):
         model_of=lambda fold: quick(kind, outputs),
         training_per_test=1,
         seed=0,
-        columns=list(columns),
-        categorical=frozenset([f"kind of {feature}"]),
     )
 
 

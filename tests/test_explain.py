@@ -30,7 +30,7 @@ ONCE = Importance(repeats=1)
 
 
 def effects_of(held):
-    return effect_tables(held, [of_column(held, name) for name in held.columns], 0.95)
+    return effect_tables(held, [of_column(held, name) for name in held.inputs.names], 0.95)
 
 
 @pytest.mark.parametrize("classes", [False, True])
@@ -58,11 +58,11 @@ def test_a_rise_a_fall_a_threshold_a_category_and_noise_come_back_as_planted(cla
 def test_a_linear_model_gives_back_its_coefficients_and_bands_that_hold_the_truth():
     found = effects_of(held_of(ROWS, Y - 2 * (ROWS["threshold"] > 60), LinearRegression()))
     truths = {"rise": 0.15, "fall": -800, "noise": 0}
-    for feature, own in found["effects"].query("feature != 'threshold'").groupby("feature"):
-        x = own["level"].map(OF_GEL) if feature == "gel" else own["level"].astype(float)
-        truth = (x - np.average(x, weights=own["rows"])) * truths.get(feature, 1)
-        assert np.allclose(own["effect"], truth, atol=0.12)
-        assert ((own["ci_low"] <= truth) & (truth <= own["ci_high"])).all(), feature
+    for feature, curve in found["effects"].query("feature != 'threshold'").groupby("feature"):
+        x = curve["level"].map(OF_GEL) if feature == "gel" else curve["level"].astype(float)
+        truth = (x - np.average(x, weights=curve["rows"])) * truths.get(feature, 1)
+        assert np.allclose(curve["effect"], truth, atol=0.12)
+        assert ((curve["ci_low"] <= truth) & (truth <= curve["ci_high"])).all(), feature
 
 
 def tangled(rows):
@@ -77,20 +77,20 @@ def test_effects_are_those_of_the_definition_with_each_rows_own_model(protocol):
     rows = pd.DataFrame({"a": np.where(a > 1, np.nan, a), "b": a + rng.normal(0, 0.3, 100)})
     rows["dose"] = rng.lognormal(size=100) * (rng.random(100) < 0.3)
     held = held_of(rows, a, tangled, **protocol)
-    held = replace(held, model_of=lambda n: quick(held.kind, lambda own: (1 + n) * tangled(own)))
+    held = replace(held, model_of=lambda n: quick(held.kind, lambda rows: (1 + n) * tangled(rows)))
     found = effects_of(held)
-    tested = pd.concat(rows.iloc[held.in_table[own]].assign(n=n) for n, own in held.folds.items())
+    tested = pd.concat(rows.iloc[held.in_table[at]].assign(n=n) for n, at in held.folds.items())
 
-    def change(own, name, lower, upper):
-        ends = [tangled(own.assign(**{name: end}))[:, 0] for end in (lower, upper)]
-        return np.mean((1 + own["n"]) * (ends[1] - ends[0]))
+    def change(moved, name, lower, upper):
+        ends = [tangled(moved.assign(**{name: end}))[:, 0] for end in (lower, upper)]
+        return np.mean((1 + moved["n"]) * (ends[1] - ends[0]))
 
     for name, curve in found["effects"].groupby("feature"):
         grid = curve["level"].astype(float).to_numpy()
         assert len(grid) >= 7
         assert (grid[0], grid[-1]) == pytest.approx((tested[name].min(), tested[name].max()))
         steps = tested.groupby(pd.cut(tested[name], [-np.inf, *grid[1:] + 1e-12], labels=False))
-        means = [change(own, name, *grid[int(step) :][:2]) for step, own in steps]
+        means = [change(moved, name, *grid[int(step) :][:2]) for step, moved in steps]
         assert np.allclose(np.diff(curve["effect"]), means)
         assert curve["effect"] @ curve["rows"] == pytest.approx(0, abs=1e-8)
     gap, known = found["directions"].query("shape == 'gap'"), tested.dropna()
@@ -100,14 +100,14 @@ def test_effects_are_those_of_the_definition_with_each_rows_own_model(protocol):
 def test_bands_widen_when_rows_come_in_groups_and_when_folds_disagree():
     rng = np.random.default_rng(0)
     rows = pd.DataFrame({"x": rng.random(300), "slope": rng.normal(size=60).repeat(5)})
-    held = held_of(rows, Y[:300], lambda own: (own["x"] * own["slope"]).to_numpy()[:, None])
+    held = held_of(rows, Y[:300], lambda cells: (cells["x"] * cells["slope"]).to_numpy()[:, None])
 
     def width(held):
         return effects_of(held)["directions"].eval("ci_high - ci_low")[0]
 
     def of_slopes(spread):
         def model_of(n):
-            return quick(held.kind, lambda own: own[["x"]].to_numpy() * (1 + spread * n))
+            return quick(held.kind, lambda cells: cells[["x"]].to_numpy() * (1 + spread * n))
 
         return width(replace(held, model_of=model_of))
 
@@ -122,8 +122,8 @@ def test_dates_rare_categories_and_constant_columns():
     rows = {"day": days, "line": rng.choice([*"aaAbcdefghijklmnop", None, None], 200), "one": 1}
     rows["ticked"] = rng.choice([1, np.nan], 200)
 
-    def formula(own):
-        return (own["day"].dt.year + own["line"].isna() + 3 * own["ticked"].notna()).to_numpy(
+    def formula(cells):
+        return (cells["day"].dt.year + cells["line"].isna() + 3 * cells["ticked"].notna()).to_numpy(
             dtype=float
         )[:, None]
 
@@ -158,8 +158,8 @@ def test_association_is_spearmans_for_numbers_and_tschuprows_for_categories():
 def test_screening_finds_the_few_columns_of_a_wide_table_that_matter():
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 210))).add_prefix("gene ")
 
-    def formula(own):
-        return (own["gene 7"] - 2 * own["gene 200"]).to_numpy()[:, None]
+    def formula(cells):
+        return (cells["gene 7"] - 2 * cells["gene 200"]).to_numpy()[:, None]
 
     held = held_of(rows, formula(rows)[:, 0], formula, folds=2)
     table = importance_table(held, "rmse", replace(ONCE, screen=True))
@@ -169,15 +169,15 @@ def test_screening_finds_the_few_columns_of_a_wide_table_that_matter():
 
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 def test_shapley_values_add_up_and_are_those_of_the_definition():
-    def formula(own):
-        return (signal(own) + 0.1 * own["rise"] * own["noise"]).to_numpy()[:, None]
+    def formula(cells):
+        return (signal(cells) + 0.1 * cells["rise"] * cells["noise"]).to_numpy()[:, None]
 
     rows = ROWS[:10]  # so few that all are the background
     held = held_of(rows, Y[:10], formula, kind="random", folds=2)
     players = [["rise"], ["gel"], ["noise"], ["fall", "threshold"]]
-    table = shapley_table(held, [of_column(held, own[0]) for own in players[:3]], 3)
+    table = shapley_table(held, [of_column(held, first) for first, *_ in players[:3]], 3)
     assert table["row"].nunique() == 3
-    for row, own in table.groupby("row"):
+    for row, values in table.groupby("row"):
 
         def worth(coalition, row=row):
             return formula(rows.assign(**rows.loc[row, sum(coalition, [])])).mean()  # noqa: RUF017
@@ -190,9 +190,11 @@ def test_shapley_values_add_up_and_are_those_of_the_definition():
             )
             for player in players
         ]
-        assert np.allclose(own["shapley"], exact)
-        assert own["shapley"].sum() + own["base"].iloc[0] == pytest.approx(formula(rows)[row, 0])
-        assert own["level"].iloc[1] == rows["gel"][row]
+        assert np.allclose(values["shapley"], exact)
+        assert values["shapley"].sum() + values["base"].iloc[0] == pytest.approx(
+            formula(rows)[row, 0]
+        )
+        assert values["level"].iloc[1] == rows["gel"][row]
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -21,7 +21,7 @@ def correlated_sets(
         return []
     distances = squareform(1 - association(frame, categorical).clip(max=1), checks=False)
     sets = fcluster(linkage(distances, "complete"), 1 - least - 1e-9, "distance")
-    return [np.flatnonzero(sets == own) for own in np.flatnonzero(np.bincount(sets) > 1)]
+    return [np.flatnonzero(sets == number) for number in np.flatnonzero(np.bincount(sets) > 1)]
 
 
 def association(frame: pd.DataFrame, categorical: Collection[str]) -> np.ndarray:
@@ -30,9 +30,9 @@ def association(frame: pd.DataFrame, categorical: Collection[str]) -> np.ndarray
     This one formula gives |Spearman's rho| for two numbers, and Tschuprow's T for two categories.
     """
     bases = [basis(cells, name in categorical) for name, cells in frame.items()]
-    starts, every = np.cumsum([0, *(own.shape[1] for own in bases[:-1])]), np.hstack(bases)
+    starts, every = np.cumsum([0, *(block.shape[1] for block in bases[:-1])]), np.hstack(bases)
     shared = np.array(
-        [np.add.reduceat(((own.T @ every) ** 2).sum(axis=0), starts) for own in bases]
+        [np.add.reduceat(((block.T @ every) ** 2).sum(axis=0), starts) for block in bases]
     )
     sizes = np.sqrt(np.diag(shared).clip(min=1))
     return np.sqrt(shared / np.outer(sizes, sizes))

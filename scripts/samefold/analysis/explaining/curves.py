@@ -72,10 +72,10 @@ def mean_steps(
         return sums, sizes
 
     def without(units: np.ndarray) -> np.ndarray:
-        own_sums, own_sizes = totals(units)
-        return (sums - own_sums) / (sizes - own_sizes).clip(min=1) - means
+        unit_sums, unit_sizes = totals(units)
+        return (sums - unit_sums) / (sizes - unit_sizes).clip(min=1) - means
 
-    sums, sizes = (own[0] for own in totals(np.zeros(len(steps))))
+    sums, sizes = (total[0] for total in totals(np.zeros(len(steps))))
     means = sums / sizes.clip(min=1)
     return Curve(
         effect=means,

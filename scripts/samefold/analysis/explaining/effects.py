@@ -11,7 +11,8 @@ import pandas as pd
 
 from samefold.analysis.explaining.curves import Curve, mean_steps
 from samefold.analysis.explaining.directions import COLUMNS as DIRECTIONS, directions
-from samefold.analysis.explaining.held_out import HeldOut, Swap
+from samefold.analysis.explaining.held_out import HeldOut
+from samefold.analysis.explaining.inputs import Swap
 from samefold.analysis.explaining.levels import Levels
 
 MOST_ROWS = 3000
@@ -23,23 +24,24 @@ def effect_tables(
     held: HeldOut, features: Sequence[Levels], confidence: float
 ) -> dict[str, pd.DataFrame]:
     """The rows of effects.csv and of directions.csv. A feature with one level has none."""
-    features = [own for own in features if len(own.labels) > 1]
+    features = [levels for levels in features if len(levels.labels) > 1]
     effects: list[dict[str, object]] = []
     described: list[dict[str, object]] = []
     for levels, steps in zip(features, _mean_steps(held, features), strict=True):
         count, nearest = len(levels.labels), levels.places[held.rows].round()
         members = [held.rows[nearest == level] for level in range(count)]
-        sizes = np.array([len(own) for own in members])
+        sizes = np.array([len(rows) for rows in members])
         summed = np.tri(count, count, -1)
         curve = steps.combined(summed - sizes @ summed / sizes.sum())
         reach = curve.reach(confidence)
-        about: dict[str, object] = {
+        about = {
             "feature": levels.feature,
             "level": levels.labels,
             "kind": levels.kind,
+            "rows": sizes,
+            "groups": [len(set(held.groups[rows])) for rows in members],
+            "other_rows": len(held.rows) - sizes.sum(),
         }
-        about |= {"rows": sizes, "groups": [len(set(held.groups[own])) for own in members]}
-        about["other_rows"] = len(held.rows) - sizes.sum()
         for label, effect, wide in zip(held.classes, curve.effect.T, reach.T, strict=True):
             band = {"effect": effect, "ci_low": effect - wide, "ci_high": effect + wide}
             effects += pd.DataFrame(about | band | {"class": label}).to_dict("records")
@@ -57,12 +59,12 @@ def _mean_steps(held: HeldOut, features: Sequence[Levels]) -> list[Curve]:
     for fold, rows, model in held.each():
         moves = [_moves(levels, rows, held.rng("levels", fold)) for levels in features]
         each = held.outputs(model, (swap for _, *swaps in moves for swap in swaps))
-        for own, (steps, down, _) in zip(found, moves, strict=True):
+        for by_fold, (steps, down, _) in zip(found, moves, strict=True):
             lower, upper = next(each), next(each)
-            own.append((upper - lower, steps, down.rows, np.full(len(steps), fold)))
+            by_fold.append((upper - lower, steps, down.rows, np.full(len(steps), fold)))
     curves = []
-    for levels, own in zip(features, found, strict=True):
-        local, steps, rows, folds = map(np.concatenate, zip(*own, strict=True))
+    for levels, by_fold in zip(features, found, strict=True):
+        local, steps, rows, folds = map(np.concatenate, zip(*by_fold, strict=True))
         curves.append(
             mean_steps(
                 local,

@@ -13,9 +13,11 @@ from samefold.training.fitting.fitted import load_model
 
 def opened(tested: Path, task: Path, splits: Path, models: Sequence[Path], seed: int) -> HeldOut:
     """`models` has one for each fold, in their order."""
-    own = read_cache(splits)
-    paths = dict(zip((fold.number for fold in own.folds), models, strict=True))
-    return held_out(read_cache(tested), read_cache(task), own, lambda n: load_model(paths[n]), seed)
+    divided = read_cache(splits)
+    paths = dict(zip((fold.number for fold in divided.folds), models, strict=True))
+    return held_out(
+        read_cache(tested), read_cache(task), divided, lambda n: load_model(paths[n]), seed
+    )
 
 
 def write_about(subject: Mapping[str, str], path: Path, table: pd.DataFrame) -> None:

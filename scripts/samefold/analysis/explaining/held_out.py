@@ -5,12 +5,13 @@ of these rows, if some of their cells were those of other rows?
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from samefold.analysis.explaining.inputs import Bins, Columns, Inputs, Swap, by_swap
 from samefold.core.names import find_columns
 from samefold.core.seeds import derive_seed
 from samefold.data.table import Table
@@ -24,22 +25,15 @@ from samefold.training.fitting.fitted import Predictor
 CELLS_PER_BATCH = 2**22
 """A call to a model is slow to start, so swaps are predicted together, in bounded memory."""
 
-
-class Swap(NamedTuple):
-    """Rows that take one part of their cells, some columns or bins, from their donors."""
-
-    rows: np.ndarray
-    donors: np.ndarray
-    part: np.ndarray
+Of = TypeVar("Of", bound=Inputs)
 
 
 @dataclass(frozen=True, kw_only=True)
-class HeldOut:
+class HeldOut(Generic[Of]):
     """Rows are numbered by their place in `inputs`."""
 
     kind: TargetKind
-    inputs: Any
-    """A frame that starts with the `columns`, or a matrix of spectra."""
+    inputs: Of
     y: np.ndarray
     groups: np.ndarray
     in_table: np.ndarray
@@ -51,10 +45,6 @@ class HeldOut:
     training_per_test: float
     """A fold has this many training rows for each test row."""
     seed: int
-    columns: list[str] = field(default_factory=list)
-    """Those that some fold's model uses; none for spectra."""
-    categorical: frozenset[str] = frozenset()
-    mz: np.ndarray | None = None
 
     @property
     def rows(self) -> np.ndarray:
@@ -89,16 +79,16 @@ class HeldOut:
 
         These come from all folds, since within the few groups of one a column may never vary.
         """
-        own, every, rng = self.folds[fold], self.rows, self.rng("shuffle", fold)
-        donors = [rng.choice(every, len(own), replace=False) for _ in range(times)]
-        return np.tile(own, times), np.concatenate(donors)
+        rows, every, rng = self.folds[fold], self.rows, self.rng("shuffle", fold)
+        donors = [rng.choice(every, len(rows), replace=False) for _ in range(times)]
+        return np.tile(rows, times), np.concatenate(donors)
 
     def outputs(self, model: Predictor, swaps: Iterable[Swap]) -> Iterator[np.ndarray]:
         """For each swap, (its rows, outputs)."""
         batch, cells = [], 0
         for swap in swaps:
             batch.append(swap)
-            if (cells := cells + len(swap.rows) * self.inputs.shape[1]) >= CELLS_PER_BATCH:
+            if (cells := cells + len(swap.rows) * self.inputs.width) >= CELLS_PER_BATCH:
                 yield from self._predicted(model, batch)
                 batch, cells = [], 0
         yield from self._predicted(model, batch)
@@ -106,23 +96,7 @@ class HeldOut:
     def _predicted(self, model: Predictor, swaps: Sequence[Swap]) -> list[np.ndarray]:
         if not any(len(swap.rows) for swap in swaps):
             return [np.zeros((0, self.kind.width)) for _ in swaps]
-        ends = np.cumsum([len(swap.rows) for swap in swaps])[:-1]
-        rows = np.concatenate([swap.rows for swap in swaps])
-        if not self.columns:
-            spectra = self.inputs[rows]
-            for own, swap in zip(np.split(spectra, ends), swaps, strict=True):
-                own[:, swap.part] = self.inputs[np.ix_(swap.donors, swap.part)]
-            return np.split(model.outputs(spectra), ends)
-        sources = np.tile(rows, (self.inputs.shape[1], 1))
-        for own, swap in zip(np.split(sources, ends, axis=1), swaps, strict=True):
-            own[swap.part] = swap.donors
-        cells = zip(self.inputs.items(), sources, strict=True)
-        frame = pd.DataFrame({name: own.array.take(source) for (name, own), source in cells})
-        # Where columns are mostly one value, most swaps change nothing.
-        _, first, same = np.unique(
-            pd.util.hash_pandas_object(frame, index=False), return_index=True, return_inverse=True
-        )
-        return np.split(model.outputs(frame.iloc[first])[same], ends)
+        return by_swap(self.inputs.predicted(model, swaps), swaps)
 
 
 def unchanged(rows: np.ndarray) -> Swap:
@@ -136,7 +110,7 @@ def shift(outputs: np.ndarray, before: np.ndarray) -> np.ndarray:
 
 def held_out(
     tested: Table, task: Task, splits: Splits, model_of: Callable[[int], Predictor], seed: int
-) -> HeldOut:
+) -> HeldOut[Any]:
     labels = splits.labels_of("test", task)
     rows = np.unique(np.concatenate([fold.test for fold in splits.folds]))
     groups = labels.group_codes()[rows]
@@ -144,9 +118,15 @@ def held_out(
         groups = pd.factorize(splits.sites[rows])[0]
     if len(np.unique(groups)) == 1:  # one group's rows can only be left out one by one
         groups = rows
-    own = HeldOut(
+    inputs: Inputs
+    if tested.spectra is None:
+        models = (model_of(fold.number) for fold in splits.folds)
+        inputs = _used_columns(tested.values.iloc[rows], models, task.features, tested.source)
+    else:
+        inputs = Bins(tested.spectra.of(rows), tested.spectra.mz)
+    return HeldOut(
         kind=task.kind,
-        inputs=tested.inputs(rows),
+        inputs=inputs,
         y=labels.y[rows],
         groups=np.unique(groups, return_inverse=True)[1],
         in_table=rows,
@@ -156,15 +136,14 @@ def held_out(
         / sum(len(fold.test) for fold in splits.folds),
         seed=derive_seed(seed, "explain", splits.target, splits.protocol),
     )
-    if tested.spectra is not None:
-        return replace(own, mz=tested.spectra.mz)
-    return _with_columns(own, task.features, tested.source)
 
 
-def _with_columns(own: HeldOut, features: Sequence[str], source: str) -> HeldOut:
+def _used_columns(
+    frame: pd.DataFrame, models: Iterable[Predictor], features: Sequence[str], source: str
+) -> Columns:
     """Without the columns that no model needs, and with the others named as in training."""
     used, categorical, filled_by = set(), set(), set()
-    for _, _, model in own.each():
+    for model in models:
         used.update(model.columns)
         fitted = (pre for pre in model.preprocessors if isinstance(pre, Preprocessor))
         for column in (column for pre in fitted for column in pre.columns):
@@ -172,7 +151,7 @@ def _with_columns(own: HeldOut, features: Sequence[str], source: str) -> HeldOut
                 categorical.add(column.name)
             elif column.filling.by:
                 filled_by.add(column.filling.by)
-    columns = [name for name in features if name in used]
-    headers = find_columns([*columns, *sorted(filled_by - used)], list(own.inputs), source)
-    inputs = own.inputs[list(headers.values())].set_axis(list(headers), axis=1)
-    return replace(own, inputs=inputs, columns=columns, categorical=frozenset(categorical))
+    names = [name for name in features if name in used]
+    headers = find_columns([*names, *sorted(filled_by - used)], list(frame), source)
+    frame = frame[list(headers.values())].set_axis(list(headers), axis=1)
+    return Columns(frame, names, frozenset(categorical))

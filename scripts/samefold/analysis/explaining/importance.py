@@ -1,17 +1,18 @@
-"""Permutation importance on test rows."""
+"""Permutation importance on test rows, and the screening of thousands of columns or peaks."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from samefold.analysis.explaining.correlated import correlated_sets
-from samefold.analysis.explaining.held_out import HeldOut, Swap, shift, unchanged
-from samefold.analysis.explaining.screening import screened
+from samefold.analysis.explaining.held_out import HeldOut, shift, unchanged
+from samefold.analysis.explaining.inputs import Swap
 from samefold.core.settings import Importance
 from samefold.targets.metrics.panel import METRICS, Predictions
 
-WIDE, KEPT_OF_WIDE = 200, 40
+KEPT_OF_WIDE = 40
+SCREENING_ROWS, BRANCHES = 150, 4
 
 
 def importance_table(held: HeldOut, metric: str, settings: Importance) -> pd.DataFrame:
@@ -20,25 +21,20 @@ def importance_table(held: HeldOut, metric: str, settings: Importance) -> pd.Dat
     Correlated columns share the `importance` of shuffling them together, and a number in
     `together`. `alone` and `shift` are those of shuffling the one column.
     """
-    if held.columns:
-        names, parts = held.columns, list(np.arange(len(held.columns))[:, None])
-        if settings.screen and len(names) > WIDE:
-            kept = screened(held, parts, KEPT_OF_WIDE)
-            names, parts = [names[i] for i in kept], [parts[i] for i in kept]
-        sets = correlated_sets(held.inputs[names], held.categorical, settings.correlation)
-    else:
-        bins = np.arange(held.inputs.shape[1])
-        parts, sets = np.array_split(bins, min(settings.regions, len(bins))), []
-        names = [_region(part, held.mz) for part in parts]
+    names, parts = held.inputs.features(settings)
+    if wide := held.inputs.needs_screening(settings):
+        kept = screened(held, parts, KEPT_OF_WIDE)
+        names, parts = [names[i] for i in kept], [parts[i] for i in kept]
+    sets = held.inputs.correlated(names, settings)
     measured_as, together = np.arange(len(names)), pd.array([None] * len(names), "Int64")
-    for number, own in enumerate(sets):
-        measured_as[own], together[own] = len(names) + number, number + 1
-    parts += [np.concatenate([parts[i] for i in own]) for own in sets]
+    for number, members in enumerate(sets):
+        measured_as[members], together[members] = len(names) + number, number + 1
+    parts += [np.concatenate([parts[i] for i in members]) for members in sets]
 
     tables = []
-    for fold, own in shuffling(held, parts, metric, settings.repeats).groupby("fold"):
-        alone, joint = own.iloc[: len(names)], own.iloc[measured_as]
-        ranks = own.iloc[np.unique(measured_as)]["importance"].rank(ascending=False)
+    for fold, measured in shuffling(held, parts, metric, settings.repeats).groupby("fold"):
+        alone, joint = measured.iloc[: len(names)], measured.iloc[measured_as]
+        ranks = measured.iloc[np.unique(measured_as)]["importance"].rank(ascending=False)
         columns = {
             "importance": joint["importance"],
             "sd": joint["sd"],
@@ -48,7 +44,7 @@ def importance_table(held: HeldOut, metric: str, settings: Importance) -> pd.Dat
         }
         table = {name: values.to_numpy() for name, values in columns.items()}
         tables.append(pd.DataFrame({"fold": fold, "feature": names, **table, "together": together}))
-    return pd.concat(tables, ignore_index=True).assign(screened=len(names) < len(held.columns))
+    return pd.concat(tables, ignore_index=True).assign(screened=wide)
 
 
 def shuffling(
@@ -58,29 +54,42 @@ def shuffling(
     scored, records = METRICS[metric], []
     for fold, tested, model in held.each():
         rows, donors = held.shuffled(fold, repeats)
-        each = held.outputs(model, [unchanged(tested), *(Swap(rows, donors, own) for own in parts)])
-        before, weights = next(each), np.ones((1, len(tested)))
+        swaps = [unchanged(tested), *(Swap(rows, donors, part) for part in parts)]
+        each = held.outputs(model, swaps)
+        before, truth = next(each), held.y[tested]
+        predictions = partial(
+            Predictions, y=truth, weights=np.ones((1, len(truth))), positive=held.kind.positive
+        )
         for part, outputs in enumerate(each):
             after = outputs.reshape(repeats, *before.shape)
-            scores = np.concatenate(
-                [
-                    scored(
-                        Predictions(
-                            y=held.y[tested],
-                            proba=own,
-                            weights=weights,
-                            positive=held.kind.positive,
-                            decided=model.rule.decide(own),
-                        )
-                    )
-                    for own in (before, *after)
-                ]
-            )
+            decided = (predictions(proba=p, decided=model.rule.decide(p)) for p in (before, *after))
+            scores = np.concatenate([*map(scored, decided)])
             losses = scored.sign * (scores[0] - scores[1:])
             records.append((fold, part, losses.mean(), losses.std(), shift(after, before).mean()))
     return pd.DataFrame(records, columns=["fold", "part", "importance", "sd", "shift"])
 
 
-def _region(bins: np.ndarray, mz: np.ndarray | None) -> str:
-    first, last = bins[[0, -1]]
-    return f"bins {first}–{last}" if mz is None else f"m/z {mz[first]:.0f}–{mz[last]:.0f}"
+def screened(held: HeldOut, parts: Sequence[np.ndarray], keep: int) -> list[int]:
+    """The places, in order, of the `keep` parts whose shuffling moves the predictions most.
+
+    Runs of neighbours are shuffled together, and only the leading runs are divided and tried again.
+    So the cost grows with the logarithm of the number of parts.
+    """
+    if len(parts) <= 2 * keep:
+        return list(range(len(parts)))
+    sample, totals = held.at_most(SCREENING_ROWS), np.zeros(len(parts))
+    for fold, _, model in sample.each():
+        rows, donors = sample.shuffled(fold)
+        (before,) = sample.outputs(model, [unchanged(rows)])
+        runs = np.array_split(np.arange(len(parts)), 2 * keep)
+        while runs:
+            swaps = (Swap(rows, donors, np.concatenate([parts[i] for i in run])) for run in runs)
+            moved = np.array([shift(after, before).sum() for after in sample.outputs(model, swaps)])
+            leading = [(runs[i], moved[i]) for i in np.argsort(-moved, kind="stable")[:keep]]
+            runs = []
+            for run, amount in leading:
+                if len(run) == 1:
+                    totals[run] += amount
+                elif amount:
+                    runs += np.array_split(run, min(BRANCHES, len(run)))
+    return sorted(np.argsort(-totals, kind="stable")[:keep].tolist())

@@ -11,6 +11,7 @@ import pandas as pd
 
 from samefold.analysis.explaining.correlated import basis
 from samefold.analysis.explaining.held_out import HeldOut
+from samefold.analysis.explaining.inputs import Bins, Columns
 from samefold.folds.preprocessing.categorical import category_keys
 from samefold.folds.preprocessing.numeric import numbers_of
 
@@ -39,11 +40,12 @@ class Levels:
     """A row with no number, if there are enough such rows to speak of."""
 
 
-def of_column(held: HeldOut, name: str) -> Levels:
-    part, cells, rows = np.array([held.columns.index(name)]), held.inputs[name], held.rows
-    if name in held.categorical or cells.iloc[rows].nunique() < 2:  # such as 1 or a gap
+def of_column(held: HeldOut[Columns], name: str) -> Levels:
+    columns, rows = held.inputs, held.rows
+    part, cells = np.array([columns.names.index(name)]), columns.frame[name]
+    if name in columns.categorical or cells.iloc[rows].nunique() < 2:  # such as 1 or a gap
         return _categories(held, name, part)
-    (values,) = numbers_of(held.inputs, [name])
+    (values,) = numbers_of(columns.frame, [name])
     gaps = np.isnan(values[rows])
     donors = rows[~gaps][_grid(values[rows[~gaps]])]
     dated = cells.dtype.kind == "M"
@@ -59,19 +61,19 @@ def of_column(held: HeldOut, name: str) -> Levels:
     )
 
 
-def of_peak(held: HeldOut, name: str, bins: np.ndarray) -> Levels:
+def of_peak(held: HeldOut[Bins], name: str, bins: np.ndarray) -> Levels:
     """A peak's value is the sum of its bins."""
-    values, rows = held.inputs[:, bins].sum(axis=1, dtype=float), held.rows
+    values, rows = held.inputs.matrix[:, bins].sum(axis=1, dtype=float), held.rows
     grid = values[rows[_grid(values[rows])]]
     nearest = np.argsort(np.abs(values[rows] - grid[:, None]), axis=1, kind="stable")
     donors = rows[nearest[:, :SPECTRA_PER_LEVEL]]
-    own_level = _places(values, grid)[donors].round() == np.arange(len(grid))[:, None]
+    at_level = _places(values, grid)[donors].round() == np.arange(len(grid))[:, None]
     return Levels(
         feature=name,
         part=bins,
         kind="number",
         labels=[f"{value:.6g}" for value in grid],
-        donors=np.where(own_level, donors, donors[:, :1]),
+        donors=np.where(at_level, donors, donors[:, :1]),
         places=_places(values, grid),
         values=grid,
     )
@@ -100,29 +102,29 @@ def _text(value: float) -> str:
     return f"{value:z.15g}"
 
 
-def _categories(held: HeldOut, name: str, part: np.ndarray) -> Levels:
+def _categories(held: HeldOut[Columns], name: str, part: np.ndarray) -> Levels:
     """The commonest, in an order that puts those with like rows side by side.
 
     A row is moved only to the neighbours of its own category, and so stays plausible.
     """
-    cells, rows = held.inputs[name], held.rows
+    columns, cells, rows = held.inputs, held.inputs.frame[name], held.rows
     keys = np.array(category_keys(cells), dtype=object)
     kept = [key for key, _ in Counter(keys[rows]).most_common(MOST_CATEGORIES)]
     members = [rows[keys[rows] == key] for key in kept]
-    if others := [own for own in held.columns if own != name]:
-        described = np.hstack([basis(held.inputs[own], own in held.categorical) for own in others])
-        centres = np.array([described[own].mean(axis=0) for own in members])
+    if others := [other for other in columns.names if other != name]:
+        described = np.hstack([basis(columns.frame[c], c in columns.categorical) for c in others])
+        centres = np.array([described[category].mean(axis=0) for category in members])
         axis = np.linalg.svd(centres - centres.mean(axis=0), full_matrices=False)[0][:, 0]
         members = [members[i] for i in np.argsort(axis * (-1 if axis[0] > 0 else 1), kind="stable")]
     places = np.full(len(cells), np.nan)
-    for place, own in enumerate(members):
-        places[own] = place
+    for place, category in enumerate(members):
+        places[category] = place
     return Levels(
         feature=name,
         part=part,
         kind="category",
-        labels=[_spelling(cells.iloc[own]) for own in members],
-        donors=np.array([own[:1] for own in members]),
+        labels=[_spelling(cells.iloc[category]) for category in members],
+        donors=np.array([category[:1] for category in members]),
         places=places,
     )
 

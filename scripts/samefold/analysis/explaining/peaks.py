@@ -13,8 +13,8 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
 from samefold.analysis.explaining.held_out import HeldOut
-from samefold.analysis.explaining.importance import shuffling
-from samefold.analysis.explaining.screening import screened
+from samefold.analysis.explaining.importance import screened, shuffling
+from samefold.analysis.explaining.inputs import Bins
 
 MOST_ROWS, REPEATS = 600, 2
 TOP = 5
@@ -29,10 +29,10 @@ LEAST_CORRELATION = 0.3
 """Without masses, neighbouring bins are one peak only if they vary together."""
 
 
-def peak_table(held: HeldOut, metric: str, count: int) -> pd.DataFrame:
+def peak_table(held: HeldOut[Bins], metric: str, count: int) -> pd.DataFrame:
     """The `count` peaks whose shuffling moves the predictions most, the first of them first."""
-    differences = class_differences(held)
-    windows = peak_windows(differences, held.inputs.mean(axis=0), held.mz, _apart(held))
+    spectra, differences = held.inputs, class_differences(held)
+    windows = peak_windows(differences, spectra.matrix.mean(axis=0), spectra.mz, _apart(held))
     windows = [windows[i] for i in screened(held, windows, 2 * count)]
     sample = held.at_most(MOST_ROWS)
     by_fold = shuffling(sample, windows, metric, REPEATS)
@@ -46,13 +46,13 @@ def peak_table(held: HeldOut, metric: str, count: int) -> pd.DataFrame:
             folds_leading=("leading", "sum"),
         )
     )
-    apex = np.array([_apex(differences, own) for own in windows])
-    first, last = np.array([own[[0, -1]] for own in windows]).T
+    apex = np.array([_apex(differences, window) for window in windows])
+    first, last = np.array([window[[0, -1]] for window in windows]).T
     bins = np.arange(len(differences))
-    mz = np.full(len(bins), np.nan) if held.mz is None else held.mz
+    mz = np.full(len(bins), np.nan) if spectra.mz is None else spectra.mz
     masses, whole = np.interp(apex, bins, mz).round(1), apex.round().astype(int)
     about = {
-        "feature": [f"bin {n}" for n in whole] if held.mz is None else _names(masses),
+        "feature": [f"bin {n}" for n in whole] if spectra.mz is None else _names(masses),
         **{"mz": masses, "mz_low": mz[first], "mz_high": mz[last]},
         **{"bin": whole, "first_bin": first, "last_bin": last},
     }
@@ -61,10 +61,12 @@ def peak_table(held: HeldOut, metric: str, count: int) -> pd.DataFrame:
     return table.assign(rank=np.arange(1, len(table) + 1))
 
 
-def class_differences(held: HeldOut) -> np.ndarray:
+def class_differences(held: HeldOut[Bins]) -> np.ndarray:
     """For each bin, the deviation of the class means. Test rows of one class give their mean."""
-    bands = [own for own in held.kind.bands(held.y, held.y).values() if own.any()]
-    means = np.array([held.inputs.mean(axis=0, where=own[:, None], dtype=float) for own in bands])
+    bands = [band for band in held.kind.bands(held.y, held.y).values() if band.any()]
+    means = np.array(
+        [held.inputs.matrix.mean(0, dtype=float, where=band[:, None]) for band in bands]
+    )
     shares = np.mean(bands, axis=1)
     deviation = np.sqrt(shares @ (means - shares @ means) ** 2)
     return deviation if deviation.any() else np.abs(means[0])
@@ -89,15 +91,15 @@ def peak_windows(
         valleys = [cut for a, cut, b in between if level[cut] <= SUMMIT * level[[a, b]].max()]
         windows += np.split(bins, valleys)
     # Between picked peaks there is nothing, and that belongs to none of them.
-    filled = (own[profile[own] > 0] for own in windows)
-    return [np.arange(own[0], own[-1] + 1) for own in filled if len(own)]
+    filled = (window[profile[window] > 0] for window in windows)
+    return [np.arange(window[0], window[-1] + 1) for window in filled if len(window)]
 
 
-def _apart(held: HeldOut) -> np.ndarray:
+def _apart(held: HeldOut[Bins]) -> np.ndarray:
     """Whether each bin and the next are different peaks whatever their heights."""
-    if held.mz is not None:
-        return np.abs(np.diff(held.mz)) > APART_DA
-    centred = held.inputs[held.at_most(MOST_ROWS).rows].astype(float)
+    if held.inputs.mz is not None:
+        return np.abs(np.diff(held.inputs.mz)) > APART_DA
+    centred = held.inputs.matrix[held.at_most(MOST_ROWS).rows].astype(float)
     centred -= centred.mean(axis=0)
     sizes = np.linalg.norm(centred, axis=0)
     shared = (centred[:, :-1] * centred[:, 1:]).sum(axis=0)

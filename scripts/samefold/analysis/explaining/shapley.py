@@ -9,7 +9,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from samefold.analysis.explaining.held_out import HeldOut, Swap
+from samefold.analysis.explaining.held_out import HeldOut
+from samefold.analysis.explaining.inputs import Columns, Swap
 from samefold.analysis.explaining.levels import Levels
 from samefold.training.fitting.fitted import Predictor
 
@@ -17,16 +18,18 @@ BACKGROUND = 12
 COALITIONS_PER_PLAYER = 4
 
 
-def shapley_table(held: HeldOut, features: Sequence[Levels], most_rows: int) -> pd.DataFrame:
+def shapley_table(
+    held: HeldOut[Columns], features: Sequence[Levels], most_rows: int
+) -> pd.DataFrame:
     """A row for each sampled row, feature and class. All other columns are one, with no name.
 
     A row's values add up to its prediction less `base`, the mean prediction for the background.
     """
     import shap
 
-    parts = [own.part for own in features]
-    names: list[str | None] = [own.feature for own in features]
-    if len(rest := np.setdiff1d(np.arange(held.inputs.shape[1]), np.concatenate(parts))):
+    parts = [levels.part for levels in features]
+    names: list[str | None] = [levels.feature for levels in features]
+    if len(rest := np.setdiff1d(np.arange(held.inputs.width), np.concatenate(parts))):
         parts, names = [*parts, rest], [*names, None]
     background, tables = _background(held, features), []
     # shap takes any value under 1e-10 for 0, so it gets a number in units of its range.
@@ -42,13 +45,10 @@ def shapley_table(held: HeldOut, features: Sequence[Levels], most_rows: int) -> 
         index = pd.MultiIndex.from_product(
             [names, held.in_table[rows], held.classes], names=["feature", "row", "class"]
         )
-        own = index.to_frame(index=False).assign(
-            fold=fold,
-            shapley=unit * values.ravel(),
-            base=unit * np.tile(explainer.expected_value, len(parts)),
-        )
-        tables.append(own)
-    cells = pd.concat(_cells(held, own.feature) for own in features)
+        base = np.tile(explainer.expected_value, len(parts))
+        found = {"fold": fold, "shapley": unit * values.ravel(), "base": unit * base}
+        tables.append(index.to_frame(index=False).assign(**found))
+    cells = pd.concat(_cells(held, levels.feature) for levels in features)
     table = pd.concat(tables).merge(cells, how="left", on=["feature", "row"])
     columns = ["fold", "row", "feature", "class", "shapley", "base", "level", "percentile"]
     return table[columns].assign(shap_version=shap.__version__)
@@ -75,10 +75,10 @@ def _worth(
 def _background(held: HeldOut, features: Sequence[Levels]) -> np.ndarray:
     """A few rows that stand for all: each next one brings their distributions nearest to all's."""
     rows, marks = held.rows, []
-    for own in features:
-        places, levels = own.places[rows, None], np.arange(len(own.labels))
-        at = places == levels if own.kind == "category" else places > levels
-        marks.append(np.hstack([at / np.sqrt(max(1, len(levels))), np.isnan(places)]))
+    for levels in features:
+        places, steps = levels.places[rows, None], np.arange(len(levels.labels))
+        at = places == steps if levels.kind == "category" else places > steps
+        marks.append(np.hstack([at / np.sqrt(max(1, len(steps))), np.isnan(places)]))
     centred = np.hstack(marks) - np.hstack(marks).mean(axis=0)
     chosen: list[int] = []
     for _ in range(min(BACKGROUND, len(rows))):
@@ -88,10 +88,10 @@ def _background(held: HeldOut, features: Sequence[Levels]) -> np.ndarray:
     return rows[chosen]
 
 
-def _cells(held: HeldOut, name: str) -> pd.DataFrame:
+def _cells(held: HeldOut[Columns], name: str) -> pd.DataFrame:
     """Each row's own value and, for a number, where that lies among the distinct ones."""
-    cells = held.inputs[name].reset_index(drop=True)
-    ranks = cells.rank(method="dense") * (np.nan if name in held.categorical else 1)
+    cells = held.inputs.frame[name].reset_index(drop=True)
+    ranks = cells.rank(method="dense") * (np.nan if name in held.inputs.categorical else 1)
     level = cells.astype(str).where(cells.notna())
     percentile = 100 * (ranks - 1) / max(1, ranks.max() - 1)
     return pd.DataFrame(

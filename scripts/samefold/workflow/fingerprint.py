@@ -1,33 +1,66 @@
 """A digest of the code that a job runs: its script, and the library files that it imports.
 
-Comments, docstrings, type annotations and layout do not count.
+Comments, docstrings, type annotations, layout and the names of modules do not count. In the
+metrics' files only the definitions that a job reaches do, so a reporting metric retrains nothing.
 """
 
 import ast
+from collections.abc import Collection, Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeGuard
 
 from samefold.core.location import WORKFLOW
+from samefold.core.storage import checksum
 from samefold.workflow.identity import digest
 
-# Left out, so that rewording an error retrains nothing.
-_INERT = {"samefold.core.errors", "samefold.workflow.job"}
+_INERT = {"samefold", "samefold.core.errors", "samefold.workflow.job"}
+"""Left out, so that rewording an error retrains nothing."""
+_SETTINGS = "samefold.core.settings"
+_TEMPLATING = "samefold.report.templating"
+_METRICS = "samefold.targets.metrics."
+_REPORTING = ("samefold.analysis", "samefold.report")
 _UNREAD = {"annotation", "returns", "type_comment", "ctx", "kind"}
 
 
+class _Source(NamedTuple):
+    """A whole file, or one name in a file of metrics."""
+
+    module: str
+    name: str = ""
+
+
+class _Code(NamedTuple):
+    digest: str
+    uses: dict[str, _Source]
+    """By the names that this code has for them."""
+
+
+_PANEL = _Source(f"{_METRICS}panel", "_PANEL")
+_PER_CLASS = _Source(f"{_METRICS}panel", "per_class")
+"""A target's kind imports it, and calls it only for a table."""
+
+
+def fingerprint(*modules: str, metrics: Collection[str] | None = None) -> str:
+    """`modules` are a script's name and any modules that it imports by name at run time.
+
+    `metrics` are those that a job tunes or stops on. One that analyses or reports has them all.
+    """
+    return _fingerprint(modules, None if metrics is None else frozenset(metrics))
+
+
 @cache
-def fingerprint(*modules: str) -> str:
-    """`modules` are a script's name and any modules that it imports by name at run time."""
-    reached: dict[str, str] = {}
-    waiting = list(modules)
-    while waiting:
-        module = waiting.pop()
-        if module and module not in reached and module not in _INERT and _path(module).is_file():
-            reached[module], imported = _read(_path(module))
-            waiting += imported
-    return digest(sorted(reached.items()))
+def _fingerprint(modules: tuple[str, ...], metrics: frozenset[str] | None) -> str:
+    reached = _reached([_Source(module) for module in modules if module], metrics or frozenset())
+    whole = _REPORTING if metrics is not None else (*_REPORTING, "samefold.training")
+    if any(source.module.startswith(whole) for source in reached):
+        reached = _reached(list(reached), None)
+    described = [
+        [code.digest, sorted((name, reached[used].digest) for name, used in code.uses.items())]
+        for code in reached.values()
+    ]
+    return digest([sorted(described), _templates() if _Source(_TEMPLATING) in reached else []])
 
 
 def foreign_fingerprint(import_path: str) -> str:
@@ -36,51 +69,112 @@ def foreign_fingerprint(import_path: str) -> str:
     if spec is None or {"site-packages", "dist-packages"} & {*Path(spec.origin or "").parts}:
         return ""
     files = [f for at in spec.submodule_search_locations or [] for f in Path(at).rglob("*.py")]
-    return digest(
-        [
-            _read(file)[0]
-            for file in sorted(files or [Path(str(spec.origin))])
-            if file.suffix == ".py"
-        ]
-    )
+    files = sorted(files or [Path(str(spec.origin))])
+    return digest([_meaning(_parsed(file)) for file in files if file.suffix == ".py"])
 
 
-def _path(module: str) -> Path:
-    return WORKFLOW.joinpath("scripts", *module.split(".")).with_suffix(".py")
+def _reached(waiting: list[_Source], metrics: frozenset[str] | None) -> dict[_Source, _Code]:
+    reached = {}
+    while waiting:
+        if (source := waiting.pop()) not in reached:
+            reached[source] = _code(source, metrics if source in (_PANEL, _PER_CLASS) else None)
+            waiting += reached[source].uses.values()
+    return reached
 
 
 @cache
-def _read(path: Path) -> tuple[str, list[str]]:
-    """A file's digest, and what it may import of ours."""
-    tree = ast.parse(path.read_bytes(), path)
-    imported: list[str] = []
-    nodes: list[Any] = [tree]
-    if path == _path(
-        "samefold.core.settings"
-    ):  # a job's recipe has the values of those that it uses
-        nodes = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+def _code(source: _Source, metrics: frozenset[str] | None) -> _Code:
+    tree, imported = _parsed(_path(source.module)), _imports(source.module)
+    if source.module == _SETTINGS:  # a job's recipe has the values of those that it uses
+        functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+        return _Code(digest(_meaning(functions)), imported)
+    if not source.name:
+        page = _path(source.module).with_suffix(".html")
+        return _Code(digest([_meaning(tree), page.is_file() and checksum(page)]), imported)
+    definitions = [pair for statement in tree.body for pair in _definitions(statement)]
+    nodes: list[Any] = [node for name, node in definitions if name == source.name]
+    if metrics is not None:
+        nodes = list(_entries(nodes[0].value.elts, metrics)) if source == _PANEL else []
+    known = {name: _Source(source.module, name) for name, _ in definitions} | imported
+    names = {part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name)}
+    return _Code(digest(_meaning(nodes)), {name: known[name] for name in names & known.keys()})
 
-    def meaning(node: Any) -> Any:
-        """The same in every version of Python, which `ast.dump` is not."""
-        match node:
-            case list():
-                return [meaning(item) for item in node if not _is_docstring(item)]
-            case ast.Import(names=names):
-                imported.extend(alias.name for alias in names)
-            case ast.ImportFrom(module=module, names=names):
-                imported.extend([str(module), *(f"{module}.{alias.name}" for alias in names)])
-            case _ if not isinstance(node, ast.AST):
-                return repr(node)
-        fields = (pair for pair in ast.iter_fields(node) if pair[0] not in _UNREAD)
-        return [
-            type(node).__name__,
-            *([name, meaning(v)] for name, v in fields if v not in (None, [])),
-        ]
 
-    template = path.with_suffix(".html")
-    own = digest([meaning(nodes), template.is_file() and template.read_text(encoding="utf-8")])
-    return own, [name for name in imported if name.startswith("samefold.")]
+def _entries(panel: list[ast.expr], metrics: frozenset[str]) -> Iterator[ast.expr]:
+    """Those of `metrics`, without their labels."""
+    for entry in panel:
+        match entry:
+            case ast.Call(args=[ast.Constant(value=name) as first, _, *rest]):
+                if name in metrics:
+                    yield ast.Call(entry.func, [first, *rest], entry.keywords)
+            case _:
+                yield entry
+
+
+def _definitions(statement: ast.stmt) -> list[tuple[str, ast.stmt]]:
+    match statement:
+        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+            return [(name, statement)]
+        case ast.Import(names=aliases):
+            return [(alias.asname or alias.name.split(".")[0], statement) for alias in aliases]
+        case ast.ImportFrom(module=module, names=aliases):
+            return [(a.asname or a.name, ast.ImportFrom(module, [a], 0)) for a in aliases]
+    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return [(name.id, statement) for name in names if isinstance(name.ctx, ast.Store)]
+
+
+@cache
+def _imports(module: str) -> dict[str, _Source]:
+    """What a module imports of ours, by the names that it gives them."""
+    found = {}
+    for node in ast.walk(_parsed(_path(module))):
+        if _is_our_import(node):
+            found |= {a.asname or a.name: _origin(node.module, a.name) for a in node.names}
+        elif isinstance(node, ast.Import):
+            found |= {a.name: _Source(a.name) for a in node.names if a.name.startswith("samefold.")}
+    return {name: source for name, source in found.items() if source.module not in _INERT}
+
+
+def _origin(module: str, name: str) -> _Source:
+    if _path(f"{module}.{name}").is_file():
+        return _Source(f"{module}.{name}")
+    if module.startswith(_METRICS):
+        return _imports(module).get(name, _Source(module, name))
+    return _Source(module)
+
+
+@cache
+def _path(module: str) -> Path:
+    path = WORKFLOW.joinpath("scripts", *module.split("."))
+    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+
+
+@cache
+def _parsed(path: Path) -> Any:
+    return ast.parse(path.read_bytes(), path)
+
+
+@cache
+def _templates() -> list[tuple[str, str]]:
+    root = _path(_TEMPLATING).with_name("templates")
+    files = sorted(file for file in root.rglob("[!.]*") if file.is_file())
+    return [(file.relative_to(root).as_posix(), checksum(file)) for file in files]
+
+
+def _meaning(node: Any) -> Any:
+    """The same in every version of Python, which `ast.dump` is not."""
+    if isinstance(node, list):
+        return [_meaning(n) for n in node if not (_is_docstring(n) or _is_our_import(n))]
+    if not isinstance(node, ast.AST):
+        return repr(node)
+    fields = (pair for pair in ast.iter_fields(node) if pair[0] not in _UNREAD)
+    given = ([name, _meaning(value)] for name, value in fields if value not in (None, []))
+    return [type(node).__name__, *given]
 
 
 def _is_docstring(node: Any) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _is_our_import(node: Any) -> TypeGuard[Any]:
+    return isinstance(node, ast.ImportFrom) and str(node.module).split(".")[0] == "samefold"

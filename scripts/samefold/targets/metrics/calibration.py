@@ -1,24 +1,40 @@
-"""The calibration slope and intercept of two classes (Cox, 1958), for several draws at once.
-
-Each takes whether a row is positive, the probability that it was given of being so, and a weight
-for each draw and row.
-"""
+"""The calibration error, and the slope and intercept of two classes (Cox, 1958)."""
 
 import numpy as np
 
+from samefold.targets.metrics.predictions import Predictions
+
+CALIBRATION_BINS = 10
 LEAST = 1e-6
 """A forest can give a probability of 0 or 1, which has no logit. It is moved in by this much."""
 TOLERANCE, MOST_STEPS = 1e-5, 200
 
 
-def logit(proba: np.ndarray) -> np.ndarray:
+def confidence_bins(p: Predictions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's bin, its highest probability, and whether that was for its class."""
+    confidence = p.proba.max(axis=1)
+    bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+    return bins, confidence, p.proba.argmax(axis=1) == p.y
+
+
+def calibration_error(p: Predictions) -> np.ndarray:
+    bins, confidence, right = confidence_bins(p)
+    return np.abs(p.totals(bins, CALIBRATION_BINS, right - confidence)).sum(axis=1) / p.size
+
+
+def _logit(proba: np.ndarray) -> np.ndarray:
     proba = proba.clip(LEAST, 1 - LEAST)
     return np.log(proba / (1 - proba))
 
 
-def slope(y: np.ndarray, proba: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def calibration_slope(p: Predictions) -> np.ndarray:
     """Of a logistic regression on the logit. It has none unless the classes' logits overlap."""
-    x, defined = logit(proba), np.ones(len(weights), dtype=bool)
+    y, proba, weights = p.y == p.positive, p.proba[:, p.positive], p.weights
+    folds = np.zeros(len(proba)) if p.folds is None else p.folds
+    # Models that each give one probability to all rows differ only by their training rows.
+    if all(np.ptp(proba[folds == fold]) < 1e-9 for fold in np.unique(folds)):
+        return np.full(len(weights), np.nan)
+    x, defined = _logit(proba), np.ones(len(weights), dtype=bool)
     for above in (y, ~y):
         highest = np.where(weights[:, above] > 0, x[above], -np.inf).max(axis=1, initial=-np.inf)
         lowest = np.where(weights[:, ~above] > 0, x[~above], np.inf).min(axis=1, initial=np.inf)
@@ -27,10 +43,11 @@ def slope(y: np.ndarray, proba: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return _last_coefficient(design, 0 * x, y, weights, defined)
 
 
-def intercept(y: np.ndarray, proba: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def calibration_intercept(p: Predictions) -> np.ndarray:
     """With the slope held at 1, which is calibration in the large. It needs both classes."""
+    y, proba, weights = p.y == p.positive, p.proba[:, p.positive], p.weights
     defined = (weights @ y > 0) & (weights @ ~y > 0)
-    return _last_coefficient(np.ones((len(y), 1)), logit(proba), y, weights, defined)
+    return _last_coefficient(np.ones((len(y), 1)), _logit(proba), y, weights, defined)
 
 
 def _last_coefficient(

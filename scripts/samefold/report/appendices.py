@@ -42,12 +42,12 @@ def _spaces(results: Results) -> Iterator[tuple[str, int, str, str]]:
     models = [name for name in results.models if name != "ensemble"]
     for (kind, target), name in product(one_of_each.items(), models):
         tuning, form = results.config["models"][name]["tuning"], results.form(name, target)
-        budget = tuning["trials"] * bool(form["space"])
+        budget = tuning["trials"] * bool(form.space)
         if budget and tuning.get("budget_rows"):
             budget = int(results.table("trials").query("model == @name")["trial"].max()) + 1
         searches = budget > tuning["start_from_defaults"]  # the first takes the defaults
-        space = form["space"] if searches else {}
-        fixed = (f"{k} {v}" for k, v in form["defaults"].items() if k not in space)
+        space = form.space if searches else {}
+        fixed = (f"{k} {v}" for k, v in form.defaults.items() if k not in space)
         searched = (f"{key} {_dimension(own)}" for key, own in space.items())
         yield (
             results.label(name) + f" ({kind})" * (len(one_of_each) > 1),

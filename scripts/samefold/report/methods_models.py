@@ -74,7 +74,7 @@ def _searches(results: Results, targets: list[str], trials: pd.DataFrame) -> Ite
     searches: dict[str, list[str]] = defaultdict(list)
     for model in (model for model in results.models if model != "ensemble"):
         first = results.config["models"][model]["tuning"]["start_from_defaults"]
-        starts = first * (1 + len(results.form(model, targets[0])["starts"]))
+        starts = first * (1 + len(results.form(model, targets[0]).starts))
         searches[trials_described(trials[trials["model"] == model], starts)].append(model)
     if untuned := searches.pop("", None):
         yield f"We did not tune {_named(results, untuned)}{where}."

@@ -1,0 +1,187 @@
+"""A results folder, as figures and the report see it: its tables and records, and nothing else."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from samefold.analysis.stored import StoredForm, StoredStudy
+from samefold.analysis.upgrade import LATER_TABLES, upgraded_study, upgraded_table, with_code
+from samefold.core.csv_files import read_csv
+from samefold.core.errors import SamefoldError
+from samefold.core.folder import Folder
+from samefold.core.names import matching_columns
+from samefold.core.settings import Preparation, Protocol, Statistics, Style
+from samefold.core.storage import RESULTS_FORMAT, read_json
+from samefold.targets.kind import TargetKind
+from samefold.targets.kinds import kind_of
+from samefold.targets.metrics.panel import METRICS, Metric
+
+
+@dataclass(frozen=True)
+class Results:
+    folder: Path
+    style: Style = field(default_factory=Style)
+
+    @property
+    def files(self) -> Folder:
+        return Folder(self.folder)
+
+    @cached_property
+    def study(self) -> StoredStudy:
+        """Its settings, targets, models, units and findings, whichever release stored them."""
+        return upgraded_study(self.provenance, read_json(self._file(self.files.audit)))
+
+    @cached_property
+    def provenance(self) -> dict[str, Any]:
+        """As it was stored, for fitting the study's models again. All else reads `study`."""
+        record = read_json(self._file(self.files.provenance))
+        if record["format_version"] > RESULTS_FORMAT:
+            raise SamefoldError(f"{self.folder} was written by a newer samefold. Upgrade this one.")
+        return record
+
+    @cached_property
+    def findings(self) -> list[dict[str, Any]]:
+        return list(map(with_code, read_json(self._file(self.files.audit))["findings"]))
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.provenance["config"]
+
+    @property
+    def targets(self) -> list[str]:
+        return list(self.study.targets)
+
+    @property
+    def protocols(self) -> dict[str, Protocol]:
+        return self.study.protocols
+
+    @property
+    def group_columns(self) -> list[str]:
+        return self.study.group_columns
+
+    @property
+    def headline(self) -> str:
+        return self.study.headline
+
+    def metric_of(self, target: str) -> Metric:
+        return METRICS[self.study.targets[target].metric]
+
+    def stopping_metric(self, target: str) -> Metric:
+        """What selects a network's epoch."""
+        asked = METRICS.get(self.study.tuning.stopping_metric or "")
+        return asked if asked and asked in self.kind(target).metrics else self.metric_of(target)
+
+    @property
+    def statistics(self) -> Statistics:
+        return replace(self.study.statistics, test=self.study.test)
+
+    @property
+    def preparation(self) -> Preparation:
+        return self.study.preparation
+
+    @property
+    def bootstrapped(self) -> bool:
+        return self.study.intervals == "bootstrap"
+
+    def has_folds(self, target: str, protocol: str = "") -> bool:
+        """Whether this protocol, or else any, has more than one test set."""
+        folds = self.table("fold_composition", target).groupby("protocol")["fold"].nunique()
+        return bool((folds[protocol] if protocol else folds.max()) > 1)
+
+    def units(self, protocol: str) -> str:
+        """What a protocol's intervals and tests count as independent."""
+        settings = self.protocols[protocol]
+        if self.study.selection.group:
+            return "groups"
+        return f"values of {settings.column}" if settings.kind == "leave_one_out" else "rows"
+
+    @property
+    def level(self) -> str:
+        return f"{100 * self.study.statistics.confidence:g}%"
+
+    @property
+    def models(self) -> list[str]:
+        """In the order that the style asks for, then in the study's."""
+        every = list(self.study.models)
+        return list(dict.fromkeys([*(m for m in self.style.model_order if m in every), *every]))
+
+    @property
+    def networks(self) -> list[str]:
+        return [m for m in self.models if self.study.models[m].family == "network"]
+
+    def learns(self, model: str) -> bool:
+        return self.study.models[model].learns
+
+    def best(self, target: str) -> str:
+        """The model with the best test score under the headline protocol."""
+        return self.table("selection", target).set_index("protocol")["best_model"][self.headline]
+
+    def label(self, model: str) -> str:
+        return self.style.model_names.get(model, model)
+
+    def title(self, target: str) -> str:
+        return f"{target} (simulated data)" if self.study.simulated else target
+
+    def kind(self, target: str) -> TargetKind:
+        return kind_of(target, vars(self.study.targets[target]))
+
+    @property
+    def kinds(self) -> list[type[TargetKind]]:
+        return list(dict.fromkeys(type(self.kind(target)) for target in self.targets))
+
+    def form(self, model: str, target: str) -> StoredForm:
+        """A model's settings and space, as they were for this target."""
+        return self.study.models[model].forms[self.study.targets[target].kind]
+
+    def called(self, target: str) -> dict[str, str]:
+        """What the models are for this target, where their names no longer say so."""
+        return {m: called for m in self.study.models if (called := self.form(m, target).called)}
+
+    def of(self, target: str) -> Self:
+        """With the models labelled as what they are for this target."""
+        names = self.called(target) | self.style.model_names
+        labelled = replace(self, style=replace(self.style, model_names=names))
+        vars(labelled)["study"] = self.study
+        return labelled
+
+    def of_all(self) -> Self:
+        """The same for a text about every target, if a model is the same thing for all."""
+        return self.of(self.targets[0]) if len(self.kinds) == 1 else self
+
+    def held_out(self, target: str, protocol: str) -> list[str]:
+        """The feature column that a protocol splits by, and that its models therefore lack."""
+        settings, features = self.protocols[protocol], self.study.targets[target].feature_columns
+        splits_by = settings.kind in ("leave_one_out", "temporal")
+        return matching_columns(settings.column, features) if splits_by else []
+
+    def table(self, name: str, target: str | None = None) -> pd.DataFrame:
+        """A table, or its rows for one target."""
+        if name in self.study.tables_lacking:
+            return pd.DataFrame(columns=LATER_TABLES[name].split())
+        table = upgraded_table(name, read_csv(self._file(self.files.table(name))))
+        return table if target is None else table[table["target"] == target]
+
+    def leading(self, name: str, target: str) -> pd.DataFrame:
+        """Its rows under the headline protocol, or else under the first that it has."""
+        rows = self.table(name, target)
+        protocol = min(rows["protocol"], key=self.headline.__ne__, default=None)
+        return rows[rows["protocol"] == protocol]
+
+    def has(self, table: str) -> bool:
+        """Earlier releases made fewer tables."""
+        return self.files.table(table).is_file()
+
+    def scores(self, target: str) -> pd.DataFrame:
+        """The study's metric for each (protocol, model)."""
+        metrics = self.table("metrics", target)
+        return metrics[metrics["metric"] == self.metric_of(target).name]
+
+    def _file(self, path: Path) -> Path:
+        if not path.is_file():
+            raise SamefoldError(
+                f"There is no {path}. Name the folder of a finished study, such as results/<name>."
+            )
+        return path

@@ -317,10 +317,14 @@ class Plan:
         of_family = {"network": f"torch-{self.device}", "ensemble": "all-models"}
         return of_family.get(own.family, own.environment.format(device=self.device))
 
-    def code(self, script: str, model: str) -> str:
-        """The fingerprint of a script that runs a model."""
-        own = self.study.models[model].model
-        code = fingerprint(script, FAMILIES.get(own.family, ""), own.module)
+    def code(self, script: str, model: str, target: str | None = None) -> str:
+        """The fingerprint of a script that runs a model, with the metrics that steer it."""
+        entry, metrics = self.study.models[model], None
+        if target:
+            stopping = entry.tuning.stopping_metric if entry.model.family == "network" else None
+            metrics = list(filter(None, [self.study.targets[target].metric, stopping]))
+        family = FAMILIES.get(entry.model.family, "")
+        code = fingerprint(script, family, entry.model.module, metrics=metrics)
         return code + self.outside_code.get(model, "")
 
     def outline(self) -> dict[str, Any]:

@@ -97,7 +97,7 @@ def described(plan: Plan, setting: Any) -> str:
 
 def _code(plan: Plan, script: Script, wildcards: Mapping[str, str]) -> str:
     if "model" in wildcards:
-        return plan.code(script.name, wildcards["model"])
+        return plan.code(script.name, wildcards["model"], wildcards.get("target"))
     drawn_by = DRAWN_BY[plan.figures[wildcards["figure"]]] if "figure" in wildcards else ""
     return fingerprint(script.name, drawn_by.split(":")[0])
 

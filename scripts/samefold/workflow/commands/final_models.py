@@ -49,7 +49,10 @@ class FinalModels:
                 name: getattr(place, name)
                 for name in ("unit", "tuning", "protocol", "validation", "deciding", "preprocess")
             }
-            store, code = files.root / place.store, self._plan.code("fit_final_model", model)
+            store, code = (
+                files.root / place.store,
+                self._plan.code("fit_final_model", model, self.target),
+            )
             fitted = fit_on_all_rows(table, task, store, code, **settings)
             with telling(files):
                 replace(fitted, basis=identity).save(path)

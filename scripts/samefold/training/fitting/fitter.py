@@ -17,6 +17,11 @@ from samefold.targets.metrics.panel import validation_score
 from samefold.training.fitting.member import Member, Request, fit_many
 
 
+def budgeted_trials(asked: int, budget_rows: int | None, rows: float) -> int:
+    """With more training rows than `budget_rows`, the trials fall in proportion."""
+    return min(asked, math.ceil(asked * budget_rows / rows)) if budget_rows else asked
+
+
 @dataclass(frozen=True)
 class Fitter:
     unit: Unit
@@ -32,8 +37,7 @@ class Fitter:
     @property
     def trials(self) -> int:
         """How many its search runs."""
-        rows, asked = len(self.data.whole.y), self.tuning.trials
-        return min(asked, math.ceil(asked * (self.tuning.budget_rows or rows) / rows))
+        return budgeted_trials(self.tuning.trials, self.tuning.budget_rows, len(self.data.whole.y))
 
     @property
     def seed(self) -> int:

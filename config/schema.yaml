@@ -1,4 +1,4 @@
-# Generated from scripts/samefold/core/settings.py by `make schema`.
+# Generated from the settings' classes by `make schema`.
 type: object
 properties:
   name: {description: 'It goes into file names, so use letters, digits and _ . + - only, 80 at most.',
@@ -433,9 +433,9 @@ properties:
       confidence: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.95}
       reference: {type: string, minLength: 1}
       test:
-        enum: [corrected_t, jackknife]
-        default: jackknife
+        enum: [jackknife]
         type: string
+        default: jackknife
       margin: {type: number, exclusiveMinimum: 0}
     required: []
     additionalProperties: false

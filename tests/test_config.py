@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import asdict
 
 import pytest
 import yaml
@@ -10,7 +11,7 @@ from samefold.models.registry import builtin_models
 from samefold.workflow.config.config_file import read_config
 from samefold.workflow.config.presets import PRESETS
 from samefold.workflow.config.schema import schema
-from samefold.workflow.config.study import load_study
+from samefold.workflow.config.study import load_study, recorded_study
 from samefold.workflow.device import settle_device
 
 LEAST = {"name": "s", "data": {"path": "d.csv"}, "targets": {"t": {"column": "y"}}}
@@ -137,6 +138,10 @@ def test_values_that_yaml_or_the_command_line_mistyped_are_mended():
         ({"models": ["resnet"]}, "models: unknown model 'resnet'. Did you mean 'ResNet'?"),
         ({"models": ["MLP", "MLP"]}, "models: MLP is listed twice"),
         ({"models": ["majority", "ensemble"]}, "an ensemble needs other models"),
+        (
+            {"statistics": {"test": "corrected_t"}},
+            "Remove this key, and the jackknife test is used",
+        ),
         ({"preset": "fast"}, "preset: unknown value 'fast'"),
         ({"search": {"MPL": {}}}, "search: unknown model 'MPL'"),
         ({"search": {"MLP": {"layers": 1}}}, "unknown setting 'layers'. Did you mean 'n_layers'?"),
@@ -157,6 +162,17 @@ def test_values_that_yaml_or_the_command_line_mistyped_are_mended():
 def test_a_fault_names_its_key_and_what_would_work(change, message):
     with pytest.raises(SamefoldError, match=re.escape(message)):
         load_study(LEAST | change)
+
+
+def test_naming_the_jackknife_test_changes_nothing():
+    assert load_study(LEAST | {"statistics": {"test": "jackknife"}}) == load_study(LEAST)
+
+
+def test_a_study_that_ran_with_the_corrected_t_is_still_read():
+    study = load_study(LEAST | {"models": ["majority"]})
+    stored = asdict(study)
+    stored["statistics"]["test"] = "corrected_t"
+    assert recorded_study(stored).statistics.test == "corrected_t"
 
 
 def test_auto_takes_a_gpu_that_nvidia_smi_lists(tmp_path, monkeypatch):

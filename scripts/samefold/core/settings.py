@@ -1,12 +1,12 @@
-"""Every key of a study's config, with its type, its limits and its default.
+"""The settings that the library's steps take: each key with its type, its limits and its default.
 
-The schema is generated from `Config`, and a test checks config/README.md against it.
+workflow/config/schema.py joins them into a config, and a test checks config/README.md against that.
 """
 
 import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Literal, NotRequired, TypedDict
+from typing import Annotated, Any, ClassVar, Literal, TypedDict
 
 from msgspec import Meta
 
@@ -75,12 +75,6 @@ MedianBy = Annotated[
         }
     ),
 ]
-Search = Annotated[
-    dict, Meta(extra_json_schema={"properties": {"trials": {"type": "integer", "minimum": 0}}})
-]
-Custom = TypedDict(
-    "Custom", {"class": Text, "params": NotRequired[dict], "space": NotRequired[dict]}
-)
 
 
 class Ends(TypedDict, total=False):
@@ -89,13 +83,6 @@ class Ends(TypedDict, total=False):
 
 
 Limits = Annotated[Ends, Meta(extra_json_schema={"minProperties": 1})]
-
-
-class Accept(TypedDict, total=False):
-    """What a study goes on in spite of, by the kind of finding."""
-
-    unreadable: list[Text]
-    leak: list[Text]
 
 
 FILE_COLUMN = "source_file"
@@ -327,7 +314,8 @@ class Statistics:
     draws: Count = 2000
     confidence: Fraction = 0.95
     reference: Text | None = None
-    test: Literal["jackknife", "corrected_t"] = "jackknife"
+    test: Annotated[str, Meta(extra_json_schema={"enum": ["jackknife"]})] = "jackknife"
+    """A config can name no other, but a stored study may."""
     margin: Annotated[float, Meta(gt=0)] | None = None
     """A difference smaller than this does not matter."""
 
@@ -377,9 +365,9 @@ class Ablations(Refitting):
 
     def variants(self) -> list[Variant]:
         return [
-            Variant(protocol=protocol, name=name, **vars(own))
+            Variant(protocol=protocol, name=name, **vars(columns))
             for protocol in self.protocols or []
-            for name, own in self.sets.items()
+            for name, columns in self.sets.items()
         ]
 
 
@@ -434,61 +422,6 @@ class Style:
     names: dict[str, Name] = field(default_factory=dict)
     model_names: dict[str, Text] = field(default_factory=dict)
     model_order: list[Text] = field(default_factory=list)
-
-
-@dataclass(frozen=True, kw_only=True)
-class General:
-    """The keys that belong to no section."""
-
-    name: Name
-    seed: Annotated[int, Meta(ge=0, le=2**32 - 1)] = 42
-    device: Literal["auto", "cpu", "cuda"] = "auto"
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    threads: Positive = 1
-    preload: bool = True
-    memory_mb: Positive = 16_000
-    jobs_per_gpu: Positive = 1
-    final_models: list[Text] = field(default_factory=list)
-
-
-@dataclass(frozen=True, kw_only=True)
-class DataSection(Source, Reading, Selection):
-    group: Text | Names | Group | None = None  # type: ignore[assignment]
-
-
-@dataclass(frozen=True, kw_only=True)
-class SpectraSection(Spectra, Preparation):
-    pass
-
-
-@dataclass(frozen=True, kw_only=True)
-class TuningSection(Tuning, Validation):
-    pass
-
-
-@dataclass(frozen=True, kw_only=True)
-class Config(General):
-    """A samefold study. config/README.md explains every key."""
-
-    data: DataSection
-    targets: Annotated[dict[Name, Target], Filled]
-    protocols: Annotated[dict[Name, Protocol], Filled] | None = None
-    spectra: SpectraSection | None = None
-    accept: Accept | None = None
-    preset: Literal["quick", "standard", "thorough"] | None = None
-    models: Names | None = None
-    custom_models: dict[Name, Custom] | None = None
-    tuning: TuningSection | None = None
-    decision: Deciding | None = None
-    search: dict[str, Search | None] | None = None
-    preprocess: list[Block] | None = None
-    statistics: Statistics | None = None
-    importance: bool | Importance = False
-    explain: bool | Explain = False
-    ablations: Ablations | None = None
-    learning_curve: bool | LearningCurve = False
-    subgroups: Names | None = None
-    figures: Style | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

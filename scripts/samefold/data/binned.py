@@ -63,6 +63,9 @@ class BinnedSpectra(InputKind):
     def features(self, spare: list[str]) -> list[str]:
         return []
 
+    def size(self, features: Sequence[str]) -> str:
+        return f"{self.matrix.shape[1]} bins"
+
     def twins(self, features: Sequence[str]) -> np.ndarray:
         return pd.factorize(self._digests())[0]
 

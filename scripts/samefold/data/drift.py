@@ -61,7 +61,9 @@ class Axis:
         best = np.zeros(len(spectra), dtype=int)
         for start in range(0, len(spectra), BATCH):
             batch = spectra[start : start + BATCH]
-            matches = np.hstack([batch[:, own] @ shifted[own] for own in self._segments])
+            matches = np.hstack(
+                [batch[:, segment] @ shifted[segment] for segment in self._segments]
+            )
             best[start : start + BATCH] = (matches @ weights.reshape(-1, len(lines))).argmax(axis=1)
         return lines[best]
 
@@ -74,9 +76,9 @@ class Axis:
     def _candidates(self) -> tuple[np.ndarray, np.ndarray]:
         """The lines, smallest first, and the weight that each gives to each segment and lag."""
         grid = np.meshgrid(STRETCHES, OFFSETS * np.median(self.mz))
-        lines = np.column_stack([own.ravel() for own in grid])
+        lines = np.column_stack([axis.ravel() for axis in grid])
         masses, widths = np.array(
-            [(self.mz[own].mean(), self.widths[own].mean()) for own in self._segments]
+            [(self.mz[segment].mean(), self.widths[segment].mean()) for segment in self._segments]
         ).T
         daltons = np.outer(masses, lines[:, 0]) + lines[:, 1]  # segments, lines
         sizes = (daltons**2).mean(axis=0)

@@ -16,6 +16,7 @@ import pandas as pd
 
 from samefold.core.errors import SamefoldError
 from samefold.core.names import find_columns
+from samefold.core.phrases import counted
 
 
 class InputKind(ABC):
@@ -45,6 +46,10 @@ class InputKind(ABC):
     @abstractmethod
     def features(self, spare: list[str]) -> list[str]:
         """Which of the columns that have no other role are features."""
+
+    @abstractmethod
+    def size(self, features: Sequence[str]) -> str:
+        """How many there are, for a message."""
 
     @abstractmethod
     def twins(self, features: Sequence[str]) -> np.ndarray:
@@ -80,6 +85,9 @@ class Columns(InputKind):
         if not spare:
             raise SamefoldError(f"data.ignore: no column of {self.source} is left as a feature.")
         return spare
+
+    def size(self, features: Sequence[str]) -> str:
+        return counted(len(features), "feature column")
 
     def twins(self, features: Sequence[str]) -> np.ndarray:
         numbers = self.values[list(features)].select_dtypes("number")

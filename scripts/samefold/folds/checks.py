@@ -62,7 +62,7 @@ def identical_protocols(made: Sequence[Splits]) -> Iterator[Finding]:
 
 def check_trainable(rows: np.ndarray, task: Task, where: str) -> None:
     if len(trained := np.unique(task.y[rows])) < 2:
-        value = "class " * bool(task.classes) + quoted(task.kind.spelled(trained).tolist())
+        value = ("class " if task.classes else "") + quoted(task.kind.spelled(trained).tolist())
         left = f"only {value}" if len(trained) else "no rows"
         raise SamefoldError(
             f"{where} leaves {left} to train on. {class_sizes(task)} "
@@ -92,6 +92,6 @@ def class_sizes(task: Task) -> str:
     """A sentence with the groups, or else the rows, that each class or range of values has."""
     codes = task.group_codes()
     bands = task.kind.bands(task.y[task.rows], task.y[task.rows])
-    sizes = (f"{name}: {len(set(codes[task.rows[own]]))}" for name, own in bands.items())
+    sizes = (f"{name}: {len(set(codes[task.rows[inside]]))}" for name, inside in bands.items())
     per = task.kind.band
     return f"{'Rows' if task.groups is None else 'Groups'} per {per}: {listed(sizes, limit=30)}."

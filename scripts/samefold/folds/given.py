@@ -1,6 +1,7 @@
 """Folds that a file gives, and which of its lines is which row of the table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,9 @@ from samefold.data.table import Table
 from samefold.folds.kind import ProtocolKind
 from samefold.folds.splits import Fold, Splits
 from samefold.targets.task import Task
+
+Pairs = dict[str, str]
+"""Columns of the study's table, each with its counterpart in the file."""
 
 
 class Given(ProtocolKind):
@@ -77,64 +81,72 @@ def _in_row_order(
         return _by_row_number(table, file, cells, index[0], key), []
 
     folds = pd.Series([label_key(cell) for cell in cells])
-    for pairs in _candidates(table, task, file, shared, others):
-        ours, theirs = _names(table, list(pairs)), _names(file, list(pairs.values()))
-        if ours == theirs:
-            if len(set(ours)) == len(ours):
-                return cells, []
+    renamed = _renamed(table, task, file, [name for name in others if name not in shared.values()])
+    for pairs in chain(_namesakes(task, shared), renamed):
+        ours, theirs = _names(table, pairs), _names(file, pairs.values())
+        if ours == theirs and len(set(ours)) == len(ours):
+            return cells, []
+        if ours == theirs or folds.groupby(np.array(theirs)).nunique().max() > 1:
             continue
         fold_of = dict(zip(theirs, cells, strict=True))
-        lacking = [row for row in task.rows if ours[row] not in fold_of]
-        is_clear = folds.groupby(np.array(theirs)).nunique().max() == 1
-        if is_clear and not lacking:
+        if not (lacking := [row for row in task.rows if ours[row] not in fold_of]):
             return np.array([fold_of.get(name, "") for name in ours], dtype=object), list(pairs)
-        if is_clear and (task.id_column in pairs or len(lacking) < len(task.rows) / 2):
+        if task.id_column in pairs or len(lacking) < len(task.rows) / 2:
             raise SamefoldError(
                 f"{key}: {file.source} has no line for the {quoted(pairs)} on "
                 f"{table.locate(lacking)}. Add them, with -1 for a row that is only trained on."
             )
-    for ours_, theirs_ in shared.items():
-        ours, theirs = _names(table, [ours_]), _names(file, [theirs_])
-        if ours != theirs and (ours_ == task.id_column or sorted(ours) == sorted(theirs)):
-            raise SamefoldError(
-                f"{key}: {ours_!r} is in another order in {file.source} than in "
-                f"{table.source}, and one of its values has several folds. Give both files a "
-                "column that names each row once, or put them in the same order."
-            )
-    if len(file) != len(table):
-        raise SamefoldError(
-            f"{key}: {file.source} has {len(file)} rows and {table.source} has "
-            f"{len(table)}. Give one line per row, or add a column that names the rows in both "
-            "files, or a column `row` that counts from 0."
-        )
+    _require_same_order(table, task, file, shared, key)
     return cells, []
 
 
-def _candidates(
-    table: Table, task: Task, file: Table, shared: dict[str, str], others: list[str]
-) -> Iterator[dict[str, str]]:
-    """Columns of the table that may name its rows or groups, each with the file's counterpart."""
-    named = [[task.id_column], task.group_columns, list(shared), *([name] for name in shared)]
-    for columns in named:
+def _namesakes(task: Task, shared: Pairs) -> Iterator[Pairs]:
+    """Columns of both files that may name the rows or their groups, the likeliest first."""
+    ids = [task.id_column] if task.id_column else []
+    for columns in [ids, task.group_columns, list(shared), *([name] for name in shared)]:
         if columns and all(name in shared for name in columns):
-            yield {str(name): shared[str(name)] for name in columns}
-    # Under another header, a column must have the very same names. Counting from 1 is no name.
+            yield {name: shared[name] for name in columns}
+
+
+def _renamed(table: Table, task: Task, file: Table, headers: list[str]) -> Iterator[Pairs]:
+    """Under another header, a column must have the very same names. Counting from 1 is no name."""
     first = {name: group_key(cell) for name, cell in table.text.iloc[task.rows[0]].items()}
-    for other in (name for name in others if name not in shared.values()):
-        theirs = _names(file, [other])
-        counts = theirs in ([str(n + start) for n in range(len(theirs))] for start in (0, 1))
-        if len(names := set(theirs)) == len(theirs):
-            for name in (name for name in first if first[name] in names):
-                is_named = name in (task.id_column, *task.group_columns)
-                ours = set(_names(table, [name]))
-                if (ours == names and (is_named or not counts)) or (
-                    is_named and not counts and ours <= names
-                ):
-                    yield {name: other}
+    for header in headers:
+        if len(theirs := set(names := _names(file, [header]))) < len(names):
+            continue
+        counts = names in ([str(n + start) for n in range(len(names))] for start in (0, 1))
+        for name in (name for name in first if first[name] in theirs):
+            ours, is_named = (
+                set(_names(table, [name])),
+                name in (task.id_column, *task.group_columns),
+            )
+            if counts:
+                matches = is_named and ours == theirs
+            else:
+                matches = ours <= theirs if is_named else ours == theirs
+            if matches:
+                yield {name: header}
 
 
-def _names(table: Table, columns: list[str]) -> list[str]:
-    return ["\t".join(map(group_key, row)) for row in table.text[columns].to_numpy()]
+def _names(table: Table, columns: Iterable[str]) -> list[str]:
+    return ["\t".join(map(group_key, row)) for row in table.text[list(columns)].to_numpy()]
+
+
+def _require_same_order(table: Table, task: Task, file: Table, shared: Pairs, key: str) -> None:
+    for name, header in shared.items():
+        ours, theirs = _names(table, [name]), _names(file, [header])
+        if ours != theirs and (name == task.id_column or sorted(ours) == sorted(theirs)):
+            raise SamefoldError(
+                f"{key}: {name!r} is in another order in {file.source} than in {table.source}, and "
+                "one of its values has several folds. Give both files a column that names each "
+                "row once, or put them in the same order."
+            )
+    if len(file) != len(table):
+        raise SamefoldError(
+            f"{key}: {file.source} has {len(file)} rows and {table.source} has {len(table)}. Give "
+            "one line per row, or add a column that names the rows in both files, or a column "
+            "`row` that counts from 0."
+        )
 
 
 def _by_row_number(

@@ -28,8 +28,8 @@ def rows_table(splits: Splits, task: Task) -> pd.DataFrame:
     parts = []
     for place, role, rows in _roles(splits):
         groups = splits.groups_of(role, task)
-        own = {"row": rows, "role": role, "group": "" if groups is None else groups[rows]}
-        parts.append(pd.DataFrame(place | own))
+        roles = {"row": rows, "role": role, "group": "" if groups is None else groups[rows]}
+        parts.append(pd.DataFrame(place | roles))
     return pd.concat(parts).sort_values(["fold", "inner", "row"], ignore_index=True)
 
 
@@ -40,10 +40,10 @@ def composition_table(splits: Splits, task: Task) -> pd.DataFrame:
     for place, role, rows in _roles(splits):
         labels, named = splits.labels_of(role, task), splits.groups_of(role, task)
         for label, inside in task.kind.bands(task.y[task.rows], labels.y[rows]).items():
-            own = rows[inside]
-            groups = None if named is None else len(set(named[own]) - {""})
+            members = rows[inside]
+            groups = None if named is None else len(set(named[members]) - {""})
             records.append(
-                place | {"role": role, "class": label, "rows": len(own), "groups": groups}
+                place | {"role": role, "class": label, "rows": len(members), "groups": groups}
             )
     table = pd.DataFrame(records)
     return table.assign(held_out=table["fold"].map(held_out))

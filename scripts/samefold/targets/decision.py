@@ -122,7 +122,7 @@ def _exponent(
         drawn = Predictions(
             y=evidence.y, proba=evidence.proba, weights=weights, positive=positive, validating=True
         )
-        scores = np.nan_to_num([METRICS[metric](replace(drawn, decided=own)) for own in calls])
+        scores = np.nan_to_num([METRICS[metric](replace(drawn, decided=call)) for call in calls])
         tied = scores == scores.max(axis=0)
         best += (EXPONENTS @ tied / tied.sum(axis=0)).tolist()
     return float(np.mean(best))

@@ -31,8 +31,8 @@ def blended(each: Sequence[Evidence], weights: Sequence[float]) -> Evidence:
     """Of a weighted mean of models that had the same splits."""
     return replace(
         each[0],
-        proba=np.tensordot(weights, [own.proba for own in each], axes=1),
-        training_proba=np.tensordot(weights, [own.training_proba for own in each], axes=1),
+        proba=np.tensordot(weights, [one.proba for one in each], axes=1),
+        training_proba=np.tensordot(weights, [one.training_proba for one in each], axes=1),
     )
 
 

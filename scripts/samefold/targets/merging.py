@@ -16,7 +16,7 @@ def merged(cells: np.ndarray, merge: Mapping[str, Sequence[Label]], key: str) ->
     """Each label that `merge` lists becomes the name that it is listed under."""
     names = {}
     for cell in filter(None, dict.fromkeys(cells)):
-        into = [n for n, own in merge.items() if any(names_label(label, cell) for label in own)]
+        into = [n for n, parts in merge.items() if any(names_label(part, cell) for part in parts)]
         if len(into) > 1:
             raise SamefoldError(f"{key}: {cell!r} is listed under both {into[0]} and {into[1]}.")
         names[cell] = into[0] if into else cell
@@ -34,7 +34,9 @@ def require_labels(cells: np.ndarray, merge: Mapping[str, Sequence[Label]], key:
 def merge_findings(cells: np.ndarray, target: Target, column: str) -> Iterator[Finding]:
     counts = Counter(cells)
     for name, labels in target.merge.items():
-        sizes = (sum(n for cell, n in counts.items() if names_label(own, cell)) for own in labels)
-        parts = (f"{own} ({counted(n, 'row')})" for own, n in zip(labels, sizes, strict=True))
+        sizes = (
+            sum(n for cell, n in counts.items() if names_label(label, cell)) for label in labels
+        )
+        parts = (f"{label} ({counted(n, 'row')})" for label, n in zip(labels, sizes, strict=True))
         message = f"In {column!r}, the class {name} was made of {joined(parts)}."
         yield Finding("selection.classes_merged", [column], message)

@@ -23,7 +23,7 @@ def mixed_results(cells: np.ndarray) -> list[str]:
 
 def settled(cells: np.ndarray, target: Target, column: str) -> tuple[np.ndarray, list[Finding]]:
     """Under the target's `mixed`, with "" for a row left out. Those it names elsewhere stay."""
-    named = [*target.drop_classes, *(label for own in target.merge.values() for label in own)]
+    named = [*target.drop_classes, *(label for parts in target.merge.values() for label in parts)]
     mixed = [c for c in mixed_results(cells) if not any(names_label(n, c) for n in named)]
     if not mixed or target.mixed == "keep":
         return cells, []
@@ -38,9 +38,11 @@ def settled(cells: np.ndarray, target: Target, column: str) -> tuple[np.ndarray,
     taken = {c: next((x for x in letters if x in re.findall("[A-Z]+", c)), "") for c in mixed}
     findings = []
     for kept in (True, False):
-        own = [cell for cell in mixed if bool(taken[cell]) == kept]
-        if rows := np.flatnonzero(np.isin(cells, own)).tolist():
-            what = f"In {column!r}, mixed results such as {own[0]!r} ({counted(len(rows), 'row')})"
+        alike = [cell for cell in mixed if bool(taken[cell]) == kept]
+        if rows := np.flatnonzero(np.isin(cells, alike)).tolist():
+            what = (
+                f"In {column!r}, mixed results such as {alike[0]!r} ({counted(len(rows), 'row')})"
+            )
             findings.append(
                 Finding("selection.classes_merged", [column], f"{what} took their most resistant.")
                 if kept

@@ -16,7 +16,7 @@ def youden_threshold(positive: np.ndarray, proba: np.ndarray) -> float:
     Rows of one class, or of one probability, have nothing to choose by, and give 0.5.
     """
     values, place = np.unique(proba, return_inverse=True)
-    missed, cleared = (np.bincount(place, own).cumsum() for own in (positive, ~positive))
+    missed, cleared = (np.bincount(place, side).cumsum() for side in (positive, ~positive))
     if len(values) == 1 or not (missed[-1] and cleared[-1]):
         return 0.5
     best = np.argmax((cleared * missed[-1] - missed * cleared[-1])[:-1])

@@ -1,6 +1,5 @@
 """Which columns of a matrix are bins. A target among them would give itself away."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -11,7 +10,7 @@ import pandas as pd
 
 from samefold.core.errors import SamefoldError, quoted
 from samefold.core.names import folded
-from samefold.data.spectra.matrix_file import ID_HEADER, LEAST_RISING, NUMBER, Cells
+from samefold.data.spectra.matrix_file import ID_HEADER, LEAST_RISING, NUMBER, Cells, masses_of
 from samefold.data.spectra.prepare import within
 from samefold.data.table import Table
 
@@ -21,13 +20,6 @@ LEAST_ROWS = 8
 """With fewer, a bin could repeat a column of the labels by chance."""
 MOST_CODED = 0.1
 """If a greater share of the columns holds small whole numbers, those are counts and no codes."""
-
-
-def masses_of(names: Sequence[str]) -> np.ndarray | None:
-    """From names such as `2001.5` or `mz_2001.5`. Counting from 0 or 1 is not an axis."""
-    found = [re.fullmatch(r"\D*?(\d+(?:[.,]\d+)?)\s*", name) for name in names]
-    mz = np.array([float(match[1].replace(",", ".")) for match in found if match])
-    return mz if len(set(mz)) == len(names) > 1 and mz.min() > 1 else None
 
 
 def layout_of(details: Iterable[Mapping[str, Any]], mz: Iterable[float]) -> Layout:
@@ -57,7 +49,7 @@ def by_header(cells: Cells, labels: pd.DataFrame) -> list[int]:
     usual, count = Counter(forms).most_common(1)[0]
     alike = [place for place, form in enumerate(forms) if form == usual]
     numbered = "#" in usual and 2 * count > cells.width
-    is_axis = bool(cells.header) and masses_of([cells.header[n] for n in alike]) is not None
+    is_axis = cells.masses(alike) is not None
     taken = set(map(folded, labels))
 
     def is_bin(place: int) -> bool:
@@ -80,9 +72,9 @@ def _has_numbers(cells: Cells, place: int) -> bool:
 
 def _numbers_rows(cells: Cells, labels: pd.DataFrame) -> bool:
     """Whether the first column's numbers are ids."""
-    first = cells.numbers[:, 0]
-    if (first % 1).any():
+    if not cells.is_whole(0):
         return False
+    first = cells.numbers[:, 0]
     steps, ids = np.diff(first), set(first)
     counts_up = len(steps) > 1 and (steps == 1).all()
     rises = len(steps) >= LEAST_RISING and (steps > 0).all()
@@ -102,11 +94,12 @@ def repeating(
     """
     if len(matrix) < LEAST_ROWS:
         return {}
-    has_masses = bool(cells.header) and masses_of([cells.header[n] for n in bins]) is not None
+    has_masses = cells.masses(bins) is not None
     low, high = np.fmin.reduce(matrix), np.fmax.reduce(matrix)
     small = (low < high) & (np.abs([low, high]).max(axis=0) <= len(matrix))
     coded = [n for n in bins if small[n] and not np.nan_to_num(matrix[:, n] % 1).any()]
-    coded *= len(coded) <= max(2, MOST_CODED * len(bins))
+    if len(coded) > max(2, MOST_CODED * len(bins)):
+        coded = []
     found: dict[int, str] = {}
     for name, column in labels.items():
         rows = np.flatnonzero(column.notna() & ~np.isnan(matrix).all(axis=1))
@@ -134,11 +127,11 @@ def as_studied(
     names = [name for name in layout if name is not None]
     places = {folded(name): place for place, name in enumerate(cells.header)}
     lacking = [name for name in names if not name or folded(name) not in places]
-    like_bins = [n for n in range(cells.width) if n not in cells.words]
+    like_bins = numeric = [n for n in range(cells.width) if n not in cells.words]
     if cells.header:
         like_bins = by_header(replace(cells, numbers=cells.numbers[:0]), pd.DataFrame())
     if (wanted := masses_of(names)) is not None:
-        if cells.header and (mz := masses_of([cells.header[n] for n in like_bins])) is not None:
+        if (mz := cells.masses(like_bins)) is not None:
             inside = within(mz, crop)
             like_bins, mz = np.array(like_bins)[inside].tolist(), mz[inside]
             # Whether the masses are the same is for `BinnedSpectra.require_masses` to say.
@@ -150,11 +143,10 @@ def as_studied(
         raise SamefoldError(
             f"{cells.source} has no column {quoted(lacking, 3)}, which the training spectra have."
         )
-    ways = [
-        like_bins,
-        [place for place, name in enumerate(layout) if name is not None]
-        * (len(layout) == cells.width),
-        [n for n in range(cells.width) if n not in cells.words],
-        like_bins[1:] * (like_bins[:1] == [0] and not (cells.numbers[:, 0] % 1).any()),
-    ]
+    ways = [like_bins]
+    if len(layout) == cells.width:
+        ways.append([place for place, name in enumerate(layout) if name is not None])
+    ways.append(numeric)
+    if like_bins[:1] == [0] and cells.is_whole(0):
+        ways.append(like_bins[1:])
     return next((way for way in ways if len(way) == len(names)), like_bins), False

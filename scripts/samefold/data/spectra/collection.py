@@ -1,12 +1,9 @@
 """Preparing all of a study's spectra, and accounting for those that cannot be used."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,38 +12,26 @@ from samefold.core.errors import SamefoldError, listed, quoted, suggestion
 from samefold.core.findings import Code, Finding
 from samefold.core.names import matching_columns
 from samefold.core.settings import Preparation, Spectra
-from samefold.data.binned import ACQUISITION, ENDS, LEAST_MASS, BinnedSpectra, are_even, are_smooth
+from samefold.data.binned import ACQUISITION, ENDS, BinnedSpectra
 from samefold.data.drift import evenly
-from samefold.data.spectra.acquisition import from_path
 from samefold.data.spectra.bin_columns import Layout
 from samefold.data.spectra.driams import patient_findings
 from samefold.data.spectra.locator import Locator
 from samefold.data.spectra.matrix import read_matrix
+from samefold.data.spectra.outcome import Outcome, Profile, from_files, from_row, holds_profiles
 from samefold.data.spectra.prepare import (
     bin_masses,
-    from_bins,
-    prepared,
-    recorded_ends,
-    stage_of,
-    widening,
 )
 from samefold.data.spectra.quality import (
     flags_of,
     quality_findings,
-    signal_to_noise,
     similarities,
 )
-from samefold.data.spectra.raw import EmptySpectrumError
 from samefold.data.spectra.replicates import averaged
-from samefold.data.spectra.spectrum_file import load_spectrum
 from samefold.data.table import Table
 
-FILES_PER_TASK = 16
 EXAMPLES = 2
 MOST_FAULTS, MOST_JUDGED = 8, 200
-WIDEST_BIN = 15
-"""In Da. Columns that lie farther apart share no peak, so their differences are not noise."""
-Profile = Literal["raw", "preprocessed"]
 REMARKS: dict[Code, str] = {
     "reading.peak_lists": "are lists of peaks, so were not smoothed or freed of a baseline",
     "reading.preprocessed": "came preprocessed, so were not transformed, smoothed or freed of a "
@@ -56,14 +41,6 @@ REMARKS: dict[Code, str] = {
     "reading.cut_short": "have fewer points than their acqu announces, and end early",
     "reading.short_range": "cover under three quarters of spectra.min_mz to spectra.max_mz",
 }
-
-
-@dataclass(frozen=True)
-class _Outcome:
-    bins: np.ndarray | None = None
-    record: dict[str, Any] = field(default_factory=dict)
-    """Its line of `BinnedSpectra.records`."""
-    remarks: tuple[Code, ...] = ()
 
 
 def with_spectra(
@@ -80,7 +57,7 @@ def with_spectra(
     Unless `strict`, as for another site's table, the column of replicates may be absent.
     New spectra are read as the study's were: by its matrix's `layout`, or as its `profiles` came.
     """
-    outcomes: Iterator[_Outcome]
+    outcomes: Iterator[Outcome]
     wanted = np.flatnonzero(table.taking_part)
     replicates, findings = _replicates(table, source.replicates, strict)
     findings += patient_findings(table) if strict else []
@@ -92,11 +69,11 @@ def with_spectra(
         for finding in (f for f in about_matrix if f.stops and not strict):
             raise SamefoldError(finding.message.partition(" As they are")[0])
         findings += about_matrix
-        width, is_profile = given.shape[1], _holds_profiles(given[evenly(wanted, MOST_JUDGED)], mz)
+        width, is_profile = given.shape[1], holds_profiles(given[evenly(wanted, MOST_JUDGED)], mz)
         axis = (np.arange(width) if mz is None else mz) if is_profile else None
         # A limit must hold for a spectrum whatever the other rows look like.
         outcomes = (
-            _from_row(given[row], how, axis, is_profile or bool(source.min_snr)) for row in wanted
+            from_row(given[row], how, axis, is_profile or bool(source.min_snr)) for row in wanted
         )
     else:
         columns = [table.column(source.column, "spectra.column")]
@@ -104,7 +81,7 @@ def with_spectra(
         mz = np.extract(*bin_masses(how)[::-1])
         origins = [table.source] * len(names) if table.origins is None else table.origins[wanted]
         locator = Locator(Path(source.root).expanduser())
-        outcomes, width = _from_files(names, origins, locator, how, profiles, workers), len(mz)
+        outcomes, width = from_files(names, origins, locator, how, profiles, workers), len(mz)
 
     matrix = np.zeros((len(wanted) + (table.kept is not None), width), dtype=np.float32)
     lines, remarked = [], dict[Code, list[int]]()
@@ -114,10 +91,10 @@ def with_spectra(
         for remark in outcome.remarks:
             remarked.setdefault(remark, []).append(place)
     read = sum("note" not in line for line in lines)
-    for remark, own in remarked.items():
-        which = f": {listed((names[place] for place in own), 5)}" * (len(own) < read)
-        message = f"{len(own):,} of {read:,} spectra {REMARKS[remark]}{which}."
-        findings.append(Finding(remark, columns, message, wanted[own].tolist()))
+    for remark, places in remarked.items():
+        which = f": {listed((names[n] for n in places), 5)}" if len(places) < read else ""
+        message = f"{len(places):,} of {read:,} spectra {REMARKS[remark]}{which}."
+        findings.append(Finding(remark, columns, message, wanted[places].tolist()))
 
     records = _judged(pd.DataFrame(lines, index=wanted).assign(spectrum=names), matrix, source)
     findings += _left_out(records, table, source, columns)
@@ -141,7 +118,9 @@ def _names(every: pd.Series, table: Table, source: Spectra, strict: bool) -> lis
     """Of the spectra to prepare. `leave_out` may name any, also in rows that are not kept."""
     if unknown := sorted(set(map(str, source.leave_out)) - set(every)):
         key = "spectra.leave_out" if strict else "An external protocol's leave_out"
-        elsewhere = " Those of another site go under its protocol's own leave_out." * strict
+        elsewhere = (
+            " Those of another site go under its protocol's own leave_out." if strict else ""
+        )
         raise SamefoldError(
             f"{key}: {table.source} has no spectrum {quoted(unknown)}. "
             f"{suggestion(unknown[0], every)}{elsewhere}"
@@ -180,13 +159,13 @@ def _left_out(
     records: pd.DataFrame, table: Table, source: Spectra, columns: list[str]
 ) -> Iterator[Finding]:
     faulty, faint = records.pop("faulty"), records.pop("faint")
-    if len(own := records[faulty]):
+    if len(lost := records[faulty]):
         which = [
             f"{name} ({table.locate([row])})".strip() if table.lines[row] else name
-            for row, name in zip(own.index, own["spectrum"], strict=True)
+            for row, name in zip(lost.index, lost["spectrum"], strict=True)
         ]
-        counted = f"{len(own):,} of {len(records):,} spectra cannot be used"
-        alike = pd.Series(which, own.index).groupby(own["note"], sort=False)
+        counted = f"{len(lost):,} of {len(records):,} spectra cannot be used"
+        alike = pd.Series(which, lost.index).groupby(lost["note"], sort=False)
         faults = [f"{listed(names, 2)}: {note}" for note, names in islice(alike, 3)]
         if faulty.all():
             raise SamefoldError("\n  ".join([f"{counted}:", *faults]))
@@ -195,25 +174,24 @@ def _left_out(
             if others := int((alike.ngroup() >= MOST_FAULTS).sum()):
                 faults.append(f"{others:,} more have other faults.")
             remedy = "Mend them, or leave them out with `spectra.unusable: drop`."
-            remedy += " The audit then lists all in spectrum_quality.csv." * (
-                len(own) > len(faults)
-            )
+            if len(lost) > len(faults):
+                remedy += " The audit then lists all in spectrum_quality.csv."
             raise SamefoldError("\n  ".join([f"{counted}:", *faults]) + f"\n{remedy}")
-        more = f" The table spectrum_quality.csv has all {len(own):,}." * (len(own) > 2)
-        verb = "is" if len(own) == 1 else "are"
+        more = f" The table spectrum_quality.csv has all {len(lost):,}." if len(lost) > 2 else ""
+        verb = "is" if len(lost) == 1 else "are"
         message = f"{counted}, and {verb} left out. {' '.join(faults)}{more}"
-        yield Finding("missing.spectra_left_out", columns, message, own.index.tolist())
+        yield Finding("missing.spectra_left_out", columns, message, lost.index.tolist())
     reasons = {
         f"for a signal-to-noise ratio under {source.min_snr or 0:g}": faint,
         "by name": ~records["used"] & ~faulty & ~faint,
     }
-    for reason, out in reasons.items():
-        if len(own := records[out]):
+    for reason, applies in reasons.items():
+        if len(lost := records[applies]):
             message = (
-                f"Of the {len(records):,} spectra of {table.source}, {len(own):,} "
-                f"{'was' if len(own) == 1 else 'were'} left out {reason}."
+                f"Of the {len(records):,} spectra of {table.source}, {len(lost):,} "
+                f"{'was' if len(lost) == 1 else 'were'} left out {reason}."
             )
-            yield Finding("quality.left_out", columns, message, own.index.tolist())
+            yield Finding("quality.left_out", columns, message, lost.index.tolist())
     if not records["used"].any():
         raise SamefoldError(f"spectra.min_snr and leave_out leave no spectrum of {table.source}.")
 
@@ -227,92 +205,3 @@ def _examples(records: pd.DataFrame) -> list[int]:
         *noisy.nsmallest(EXAMPLES, "snr").index,
         *outlying.nsmallest(EXAMPLES, "similarity").index,
     ]
-
-
-def _faulty(error: SamefoldError) -> _Outcome:
-    flag = "empty" if isinstance(error, EmptySpectrumError) else "unreadable"
-    return _Outcome(record={"flag": flag, "note": str(error), "snr": np.nan})
-
-
-def _holds_profiles(sample: np.ndarray, mz: np.ndarray | None) -> bool:
-    """Rather than matched peaks, which have neither noise between them nor a range."""
-    if mz is not None and mz.max() > LEAST_MASS:
-        return are_even(mz) and np.median(np.abs(np.diff(mz))) <= WIDEST_BIN
-    return are_smooth(sample[np.isfinite(sample).all(axis=1)])
-
-
-def _ends(mz: np.ndarray, intensity: np.ndarray, bins: np.ndarray) -> dict[str, float]:
-    ends = np.clip(sorted(recorded_ends(mz, intensity)), bins.min(), bins.max())
-    return dict(zip(ENDS, ends, strict=True))
-
-
-def _from_row(
-    row: np.ndarray, how: Preparation, axis: np.ndarray | None, has_noise: bool
-) -> _Outcome:
-    if np.isnan(row).all():
-        return _faulty(SamefoldError("It is not in the matrix, or its row is empty or cut short."))
-    if not np.isfinite(row).all():
-        return _faulty(SamefoldError("Some of its intensities are infinite."))
-    try:
-        bins = from_bins(row.astype(float), how, raw=how.stage != "preprocessed")
-    except SamefoldError as error:
-        return _faulty(error)
-    record = {"stage": "matrix", "snr": signal_to_noise(bins) if has_noise else np.nan}
-    return _Outcome(bins, record | ({} if axis is None else _ends(axis, row, axis)))
-
-
-def _from_files(
-    names: Sequence[str],
-    origins: Any,
-    locator: Locator,
-    how: Preparation,
-    profiles: Profile | None,
-    workers: int,
-) -> Iterator[_Outcome]:
-    def located(name: str, origin: str) -> Path | _Outcome:
-        try:
-            return locator.find(name, origin)
-        except SamefoldError as error:
-            return _faulty(error)
-
-    prepare = partial(_from_file, root=locator.root, how=how, profiles=profiles)
-    paths = list(map(located, names, origins))
-    if workers == 1:
-        yield from map(prepare, paths)
-    else:
-        with ProcessPoolExecutor(workers) as pool:
-            yield from pool.map(prepare, paths, chunksize=FILES_PER_TASK)
-
-
-def _from_file(
-    path: Path | _Outcome, root: Path, how: Preparation, profiles: Profile | None
-) -> _Outcome:
-    if isinstance(path, _Outcome):
-        return path
-    try:
-        spectrum = load_spectrum(path)
-        stage = stage_of(spectrum, how)
-        taken = profiles if profiles and stage in ("raw", "preprocessed") else None
-        bins = prepared(spectrum, replace(how, stage=taken) if taken else how)
-    except SamefoldError as error:
-        return _faulty(error)
-    mz, kept = bin_masses(how)
-    first, last = np.clip(spectrum.mz[[0, -1]], *mz[kept][[0, -1]])
-    remarks: dict[Code, bool] = {
-        "reading.peak_lists": stage == "peaks",
-        "reading.preprocessed": (taken or stage) == "preprocessed",
-        "reading.ready_bins": stage == "binned",
-        "reading.several_spectra": spectrum.in_file > 1,
-        "reading.cut_short": spectrum.cut_short,
-        "reading.short_range": stage in ("raw", "preprocessed")
-        and last - first < 0.75 * np.ptp(mz[kept]),
-    }
-    file = path / "fid" if path.is_dir() else path
-    record = from_path(file.relative_to(root) if file.is_relative_to(root) else file)
-    record |= {key: value for key, value in spectrum.acquired.items() if value}
-    snr = np.nan if stage == "peaks" else signal_to_noise(bins)
-    axis = mz if stage == "binned" else spectrum.mz
-    ends = {} if stage == "peaks" else _ends(axis, spectrum.intensity, mz[kept])
-    ends["widening"] = widening(spectrum.mz, how) if stage == "raw" else 0
-    held = tuple(remark for remark, holds in remarks.items() if holds)
-    return _Outcome(bins, {**record, **ends, "stage": stage, "snr": snr}, held)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -26,20 +27,19 @@ def join_by_names(
     """
     if labels.values.shape[1] == 1:
         return None, []  # one column of labels has no names
-    typed = {
-        place: cells.typed(place)
-        for place in places[:MOST_TRIED]
-        if place in cells.words or not (cells.numbers[:, place] % 1).any()
-    }
+    whole = (n for n in places[:MOST_TRIED] if n in cells.words or cells.is_whole(n))
+    typed = {place: cells.typed(place) for place in whole}
     ours = {name: _keys(labels.text[name].tolist()) for name in columns}
-    theirs = {place: _keys(ids) for place, ids in typed.items()}
     # A class or a batch names no row, though a first column of words may name replicates.
     theirs = {
-        n: keys for n, keys in theirs.items() if _are_names(keys) or (n == 0 and 0 in cells.words)
+        place: keys
+        for place in typed
+        if _are_names(keys := _keys(typed[place])) or (place == 0 and 0 in cells.words)
     }
-    numbering = theirs.pop(0) if not any(cells.header[:1]) and _counts_up(theirs.get(0)) else None
+    numbering = theirs.pop(0) if not any(cells.header[:1]) and _counts_up(theirs.get(0)) else []
 
     def rank(place: int, column: str) -> tuple[float, ...]:
+        """Empty unless the two hold the same names."""
         keys, names = set(theirs[place]) - {""}, ours[column]
         shared = len(keys & set(names))
         namesake = bool(matching_columns(cells.name(place), [column]))
@@ -49,48 +49,45 @@ def join_by_names(
             return ()
         return len(keys), place in cells.words, namesake, shared, names == theirs[place]
 
-    ranks = {(place, column): rank(place, column) for place in theirs for column in ours}
-    if not any(ranks.values()):
-        if len(cells.numbers) != len(labels):
+    if ranks := {pair: found for pair in product(theirs, ours) if (found := rank(*pair))}:
+        place, column = max(ranks, key=ranks.__getitem__)
+        if theirs[place] == ours[column]:
             return None, []
-        if theirs:
-            rivals = [n for n in ours if _are_names(ours[n]) and labels.kind(n) == "text"]
-            rivals += [n for place in theirs for n in matching_columns(cells.name(place), ours)]
-            return None, [_unmatched(cells.source, typed[min(theirs)][0], labels, rivals)]
-        reordered = [
-            n
-            for n, keys in ours.items()
-            if numbering and keys != numbering and set(keys) == set(numbering)
-        ]
-        return None, [_unnamed(cells.source, labels, name) for name in reordered[:1]]
-    place, column = max(ranks, key=ranks.__getitem__)
-    keys, ids = theirs[place], typed[place]
-    if keys == ours[column]:
+        return _joined(cells.source, typed[place], labels, column)
+    if len(cells.numbers) != len(labels):
         return None, []
-    names = ours[column]
-    if len(set(keys)) < len(set(ids)):  # `s1` and `s01` are two spectra here
-        keys, names = ids, labels.text[column].tolist()
+    if theirs:
+        rivals = [name for name in ours if _are_names(ours[name]) and labels.kind(name) == "text"]
+        rivals += [name for n in theirs for name in matching_columns(cells.name(n), ours)]
+        return None, [_unmatched(cells.source, typed[min(theirs)][0], labels, rivals)]
+    reordered = [n for n in ours if ours[n] != numbering and set(ours[n]) == set(numbering)]
+    return None, [_unnamed(cells.source, labels, name) for name in reordered[:1]]
+
+
+def _joined(
+    source: str, ids: list[str], labels: Table, column: str
+) -> tuple[np.ndarray, list[Finding]]:
+    keys, names = ids, labels.text[column].tolist()
+    if len(set(_keys(ids))) == len(set(ids)):  # or else `s1` and `s01` are two spectra here
+        keys, names = _keys(ids), _keys(names)
     rows = {key: row for row, key in enumerate(keys) if key}
     if repeated := {ids[row] for row, key in enumerate(keys) if key and rows[key] != row}:
         raise SamefoldError(
-            f"spectra.matrix: {cells.source} has several rows named {quoted(sorted(repeated), 3)}, "
-            f"so it cannot be joined to {column!r} of {labels.source}. Give each spectrum a name "
-            "of its own, or put both files in the same order."
+            f"spectra.matrix: {source} has several rows named {quoted(sorted(repeated), 3)}, so it "
+            f"cannot be joined to {column!r} of {labels.source}. Give each spectrum a name of its "
+            "own, or put both files in the same order."
         )
     order = np.array([rows.get(name, -1) for name in names])
-    message = f"The rows of {cells.source} were joined to {labels.source} by {column!r}."
+    message = f"The rows of {source} were joined to {labels.source} by {column!r}."
     if spare := sorted(set(range(len(ids))) - set(order)):
         message += f" {len(spare)} have no label and are not used: {quoted(ids[r] for r in spare)}."
     return order, [Finding("reading.joined", [column], message)]
 
 
 def _keys(cells: list[str]) -> list[str]:
-    return [
-        _SUFFIX.sub(
-            "", group_key(re.split(r"[/\\]", cell)[-1] if _SUFFIX.search(cell.lower()) else cell)
-        )
-        for cell in cells
-    ]
+    """A file's name stands for its path, with or without its suffix."""
+    names = (re.split(r"[/\\]", c)[-1] if _SUFFIX.search(c.lower()) else c for c in cells)
+    return [_SUFFIX.sub("", group_key(name)) for name in names]
 
 
 def _are_names(keys: list[str]) -> bool:

@@ -48,12 +48,8 @@ class Locator:
             if file.name == "fid":
                 names = list(relative.parents)[:-1]
             elif file.suffix:
-                names = [
-                    relative,
-                    relative.with_suffix(""),
-                    relative.with_suffix("").with_suffix(""),
-                ]
-                names = names if file.suffix == ".gz" else names[:2]
+                names = [relative, relative.with_suffix("")]
+                names += [names[1].with_suffix("")] if file.suffix == ".gz" else []
             else:
                 continue
             for name in names:

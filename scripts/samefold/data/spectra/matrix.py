@@ -14,7 +14,6 @@ from samefold.data.spectra.bin_columns import (
     as_studied,
     by_header,
     label_columns,
-    masses_of,
     repeating,
 )
 from samefold.data.spectra.join import join_by_names
@@ -58,7 +57,7 @@ def read_matrix(
             f"spectra.matrix: column {cells.name(place)!r} of {path.name} is not numbers: it has "
             f"{cells.words[place]!r}."
         )
-    mz = masses_of([cells.header[place] for place in bins]) if cells.header else None
+    mz = cells.masses(bins)
     findings += _about_columns(cells, bins, sorted([*others, *repeats]), repeats, mz is not None)
     if crop and mz is not None:
         inside = within(mz, crop)
@@ -86,11 +85,8 @@ def _columns(
         "were taken to be in their order; check it."
     )
     others = every - set(as_studied(cells, studied, None)[0])
-    return (
-        bins,
-        sorted(others),
-        [Finding("reading.joined", [], message)] * (any(studied) and not by_name),
-    )
+    by_order = any(studied) and not by_name
+    return bins, sorted(others), [Finding("reading.joined", [], message)] if by_order else []
 
 
 def _about_columns(
@@ -108,10 +104,8 @@ def _about_columns(
         if place in repeats or not _only_names_rows(cells, place)
     ]
     if others:
-        message = (
-            f"In {cells.source}, {listed(others)} {'are no bins' if others[1:] else 'is no bin'}, "
-            "and no model sees " + ("them." if others[1:] else "it.")
-        )
+        are, them = ("are no bins", "them") if len(others) > 1 else ("is no bin", "it")
+        message = f"In {cells.source}, {listed(others)} {are}, and no model sees {them}."
         yield Finding("reading.not_bins", [], message, details=details)
     elif details and cells.header:
         message = f"The header of {cells.source} gives no masses, so its bins go by their names."
@@ -120,8 +114,10 @@ def _about_columns(
 
 def _only_names_rows(cells: Cells, place: int) -> bool:
     """A first column of ids, and an empty one after a last separator, go without saying."""
-    typed = cells.typed(place) if place in (0, cells.width - 1) else ["any"]
-    is_id = 0 in cells.words or not (cells.numbers[:, 0] % 1).any()
+    if place not in (0, cells.width - 1):
+        return False
+    typed = cells.typed(place)
+    is_id = 0 in cells.words or cells.is_whole(0)
     return not any(typed) or (place == 0 and is_id and len(set(typed)) == len(typed))
 
 

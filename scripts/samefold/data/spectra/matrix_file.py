@@ -44,6 +44,21 @@ class Cells:
         """As the reader of tables would call that column."""
         return (self.header[place] if self.header else "") or f"column {place + 1}"
 
+    def is_whole(self, place: int) -> bool:
+        """Whether that column has a whole number in every row."""
+        return not (self.numbers[:, place] % 1).any()
+
+    def masses(self, places: Sequence[int]) -> np.ndarray | None:
+        """Of those columns, if the header gives them."""
+        return masses_of([self.header[place] for place in places]) if self.header else None
+
+
+def masses_of(names: Sequence[str]) -> np.ndarray | None:
+    """From names such as `2001.5` or `mz_2001.5`. Counting from 0 or 1 is not an axis."""
+    found = [re.fullmatch(r"\D*?(\d+(?:[.,]\d+)?)\s*", name) for name in names]
+    mz = np.array([float(match[1].replace(",", ".")) for match in found if match])
+    return mz if len(set(mz)) == len(names) > 1 and mz.min() > 1 else None
+
 
 def read_cells(path: Path, known: Collection[str], rows: int | None = None) -> Cells:
     """A header can be numbers too. It is told by `known` names, or by the `rows` expected."""
@@ -71,20 +86,17 @@ def _plain(lines: list[str], source: str, known: Collection[str], rows: int | No
     if not lines:
         return None
     separator = find_separator("\n".join(lines[-3:]))
-    first, last = (
-        [
-            cell.strip()
-            for cell in next(
-                csv.reader([line.rstrip(" ")], delimiter=separator, skipinitialspace=True), []
-            )
-        ]
-        for line in (lines[0], lines[-1])
-    )
+
+    def split(line: str) -> list[str]:
+        reader = csv.reader([line.rstrip(" ")], delimiter=separator, skipinitialspace=True)
+        return [cell.strip() for cell in next(reader, [])]
+
+    first, last = split(lines[0]), split(lines[-1])
     if not last or len(last) - len(first) not in (0, 1):
         return None
     is_header = len(first) < len(last) or _is_header(first, last, known, len(lines) - 1 == rows)
     header = [""] * (len(last) - len(first)) + first if is_header else []  # R heads no row names
-    body = lines[is_header:]
+    body = lines[1:] if is_header else lines
     if not body or min(line.count(separator) for line in body) < len(last) - 1:
         return None
 
@@ -103,10 +115,8 @@ def _plain(lines: list[str], source: str, known: Collection[str], rows: int | No
             return None
         text = frame.select_dtypes(exclude="number").astype(object)
         words = {int(place): str(cells.dropna().iloc[0]) for place, cells in text.items()}
-        if any(
-            _is_number(cell) or gap_among_numbers(cell)
-            for cell in map(str, set(text.stack().dropna()))
-        ):
+        distinct = map(str, set(text.stack().dropna()))
+        if any(_is_number(cell) or gap_among_numbers(cell) for cell in distinct):
             return None  # other decimal marks, and other words for a gap, need the full reader
         numbers = frame.select_dtypes("number").reindex(columns=frame.columns).to_numpy(np.float32)
     if numbers.shape != (len(body), len(last)):

@@ -54,18 +54,18 @@ def _acquired(content: bytes) -> dict[str, str]:
     found: dict[str, str] = {}
     instrument = []
     for _, element in iterparse(io.BytesIO(content), ["start"], resolve_entities=False):
-        tag, own = element.tag.rpartition("}")[2], element.attrib
+        tag, attributes = element.tag.rpartition("}")[2], element.attrib
         if tag in ("binaryDataArrayList", "peaks"):
             break
-        name, parent = own.get("name", ""), element.getparent()
+        name, parent = attributes.get("name", ""), element.getparent()
         if name == "instrument serial number" or tag == "msModel":
-            instrument.append(own.get("value", ""))
+            instrument.append(attributes.get("value", ""))
         elif name and parent is not None and parent.tag.endswith("instrumentConfiguration"):
-            instrument.append(own.get("value") or name)
+            instrument.append(attributes.get("value") or name)
         elif tag in ("sourceFile", "parentFile"):
-            path = own.get("fileName") or f"{own.get('location', '')}/{name}"
+            path = attributes.get("fileName") or f"{attributes.get('location', '')}/{name}"
             found.setdefault("original_folder", folder_of(path))
-        found |= {key: own[at] for key, at in _ATTRIBUTES.items() if at in own}
+        found |= {key: attributes[at] for key, at in _ATTRIBUTES.items() if at in attributes}
     return found | {"instrument": " ".join(instrument)}
 
 

@@ -55,9 +55,8 @@ def recorded_ends(mz: np.ndarray, intensity: np.ndarray) -> tuple[float, float]:
     if 2 * len(filled) <= np.ptp(filled):  # among sparse peaks, zeros at an end are measurements
         return mz[0], mz[-1]
     padding = max(LEAST_PADDING, 3 * np.diff(filled).max(initial=0))
-    return mz[filled[0] * (filled[0] >= padding)], mz[
-        filled[-1] if last - filled[-1] >= padding else last
-    ]
+    first = filled[0] if filled[0] >= padding else 0
+    return mz[first], mz[filled[-1] if last - filled[-1] >= padding else last]
 
 
 def widening(mz: np.ndarray, how: Preparation) -> float:
@@ -146,9 +145,8 @@ def _require_signal(intensity: np.ndarray) -> None:
 def _transformed(intensity: np.ndarray, how: Preparation) -> np.ndarray:
     if how.transform == "none":
         return intensity
-    return np.sign(intensity) * (np.sqrt if how.transform == "sqrt" else np.log1p)(
-        np.abs(intensity)
-    )
+    compress = np.sqrt if how.transform == "sqrt" else np.log1p
+    return np.sign(intensity) * compress(np.abs(intensity))
 
 
 def _normalised(bins: np.ndarray, how: Preparation) -> np.ndarray:

@@ -43,8 +43,8 @@ def similarities(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
     if len(rows) < LEAST_SPECTRA:
         return np.full(len(rows), np.nan)
 
-    def unit(own: np.ndarray) -> np.ndarray:
-        centred = matrix[own] - matrix[own].mean(axis=1, keepdims=True)
+    def unit(some: np.ndarray) -> np.ndarray:
+        centred = matrix[some] - matrix[some].mean(axis=1, keepdims=True)
         return centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(min=1e-30)
 
     compared = evenly(rows, MOST_COMPARED)
@@ -73,9 +73,9 @@ def quality_findings(records: pd.DataFrame, source: str) -> Iterator[Finding]:
     """On the flagged spectra that the config has left in."""
     used = records[records["used"]]
 
-    def counted(own: pd.DataFrame) -> str:
-        verb = "is" if len(own) == 1 else "are"
-        return f"{len(own):,} of the {len(used):,} spectra of {source} {verb}"
+    def counted(flagged: pd.DataFrame) -> str:
+        verb = "is" if len(flagged) == 1 else "are"
+        return f"{len(flagged):,} of the {len(used):,} spectra of {source} {verb}"
 
     if len(noisy := used[used["flag"] == "noisy"].sort_values("snr")):
         message = (

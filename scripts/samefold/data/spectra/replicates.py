@@ -23,8 +23,8 @@ def averaged(spectra: BinnedSpectra, table: Table, column: str) -> BinnedSpectra
     names, rows = read_groups(table, Group(column=column), KEY)[0], np.arange(len(table))
     codes = np.where(names == "", len(table) + rows, pd.factorize(names)[0])
     axis, usable = Axis(spectra.mz, spectra.matrix.shape[1]), rows[spectra.usable]
-    for own in pd.Series(usable).groupby(codes[usable]).indices.values():
-        if len(places := spectra.places_of(usable[own])) > 1:
+    for members in pd.Series(usable).groupby(codes[usable]).indices.values():
+        if len(places := spectra.places_of(usable[members])) > 1:
             each = spectra.matrix[places]
             each = axis.aligned(each, each[0]) if spectra.preparation.align else each
             spectra.matrix[places] = each.mean(axis=0)

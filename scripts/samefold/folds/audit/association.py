@@ -50,10 +50,13 @@ def lookup_hits(codes: np.ndarray, y: np.ndarray, groups: np.ndarray) -> np.ndar
 
 def threshold_hits(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Whether each row is classed rightly by one interval of `x` per class. `x` has no gaps."""
-    own = {c: np.sort(x[y == c]) for c in np.bincount(y).nonzero()[0].tolist()}
-    classes = sorted(own, key=lambda c: own[c][(len(own[c]) - 1) // 2] + own[c][len(own[c]) // 2])
+    of_class = {c: np.sort(x[y == c]) for c in np.bincount(y).nonzero()[0].tolist()}
+    classes = sorted(
+        of_class,
+        key=lambda c: of_class[c][(len(of_class[c]) - 1) // 2] + of_class[c][len(of_class[c]) // 2],
+    )
     cuts = []
-    for below, above in pairwise(own[c] for c in classes):
+    for below, above in pairwise(of_class[c] for c in classes):
         right = below.searchsorted(below, "right") - above.searchsorted(below, "right")
         cuts.append(below[right.argmax()])
     return np.array(classes)[np.array(sorted(cuts)).searchsorted(x)] == y

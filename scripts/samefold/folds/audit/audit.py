@@ -6,23 +6,21 @@ from dataclasses import replace
 from samefold.core.errors import SamefoldError
 from samefold.core.findings import KINDS, Finding, config_line, described, said_once, with_accepted
 from samefold.core.names import matching_columns
-from samefold.core.phrases import counted
 from samefold.core.settings import Protocol, Validation
 from samefold.data.spellings import spelling_findings
 from samefold.data.table import Table, indispensable
-from samefold.folds.audit.batches import batch_findings
 from samefold.folds.audit.class_sizes import class_findings
-from samefold.folds.audit.drift import alignment_findings, drift_findings, other_stage
 from samefold.folds.audit.duplicates import duplicates
 from samefold.folds.audit.feature import features_of
+from samefold.folds.audit.inputs import CHECKS
 from samefold.folds.audit.leaks import leaks
-from samefold.folds.audit.mass_range import range_findings
 from samefold.folds.audit.numeric_target import number_findings
 from samefold.folds.audit.recoded import recoded
 from samefold.folds.audit.series import dragged_series
 from samefold.folds.audit.uninformative import empty_columns, huge_values, identifiers
 from samefold.folds.checks import identical_protocols
-from samefold.folds.protocols import make_splits
+from samefold.folds.protocols import make_splits, protocol_kind
+from samefold.folds.splits import Splits
 from samefold.targets.task import Task
 
 
@@ -35,92 +33,72 @@ def audit(
     given: Mapping[str, Table],
     accept: Mapping[str, list[str]] = {},
 ) -> list[Finding]:
-    """`given` holds the fold file of each protocol that has one.
-
-    Splits are tried here too, so that one that cannot be made is reported beside its causes.
-    """
-    used = {name for task in tasks for name in task.features}
-    targets = {task.column for task in tasks}
-    timed = {
-        p.name: matching_columns(p.column, table.values) for p in protocols if p.kind == "temporal"
-    }
-    needed = {name for names in timed.values() for name in names}
-    findings = [
-        indispensable(finding) if needed.intersection(finding.columns) else finding
-        for finding in table.findings
-        if (used | needed).intersection(finding.columns)
-        or finding.code == "unreadable.names"
-        or (finding.accepted and not targets.intersection(finding.columns))
-        or (finding.code == "missing.gap_code" and targets.intersection(finding.columns))
-        or not (finding.kind == "unreadable" or finding.code == "missing.gap_code")
-    ]
-    unread = {name for f in findings if f.stops for name in f.columns}
-    external = {p.name: given[p.name] for p in protocols if p.kind == "external"}
-    for task in tasks:
-        made, own = [], list(task.findings)
-        for protocol in (p for p in protocols if unread.isdisjoint(timed.get(p.name, ()))):
-            try:
-                made.append(
-                    make_splits(table, task, protocol, validation, seed, given.get(protocol.name))
-                )
-                own += made[-1].findings
-            except SamefoldError as error:
-                own.append(Finding("split.impossible", [], f"This stops the run. {error}"))
-        features = features_of(table, task)
-        named = list(identifiers(features, task))
-        skip = {name for finding in named for name in finding.columns}
-        twins = table.input_kind.twins(
-            [name for name in task.features if name not in skip] or task.features
+    """`given` holds the table of each protocol that has a `path`."""
+    checks = CHECKS[table.input_kind.key](table, protocols, given, seed)
+    kinds = {protocol.name: protocol_kind(protocol) for protocol in protocols}
+    external = [given[name] for name in kinds if kinds[name].is_external]
+    times = {
+        name: set(
+            matching_columns(kind.protocol.column, table.values) if kind.in_time_order else ()
         )
-        # What a column holds is not known until the user has said how to read it.
-        features = [feature for feature in features if feature.name not in unread]
-        own += [
-            *named,
-            *leaks(features, task),
-            *number_findings(features, task),
-            *_spellings(table, task, unread),
-            *(
-                finding
-                for finding in recoded(table, task, external)
-                if finding.columns[0] not in unread
-            ),
-            *dragged_series(table, task),
-            *duplicates(twins, task, [splits for splits in made if not splits.external]),
-            *class_findings(table, task, [splits.split_by for splits in made if splits.split_by]),
-            *empty_columns(features),
-            *huge_values(features),
-            *identical_protocols(made),
-            *_blank_groups(table, task),
-        ]
-        if table.spectra is not None:
-            own += [*range_findings(table.spectra, task, seed), *batch_findings(table, task, seed)]
-            drawn = {p.name for p in protocols if p.kind in ("random", "grouped")}
-            for splits in (splits for splits in made if splits.protocol not in drawn):
-                tested = given[splits.protocol].spectra if splits.external else None
-                own += drift_findings(table.spectra, tested or table.spectra, task, splits, seed)
-        findings += [replace(finding, target=task.name) for finding in _leaving_enough(own, task)]
-    if table.spectra is not None:
-        findings = [f for f in findings if not _is_of_spare_columns(f, table, tasks, protocols)]
-        findings += alignment_findings(table.spectra)
-        for name, other in given.items():
-            subject = f"Under {name}, the test spectra"
-            findings += other_stage(
-                table.spectra.records, other.spectra and other.spectra.records, subject
-            )
-    findings = with_accepted(_merged(findings), accept)
+        for name, kind in kinds.items()
+    }
+    findings = list(_of_reading(table, tasks, set().union(*times.values())))
+    # What a column holds is not known until the user has said how to read it.
+    unread = {name for finding in findings if finding.stops for name in finding.columns}
+    for task in tasks:
+        made, found = [], list(task.findings)
+        # Splits are tried here too, so that one that cannot be made is reported beside its causes.
+        for p in (p for p in protocols if unread.isdisjoint(times[p.name])):
+            try:
+                made.append(make_splits(table, task, p, validation, seed, given.get(p.name)))
+                found += made[-1].findings
+            except SamefoldError as error:
+                found.append(Finding("split.impossible", [], f"This stops the run. {error}"))
+        found += [*_of_task(table, task, made, external, unread), *checks.of_task(task, made)]
+        findings += [replace(finding, target=task.name) for finding in _leaving_enough(found, task)]
+    findings = with_accepted(_merged(checks.revised(findings, tasks)), accept)
     return sorted(said_once(findings), key=lambda finding: KINDS.index(finding.kind))
 
 
-def _is_of_spare_columns(
-    finding: Finding, table: Table, tasks: Sequence[Task], protocols: Sequence[Protocol]
-) -> bool:
-    """Label files differ in their antibiotics from year to year, which is nothing to a study."""
-    named = [name for task in tasks for name in (task.column, *task.group_columns, task.id_column)]
-    named += [name for protocol in protocols for name in (protocol.column, protocol.stratify)]
-    named += [name for f in table.findings if f.kind == "selection" for name in f.columns]
-    named += [table.spectra.isolate_column] if table.spectra else []
-    needed = any(matching_columns(name, finding.columns) for name in named if name)
-    return finding.code == "missing.column" and bool(finding.columns) and not needed
+def _of_reading(table: Table, tasks: Sequence[Task], times: set[str]) -> Iterator[Finding]:
+    """The reader's findings, without its questions about columns that the study does not use."""
+    features = {name for task in tasks for name in task.features}
+    targets = {task.column for task in tasks}
+    for finding in table.findings:
+        columns = set(finding.columns)
+        is_gap_code, of_target = finding.code == "missing.gap_code", bool(columns & targets)
+        is_question = finding.kind == "unreadable" and finding.code != "unreadable.names"
+        if columns & times:
+            yield indispensable(finding)
+        elif (
+            columns & features
+            or not (is_question or is_gap_code)
+            or (is_gap_code if of_target else finding.accepted)
+        ):
+            yield finding
+
+
+def _of_task(
+    table: Table, task: Task, made: Sequence[Splits], external: Sequence[Table], unread: set[str]
+) -> Iterator[Finding]:
+    features = features_of(table, task)
+    yield from (naming := list(identifiers(features, task)))
+    ids = {name for finding in naming for name in finding.columns}
+    twins = table.input_kind.twins([n for n in task.features if n not in ids] or task.features)
+    features = [feature for feature in features if feature.name not in unread]
+    yield from leaks(features, task)
+    yield from number_findings(features, task)
+    for name in (feature.name for feature in features if feature.kind == "text"):
+        yield from spelling_findings(name, [*filter(None, table.text[name].iloc[task.rows])])
+    yield from recoded(table, task, features, external)
+    yield from dragged_series(table, task)
+    yield from duplicates(twins, task, [splits for splits in made if not splits.external])
+    yield from class_findings(task)
+    yield from empty_columns(features)
+    yield from huge_values(features)
+    yield from identical_protocols(made)
+    yield from _blank_groups(table, task)
 
 
 def _leaving_enough(findings: Sequence[Finding], task: Task) -> Iterator[Finding]:
@@ -138,12 +116,6 @@ def _leaving_enough(findings: Sequence[Finding], task: Task) -> Iterator[Finding
             else:
                 names.difference_update(value)
         yield finding
-
-
-def _spellings(table: Table, task: Task, unread: set[str]) -> Iterator[Finding]:
-    for name in task.features:
-        if table.kind(name) == "text" and name not in unread:
-            yield from spelling_findings(name, [*filter(None, table.text[name].iloc[task.rows])])
 
 
 def _blank_groups(table: Table, task: Task) -> Iterator[Finding]:
@@ -166,18 +138,16 @@ def _merged(findings: Sequence[Finding]) -> list[Finding]:
 def summary(table: Table, tasks: Sequence[Task], findings: Sequence[Finding]) -> str:
     lines = [f"{table.source}: {len(table)} rows, {table.values.shape[1]} columns."]
     for task in tasks:
-        groups = (
-            "" if task.groups is None else f", {len(set(task.groups[task.rows]) - {''})} groups"
-        )
-        width = counted(len(task.features), "feature column")
-        if table.spectra is not None:
-            width = f"{table.spectra.matrix.shape[1]} bins"
+        groups = ""
+        if task.groups is not None:
+            groups = f", {len(set(task.groups[task.rows]) - {''})} groups"
+        width = table.input_kind.size(task.features)
         about = task.kind.about(task.kind.summary(task.y[task.rows]), brief=True)
         lines.append(f"{task.name}: {len(task.rows)} rows{groups}, {about}, {width}.")
     lines.append("")
     lines += [described(finding, len(tasks) > 1) for finding in findings]
-    remedies = any(finding.ways_out for finding in findings)
-    closing = (
-        "\nA line after > can be added, as it is, to the end of the config." if remedies else ""
-    )
-    return "\n".join([*lines, closing if findings else "No findings."]).rstrip() + "\n"
+    if not findings:
+        lines.append("No findings.")
+    elif any(finding.ways_out for finding in findings):
+        lines.append("\nA line after > can be added, as it is, to the end of the config.")
+    return "\n".join(lines).rstrip() + "\n"

@@ -4,6 +4,7 @@ Such things mark a spectrum, so a model can learn them in place of the organism.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -51,29 +52,22 @@ def batch_findings(table: Table, task: Task, seed: int) -> Iterator[Finding]:
     bands = task.kind.bands(task.y[task.rows], task.y[task.rows])
     y, rng = np.argmax(list(bands.values()), axis=0), np.random.default_rng(seed)
     chosen = one_of_each_group(task.group_codes()[task.rows], rng)
-    tried = [
-        own for own in _candidates(table, task) if 1 < len(set(own.levels[chosen])) < len(chosen)
-    ]
+    tried = [b for b in _candidates(table, task) if 1 < len(set(b.levels[chosen])) < len(chosen)]
     found: dict[str, tuple[float, _Batches]] = {}
-    for own in tried:
-        share = explained(codes_of(own.levels[chosen]), y[chosen], FALSE_ALARMS / len(tried), rng)
-        if share > found.get(own.about, (0,))[0]:
-            found[own.about] = share, own
-    said = []
-    for share, own in sorted(found.values(), key=lambda pair: -pair[0]):
-        # A plate is often also a day and a folder. Once is enough, with the other names.
-        if (codes := codes_of(own.levels).tobytes()) in said:
-            continue
-        said.append(codes)
-        same = [
-            other
-            for _, other in found.values()
-            if other is not own and codes_of(other.levels).tobytes() == codes
-        ]
-        level, band = _most_telling(own.levels, y)
-        inside, has = own.levels == level, y == band
+    for way in tried:
+        share = explained(codes_of(way.levels[chosen]), y[chosen], FALSE_ALARMS / len(tried), rng)
+        if share > found.get(way.about, (0,))[0]:
+            found[way.about] = share, way
+    # A plate is often also a day and a folder. Once is enough, with the other names.
+    alike = defaultdict(list)
+    for share, way in sorted(found.values(), key=lambda pair: -pair[0]):
+        alike[codes_of(way.levels).tobytes()].append((share, way))
+    for (share, batches), *others in alike.values():
+        same = [other for _, other in others]
+        level, band = _most_telling(batches.levels, y)
+        inside, has = batches.levels == level, y == band
         message = (
-            f"{own.about} predicts {task.column!r}, and explains {share:.0%} of its variation. "
+            f"{batches.about} predicts {task.column!r}, and explains {share:.0%} of its variation. "
             f"Of the {inside.sum():,} rows with {level!r}, {has[inside].mean():.0%} are in "
             f"{task.kind.band} {list(bands)[band]!r}, against {has[~inside].mean():.0%} "
             "of the rest. "
@@ -81,27 +75,25 @@ def batch_findings(table: Table, task: Task, seed: int) -> Iterator[Finding]:
             + "A model may learn the batch in place of the sample, so trust only a protocol "
             "that tests on other batches."
         )
-        columns = [task.column, *(name for each in (own, *same) for name in each.columns)]
+        columns = [task.column, *(name for each in (batches, *same) for name in each.columns)]
         yield Finding("confounded.batch", columns, message, details={"explained": round(share, 3)})
 
 
 def _candidates(table: Table, task: Task) -> Iterator[_Batches]:
     for name in table.values:
-        is_date, words = (
-            table.kind(name) == "date",
-            folded(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)),
-        )
+        is_date = table.kind(name) == "date"
+        words = folded(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
         is_batch = BATCH_NAME.search(words) or _ALSO_BATCH.search(words) or name == FILE_COLUMN
         if (is_date or is_batch) and name != task.column:
             cells = (table.values if is_date else table.text)[name].iloc[task.rows]
             for levels in _by_time(cells) if is_date else [cells.to_numpy(dtype=object)]:
                 yield _Batches(f"The column {name!r}", [name], levels)
-    if table.spectra is None or table.spectra.records is None:
+    if (records := table.input_kind.records) is None:
         return
     for key, about in _IN_FILES.items():
-        cells = table.spectra.records.loc[task.rows, key]
+        cells = records.loc[task.rows, key]
         if key.endswith("folder"):
-            ways = [own for own in _by_depth(cells) if not _names_classes(own, task)]
+            ways = [names for names in _by_depth(cells) if not _names_classes(names, task)]
         elif key == "date" and (dates := _dates(cells)).notna().any():
             ways = _by_time(dates)
         else:
@@ -120,16 +112,15 @@ def _by_time(dates: pd.Series) -> list[np.ndarray]:
     periods = dates.groupby(np.ceil(PERIODS * dates.rank(pct=True)))
     style = "%Y-%m-%d" if days.nunique() > PERIODS else "%Y-%m-%d %H:%M"
     first, last = (periods.transform(end).dt.strftime(style) for end in ("min", "max"))
-    return [
-        own.to_numpy(dtype=object) for own in (days, months, (first + " to " + last).fillna(""))
-    ]
+    spans = (first + " to " + last).fillna("")
+    return [levels.to_numpy(dtype=object) for levels in (days, months, spans)]
 
 
 def _by_depth(folders: pd.Series) -> list[np.ndarray]:
     """The name at each level of the paths."""
     parts = [folder.split("/") for folder in folders]
     depths = range(max(map(len, parts)))
-    return [np.array(["".join(own[d : d + 1]) for own in parts], dtype=object) for d in depths]
+    return [np.array(["".join(path[d : d + 1]) for path in parts], dtype=object) for d in depths]
 
 
 def _names_classes(folders: np.ndarray, task: Task) -> bool:

@@ -39,7 +39,7 @@ def drift_findings(
         earlier, later, alpha = spectra.of(train), tested.of(test), FALSE_ALARMS / len(folds)
         reference = axis.reference(np.vstack([earlier, later]))
         if spectra.preparation.align:
-            earlier, later = (axis.aligned(own, reference) for own in (earlier, later))
+            earlier, later = (axis.aligned(side, reference) for side in (earlier, later))
         elif spectra.mz is not None and _is_axis(spectra):
             middle = int(np.searchsorted((signal := np.abs(reference).cumsum()), signal[-1] / 2))
             mz = axis.mz[middle]
@@ -52,11 +52,13 @@ def drift_findings(
 
     def where(fold: Fold, count: int) -> str:
         most = f" in {count} of {len(folds)} folds, most in" if count > 1 else " in"
-        own = f"{most} fold {fold.number} ({fold.held_out})" if len(folds) > 1 else ""
-        return f"Under {splits.protocol}, the test spectra have drifted from the training ones{own}"
+        place = f"{most} fold {fold.number} ({fold.held_out})" if len(folds) > 1 else ""
+        return (
+            f"Under {splits.protocol}, the test spectra have drifted from the training ones{place}"
+        )
 
     if shifts:
-        shift, mz, fold = max(shifts, key=lambda own: abs(own[0]))
+        shift, mz, fold = max(shifts, key=lambda found: abs(found[0]))
         message = (
             f"{where(fold, len(shifts))}: their peaks lie {abs(shift):.1f} Da "
             f"({abs(shift) / mz * 1e6:,.0f} ppm) {'higher' if shift > 0 else 'lower'} at m/z "
@@ -64,11 +66,11 @@ def drift_findings(
         )
         yield Finding("drift.masses", [], message, remedy=config_line("spectra.align", True))
     elif apart:
-        right, fold = max(apart, key=lambda own: own[0])
+        right, fold = max(apart, key=lambda found: found[0])
         message = (
             f"{where(fold, len(apart))}: given one of each from the same {task.kind.band}, a "
             f"linear model tells which is which {right:.0%} of the time"
-            f"{', even after alignment' * spectra.preparation.align}. Another instrument, "
+            f"{', even after alignment' if spectra.preparation.align else ''}. Another instrument, "
             "preparation or population can cause that, and lower the scores."
         )
         yield Finding("drift.spectra", [], message)
@@ -80,9 +82,9 @@ def other_stage(
     """From the records of both sets of spectra."""
     if trained is None or tested is None:
         return
-    known, new = (set(own.loc[own["used"], "stage"]) for own in (trained, tested))
+    known, new = (set(side.loc[side["used"], "stage"]) for side in (trained, tested))
     if new - known:
-        theirs, ours = (joined(CAME[stage] for stage in sorted(own)) for own in (new, known))
+        theirs, ours = (joined(CAME[stage] for stage in sorted(stages)) for stages in (new, known))
         message = (
             f"{subject} came {theirs}, but the training spectra came {ours}, which can spoil "
             "the predictions. Use one kind of file."
@@ -112,11 +114,10 @@ def _pairs(task: Task, labels: Task, fold: Fold, rng: np.random.Generator) -> np
     Without the pairing, more resistance among the test rows would count as drift.
     """
     sides = []
-    for own, rows in ((task, fold.train), (labels, fold.test)):
-        rows = rows[one_of_each_group(own.group_codes()[rows], rng)]
-        sides.append(
-            [rows[mask] for mask in task.kind.bands(task.y[task.rows], own.y[rows]).values()]
-        )
+    for side, rows in ((task, fold.train), (labels, fold.test)):
+        rows = rows[one_of_each_group(side.group_codes()[rows], rng)]
+        bands = task.kind.bands(task.y[task.rows], side.y[rows])
+        sides.append([rows[mask] for mask in bands.values()])
     pairs = [pair for rows in zip(*sides, strict=True) for pair in zip(*rows, strict=False)]
     return rng.permutation(np.array(pairs, dtype=int).reshape(-1, 2))[:MOST_PAIRS]
 

@@ -128,13 +128,13 @@ class _Classes:
 
     def _finding(self, feature: Feature, marked: np.ndarray, c: int) -> Finding:
         task, label, name = self.task, self.task.classes[c], feature.name
-        own, rest = (_spelled(feature.values[rows]) for rows in (marked, ~marked))
-        if own == [""] or rest == [""]:
-            which = f"{'A gap' if own == [''] else 'Having a value'} in {name!r}"
-        elif len(rest) == 1 < len(own):
+        telling, rest = (_spelled(feature.values[rows]) for rows in (marked, ~marked))
+        if telling == [""] or rest == [""]:
+            which = f"{'A gap' if telling == [''] else 'Having a value'} in {name!r}"
+        elif len(rest) == 1 < len(telling):
             which = f"Any value of {name!r} but {rest[0]}"
         else:
-            which = f"{name!r} = {listed((value or 'a gap' for value in own), 5)}"
+            which = f"{name!r} = {listed((value or 'a gap' for value in telling), 5)}"
         both = np.count_nonzero(marked & (self.y == c))
         what = (
             f"{which} decides class {label!r} of {task.column!r}: {both / marked.sum():.0%} of "
@@ -143,8 +143,8 @@ class _Classes:
         rows = task.rows[marked].tolist()
         # One category among many, such as "no cells", marks rows to which the question does not
         # apply. The column is still worth having for the others.
-        one_of_many = feature.kind == "text" and len(own) == 1 and len(rest) > FEW_LEVELS
-        if not (one_of_many and own != [""] and len(task.classes) > 2):
+        one_of_many = feature.kind == "text" and len(telling) == 1 and len(rest) > FEW_LEVELS
+        if not (one_of_many and telling != [""] and len(task.classes) > 2):
             return leak(feature, what, rows, **{"class": label})
         message = f"{what} Scores are flattered by a class that needs no model."
         remedy = config_line(f"targets.{task.name}.drop_classes", [label])

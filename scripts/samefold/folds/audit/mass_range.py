@@ -55,6 +55,7 @@ def range_findings(spectra: BinnedSpectra, task: Task, seed: int) -> Iterator[Fi
 
 
 def _finding(telling: pd.Series, every: pd.DataFrame, task: Task, has_masses: bool) -> Finding:
+    """`telling` is the measure that predicts the target, and `every` has all spectra's ends."""
     unit = "m/z" if has_masses else "bin"
     cause = (
         "It differs only beyond the bins, but as they are, it sets the windows of the smoothing "
@@ -63,25 +64,23 @@ def _finding(telling: pd.Series, every: pd.DataFrame, task: Task, has_masses: bo
     if telling.name in ENDS:
         bands = task.kind.bands(task.y[task.rows], task.y[telling.index])
         means = pd.Series({name: telling[mask].mean() for name, mask in bands.items()})
-        each = (
+        each = joined(
             f"at {unit} {means[name]:,.0f} in {task.kind.band} {name!r}"
             for name in (means.idxmin(), means.idxmax())
         )
-        cause = (
-            f"On average they {'start' if telling.name == ENDS[0] else 'end'} {joined(each)}. As "
-            "they are, the bins beyond a spectrum's ends are zero"
-        )
+        verb = "start" if telling.name == ENDS[0] else "end"
+        cause = f"On average they {verb} {each}. "
+        cause += "As they are, the bins beyond a spectrum's ends are zero"
     low, high = math.ceil(every[ENDS[0]].max()), math.floor(every[ENDS[1]].min())
     way_out = "crop them to that" if has_masses else "remove the other columns"
+    advice = f"All cover {unit} {low:,} to {high:,}: {way_out}."
+    remedy = config_line("spectra.crop", [low, high]) if has_masses else None
+    if low >= high:
+        advice, remedy = "They have no mass in common.", None
     message = (
         f"The mass range over which the spectra were recorded predicts {task.column!r}. {cause}, "
-        "and a model would learn that in place of the sample. "
-    ) + (
-        f"All cover {unit} {low:,} to {high:,}: {way_out}."
-        if low < high
-        else "They have no mass in common."
+        f"and a model would learn that in place of the sample. {advice}"
     )
-    remedy = config_line("spectra.crop", [low, high]) if has_masses and low < high else None
     return Finding("leak.mass_range", [], message, remedy=remedy)
 
 
@@ -97,12 +96,10 @@ def _levels(ends: np.ndarray, least: float) -> list[np.ndarray]:
     gaps = np.diff(distinct)
     clusters = np.searchsorted(distinct[1:][gaps >= least], ends, side="right")
     # Only ends that lie in different clusters, or far apart in one, differ in their bins.
-    wide = pd.Series(ends).groupby(clusters).transform(np.ptp) >= least
-    coarse = np.where(wide, ends, pd.Series(ends).groupby(clusters).transform("min"))
-    ways = [
-        clusters,
-        _quantiles(coarse, 3),
-        *[ends > distinct[gaps.argmax()]] * int(gaps.max() >= least),
-    ]
-    codes = {(way := codes_of(levels)).tobytes(): way for levels in ways}
-    return [levels for levels in codes.values() if 0 < levels.max() < len(ends) / 2]
+    clustered = pd.Series(ends).groupby(clusters)
+    coarse = np.where(clustered.transform(np.ptp) >= least, ends, clustered.transform("min"))
+    ways = [clusters, _quantiles(coarse, 3)]
+    if gaps.max() >= least:
+        ways.append(ends > distinct[gaps.argmax()])
+    different = {levels.tobytes(): levels for levels in map(codes_of, ways)}
+    return [levels for levels in different.values() if 0 < levels.max() < len(ends) / 2]

@@ -60,8 +60,8 @@ def _gives_away(
     if feature.kind == "number" and feature.distinct > BINS:
         if abs(correlation := _rank_correlation(feature, y, ranks)) >= BY_RANKS:
             return f"their rank correlation is {correlation:.3f}"
-        own, levels = rankdata(feature.values[known]), np.full(len(y), BINS)
-        levels[known] = (own - 1) * BINS / len(own)
+        places, levels = rankdata(feature.values[known]), np.full(len(y), BINS)
+        levels[known] = (places - 1) * BINS / len(places)
     if max(explained := [_explained(levels, v, groups) for v in (y, ranks)]) >= BY_LOOKUP:
         return f"its value alone explains {max(explained):.0%} of the variation"
     return None

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,8 +11,11 @@ from samefold.core.findings import Finding, config_line
 from samefold.core.names import folded, matching_columns
 from samefold.data.labels import label_key, spellings
 from samefold.data.table import Table
+from samefold.folds.audit.feature import Feature
 from samefold.targets.task import Task
 
+Shares = dict[object, tuple[str, float]]
+"""Each category's usual spelling, and its share of the filled cells."""
 MOST_CATEGORIES = 10
 """Among more, such as cell lines, new ones are to be expected."""
 MOST_GRADES = 5
@@ -25,76 +28,70 @@ _SYNONYMS = (
 )
 
 
-def recoded(table: Table, task: Task, external: Mapping[str, Table]) -> Iterator[Finding]:
+def recoded(
+    table: Table, task: Task, features: Sequence[Feature], external: Sequence[Table]
+) -> Iterator[Finding]:
     """Between the study's table and each external set, and among the files that were joined."""
-    few = table.values[task.features].iloc[task.rows].nunique().between(2, 2 * MOST_CATEGORIES)
-    for name in few.index[few]:
-        cells = table.text[name].to_numpy()
-        if table.kind(name) == "date" or (
-            table.kind(name) == "number" and not _may_be_codes(table, name)
-        ):
-            continue
-        for other in external.values():
+    for name in (feature.name for feature in features if _may_be_categories(feature, table)):
+        cells = table.text[name].to_numpy()[task.rows]
+        for other in external:
             for header in matching_columns(name, other.values)[:1]:
                 theirs = other.text[header].to_numpy()[other.taking_part]
-                yield from _compared(name, table.source, cells[task.rows], other.source, theirs)
+                yield from _compared(name, table.source, cells, other.source, theirs)
         if table.origins is not None:
             origins = table.origins[task.rows]
-            first, *later = (
-                (file, cells[task.rows][origins == file]) for file in dict.fromkeys(origins)
-            )
-            for file, theirs in later:
-                # Files of different years may well differ, so only a translation is asked about.
-                yield from (f for f in _compared(name, *first, file, theirs) if f.details)
+            first, *later = ((file, cells[origins == file]) for file in dict.fromkeys(origins))
+            # Files of different years may well differ, so only a translation is asked about.
+            yield from (f for file in later for f in _compared(name, *first, *file) if f.details)
 
 
-def _may_be_codes(table: Table, name: str) -> bool:
-    values = table.values[name].dropna()
-    return values.nunique() <= MOST_GRADES and values.isin(range(MOST_CATEGORIES)).all()
+def _may_be_categories(feature: Feature, table: Table) -> bool:
+    if feature.kind == "date" or not 2 <= feature.distinct <= 2 * MOST_CATEGORIES:
+        return False
+    values = set(table.values[feature.name].dropna())
+    return feature.kind == "text" or (
+        len(values) <= MOST_GRADES and values <= set(range(MOST_CATEGORIES))
+    )
 
 
 def _compared(
     name: str, source: str, ours: np.ndarray, other: str, theirs: np.ndarray
 ) -> Iterator[Finding]:
     here, there = _shares(ours), _shares(theirs)
-    gone, new = (
-        [label for key, (label, share) in one.items() if key not in rest and share >= COMMON]
-        for one, rest in ((here, there), (there, here))
-    )
+    gone, new = _common_only_in(here, there), _common_only_in(there, here)
     if not (gone and new and 2 <= len(here) <= MOST_CATEGORIES):
         return
     old_labels, new_labels = (quoted(label for label, _ in one.values()) for one in (here, there))
-    about = f"{name!r} is {old_labels} in {source}, but {new_labels} in {other}."
+    about = f"{name!r} is {old_labels} in {source}, but {new_labels} in {other}. As it is, a model"
     ignoring = config_line("data.ignore", [name])
     translation = {label: match for label in new if (match := _translated(label, gone))}
     if len(set(translation.values())) == len(new):
-        ways = {
-            way: translation[label]
-            for label, ways in spellings(theirs).items()
-            if label in new
-            for way in ways
-        }
+        spelled = spellings(theirs)
+        changes = {way: translation[label] for label in new for way in spelled[label]}
         yield Finding(
             "unreadable.recoded",
             [name],
-            f"{about} As it is, a model would take them for different things.",
-            remedy=config_line("data.replace", {name: ways}),
+            f"{about} would take them for different things.",
+            remedy=config_line("data.replace", {name: changes}),
             alternatives=[ignoring],
             details={"translation": translation},
         )
-    else:
+        return
+    message = (
+        f"{about} would meet {quoted(new)} for the first time. If they are other codes for the "
+        "same things, write them alike in both files"
+    )
+    if here.keys().isdisjoint(there):
         example = json.dumps({name: {new[0]: gone[0]}}, ensure_ascii=False)
-        message = (
-            f"{about} As it is, a model would meet {quoted(new)} for the first time. If they are "
-            f"other codes for the same things, write them alike in both files"
-            + f", or translate each as in `data.replace: {example}`"
-            * (not here.keys() & there.keys())
-        )
-        yield Finding("unreadable.recoded", [name], f"{message}.", remedy=ignoring)
+        message += f", or translate each as in `data.replace: {example}`"
+    yield Finding("unreadable.recoded", [name], f"{message}.", remedy=ignoring)
 
 
-def _shares(cells: np.ndarray) -> dict[object, tuple[str, float]]:
-    """Each category's usual spelling, and its share of the filled cells."""
+def _common_only_in(one: Shares, other: Shares) -> list[str]:
+    return [label for key, (label, share) in one.items() if key not in other and share >= COMMON]
+
+
+def _shares(cells: np.ndarray) -> Shares:
     counts = Counter(cells[cells != ""])
     return {
         label_key(label): (label, sum(counts[way] for way in ways) / counts.total())

@@ -177,7 +177,7 @@ def numbers_of(rows: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
     cells = rows[list(names)]
     numbers = cells
     if any(dtype.kind not in "fiu" for dtype in cells.dtypes):
-        numbers = pd.DataFrame({name: _as_numbers(own) for name, own in cells.items()})
+        numbers = pd.DataFrame({name: _as_numbers(column) for name, column in cells.items()})
     values = np.ascontiguousarray(numbers.to_numpy(dtype=float, na_value=np.nan).T)
     for column, row in np.argwhere(~np.isfinite(values) & cells.notna().to_numpy(bool).T)[:1]:
         raise SamefoldError(
@@ -220,8 +220,8 @@ def _fill_values(values: np.ndarray, impute: str | float | dict[str, str]) -> np
         return np.full(len(values), float(impute))
     if impute in ("mean", "most_frequent"):
         usual = np.mean if impute == "mean" else _commonest
-        known = (own[~np.isnan(own)] for own in values)
-        return np.array([usual(own) if len(own) else 0.0 for own in known])
+        known = (column[~np.isnan(column)] for column in values)
+        return np.array([usual(column) if len(column) else 0.0 for column in known])
     if impute == "nonzero_median":
         values = np.where(values == 0, np.nan, values)
     last = (~np.isnan(values)).sum(axis=1, keepdims=True) - 1

@@ -72,9 +72,9 @@ class Preprocessor:
         for column in self.columns:
             for row, reason in column.unfamiliar(rows, self.margin):
                 reasons[row].append(reason)
-        for own in reasons:
-            if (more := len(own) - MOST_REASONS) > 0:
-                own[MOST_REASONS:] = [f"and {more} more"]
+        for of_row in reasons:
+            if (more := len(of_row) - MOST_REASONS) > 0:
+                of_row[MOST_REASONS:] = [f"and {more} more"]
         return list(map("; ".join, reasons))
 
     def gaps(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -101,7 +101,7 @@ class Preprocessor:
 
     def renamed(self, rows: pd.DataFrame) -> pd.DataFrame:
         """With the columns that it needs spelled as they were in training."""
-        fillings = (own.filling for own in self.columns if isinstance(own, NumericColumns))
+        fillings = (block.filling for block in self.columns if isinstance(block, NumericColumns))
         needed = dict.fromkeys([*self.source_columns, *(f.by for f in fillings if f.by)])
         if set(rows.columns.tolist()).issuperset(needed):
             return rows

@@ -32,7 +32,7 @@ def fit_selected(
 
 
 def columns_kept(plans: Sequence[ColumnPlan]) -> int:
-    return len(plans) - sum(len(own[own[0].rule.select :]) for own in _contests(plans))
+    return len(plans) - sum(len(rivals[rivals[0].rule.select :]) for rivals in _contests(plans))
 
 
 def _contests(plans: Sequence[ColumnPlan]) -> list[list[ColumnPlan]]:
@@ -45,7 +45,7 @@ def _contests(plans: Sequence[ColumnPlan]) -> list[list[ColumnPlan]]:
 
 def selection_table(fitted: Sequence[Preprocessor]) -> pd.DataFrame:
     """How often each column was chosen. One that never was has no row."""
-    names = pd.Series([name for own in fitted for name in own.chosen], name="feature")
+    names = pd.Series([name for one in fitted for name in one.chosen], name="feature")
     table = names.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     table = table.reset_index(name="times_chosen")
     return table.assign(training_sets=len(fitted), share=table["times_chosen"] / len(fitted))

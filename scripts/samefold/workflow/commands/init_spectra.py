@@ -58,16 +58,16 @@ def find_spectra(table: Table, file: Path) -> dict[str, Any] | None:
     home = home_of(file)
     naming = {
         name: cells
-        for name, own in table.text.iloc[:, :MOST_COLUMNS].items()
-        if len(cells := own[own != ""].unique()) > max(1, len(table) / 2)
+        for name, text in table.text.iloc[:, :MOST_COLUMNS].items()
+        if len(cells := text[text != ""].unique()) > max(1, len(table) / 2)
     }
-    beside = {own: set(_names_under(own)) for own in sorted(home.iterdir()) if own.name[0] != "."}
+    beside = {at: set(_names_under(at)) for at in sorted(home.iterdir()) if at.name[0] != "."}
     best: tuple[int, str, Path, list[Path]] | None = None
     for column, cells in naming.items():
         ends = {folded(re.split(r"[/\\]", cell.rstrip("/\\"))[-1]) for cell in cells}
-        near = [own for own, names in beside.items() if not ends.isdisjoint(names)]
+        near = [path for path, names in beside.items() if not ends.isdisjoint(names)]
         tried = evenly(cells, 1000)
-        roots = [own for own in near if own.is_dir()]
+        roots = [path for path in near if path.is_dir()]
         # The files may be spread over several folders.
         for root in [*roots[:SAMPLE], home] if near else []:
             files = list(Locator(root).located(tried, file.name))
@@ -92,21 +92,18 @@ def _spectra(files: np.ndarray) -> Iterator[RawSpectrum]:
     """Those files that hold one. Other pairs of numbers, such as growth curves, do not count."""
     for file in files:
         with suppress(SamefoldError):
-            own = load_spectrum(file)
-            if len(own.mz) >= LEAST_POINTS and own.mz[-1] > LEAST_MASS:
-                yield own
+            spectrum = load_spectrum(file)
+            if len(spectrum.mz) >= LEAST_POINTS and spectrum.mz[-1] > LEAST_MASS:
+                yield spectrum
 
 
 def _bins(sample: list[RawSpectrum]) -> dict[str, float]:
     """The keys that must differ from the defaults, for bins that the spectra can fill."""
     usual, keys = Preparation(), dict[str, float]()
-    if not (
-        profiles := [own.mz for own in sample if stage_of(own, usual) in ("raw", "preprocessed")]
-    ):
+    axes = [one.mz for one in sample if stage_of(one, usual) in ("raw", "preprocessed")]
+    if not axes:
         return keys
-    low, high, step = np.median(
-        [(mz[0], mz[-1], np.median(np.diff(mz))) for mz in profiles], axis=0
-    )
+    low, high, step = np.median([(mz[0], mz[-1], np.median(np.diff(mz))) for mz in axes], axis=0)
     if min(high, usual.max_mz) - max(low, usual.min_mz) < 0.9 * (usual.max_mz - usual.min_mz):
         low = max(low, usual.min_mz) if high > 2 * usual.min_mz else low
         keys = {"min_mz": int(round(low, -1)), "max_mz": int(round(min(high, usual.max_mz), -1))}
@@ -147,4 +144,5 @@ def for_resistance(table: Table, config: dict[str, Any]) -> Iterator[str]:
     if "group" not in data and patient and (rows[patient] != "").any():
         blank = bool((rows[patient] == "").any())
         data["group"] = {"column": patient, "blank": "alone"} if blank else patient
-        yield f"Rows are grouped by {patient!r}{', and one without it stands alone' * blank}."
+        alone = ", and one without it stands alone" if blank else ""
+        yield f"Rows are grouped by {patient!r}{alone}."

@@ -14,9 +14,10 @@ from samefold.core.names import matching_columns
 from samefold.core.phrases import joined
 from samefold.core.settings import Reading, Spectra
 from samefold.data.spectra.bin_columns import Layout, layout_of
-from samefold.data.spectra.collection import Profile, with_spectra
+from samefold.data.spectra.collection import with_spectra
 from samefold.data.spectra.locator import Locator, home_of, spectrum_files
 from samefold.data.spectra.matrix import count_spectra, spectrum_names
+from samefold.data.spectra.outcome import Profile
 from samefold.data.table import Table
 from samefold.data.tables.table_file import load_table, typed_columns
 from samefold.workflow.commands.carried import NewData, Typed

@@ -73,10 +73,8 @@ def _keep_as_typed(node: yaml.Node, allowed: Node) -> None:
     `2019_01` as 201901, `1.10` as 1.1 and `no` as false."""
     if isinstance(node, yaml.MappingNode):
         for key, value in node.value:
-            if allowed.get("additionalProperties") and str(key.value).lower() not in (
-                "true",
-                "false",
-            ):
+            is_boolean = str(key.value).lower() in ("true", "false")
+            if allowed.get("additionalProperties") and not is_boolean:
                 _keep_as_typed(key, {"type": "string"})
             if value.tag != f"{_TAG}null":  # a key without a value is left out
                 _keep_as_typed(value, _within(allowed, str(key.value)))

@@ -61,7 +61,7 @@ def with_preset(config: Mapping[str, Any]) -> dict[str, Any]:
         config = {**config, "tuning": {"stopping_metric": "log_loss"} | config.get("tuning", {})}
     if (name := config.get("preset", None if "models" in config else "standard")) is None:
         return dict(config)
-    preset, tuning, own = PRESETS[name], config.get("tuning", {}), config.get("search", {})
+    preset, tuning, searches = PRESETS[name], config.get("tuning", {}), config.get("search", {})
     if "spectra" in config:
         other = _FOR_SPECTRA[name]
         kept = [m for m in preset["models"] if m in _named(config) and m not in other["models"]]
@@ -71,7 +71,7 @@ def with_preset(config: Mapping[str, Any]) -> dict[str, Any]:
             # Models of thousands of bins are too large to keep several of.
             "tuning": preset["tuning"] | {"runners_up": 0},
         }
-    if any("trials" in (section or {}) for section in (tuning, *own.values())):
+    if any("trials" in (section or {}) for section in (tuning, *searches.values())):
         tuning = {"budget_rows": None} | tuning  # trials that a config asks for are all run
     search = {
         model: {key: v for key, v in narrowed.items() if key != "trials" or key not in tuning}
@@ -81,14 +81,13 @@ def with_preset(config: Mapping[str, Any]) -> dict[str, Any]:
         "models": [*preset["models"], *config.get("custom_models", {}), "ensemble"],
         **config,
         "tuning": preset["tuning"] | tuning,
-        "search": search | {model: search.get(model, {}) | (own[model] or {}) for model in own},
+        "search": search
+        | {model: search.get(model, {}) | (searches[model] or {}) for model in searches},
     }
 
 
 def _named(config: Mapping[str, Any]) -> list[str]:
-    sections = [own for own in config.values() if isinstance(own, Mapping)]
-    asked = [
-        model for own in sections if isinstance(own.get("models"), list) for model in own["models"]
-    ]
+    asked = [section.get("models") for section in config.values() if isinstance(section, Mapping)]
+    models = [model for names in asked if isinstance(names, list) for model in names]
     reference = config.get("statistics", {}).get("reference")
-    return [*config.get("search", {}), *config.get("final_models", []), *asked, reference]
+    return [*config.get("search", {}), *config.get("final_models", []), *models, reference]

@@ -1,17 +1,96 @@
-"""The JSON schema of a config, generated from `settings.Config`.
+"""How a config's sections fit together, and the JSON schema that is generated from that.
 
 `make schema` writes it to config/schema.yaml, for editors and Snakemake's catalog.
 """
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Any
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, TypeVar
 
 import msgspec
 import yaml
+from msgspec import Meta
 
-from samefold.core.settings import Config
+from samefold.core import settings
+from samefold.core.settings import Filled, Name, Names, Positive, Text
 
+T = TypeVar("T")
 Node = dict[str, Any]
+Search = Annotated[
+    dict, Meta(extra_json_schema={"properties": {"trials": {"type": "integer", "minimum": 0}}})
+]
+Custom = TypedDict(
+    "Custom", {"class": Text, "params": NotRequired[dict], "space": NotRequired[dict]}
+)
+
+
+class Accept(TypedDict, total=False):
+    """What a study goes on in spite of, by the kind of finding."""
+
+    unreadable: list[Text]
+    leak: list[Text]
+
+
+@dataclass(frozen=True, kw_only=True)
+class General:
+    """The keys that belong to no section."""
+
+    name: Name
+    seed: Annotated[int, Meta(ge=0, le=2**32 - 1)] = 42
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    threads: Positive = 1
+    preload: bool = True
+    memory_mb: Positive = 16_000
+    jobs_per_gpu: Positive = 1
+    final_models: list[Text] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataSection(settings.Source, settings.Reading, settings.Selection):
+    group: Text | Names | settings.Group | None = None  # type: ignore[assignment]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpectraSection(settings.Spectra, settings.Preparation):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class TuningSection(settings.Tuning, settings.Validation):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(General):
+    """A samefold study. config/README.md explains every key."""
+
+    data: DataSection
+    targets: Annotated[dict[Name, settings.Target], Filled]
+    protocols: Annotated[dict[Name, settings.Protocol], Filled] | None = None
+    spectra: SpectraSection | None = None
+    accept: Accept | None = None
+    preset: Literal["quick", "standard", "thorough"] | None = None
+    models: Names | None = None
+    custom_models: dict[Name, Custom] | None = None
+    tuning: TuningSection | None = None
+    decision: settings.Deciding | None = None
+    search: dict[str, Search | None] | None = None
+    preprocess: list[settings.Block] | None = None
+    statistics: settings.Statistics | None = None
+    importance: bool | settings.Importance = False
+    explain: bool | settings.Explain = False
+    ablations: settings.Ablations | None = None
+    learning_curve: bool | settings.LearningCurve = False
+    subgroups: Names | None = None
+    figures: settings.Style | None = None
+
+
+def section(kind: type[T], values: Mapping[str, Any]) -> T:
+    """Settings from those of a section's `values` that belong to them."""
+    names = {key.name for key in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{key: value for key, value in values.items() if key in names})
 
 
 @cache
@@ -35,8 +114,8 @@ def _plain(node: Node, classes: Node) -> Node:
         if isinstance(node.get(key), dict):
             node[key] = _plain(node[key], classes)
     if "properties" in node:
-        keys = {key: own for key, own in node["properties"].items() if not own.get("readOnly")}
-        node["properties"] = {key: _plain(_given(own), classes) for key, own in keys.items()}
+        keys = {key: rule for key, rule in node["properties"].items() if not rule.get("readOnly")}
+        node["properties"] = {key: _plain(_given(rule), classes) for key, rule in keys.items()}
         node["required"] = [key for key in node.get("required", []) if key in keys]
     return node
 
@@ -60,5 +139,5 @@ def _merged(options: list[Node]) -> Node:
 
 
 if __name__ == "__main__":
-    print("# Generated from scripts/samefold/core/settings.py by `make schema`.")
+    print("# Generated from the settings' classes by `make schema`.")
     print(yaml.safe_dump(schema(), sort_keys=False, default_flow_style=None, width=100), end="")

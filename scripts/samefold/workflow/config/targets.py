@@ -14,17 +14,16 @@ from samefold.targets.metrics.panel import METRICS
 
 def load_targets(config: Mapping[str, Any]) -> dict[str, Target]:
     """`tuning.metric` is for the targets of its kind; the others take their kind's default."""
-    targets = {name: _target(name, own) for name, own in config["targets"].items()}
+    targets = {name: _target(name, given) for name, given in config["targets"].items()}
     tuning = config.get("tuning", {})
     for key in (key for key in ("metric", "stopping_metric") if tuning.get(key)):
         _require_known(where := f"tuning.{key}", tuning[key])
-        meant = [own for own in targets.values() if _is_of_kind(tuning[key], own)]
+        meant = [target for target in targets.values() if _is_of_kind(tuning[key], target)]
         for target in meant or targets.values():
             if key == "stopping_metric" or not target.metric:
                 _require_applies(where, tuning[key], target)
-    return {
-        name: with_metric(own, tuning.get("metric", Tuning.metric)) for name, own in targets.items()
-    }
+    shared = tuning.get("metric", Tuning.metric)
+    return {name: with_metric(target, shared) for name, target in targets.items()}
 
 
 def check_threshold(deciding: Deciding, targets: Mapping[str, Target]) -> None:
@@ -77,12 +76,13 @@ def _target(name: str, given: Mapping[str, Any]) -> Target:
 def _require_known(key: str, metric: str) -> None:
     if metric in METRICS and not METRICS[metric].tunable:
         instead = "balanced_accuracy" if METRICS[metric].of_decisions else "log_loss"
-        require = f" To require a level of it, set decision.{metric}." * hasattr(Deciding, metric)
+        require = f" To require a level of it, set decision.{metric}."
         raise SamefoldError(
             f"{key}: a useless model can have a perfect {METRICS[metric].label}, so models cannot "
-            f"be chosen by it. Choose another metric, such as {instead}.{require}"
+            f"be chosen by it. Choose another metric, such as {instead}."
+            + (require if hasattr(Deciding, metric) else "")
         )
-    if metric not in (known := [own.name for own in METRICS.values() if own.tunable]):
+    if metric not in (known := [name for name in METRICS if METRICS[name].tunable]):
         raise SamefoldError(f"{key}: unknown value {metric!r}. {suggestion(metric, known)}")
 
 

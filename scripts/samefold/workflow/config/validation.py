@@ -32,6 +32,11 @@ _BOUNDS = {
 def validated(config: Mapping[str, Any]) -> dict[str, Any]:
     """A tidied copy of the config. Raises with every fault that the schema finds."""
     tidy = _tidied(expanded(config), schema())
+    if isinstance(given := tidy.get("statistics"), dict) and given.get("test") == "corrected_t":
+        raise SamefoldError(
+            "statistics.test: corrected_t is no longer offered. Remove this key, and the jackknife "
+            "test is used. benchmarks/check_statistics.py keeps the corrected t as a baseline."
+        )
     validator = Draft202012Validator(schema(), format_checker=FormatChecker(["regex"]))
     errors = sorted(validator.iter_errors(tidy), key=lambda e: e.validator == "required")
     if faults := dict.fromkeys(fault for error in errors for fault in _explained(error)):

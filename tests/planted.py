@@ -10,7 +10,7 @@ from scipy.special import softmax
 from sklearn.base import clone
 
 from samefold.analysis.explaining.held_out import HeldOut, held_out
-from samefold.analysis.explaining.inputs import Columns
+from samefold.analysis.explaining.inputs import ColumnInputs
 from samefold.core.settings import (
     Block,
     Group,
@@ -122,7 +122,7 @@ def formula_on_columns(kind, feature):
     frame = pd.DataFrame(columns)
     return HeldOut(
         kind=kind,
-        inputs=Columns(frame, list(columns), frozenset([f"kind of {feature}"])),
+        inputs=ColumnInputs(frame, list(columns), frozenset([f"kind of {feature}"])),
         y=quick(kind, outputs).rule.decide(outputs(frame)),
         groups=np.arange(n) // 3,
         in_table=np.arange(n),

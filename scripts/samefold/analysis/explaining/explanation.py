@@ -5,14 +5,14 @@ import pandas as pd
 
 from samefold.analysis.explaining import effects, peaks
 from samefold.analysis.explaining.held_out import HeldOut
-from samefold.analysis.explaining.inputs import Bins, Columns
+from samefold.analysis.explaining.inputs import ColumnInputs, SpectrumInputs
 from samefold.analysis.explaining.levels import of_column, of_peak
 from samefold.analysis.explaining.shapley import shapley_table
 from samefold.core.settings import Explain
 
 
 def of_columns(
-    held: HeldOut[Columns], importance: pd.DataFrame, settings: Explain, confidence: float
+    held: HeldOut[ColumnInputs], importance: pd.DataFrame, settings: Explain, confidence: float
 ) -> dict[str, pd.DataFrame]:
     """The leading columns are those that move the predictions most, for better or for worse.
 
@@ -28,7 +28,7 @@ def of_columns(
 
 
 def of_spectra(
-    held: HeldOut[Bins], metric: str, settings: Explain, confidence: float
+    held: HeldOut[SpectrumInputs], metric: str, settings: Explain, confidence: float
 ) -> dict[str, pd.DataFrame]:
     found, sample = peaks.peak_table(held, metric, settings.leading), held.at_most(peaks.MOST_ROWS)
     features = [

@@ -11,12 +11,9 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from samefold.analysis.explaining.inputs import Bins, Columns, Inputs, Swap, by_swap
-from samefold.core.names import find_columns
+from samefold.analysis.explaining.inputs import INPUTS, Inputs, Swap, by_swap
 from samefold.core.seeds import derive_seed
 from samefold.data.table import Table
-from samefold.folds.preprocessing.categorical import CategoricalColumn
-from samefold.folds.preprocessing.preprocessor import Preprocessor
 from samefold.folds.splits import Splits
 from samefold.targets.kind import TargetKind
 from samefold.targets.task import Task
@@ -118,15 +115,10 @@ def held_out(
         groups = pd.factorize(splits.sites[rows])[0]
     if len(np.unique(groups)) == 1:  # one group's rows can only be left out one by one
         groups = rows
-    inputs: Inputs
-    if tested.spectra is None:
-        models = (model_of(fold.number) for fold in splits.folds)
-        inputs = _used_columns(tested.values.iloc[rows], models, task.features, tested.source)
-    else:
-        inputs = Bins(tested.spectra.of(rows), tested.spectra.mz)
+    models = (model_of(fold.number) for fold in splits.folds)
     return HeldOut(
         kind=task.kind,
-        inputs=inputs,
+        inputs=INPUTS[tested.input_kind.key].of(tested, rows, task.features, models),
         y=labels.y[rows],
         groups=np.unique(groups, return_inverse=True)[1],
         in_table=rows,
@@ -136,22 +128,3 @@ def held_out(
         / sum(len(fold.test) for fold in splits.folds),
         seed=derive_seed(seed, "explain", splits.target, splits.protocol),
     )
-
-
-def _used_columns(
-    frame: pd.DataFrame, models: Iterable[Predictor], features: Sequence[str], source: str
-) -> Columns:
-    """Without the columns that no model needs, and with the others named as in training."""
-    used, categorical, filled_by = set(), set(), set()
-    for model in models:
-        used.update(model.columns)
-        fitted = (pre for pre in model.preprocessors if isinstance(pre, Preprocessor))
-        for column in (column for pre in fitted for column in pre.columns):
-            if isinstance(column, CategoricalColumn):
-                categorical.add(column.name)
-            elif column.filling.by:
-                filled_by.add(column.filling.by)
-    names = [name for name in features if name in used]
-    headers = find_columns([*names, *sorted(filled_by - used)], list(frame), source)
-    frame = frame[list(headers.values())].set_axis(list(headers), axis=1)
-    return Columns(frame, names, frozenset(categorical))

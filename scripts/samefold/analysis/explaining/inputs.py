@@ -1,14 +1,18 @@
 """What a model predicts from, a table's columns or spectra, and how rows swap parts of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 import pandas as pd
 
 from samefold.analysis.explaining.correlated import correlated_sets
+from samefold.core.names import find_columns
 from samefold.core.settings import Importance
+from samefold.data.table import Table
+from samefold.folds.preprocessing.categorical import CategoricalColumn
+from samefold.folds.preprocessing.preprocessor import Preprocessor
 from samefold.training.fitting.fitted import Predictor
 
 WIDE = 200
@@ -23,7 +27,14 @@ class Swap(NamedTuple):
     part: np.ndarray
 
 
+Models = Iterable[Predictor]
+
+
 class Inputs(Protocol):
+    @classmethod
+    def of(cls, table: Table, rows: np.ndarray, features: Sequence[str], models: Models) -> Self:
+        """Of these rows, as the folds' models take them."""
+
     @property
     def width(self) -> int:
         """The cells of a row."""
@@ -41,12 +52,28 @@ class Inputs(Protocol):
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnInputs:
     frame: pd.DataFrame
     """It starts with the `names`. Any other column is one by which their gaps are filled."""
     names: list[str]
-    """Those that some fold's model uses."""
+    """Those that some fold's model uses, as they were spelled in training."""
     categorical: frozenset[str]
+
+    @classmethod
+    def of(cls, table: Table, rows: np.ndarray, features: Sequence[str], models: Models) -> Self:
+        used, categorical, filled_by = set(), set(), set()
+        for model in models:
+            used.update(model.columns)
+            fitted = (pre for pre in model.preprocessors if isinstance(pre, Preprocessor))
+            for column in (column for pre in fitted for column in pre.columns):
+                if isinstance(column, CategoricalColumn):
+                    categorical.add(column.name)
+                elif column.filling.by:
+                    filled_by.add(column.filling.by)
+        names, frame = [name for name in features if name in used], table.values.iloc[rows]
+        headers = find_columns([*names, *sorted(filled_by - used)], list(frame), table.source)
+        frame = frame[list(headers.values())].set_axis(list(headers), axis=1)
+        return cls(frame, names, frozenset(categorical))
 
     @property
     def width(self) -> int:
@@ -74,11 +101,15 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Bins:
-    """Spectra. Their features are regions of equal width."""
+class SpectrumInputs:
+    """Their features are regions of equal width."""
 
     matrix: np.ndarray
     mz: np.ndarray | None
+
+    @classmethod
+    def of(cls, table: Table, rows: np.ndarray, features: Sequence[str], models: Models) -> Self:
+        return cls(np.asarray(table.inputs(rows)), table.input_kind.mz)
 
     @property
     def width(self) -> int:
@@ -100,6 +131,10 @@ class Bins:
 
     def correlated(self, names: list[str], settings: Importance) -> list[np.ndarray]:
         return []
+
+
+INPUTS: dict[str, type[Inputs]] = {"columns": ColumnInputs, "spectra": SpectrumInputs}
+"""By the key of a table's `InputKind`."""
 
 
 def by_swap(rows: np.ndarray, swaps: Sequence[Swap]) -> list[np.ndarray]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from samefold.analysis.explaining.correlated import basis
 from samefold.analysis.explaining.held_out import HeldOut
-from samefold.analysis.explaining.inputs import Bins, Columns
+from samefold.analysis.explaining.inputs import ColumnInputs, SpectrumInputs
 from samefold.folds.preprocessing.categorical import category_keys
 from samefold.folds.preprocessing.numeric import numbers_of
 
@@ -40,7 +40,7 @@ class Levels:
     """A row with no number, if there are enough such rows to speak of."""
 
 
-def of_column(held: HeldOut[Columns], name: str) -> Levels:
+def of_column(held: HeldOut[ColumnInputs], name: str) -> Levels:
     columns, rows = held.inputs, held.rows
     part, cells = np.array([columns.names.index(name)]), columns.frame[name]
     if name in columns.categorical or cells.iloc[rows].nunique() < 2:  # such as 1 or a gap
@@ -61,7 +61,7 @@ def of_column(held: HeldOut[Columns], name: str) -> Levels:
     )
 
 
-def of_peak(held: HeldOut[Bins], name: str, bins: np.ndarray) -> Levels:
+def of_peak(held: HeldOut[SpectrumInputs], name: str, bins: np.ndarray) -> Levels:
     """A peak's value is the sum of its bins."""
     values, rows = held.inputs.matrix[:, bins].sum(axis=1, dtype=float), held.rows
     grid = values[rows[_grid(values[rows])]]
@@ -102,7 +102,7 @@ def _text(value: float) -> str:
     return f"{value:z.15g}"
 
 
-def _categories(held: HeldOut[Columns], name: str, part: np.ndarray) -> Levels:
+def _categories(held: HeldOut[ColumnInputs], name: str, part: np.ndarray) -> Levels:
     """The commonest, in an order that puts those with like rows side by side.
 
     A row is moved only to the neighbours of its own category, and so stays plausible.

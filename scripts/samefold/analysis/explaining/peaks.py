@@ -14,7 +14,7 @@ from scipy.signal import find_peaks
 
 from samefold.analysis.explaining.held_out import HeldOut
 from samefold.analysis.explaining.importance import screened, shuffling
-from samefold.analysis.explaining.inputs import Bins
+from samefold.analysis.explaining.inputs import SpectrumInputs
 
 MOST_ROWS, REPEATS = 600, 2
 TOP = 5
@@ -29,7 +29,7 @@ LEAST_CORRELATION = 0.3
 """Without masses, neighbouring bins are one peak only if they vary together."""
 
 
-def peak_table(held: HeldOut[Bins], metric: str, count: int) -> pd.DataFrame:
+def peak_table(held: HeldOut[SpectrumInputs], metric: str, count: int) -> pd.DataFrame:
     """The `count` peaks whose shuffling moves the predictions most, the first of them first."""
     spectra, differences = held.inputs, class_differences(held)
     windows = peak_windows(differences, spectra.matrix.mean(axis=0), spectra.mz, _apart(held))
@@ -61,7 +61,7 @@ def peak_table(held: HeldOut[Bins], metric: str, count: int) -> pd.DataFrame:
     return table.assign(rank=np.arange(1, len(table) + 1))
 
 
-def class_differences(held: HeldOut[Bins]) -> np.ndarray:
+def class_differences(held: HeldOut[SpectrumInputs]) -> np.ndarray:
     """For each bin, the deviation of the class means. Test rows of one class give their mean."""
     bands = [band for band in held.kind.bands(held.y, held.y).values() if band.any()]
     means = np.array(
@@ -95,7 +95,7 @@ def peak_windows(
     return [np.arange(window[0], window[-1] + 1) for window in filled if len(window)]
 
 
-def _apart(held: HeldOut[Bins]) -> np.ndarray:
+def _apart(held: HeldOut[SpectrumInputs]) -> np.ndarray:
     """Whether each bin and the next are different peaks whatever their heights."""
     if held.inputs.mz is not None:
         return np.abs(np.diff(held.inputs.mz)) > APART_DA

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from samefold.analysis.explaining.held_out import HeldOut
-from samefold.analysis.explaining.inputs import Columns, Swap
+from samefold.analysis.explaining.inputs import ColumnInputs, Swap
 from samefold.analysis.explaining.levels import Levels
 from samefold.training.fitting.fitted import Predictor
 
@@ -19,7 +19,7 @@ COALITIONS_PER_PLAYER = 4
 
 
 def shapley_table(
-    held: HeldOut[Columns], features: Sequence[Levels], most_rows: int
+    held: HeldOut[ColumnInputs], features: Sequence[Levels], most_rows: int
 ) -> pd.DataFrame:
     """A row for each sampled row, feature and class. All other columns are one, with no name.
 
@@ -88,7 +88,7 @@ def _background(held: HeldOut, features: Sequence[Levels]) -> np.ndarray:
     return rows[chosen]
 
 
-def _cells(held: HeldOut[Columns], name: str) -> pd.DataFrame:
+def _cells(held: HeldOut[ColumnInputs], name: str) -> pd.DataFrame:
     """Each row's own value and, for a number, where that lies among the distinct ones."""
     cells = held.inputs.frame[name].reset_index(drop=True)
     ranks = cells.rank(method="dense") * (np.nan if name in held.inputs.categorical else 1)

@@ -2,13 +2,24 @@
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.artist import Artist
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
-from samefold.analysis.finished import Results
-from samefold.report.figures.layout import Drawing, arranged, canvas, label_ticks, room_mm
-from samefold.report.figures.style import COLOURS
+from samefold.analysis.results import Results
+from samefold.report.figures.drawing import (
+    Drawing,
+    caption,
+    mass_axis,
+    round_ticks,
+)
+from samefold.report.figures.layout import (
+    arranged,
+    canvas,
+    label_ticks,
+    room_mm,
+)
+from samefold.report.figures.style import (
+    COLOURS,
+)
 from samefold.report.figures.text import all_fitted, line_mm, text_mm
 
 TRACE_MM = 9
@@ -16,14 +27,12 @@ TRACE_MM = 9
 
 def fold_composition(results: Results, target: str) -> Drawing:
     data, style = results.table("fold_composition", target), results.style
-    classes, band = list(data["class"].unique()), results.kind(target).band
+    classes = list(data["class"].unique())
     shades = np.linspace(0, 1, len(classes))
     if len(classes) > 6:  # neighbours in a stack alternate between the scale's two halves
         shades[::2], shades[1::2] = np.array_split(shades.copy(), 2)
     colours = colormaps["viridis"](shades)
-    handles: list[Artist] = [
-        Patch(color=c, label=label) for c, label in zip(colours, classes, strict=True)
-    ]
+    handles = [Patch(color=c, label=label) for c, label in zip(colours, classes, strict=True)]
     tested = data[(data["role"] == "test") & (data["inner"] == 0)]
     names = tested["held_out"].fillna("fold " + tested["fold"].astype(str))
     shown = dict(zip(names.unique(), all_fitted(names.unique(), 25, style, 1), strict=True))
@@ -34,37 +43,32 @@ def fold_composition(results: Results, target: str) -> Drawing:
     grid = arranged(style, protocols, size, room_mm(style, title, handles), (margin, 0))
     figure, made = grid.drawn(style, title, ("Test rows", ""), handles)
     for axes, protocol in zip(made, protocols, strict=True):
-        own = tested[tested["protocol"] == protocol]
-        rows = own.pivot(index="fold", columns="class", values="rows")[classes].to_numpy()
+        folds = tested[tested["protocol"] == protocol]
+        rows = folds.pivot(index="fold", columns="class", values="rows")[classes].to_numpy()
         edges = np.column_stack([np.zeros(len(rows)), rows.cumsum(axis=1)])
         for y, (starts, widths) in enumerate(zip(edges[:, :-1], rows, strict=True)):
             bars = list(zip(starts, widths, strict=True))
             axes.broken_barh(bars, (y - 0.4, 0.8), facecolors=colours, ec="white", lw=0.3)
-        label_ticks(axes.yaxis, [*own.groupby("fold")["name"].first()], grid.height / most, style)
+        label_ticks(axes.yaxis, [*folds.groupby("fold")["name"].first()], grid.height / most, style)
         axes.set(xlim=(0, None), ylim=(most - 0.5, -0.5))
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
-    caption = (
-        f"The test rows of each fold of {target}, by {band}, with a panel for each protocol. The "
-        "parts of a bar follow the order of the legend."
-    )
-    return Drawing(figure, data, caption)
+        round_ticks(axes.xaxis, 4, integer=True)
+    return Drawing(figure, data, caption("fold_composition", results, target))
 
 
 def mean_spectra(results: Results, target: str) -> Drawing:
     means, style = results.table(f"mean_spectra_{target}"), results.style
     classes = list(means.groupby("class", sort=False))
-    has_masses, floor = means["mz"].notna().all(), min(0, means["mean"].min())
+    (axis, axis_label), floor = mass_axis(means), min(0, means["mean"].min())
     step = 1.05 * (means["mean"].max() - floor)
     pitch = max(TRACE_MM * style.font_size / 7, 60 / len(classes))
     pitch = min(pitch, (room_mm(style, results.title(target)) - 12) / len(classes))
     figure = canvas(style, 12 + pitch * len(classes), results.title(target))
     axes = figure.add_subplot()
-    for number, (_, own) in enumerate(classes):
-        x = own["mz" if has_masses else "bin"]
-        axes.plot(x, number - own["mean"] / step, color=COLOURS[0], linewidth=0.5)
+    for number, (_, trace) in enumerate(classes):
+        axes.plot(trace[axis], number - trace["mean"] / step, color=COLOURS[0], linewidth=0.5)
     lines = 2 if pitch > 2.3 * line_mm(style) else 1
     names = all_fitted([label for label, _ in classes], style.width_mm / 4, style, lines)
-    counts = [own["spectra"].iloc[0] for _, own in classes]
+    counts = [trace["spectra"].iloc[0] for _, trace in classes]
     labels = [f"{name} (n = {count})" for name, count in zip(names, counts, strict=True)]
     label_ticks(axes.yaxis, labels, pitch, style)
     for label in axes.get_yticklabels():
@@ -72,9 +76,5 @@ def mean_spectra(results: Results, target: str) -> Drawing:
     axes.set_ylim(len(classes) - 0.8 - floor / step, -1)
     axes.spines["left"].set_visible(False)
     axes.margins(x=0.005)
-    axes.set(xlabel="m/z" if has_masses else "Bin", ylabel="Mean prepared intensity")
-    caption = (
-        f"The mean prepared spectrum of each {results.kind(target).band} of {target}, all on one "
-        "scale of intensity."
-    )
-    return Drawing(figure, means, caption)
+    axes.set(xlabel=axis_label, ylabel="Mean prepared intensity")
+    return Drawing(figure, means, caption("mean_spectra", results, target))

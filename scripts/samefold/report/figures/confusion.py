@@ -4,14 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from samefold.analysis.finished import Results
+from samefold.analysis.results import Results
 from samefold.core.settings import Style
-from samefold.report.figures.layout import Drawing, Grid, arranged, label_ticks, room_mm
-from samefold.report.figures.style import LEAST_POINTS
+from samefold.report.figures.drawing import (
+    Drawing,
+    caption,
+)
+from samefold.report.figures.layout import (
+    Grid,
+    arranged,
+    label_ticks,
+    room_mm,
+)
+from samefold.report.figures.style import (
+    LEAST_POINTS,
+)
 from samefold.report.figures.text import all_fitted, line_mm, text_mm
 
 SHADES = colormaps["Blues"]
@@ -32,8 +42,8 @@ def confusion(results: Results, target: str) -> Drawing:
     # A cell's side, for each point of the size of its count.
     line = line_mm(style)
     per_point = max(text_mm([str(largest)], style)[0] + line / 6, line) / style.font_size
-    handles: list[Artist] = [
-        Patch(color=SHADES(share), label=f"{share:.0%}{' of the true class' * (share == 1)}")
+    handles = [
+        Patch(color=SHADES(share), label=f"{share:.0%}" if share < 1 else "100% of the true class")
         for share in (0.0, 0.25, 0.5, 0.75, 1.0)
     ]
     room, preferred = room_mm(style, title, handles), _preferred(results, target)
@@ -56,21 +66,8 @@ def confusion(results: Results, target: str) -> Drawing:
                 label_ticks(axis, labels, grid.height / k, small)
         axes.tick_params(axis="x", labelrotation=0 if upright else 90)
 
-    whose = results.label(models[0]) if len(models) == 1 else "each model"
-    repeats = results.protocols[results.headline].repeats
-    pooled = f", pooled over test folds{f' and {repeats} repeats' * (repeats > 1)}"
-    caption = (
-        f"The confusion matrix of {whose} on {target} under {results.headline}"
-        f"{pooled * results.has_folds(target, results.headline)}. "
-        f"{'Numbers count predictions. ' * numbered}A cell's shade is its share of the true class."
-    )
-    if len(models) < len(preferred):
-        which = "first" if style.model_order else "best"
-        caption += (
-            f" A page holds only the {which}{f' {len(models)}' * (len(models) > 1)} of the "
-            f"{len(preferred)} models; the source data have them all."
-        )
-    return Drawing(figure, counts, caption)
+    text = caption("confusion", results, target, models=models, numbered=numbered)
+    return Drawing(figure, counts, text)
 
 
 def _preferred(results: Results, target: str) -> list[str]:

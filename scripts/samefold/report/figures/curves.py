@@ -7,13 +7,20 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from sklearn import config_context
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from samefold.analysis.finished import Results
-from samefold.report.figures.layout import Drawing, handles_of, panels
-from samefold.report.figures.style import looks_of
+from samefold.analysis.results import Results
+from samefold.report.figures.drawing import (
+    Drawing,
+    caption,
+    panels,
+    round_ticks,
+)
+from samefold.report.figures.style import (
+    handles_of,
+    looks_of,
+)
 from samefold.targets.metrics.panel import CALIBRATION_BINS, confidence_bins
 
 PANEL_MM = (33, 55)
@@ -21,12 +28,7 @@ GRID = np.linspace(0, 1, 201)
 LEAST_ROWS_IN_BIN = 5
 MOST_AREAS = 3
 """With more protocols, their areas would not fit under the diagonal."""
-AREAS: dict[str, Any] = {
-    "loc": "lower right",
-    "handlelength": 1.5,
-    "labelspacing": 0.1,
-    "borderpad": 0,
-}
+AREAS: dict[str, Any] = {"handlelength": 1.5, "labelspacing": 0.1, "borderpad": 0}
 
 
 def roc(results: Results, target: str) -> Drawing:
@@ -37,84 +39,67 @@ def roc(results: Results, target: str) -> Drawing:
     from_origin = pd.concat([data[data["x"] == 0].assign(y=0.0), data])
     labels = "False-positive rate", "True-positive rate"
     figure, grid = _draw(results, target, from_origin, labels)
-    caption = f"ROC curves {_of(results, target)}"
-    if len(results.protocols) <= MOST_AREAS:
+    if with_areas := len(results.protocols) <= MOST_AREAS:
         areas = results.table("metrics", target).query("metric == 'roc_auc'")
         for axes, model in zip(grid, results.models, strict=True):
-            own = areas[areas["model"] == model].set_index("protocol")["value"]
-            texts = ["–" if np.isnan(v) else f"{v:.2f}" for v in own.reindex([*results.protocols])]
-            axes.legend(axes.lines, texts, **AREAS).set_in_layout(False)
-        caption += " Numbers are the areas under the curves."
+            values = areas[areas["model"] == model].set_index("protocol")["value"]
+            texts = [
+                "–" if np.isnan(v) else f"{v:.2f}" for v in values.reindex([*results.protocols])
+            ]
+            axes.legend(axes.lines, texts, loc="lower right", **AREAS).set_in_layout(False)
     _unit_square(grid, diagonal=True)
-    return Drawing(figure, data, caption)
+    text = caption("roc", results, target, one_class=_one_class(results, target), areas=with_areas)
+    return Drawing(figure, data, text)
 
 
 def precision_recall(results: Results, target: str) -> Drawing:
     def curve(members: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """The precision at the first threshold that reaches each recall."""
-        precision, recall, _ = (own[::-1] for own in precision_recall_curve(members, scores))
+        precision, recall, _ = map(np.flip, precision_recall_curve(members, scores))
         return precision[np.searchsorted(recall, GRID.clip(min=1e-9))]
 
     data = _class_curves(results, target, curve)
     figure, grid = _draw(results, target, data, ("Recall", "Precision"))
     _unit_square(grid, diagonal=False)
-    return Drawing(figure, data, f"Precision-recall curves {_of(results, target)}")
+    text = caption("precision_recall", results, target, one_class=_one_class(results, target))
+    return Drawing(figure, data, text)
 
 
-def calibration(results: Results, target: str) -> Drawing:
+def confidence(results: Results, target: str) -> Drawing:
+    """The calibration of the most probable class."""
     rows, kind = results.table(f"predictions_{target}"), results.kind(target)
-    bins, confidence, right = confidence_bins(kind.predictions(rows))
-    rows = rows.assign(bin=bins, x=confidence, y=right)
+    bins, highest, right = confidence_bins(kind.predictions(rows))
+    rows = rows.assign(bin=bins, x=highest, y=right)
     data = rows.groupby(["protocol", "model", "bin"], as_index=False).agg(
         x=("x", "mean"), y=("y", "mean"), rows=("row", "size")
     )
     shown = data[data["rows"] >= LEAST_ROWS_IN_BIN]
     figure, grid = _draw(results, target, shown, ("Confidence", "Share correct"), markers=True)
     _unit_square(grid, diagonal=True)
-    caption = (
-        f"Calibration on {target}: how often the most probable class is right, against the "
-        f"probability given to it, in {CALIBRATION_BINS} bins of test rows. Bins with under "
-        f"{LEAST_ROWS_IN_BIN} rows are left out. Below the diagonal, a model is overconfident."
-    )
-    return Drawing(figure, data, caption)
+    text = caption("confidence", results, target, bins=CALIBRATION_BINS, least=LEAST_ROWS_IN_BIN)
+    return Drawing(figure, data, text)
 
 
 def search_progress(results: Results, target: str) -> Drawing:
-    metric = results.metric_of(target).label
+    metric = results.metric_of(target)
     trials, keys = results.table("trials", target), ["protocol", "model"]
     values = trials.groupby([*keys, "fold"])["value"]
-    best = values.cummin() if results.metric_of(target).lower_is_better else values.cummax()
+    best = values.cummin() if metric.lower_is_better else values.cummax()
     trials = trials.assign(x=trials["trial"] + 1, y=best)
     trials["y"] = trials.groupby([*keys, "fold"])["y"].ffill()
-    data = trials.groupby([*keys, "x"])["y"].agg(lambda own: own.mean(skipna=False)).reset_index()
+    data = trials.groupby([*keys, "x"])["y"].agg(lambda y: y.mean(skipna=False)).reset_index()
     tuned = [model for model in results.models if model in set(data["model"])]
-    labels = "Trial", f"Best validation {metric}"
+    labels = "Trial", f"Best validation {metric.label}"
     figure, grid = _draw(results, target, data, labels, True, tuned)
-    grid[0].xaxis.set_major_locator(
-        MaxNLocator(4, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
-    )
-    grid[0].yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    caption = (
-        f"The best validation {metric} so far on {target}, by trial, averaged over "
-        "folds. A curve that still improves at its end would gain from more trials, though only on "
-        "validation rows for certain."
-    )
-    return Drawing(figure, data, caption)
+    round_ticks(grid[0].xaxis, 4, integer=True, min_n_ticks=1)
+    round_ticks(grid[0].yaxis, 4)
+    return Drawing(figure, data, caption("search_progress", results, target))
 
 
-def _of(results: Results, target: str) -> str:
-    kind = results.kind(target)
-    which = "averaged over classes, each against the rest"
-    if kind.positive is not None:
-        which = f"for class {kind.classes[kind.positive]}"
-    if not results.has_folds(target):
-        return f"on {target}, {which}."
+def _one_class(results: Results, target: str) -> bool:
+    """Whether any fold tests rows of only one."""
     classes = results.table(f"predictions_{target}").groupby(["protocol", "fold"])["y_true"]
-    lacking = " A fold of one class has none." * bool(classes.nunique().min() < 2)
-    return (
-        f"on {target}, {which}. Each fold has its own fitted model, so a curve is the mean of the "
-        f"folds' curves, weighted by their test rows.{lacking}"
-    )
+    return classes.nunique().min() < 2
 
 
 @config_context(skip_parameter_validation=True, assume_finite=True)
@@ -124,7 +109,7 @@ def _class_curves(results: Results, target: str, curve: Callable[..., np.ndarray
     classes = range(len(kind.classes)) if kind.positive is None else [kind.positive]
     parts = [pd.DataFrame(columns=["protocol", "model", "x", "y"])]
     for (protocol, model), rows in table.groupby(["protocol", "model"]):
-        folds, curves = [kind.predictions(own) for _, own in rows.groupby("fold")], []
+        folds, curves = [kind.predictions(fold) for _, fold in rows.groupby("fold")], []
         for c in classes:
             if mixed := [p for p in folds if 0 < (p.y == c).sum() < len(p.y)]:
                 each = [curve(p.y == c, p.proba[:, c]) for p in mixed]
@@ -146,19 +131,19 @@ def _draw(
     looks, models = looks_of(results.protocols), models or results.models
     names = [results.label(model) for model in models]
     drawn_as = "marked_line" if markers else "line"
-    title, handles = results.title(target), handles_of(looks, drawn_as)
+    handles = handles_of(looks, drawn_as)
     figure, grid = panels(
-        results.style, title, names, PANEL_MM, labels, handles, shared=True, square=True
+        results, target, names, PANEL_MM, labels, handles, shared=True, square=True
     )
     for axes, model in zip(grid, models, strict=True):
         for protocol, look in looks.items():
-            own = data[(data["model"] == model) & (data["protocol"] == protocol)]
-            axes.plot(own["x"], own["y"], **getattr(look, drawn_as), markersize=2.5)
+            curve = data[(data["model"] == model) & (data["protocol"] == protocol)]
+            axes.plot(curve["x"], curve["y"], **getattr(look, drawn_as), markersize=2.5)
     return figure, grid
 
 
 def _unit_square(grid: list[Axes], diagonal: bool) -> None:
     """The panels share their axes."""
     grid[0].set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-    for axes in grid * diagonal:
+    for axes in grid if diagonal else []:
         axes.plot([0, 1], [0, 1], color="0.65", linewidth=0.5, zorder=1)

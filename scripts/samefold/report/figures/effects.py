@@ -1,6 +1,5 @@
 """Accumulated local effects: a panel for each leading column or peak."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from samefold.analysis.explanations import class_named, models_of, of_main_class, outcome, warning
-from samefold.analysis.finished import Results
-from samefold.core.phrases import capitalised, joined
+from samefold.analysis.explanations import class_named, models_of, of_main_class, outcome, unproven
+from samefold.analysis.results import Results
+from samefold.core.phrases import capitalised
 from samefold.core.settings import Style
-from samefold.report.figures.layout import Drawing, canvas, handles_of, label_ticks, panels
-from samefold.report.figures.style import GUIDE, Look, Looks, looks_of, model_looks
+from samefold.report.figures.drawing import Drawing, caption, dodged, panels, round_ticks
+from samefold.report.figures.layout import canvas, label_ticks
+from samefold.report.figures.style import GUIDE, Looks, handles_of, looks_of, model_looks
 from samefold.report.figures.text import TickLabels, all_fitted, line_mm, text_mm
 
 MOST_PANELS, MOST_CLASSES = 12, 5
@@ -30,51 +30,43 @@ def effects(results: Results, target: str) -> Drawing:
     if data.empty:
         figure = canvas(style, 15, results.title(target))
         figure.text(0.5, 0.5, "No column varies among the test rows.", ha="center")
-        return Drawing(figure, data, f"There are no effects to show for {target}.")
+        return Drawing(figure, data, caption("no_effects", results, target))
     models = models_of(results, data)
-    places = data.groupby("model")["feature"].transform(lambda own: pd.factorize(own)[0])
+    places = data.groupby("model")["feature"].transform(lambda names: pd.factorize(names)[0])
     features = places.groupby(data["feature"], sort=False).min().nsmallest(MOST_PANELS).index
     by_class = len(models) == 1 and 2 < len(kind.classes) <= MOST_CLASSES
     if by_class:
         line, looks = "class", looks_of(kind.classes)
-        handles = handles_of(looks, label=lambda own: capitalised(outcome(results, target, own)))
+        handles = handles_of(looks, label=lambda c: capitalised(outcome(results, target, c)))
     else:
         data = of_main_class(results, data)
-        line, looks = "model", {m: own for m, own in model_looks(results).items() if m in models}
+        line, looks = "model", {m: look for m, look in model_looks(results).items() if m in models}
         handles = handles_of(looks, label=results.label)
         if len(models) == 1:
-            looks, handles = {m: replace(own, dashes=()) for m, own in looks.items()}, []
+            looks, handles = {m: replace(look, dashes=()) for m, look in looks.items()}, []
     data = data[data["feature"].isin(features)]
     one_outcome = data["class"].nunique() <= 1
-    what = (
-        outcome(results, target, data["class"].iloc[0]) if one_outcome else "probability of a class"
-    )
+    what = outcome(results, target, data["class"].iloc[0]) if one_outcome else ""
     classes = data.groupby("feature")["class"].first()
     titles = [f if by_class or one_outcome else f"{f}, {class_named(classes[f])}" for f in features]
-    unit = "Intensity" if results.config["spectra"] else ""
-    side = "Change in probability" if not one_outcome else f"Change in {what}"
-    figure, grid = panels(style, results.title(target), titles, (52, 44), (unit, side), handles)
+    unit = "Intensity" if results.study.spectra else ""
+    side = f"Change in {what or 'probability'}"
+    figure, grid = panels(results, target, titles, (52, 44), (unit, side), handles)
     across = sum(axes.get_position().y0 == grid[0].get_position().y0 for axes in grid)
     width_mm = style.width_mm / across - 6 * line_mm(style)
     for number, (axes, feature) in enumerate(zip(grid, features, strict=True)):
         _panel(axes, data[data["feature"] == feature], line, looks, style, width_mm)
         beside = features[number - number % across :][:across]
         _scale(axes, data[data["feature"].isin(beside)], data["effect"].abs().max())
-    common = " Only the commonest categories are shown."
-    common *= bool(data.loc[data["kind"] == "category", "other_rows"].any())
-    absent = data.groupby("feature")["model"].nunique().min() < len(models)
-    common += " A model appears only for its own leading columns." * bool(absent)
-    if not results.has_folds(target, data["protocol"].iloc[0]):
-        common += " With one test set, the bands leave out how much training varies."
-    caption = (
-        f"Accumulated local effects of {joined(map(results.label, models))} on {target}, from the "
-        f"test rows under {data['protocol'].iloc[0]}: how the {what} changes with one "
-        f"{'peak' if unit else 'column'} while the others stay as they are. Zero is the mean over "
-        f"rows. Bands are {results.level} intervals, cut off where they leave the scale, which the "
-        "panels of a row share. Grey bars count the test rows nearest to each level."
-        f"{common} {warning(results, data)}"
-    )
-    return Drawing(figure, data, caption)
+    shown = {
+        "models": models,
+        "protocol": data["protocol"].iloc[0],
+        "outcome": what,
+        "rare_left_out": data.loc[data["kind"] == "category", "other_rows"].any(),
+        "models_left_out": data.groupby("feature")["model"].nunique().min() < len(models),
+        "unproven": unproven(results, data),
+    }
+    return Drawing(figure, data, caption("effects", results, target, **shown))
 
 
 def _scale(axes: Axes, rows: pd.DataFrame, largest: float) -> None:
@@ -84,7 +76,7 @@ def _scale(axes: Axes, rows: pd.DataFrame, largest: float) -> None:
     low = min(-least, max(rows["effect"].min() - reach / 2, rows["ci_low"].min()))
     high = max(least, min(rows["effect"].max() + reach / 2, rows["ci_high"].max()))
     axes.set_ylim(low - (STRIP + 0.06) * (high - low), high + 0.04 * (high - low))
-    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    round_ticks(axes.yaxis, 4)
 
 
 def _panel(
@@ -104,27 +96,21 @@ def _panel(
     else:
         x = pd.Series(levels.index.astype(float), levels.index)
         _number_axis(axes, np.sort(x.to_numpy()), style, width_mm)
-    for dodge, look, own in _lines(rows, line, looks):
-        at = x[own["level"]]
+    for look, dodge, curve in dodged(rows, line, looks):
+        at = x[curve["level"]]
         if kind == "category":
-            axes.vlines(at + dodge, own["ci_low"], own["ci_high"], color=look.colour, linewidth=0.6)
-            axes.plot(at + dodge, own["effect"], **look.points, markersize=2.2)
-        else:
-            band = at, own["ci_low"], own["ci_high"]
-            axes.fill_between(
-                *band, color=look.colour, alpha=0.3 / (1 + len(looks) ** 0.5), linewidth=0
+            axes.vlines(
+                at + dodge, curve["ci_low"], curve["ci_high"], color=look.colour, linewidth=0.6
             )
-            axes.plot(at, own["effect"], **look.marked_line, markersize=1.8)
+            axes.plot(at + dodge, curve["effect"], **look.points, markersize=2.2)
+        else:
+            band = at, curve["ci_low"], curve["ci_high"]
+            opacity = 0.3 / (1 + len(looks) ** 0.5)
+            axes.fill_between(*band, color=look.colour, alpha=opacity, linewidth=0)
+            axes.plot(at, curve["effect"], **look.marked_line, markersize=1.8)
     heights = (STRIP * levels["rows"] / levels["rows"].max()).clip(lower=0.015)
     thick = 3 if kind == "category" else 1.2
     axes.vlines(x, 0, heights, color="0.6", linewidth=thick, transform=axes.get_xaxis_transform())
-
-
-def _lines(
-    rows: pd.DataFrame, line: str, looks: Looks
-) -> Iterator[tuple[float, Look, pd.DataFrame]]:
-    for number, (name, look) in enumerate(looks.items()):
-        yield 0.7 * ((number + 0.5) / len(looks) - 0.5), look, rows[rows[line] == name]
 
 
 def _category_axis(axes: Axes, names: pd.Index, style: Style, width_mm: float) -> pd.Series:
@@ -144,16 +130,13 @@ def _category_axis(axes: Axes, names: pd.Index, style: Style, width_mm: float) -
 
 def _number_axis(axes: Axes, levels: np.ndarray, style: Style, width_mm: float) -> None:
     """Concentrations span decades and start at 0, which a symmetric logarithm can show."""
-    if (
-        len(levels) > 3
-        and levels[0] >= 0
-        and np.median(levels) - levels[0] < SKEWED * np.ptp(levels)
-    ):
+    skewed = np.median(levels) - levels[0] < SKEWED * np.ptp(levels)
+    if skewed and len(levels) > 3 and levels[0] >= 0:
         least, most = np.floor(np.log10([levels[levels > 0][0], levels[-1]]))
         if most > least:
             axes.set_xscale("symlog", linthresh=10**least, linscale=max(1, (most - least) / 3))
             powers = np.arange(most, least - 1, -np.ceil((most - least + 1) / 3))
-            ticks = [0] * int(levels[0] == 0) + [t for t in 10 ** powers[::-1] if t >= levels[0]]
+            ticks = [tick for tick in (0, *10 ** powers[::-1]) if tick >= levels[0]]
             axes.set_xticks(ticks, [_power(t, plain=most < 5) for t in ticks])
             axes.xaxis.set_minor_locator(NullLocator())
             return

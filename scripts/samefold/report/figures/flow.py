@@ -8,12 +8,20 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from samefold.analysis.finished import Results
 from samefold.analysis.flow import LEFT_OUT, MERGED, READ, TESTED, TRAINED, UNUSED, USED
+from samefold.analysis.results import Results
 from samefold.core.phrases import capitalised, counted, span
 from samefold.core.settings import Style
-from samefold.report.figures.layout import Drawing, canvas
-from samefold.report.figures.style import GUIDE
+from samefold.report.figures.drawing import (
+    Drawing,
+    caption,
+)
+from samefold.report.figures.layout import (
+    canvas,
+)
+from samefold.report.figures.style import (
+    GUIDE,
+)
 from samefold.report.figures.text import fitted, line_mm
 
 PAD_MM, GAP_MM = 1.8, 6
@@ -59,35 +67,31 @@ def flow(results: Results, target: str) -> Drawing:
     data, style, title = results.table("flow", target), results.style, results.title(target)
     # Its height is known only once it is drawn.
     height = _draw(results, target, data, canvas(style, 1, title).add_subplot())
-    tagged = results.provenance["simulated"] and not style.titles
+    tagged = results.study.simulated and not style.titles
     figure = canvas(style, height + 2 + 2 * line_mm(style) * tagged, title)
     _draw(results, target, data, figure.add_subplot())
-    first = " A row with several reasons to be left out is counted under the first."
-    caption = (
-        f"The rows that were read, left out and used for {target}, and their roles under each "
-        f"protocol.{first * bool((data['step'] == LEFT_OUT).sum() > 1)}"
-    )
-    return Drawing(figure, data, caption)
+    reasons = (data["step"] == LEFT_OUT).sum()
+    return Drawing(figure, data, caption("flow", results, target, reasons=reasons))
 
 
 def _draw(results: Results, target: str, data: pd.DataFrame, axes: Axes) -> float:
     """Returns the height."""
-    pen, own = _Pen(axes, results.style), data[data["protocol"].isna()]
+    pen, steps = _Pen(axes, results.style), data[data["protocol"].isna()]
     width, protocols = results.style.width_mm - 4, list(results.protocols)
     columns = min(len(protocols), max(1, int((width - GAP_MM) // (LEAST_BOX_MM + GAP_MM))))
     stacked = len(protocols) > columns
     main = min(WIDEST_BOX_MM, (width - GAP_MM) / 2)
-    left = 0 if stacked else (width - main - (main + GAP_MM) * bool(_reasons(own))) / 2
+    left = 0 if stacked else (width - main - (main + GAP_MM) * bool(_reasons(steps))) / 2
     spine = left + (GAP_MM / 2 if stacked else main / 2)
 
-    read = own[own["step"] == READ].iloc[0]
+    read = steps[steps["step"] == READ].iloc[0]
     y = above = pen.box([("Rows read", read["rows"]), (read["source"], None)], left, 0, main)
-    for lines in _reasons(own):
+    for lines in _reasons(steps):
         side = left + main + GAP_MM
         top, y = y + GAP_MM / 3, pen.box(lines, side, y + GAP_MM / 3, main, "0.94")
         pen.arrow((spine, (top + y) / 2), (side, (top + y) / 2))
     pen.arrow((spine, above), (spine, top := max(y + GAP_MM / 3, above + GAP_MM)))
-    y = above = pen.box([*_used(results, target, own)], left, top, main)
+    y = above = pen.box([*_used(results, target, steps)], left, top, main)
 
     indent = GAP_MM * stacked
     each = min(WIDEST_BOX_MM, (width - indent - GAP_MM * (columns - 1)) / columns)
@@ -108,20 +112,20 @@ def _draw(results: Results, target: str, data: pd.DataFrame, axes: Axes) -> floa
 def _reasons(steps: pd.DataFrame) -> list[Lines]:
     boxes: list[Lines] = []
     for step, heading in ((LEFT_OUT, "Left out"), (MERGED, "Merged")):
-        if len(own := steps[steps["step"] == step]):
-            reasons = zip(map(capitalised, own["reason"]), own["rows"], strict=True)
-            boxes.append([(heading, own["rows"].sum()), *reasons])
+        if len(rows := steps[steps["step"] == step]):
+            reasons = zip(map(capitalised, rows["reason"]), rows["rows"], strict=True)
+            boxes.append([(heading, rows["rows"].sum()), *reasons])
     return boxes
 
 
 def _used(results: Results, target: str, steps: pd.DataFrame) -> Iterator[tuple[str, int | None]]:
     used = steps[steps["step"] == USED].iloc[0]
-    kind, record = results.kind(target), results.provenance["targets"][target]
+    kind, stored = results.kind(target), results.study.targets[target]
     yield "Rows used" + _in_groups(used), used["rows"]
     if 0 < len(kind.classes) <= MOST_CLASSES:
-        yield from zip((f"Class {c}" for c in kind.classes), record["class_rows"], strict=True)
+        yield from zip((f"Class {c}" for c in kind.classes), stored.class_rows, strict=True)
     else:
-        yield capitalised(kind.about(record, brief=True)), None
+        yield capitalised(kind.about(vars(stored), brief=True)), None
 
 
 def _roles(
@@ -133,7 +137,7 @@ def _roles(
     several = len(sizes) > repeats
     yield protocol, None
     how = f"{len(sizes) // repeats} folds of {span(sizes)} test rows" if several else "One test set"
-    yield how + f", drawn {repeats} times" * (repeats > 1), None
+    yield f"{how}, drawn {repeats} times" if repeats > 1 else how, None
     for step in steps.to_dict("records"):
         words = {
             READ: f"Read from {step['source']}",

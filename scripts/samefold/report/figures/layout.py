@@ -1,18 +1,16 @@
 """Panels, labels and legends that fit a page, whatever the number of models and their names."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from samefold.core.settings import Style
-from samefold.report.figures.style import LEAST_POINTS, Looks
+from samefold.report.figures.style import LEAST_POINTS
 from samefold.report.figures.text import MM_PER_POINT, all_fitted, fitted, line_mm, text_mm
 
 MM_PER_INCH = 25.4
@@ -20,23 +18,6 @@ PAGE_MM = (183, 225)
 """A journal's text block, less the room for a short caption."""
 WIDEST_FOR_TITLE_MM = 59
 """A panel grows up to this width to keep its title on one line."""
-
-
-@dataclass(frozen=True)
-class Drawing:
-    figure: Figure
-    data: pd.DataFrame
-    """What is drawn."""
-    caption: str
-
-
-def handles_of(
-    looks: Looks, drawn_as: str = "marked_line", label: Callable[[str], str] = str
-) -> list[Artist]:
-    """Entries for a legend. `drawn_as` names the property of `Look` that the figure uses."""
-    return [
-        Line2D([], [], label=label(name), **getattr(look, drawn_as)) for name, look in looks.items()
-    ]
 
 
 def page_mm(style: Style) -> float:
@@ -80,7 +61,7 @@ class Grid:
     square: bool
 
     def drawn(
-        self, style: Style, title: str, labels: tuple[str, str], handles: Sequence[Artist]
+        self, style: Style, title: str, labels: tuple[str, str], handles: Sequence[Artist] = ()
     ) -> tuple[Figure, list[Axes]]:
         figure, line = canvas(style, self.body, title, handles), line_mm(style)
         cells, made = figure.add_gridspec(self.rows, self.columns), list[Axes]()
@@ -114,20 +95,22 @@ def arranged(
 ) -> Grid:
     """As many columns as panels of that size allow; more, if that is what keeps them in `room`.
 
-    `margins_mm` is what long tick labels take, to the left and below.
+    `size_mm` is a panel's least width, and its height. `margins_mm` is what long tick labels take,
+    to the left and below. `shared` panels have the same limits, and tick labels at the edge of the
+    grid only. `square` ones are at most as tall as asked.
     """
     scale, line = max(1, style.font_size / 7), line_mm(style)
-    own = (0.0, 0.0) if shared else (2.4 * line + margins_mm[0], 1.5 * line + margins_mm[1])
-    edge = 4.4 * line + margins_mm[0] - own[0], 3.2 * line + margins_mm[1] - own[1]
-    beside = own[0] + 1.6 * line
+    ticks = (0.0, 0.0) if shared else (2.4 * line + margins_mm[0], 1.5 * line + margins_mm[1])
+    edge = 4.4 * line + margins_mm[0] - ticks[0], 3.2 * line + margins_mm[1] - ticks[1]
+    beside = ticks[0] + 1.6 * line
     titled = min(text_mm(names, style)[0] + beside + 1, WIDEST_FOR_TITLE_MM)
-    least, tall = max(size_mm[0] * scale, titled), size_mm[1] * scale - own[1]
+    least, tall = max(size_mm[0] * scale, titled), size_mm[1] * scale - ticks[1]
 
     def grid(rows: int) -> Grid:
         columns = math.ceil(len(names) / rows)
         width = max(1, (style.width_mm - edge[0]) / columns - beside)
         titles = all_fitted(names, width, style, 3)
-        above = text_mm(titles, style)[1] + own[1] + 1.2 * line
+        above = text_mm(titles, style)[1] + ticks[1] + 1.2 * line
         height = min(tall, (room - edge[1]) / rows - above, width if square else math.inf)
         body, width = rows * (height + above) + edge[1], height if square else width
         return Grid(rows, columns, titles, width, height, body, shared, square)
@@ -139,29 +122,6 @@ def arranged(
     fewer_rows = {math.ceil(len(names) / columns) for columns in range(first, len(names) + 1)}
     wide = tall if square else usual.width
     return max(map(grid, sorted(fewer_rows)), key=lambda g: min(g.width / wide, g.height / tall))
-
-
-def panels(
-    style: Style,
-    title: str,
-    names: Sequence[str],
-    size_mm: tuple[float, float],
-    labels: tuple[str, str],
-    handles: Sequence[Artist] = (),
-    margin_mm: float = 0,
-    *,
-    shared: bool = False,
-    square: bool = False,
-) -> tuple[Figure, list[Axes]]:
-    """A panel for each name. `size_mm` is a panel's least width, and its height.
-
-    `margin_mm` is the part of that width which long tick labels take. `shared` panels have the
-    same limits, and tick labels at the edge of the grid only. `square` ones are at most as tall
-    as asked.
-    """
-    room = room_mm(style, title, handles)
-    grid = arranged(style, names, size_mm, room, (margin_mm, 0), shared=shared, square=square)
-    return grid.drawn(style, title, labels, handles)
 
 
 def label_ticks(axis: Axis, labels: Sequence[str], pitch_mm: float, style: Style) -> None:

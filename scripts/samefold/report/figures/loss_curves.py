@@ -1,6 +1,7 @@
 """Figure S10: training against validation loss. Every line is one fit, to its own end."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,16 +9,22 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
-from samefold.analysis.finished import Results
-from samefold.report.figures.layout import Drawing, handles_of, panels
-from samefold.report.figures.loss_caption import Shown, loss_caption
-from samefold.report.figures.style import Look, looks_of
+from samefold.analysis.histories import COURSE, FIT, LOSSES, courses, extents
+from samefold.analysis.results import Results
+from samefold.report.figures.drawing import (
+    Drawing,
+    caption,
+    panels,
+    round_ticks,
+)
+from samefold.report.figures.style import (
+    Look,
+    handles_of,
+    looks_of,
+)
 
 LINES = {"train_loss": "solid", "val_loss": (0, (3, 1.3))}
-LOSSES, COURSE, FIT = list(LINES), ["model", "protocol"], ["fold", "inner"]
-QUARTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
 LEAST_FOR_BANDS, MOST_WITH_BANDS = 5, 3
 """Fewer fits have no quartiles to speak of, and the bands of more protocols hide each other."""
 EARLY_SHARE, EARLY_EPOCHS = 0.25, 3
@@ -27,10 +34,19 @@ EARLY_HEADROOM, HEADROOM = 2.5, 5
 room, since a validation loss that climbs is what a reader looks for."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Shown:
+    fits: pd.Series
+    """Their number, for each network and protocol."""
+    bands: bool
+    one_scale: bool
+    beyond: pd.Series
+    """The highest loss of each network that has one above its axis."""
+
+
 def loss_curves(results: Results, target: str) -> Drawing:
     """A panel per network and a colour per protocol."""
-    history, looks = results.table("history", target), looks_of(results.protocols)
-    data = pd.concat(_summarised(course) for _, course in history.groupby(COURSE, sort=False))
+    data, looks = courses(results, target), looks_of(results.protocols)
     networks, fits = results.networks, data[data["selected"]].groupby(COURSE).size()
     by_panel = [data[data["model"] == model] for model in networks]
     classes = results.kind(target).classes
@@ -47,40 +63,20 @@ def loss_curves(results: Results, target: str) -> Drawing:
         one_scale=alike,
         beyond=above.groupby(data["model"]).max(),
     )
-    figure, grid = panels(
-        results.style,
-        results.title(target),
-        [*map(results.label, networks)],
-        (55, 60 if len(networks) < 3 else 52) if len(networks) <= 6 else (42, 42),
-        ("Epoch", "Loss"),
-        handles_of({p: replace(look, dashes=()) for p, look in looks.items()}) + _keys(shown),
-    )
+    size_mm = (55, 60 if len(networks) < 3 else 52) if len(networks) <= 6 else (42, 42)
+    handles = handles_of({p: replace(look, dashes=()) for p, look in looks.items()}) + _keys(shown)
+    names = [*map(results.label, networks)]
+    figure, grid = panels(results, target, names, size_mm, ("Epoch", "Loss"), handles)
     for axes, rows, top in zip(grid, by_panel, tops, strict=True):
         for protocol, course in rows.groupby("protocol", sort=False):
             _draw_course(axes, course, looks[protocol], shown.bands)
             _mark_above(axes, course, looks[protocol], top)
         end = max([1, *rows["epoch"]])
         axes.set(xlim=(-0.03 * end, 1.03 * end), ylim=(0, top))
-        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
-        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    return Drawing(figure, data, loss_caption(results, target, shown))
-
-
-def _summarised(course: pd.DataFrame) -> pd.DataFrame:
-    """One network's fits under one protocol, with their quartiles and the typical fit.
-
-    Later epochs have no quartiles, since those of the fits that still train would move merely
-    because others stopped.
-    """
-    shared = course[course["epoch"] <= course.groupby(FIT)["epoch"].max().min()].groupby("epoch")
-    columns = {
-        f"{loss}_{name}": course["epoch"].map(shared[loss].quantile(share))
-        for loss in LOSSES
-        for name, share in QUARTILES.items()
-    }
-    ranks = course[course["selected"]].set_index(FIT)[["epoch", "val_loss"]].rank()
-    typical = ((ranks - ranks.mean()) ** 2).sum(axis=1).idxmin()
-    return course.assign(**columns, typical=(course[FIT] == list(typical)).all(axis=1))
+        round_ticks(axes.xaxis, 6, integer=True)
+        round_ticks(axes.yaxis, 6)
+    text = caption("figure_S10", results, target, shown=shown, held=extents(results, target))
+    return Drawing(figure, data, text)
 
 
 def _top(panel: pd.DataFrame, guessing: float) -> float:
@@ -126,13 +122,16 @@ def _mark_above(axes: Axes, course: pd.DataFrame, look: Look, edge: float) -> No
 
 
 def _keys(shown: Shown) -> list[Artist]:
-    grey, several = "0.25", int(shown.fits.max() > 1)
-    return [
-        Line2D([], [], color=grey, lw=1.3, ls=LINES["train_loss"], label="Training"),
-        Line2D([], [], color=grey, lw=1.3, ls=LINES["val_loss"], label="Validation"),
-        Line2D([], [], color=grey, ls="none", marker="o", ms=4.5, label="Selected epoch"),
-        *[Line2D([], [], color="0.55", lw=0.45, label="Other fits")] * several,
-        *[Patch(color=grey, alpha=0.2, lw=0, label="Middle half of fits")] * int(shown.bands),
-        *[Line2D([], [], color=grey, ls="none", marker="^", mew=0, label="Above the axis")]
-        * bool(len(shown.beyond)),
+    key = partial(Line2D, [], [], color="0.25")
+    keys: list[Artist] = [
+        key(lw=1.3, ls=LINES["train_loss"], label="Training"),
+        key(lw=1.3, ls=LINES["val_loss"], label="Validation"),
+        key(ls="none", marker="o", ms=4.5, label="Selected epoch"),
     ]
+    if shown.fits.max() > 1:
+        keys.append(key(color="0.55", lw=0.45, label="Other fits"))
+    if shown.bands:
+        keys.append(Patch(color="0.25", alpha=0.2, lw=0, label="Middle half of fits"))
+    if len(shown.beyond):
+        keys.append(key(ls="none", marker="^", mew=0, label="Above the axis"))
+    return keys

@@ -10,14 +10,22 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Annotation, Text
 from matplotlib.ticker import ScalarFormatter
 
-from samefold.analysis.finished import Results
+from samefold.analysis.results import Results
 from samefold.core.csv_files import write_csv
 from samefold.core.settings import Style
 from samefold.core.storage import write_text
 from samefold.report.figures.catalogue import DRAWN_BY
-from samefold.report.figures.layout import MM_PER_INCH, Drawing, page_mm
+from samefold.report.figures.drawing import (
+    Drawing,
+)
+from samefold.report.figures.layout import (
+    MM_PER_INCH,
+    page_mm,
+)
 from samefold.report.figures.saving import save
-from samefold.report.figures.style import styled
+from samefold.report.figures.style import (
+    styled,
+)
 from samefold.report.figures.text import TickLabels, text_mm
 
 
@@ -28,15 +36,14 @@ def draw(results: Results, figure: str, name: str, target: str) -> None:
         pictures = [files.picture(stem, suffix) for suffix in results.style.formats]
         save(drawing.figure, pictures, files.preview(stem), results.style)
     write_csv(files.figure_data(stem), drawing.data)
-    simulated = " The data are simulated." if results.provenance["simulated"] else ""
     for file in (files.caption(stem), files.legend(stem)):
-        write_text(file, f"{drawing.caption}{simulated}\n")
+        write_text(file, f"{drawing.caption}\n")
 
 
 def finished(results: Results, figure: str, target: str) -> Drawing:
     """Lettered, and laid out once for every format alike. Call it inside `styled`."""
     drawing: Drawing = resolve_name(DRAWN_BY[figure])(results.of(target), target)
-    if results.provenance["simulated"] and not results.style.titles:
+    if results.study.simulated and not results.style.titles:
         drawing.figure.suptitle("Simulated data", x=0.995, ha="right", color="0.3")
     if len(lettered := panels_of(drawing.figure)) > 1:
         for number, axes in enumerate(lettered):

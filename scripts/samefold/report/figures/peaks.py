@@ -4,21 +4,32 @@ import math
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from samefold.analysis.explanations import (
     class_named,
     notable_peaks,
     of_main_class,
     subjects,
-    warning,
+    unproven,
 )
-from samefold.analysis.finished import Results
+from samefold.analysis.results import Results
 from samefold.core.settings import Style
-from samefold.report.figures.layout import Drawing, canvas, handles_of
-from samefold.report.figures.style import Look, Looks, looks_of
+from samefold.report.figures.drawing import (
+    Drawing,
+    caption,
+    mass_axis,
+    round_ticks,
+)
+from samefold.report.figures.layout import (
+    canvas,
+)
+from samefold.report.figures.style import (
+    Look,
+    Looks,
+    handles_of,
+    looks_of,
+)
 from samefold.report.figures.text import all_fitted, line_mm
 
 MOST_PEAKS, MOST_CLASSES = 9, 5
@@ -30,17 +41,16 @@ def peaks(results: Results, target: str) -> Drawing:
     data, style = results.leading("peaks", target), results.style
     model, means = subjects(results, data)[0], results.table(f"mean_spectra_{target}")
     data = notable_peaks(data[data["model"] == model]).head(MOST_PEAKS)
-    axis = "mz" if means["mz"].notna().all() else "bin"
+    axis, label = mass_axis(means)
     traces = means.pivot(index="bin", columns="class", values="mean")[means["class"].unique()]
     traces.index = means[axis][: len(traces)]
     few = traces.shape[1] <= MOST_CLASSES
     looks = looks_of(traces) if few else dict.fromkeys(traces, PLAIN)
-    handles: list[Artist] = handles_of(looks, "line") if few else []
+    handles = handles_of(looks, "line") if few else []
     columns = min(len(data), max(2, int(style.width_mm // PANEL_MM[0])))
     rows, overview = math.ceil(len(data) / columns), 1.9
     figure = canvas(style, (rows + overview) * (PANEL_MM[1] + 6), results.title(target), handles)
     cells = figure.add_gridspec(1 + rows, columns, height_ratios=[overview] + [1] * rows)
-    label = "m/z" if axis == "mz" else "Bin"
     whole = figure.add_subplot(cells[0, :], xlabel=label, ylabel="Mean intensity")
     _overview(whole, traces, looks, data.sort_values(axis)[axis], style, stacked=few)
 
@@ -50,23 +60,16 @@ def peaks(results: Results, target: str) -> Drawing:
     named = ", " + stressed.map(class_named, na_action="ignore").astype("string")
     titles = (data["feature"] + named.fillna("")).tolist()
     titles = all_fitted(titles, style.width_mm / columns - 18, style)
-    for number, (peak, own) in enumerate(zip(data.itertuples(), stressed, strict=True)):
+    for number, (peak, band) in enumerate(zip(data.itertuples(), stressed, strict=True)):
         axes = figure.add_subplot(cells[1 + number // columns, number % columns])
         axes.set_title(titles[number])
-        strong = {} if pd.isna(own) else looks_of([own])
+        strong = {} if pd.isna(band) else looks_of([band])
         rest = {name: look for name, look in looks.items() if name not in strong}
         _enlarged(axes, traces, rest | strong, peak.first_bin, peak.last_bin)
-        axes.set(xlabel=label * (number + columns >= len(data)))
-    band = results.kind(target).band
-    blue = f" In blue is the {band} on which the peak has its clearest effect."
-    blue *= bool(stressed.notna().any())
-    caption = (
-        f"The peaks whose shuffling most moves the test predictions of {results.label(model)} for "
-        f"{target} under {data['protocol'].iloc[0]}, over the mean prepared spectrum of each "
-        f"{band} (a). The other panels enlarge them, the strongest first, and shade what was "
-        f"shuffled.{blue} {warning(results, data)}"
-    )
-    return Drawing(figure, data, caption)
+        axes.set(xlabel=label if number + columns >= len(data) else "")
+    shown = {"model": model, "protocol": data["protocol"].iloc[0], "blue": stressed.notna().any()}
+    text = caption("peaks", results, target, **shown, unproven=unproven(results, data))
+    return Drawing(figure, data, text)
 
 
 def _overview(
@@ -82,15 +85,11 @@ def _overview(
     bottom, top = axes.get_ylim()
     axes.set_ylim(bottom, top + 0.38 * (top - bottom))
     least = 1.3 * line_mm(style) / (0.8 * style.width_mm - 10) * np.ptp(x)
-    for place, label_at in zip(
-        places, _spread(places.to_numpy(), least, *axes.get_xlim()), strict=True
-    ):
-        across = axes.get_xaxis_transform()
+    spread, across = _spread(places.to_numpy(), least, *axes.get_xlim()), axes.get_xaxis_transform()
+    for place, at in zip(places, spread, strict=True):
         axes.axvline(place, ymax=0.72, color="0.85", linewidth=1.5, zorder=0)
-        axes.plot([place, label_at], [0.72, 0.78], color="0.5", linewidth=0.5, transform=across)
-        axes.text(
-            label_at, 0.79, f"{place:.0f}", rotation=90, ha="center", va="bottom", transform=across
-        )
+        axes.plot([place, at], [0.72, 0.78], color="0.5", linewidth=0.5, transform=across)
+        axes.text(at, 0.79, f"{place:.0f}", rotation=90, ha="center", va="bottom", transform=across)
 
 
 def _spread(places: np.ndarray, least: float, low: float, high: float) -> np.ndarray:
@@ -107,8 +106,8 @@ def _enlarged(axes: Axes, traces: pd.DataFrame, looks: Looks, first: int, last: 
     axes.axvspan(x[first] - half, x[last] + half, color="0.94", linewidth=0)
     for name, look in looks.items():
         axes.plot(near.index, near[name], **look.line, linewidth=0.8)
-    axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], integer=True))
-    axes.yaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10]))
+    round_ticks(axes.xaxis, 3, integer=True)
+    round_ticks(axes.yaxis, 2)
     axes.yaxis.set_major_formatter(
         lambda y, _: np.format_float_positional(y, precision=4, fractional=False, trim="-")
     )

@@ -6,12 +6,16 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.ticker import MaxNLocator
 
-from samefold.analysis.explanations import OTHERS, class_named, models_of, outcome, warning
-from samefold.analysis.finished import Results
-from samefold.core.phrases import joined
-from samefold.report.figures.layout import Drawing
-from samefold.report.figures.rankings import rows_figure
-from samefold.report.figures.style import GUIDE
+from samefold.analysis.explanations import OTHERS, class_named, models_of, outcome, unproven
+from samefold.analysis.results import Results
+from samefold.report.figures.drawing import (
+    Drawing,
+    caption,
+    striped_rows,
+)
+from samefold.report.figures.style import (
+    GUIDE,
+)
 from samefold.report.figures.text import all_fitted
 
 MOST_ROWS = 16
@@ -24,25 +28,22 @@ def shapley(results: Results, target: str) -> Drawing:
     data = data.fillna({"class": "", "feature": OTHERS})
     if kind.positive is not None:
         data = data[data["class"] == kind.classes[kind.positive]]
-    shown = _panels(
-        results, data, max(1, int(style.width_mm * 7 / style.font_size / 1.2 // PANEL_MM))
-    )
-    partial = len(shown) < len(data[["model", "class"]].drop_duplicates())
-    rest = " There is no room for the other panels; tables/shapley.csv has them all." * partial
+    most = max(1, int(style.width_mm * 7 / style.font_size / 1.2 // PANEL_MM))
+    shown, every = _panels(results, data, most), data[["model", "class"]].drop_duplicates()
     data = data.merge(shown)
     sizes = data["shapley"].abs().groupby(data["feature"], sort=False).mean()
     features = sorted(sizes.nlargest(MOST_ROWS).index, key=lambda name: name == OTHERS)
-    figure, grid = rows_figure(results, target, features, {}, 3, len(shown))
+    figure, grid = striped_rows(results, target, features, {}, 3, len(shown))
     models = list(shown["model"].unique())
-    parts = [
-        [results.label(model)] * (len(models) > 1) + [class_named(label)] * (len(kind.classes) > 2)
-        for model, label in shown.itertuples(index=False)
-    ]
+    names = {}
+    if len(models) > 1:
+        names["model"] = shown["model"].map(results.label)
+    if len(kind.classes) > 2:
+        names["class"] = shown["class"].map(class_named)
+    parts = pd.DataFrame(names, shown.index).to_numpy()
     titles = all_fitted(map(", ".join, parts), style.width_mm / 2 / len(shown) - 5, style, 3)
     reach = 1.05 * data["shapley"].abs().max() or 1
-    for axes, title, (model, label) in zip(
-        grid, titles, shown.itertuples(index=False), strict=True
-    ):
+    for axes, title, (model, label) in zip(grid, titles, shown.to_numpy(), strict=True):
         dots = _swarms(axes, data[(data["model"] == model) & (data["class"] == label)], features)
         axes.set(xlim=(-reach, reach), xlabel="")
         axes.set_title(title)
@@ -52,14 +53,15 @@ def shapley(results: Results, target: str) -> Drawing:
     figure.supxlabel(all_fitted([f"Shapley value: change in {what}"], style.width_mm - 9, style)[0])
     bar = figure.colorbar(dots, ax=grid[-1], aspect=35, ticks=[0, 100], label="The column's value")
     bar.set_ticklabels(["Low", "High"])
-    caption = (
-        f"Shapley values of {joined(map(results.label, models))} on {target} under "
-        f"{data['protocol'].iloc[0]}. Each dot is one of {data['row'].nunique():,} test rows, and "
-        f"its place is what the column added to that row's {what}"
-        f"{' of the class named above' * (not one)}. Grey crosses are categories, "
-        f"gaps and sums of columns, which are neither low nor high.{rest} {warning(results, data)}"
-    )
-    return Drawing(figure, data, caption)
+    facts = {
+        "models": models,
+        "protocol": data["protocol"].iloc[0],
+        "rows": data["row"].nunique(),
+        "outcome": what,
+        "panels_left_out": len(shown) < len(every),
+        "unproven": unproven(results, data),
+    }
+    return Drawing(figure, data, caption("shapley", results, target, **facts))
 
 
 def _panels(results: Results, data: pd.DataFrame, most: int) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """One look for every figure: its settings, and the colours, markers and dashes of what it shows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
@@ -8,9 +8,12 @@ from typing import Any
 
 import matplotlib as mpl
 import matplotlib.style
+import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.font_manager import fontManager
+from matplotlib.lines import Line2D
 
-from samefold.analysis.finished import Results
+from samefold.analysis.results import Results
 from samefold.core.errors import SamefoldError, suggestion
 from samefold.core.settings import Style
 
@@ -60,8 +63,21 @@ def looks_of(names: Iterable[str], colours: tuple[str, ...] = COLOURS) -> Looks:
 
 def model_looks(results: Results) -> Looks:
     """In the order of `results.models`. Putting them in another does not recolour them."""
-    looks = looks_of(results.config["models"], MODEL_COLOURS)
+    looks = looks_of(results.study.models, MODEL_COLOURS)
     return {model: looks[model] for model in results.models}
+
+
+def protocol_looks(results: Results, data: pd.DataFrame) -> Looks:
+    """Of the protocols in `data`, as they are in the other figures."""
+    shown = set(data["protocol"])
+    return {name: look for name, look in looks_of(results.protocols).items() if name in shown}
+
+
+def handles_of(
+    looks: Looks, drawn_as: str = "marked_line", label: Callable[[str], str] = str
+) -> list[Artist]:
+    """Entries for a legend. `drawn_as` names the property of `Look` that the figure uses."""
+    return [Line2D([], [], label=label(name), **getattr(looks[name], drawn_as)) for name in looks]
 
 
 @contextmanager

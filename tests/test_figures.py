@@ -16,7 +16,7 @@ from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_s
 from made_up import made_up_results, questions, restyled
 from printed import VISION, distance, faults, printed
 from samefold import SamefoldError
-from samefold.analysis.finished import Results
+from samefold.analysis.results import Results
 from samefold.core.csv_files import write_csv
 from samefold.core.settings import Style
 from samefold.core.storage import read_json, write_json
@@ -104,7 +104,7 @@ def test_a_figure_is_fit_to_print_and_keeps_the_models_names_and_order(studies, 
     for study in drawn + [*STUDIES][3:] * (name in Numbers.figures):
         drawing, texts = printed(studies[study], name)
         assert list(faults(drawing, texts, studies[study].style)) == [], study
-        words = " ".join(own.text for own in texts)
+        words = " ".join(written.text for written in texts)
         places = list(dict.fromkeys(re.findall(r"№\d\d", words)))
         assert places == sorted(places), study
         assert not re.search("MLP|random_forest", words + drawing.caption), study
@@ -191,11 +191,13 @@ def test_the_limits_of_agreement_hold_nineteen_rows_in_twenty(studies):
 
 
 def test_curves_and_counts_are_those_of_scikit_learn(results):
-    def own(table):
+    def of_mlp(table):
         return table.query("model == 'MLP' and protocol == 'grouped'")
 
-    rows = own(results.table("predictions_t"))
-    roc, precision = (own(drawing_of(name, results).data) for name in ("roc", "precision_recall"))
+    rows = of_mlp(results.table("predictions_t"))
+    roc, precision = (
+        of_mlp(drawing_of(name, results).data) for name in ("roc", "precision_recall")
+    )
     for curve, score in ((roc, roc_auc_score), (precision, average_precision_score)):
         each = [score(fold["y_true"] == "R", fold["p_R"]) for _, fold in rows.groupby("fold")]
         assert np.trapezoid(curve["y"], curve["x"]) == pytest.approx(np.mean(each), abs=0.004)
@@ -209,9 +211,11 @@ def test_the_calibration_figure_shows_the_calibration_error_whatever_class_was_d
     copy = copied(studies["2 models, 20 classes, one column"], tmp_path)
     rows = copy.table("predictions_t").assign(y_pred=SPECIES[0])
     write_csv(copy.folder / "tables/predictions_t.csv", rows)
-    own = "model == 'MLP' and protocol == 'grouped'"
-    bins = drawing_of("calibration", copy).data.query(own)
-    error = copy.table("metrics").query(f"{own} and metric == 'calibration_error'")["value"].item()
+    of_mlp = "model == 'MLP' and protocol == 'grouped'"
+    bins = drawing_of("calibration", copy).data.query(of_mlp)
+    error = (
+        copy.table("metrics").query(f"{of_mlp} and metric == 'calibration_error'")["value"].item()
+    )
     assert np.average(abs(bins["y"] - bins["x"]), weights=bins["rows"]) == pytest.approx(error)
 
 
@@ -230,7 +234,7 @@ def test_files_have_the_asked_name_and_width_embedded_fonts_data_a_caption_and_t
     texts = [text.text for text in svg.iterfind(".//{*}text")]
     assert {r"$\notmath$", "MLP", "Simulated data"} <= set(texts)
     faces = re.findall(r"base64,([^)]+)", svg.find(".//{*}style").text)
-    regular, bold = (TTFont(io.BytesIO(base64.b64decode(own))).getBestCmap() for own in faces)
+    regular, bold = (TTFont(io.BytesIO(base64.b64decode(face))).getBestCmap() for face in faces)
     assert set(map(chr, bold)) == set("abc")
     assert set(map(chr, regular | bold)) == set("".join(texts))
     with Image.open(folder / "figure_S14_t.png") as png:

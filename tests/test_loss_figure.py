@@ -9,14 +9,14 @@ from hypothesis import given, settings, strategies as st
 from matplotlib.lines import Line2D
 
 from printed import faults, printed
-from samefold.analysis.finished import Results
+from samefold.analysis.results import Results
 from samefold.core.csv_files import write_csv
 from samefold.core.settings import Style
-from samefold.core.storage import write_json
+from samefold.core.storage import RESULTS_FORMAT, write_json
 from samefold.report.figures.loss_curves import loss_curves
 
-CLASSES = {"classes": ["a", "b"], "positive": None, "ordinal": False}
-NUMBER = {"kind": "regression", "log": True}
+CLASSES = {"classes": ["a", "b"], "metric": "macro_f1"}
+NUMBER = {"kind": "regression", "log": True, "metric": "rmse"}
 
 
 def fit(train, validation, selected):
@@ -35,23 +35,27 @@ def study(folder, fits, networks=1, protocols=2, params=(), target=CLASSES, dive
     """Every network has these fits under every protocol. `params` is for each network in turn."""
     models = [f"net{i}" for i in range(networks)]
     names = [f"protocol {i}" for i in range(protocols)]
-    own = pd.concat(one.assign(fold=i // 5, inner=i % 5) for i, one in enumerate(fits))
+    history = pd.concat(one.assign(fold=i // 5, inner=i % 5) for i, one in enumerate(fits))
     places = pd.DataFrame({"target": "t", "model": models})
     places = places.merge(pd.DataFrame({"protocol": names}), how="cross")
     results, settings = Results(folder), dict(zip(models, params, strict=False))
-    write_csv(results.files.table("history"), places.merge(own, how="cross"))
+    write_csv(results.files.table("history"), places.merge(history, how="cross"))
+    network = {"family": "network", "learns": True, "defaults": {}, "space": {}, "starts": []}
     config = {
-        "models": {model: {"model": {"family": "network"}} for model in models},
+        **{key: {} for key in ("statistics", "deciding", "preparation", "selection", "validation")},
+        **{"name": "s", "seed": 0, "spectra": None, "preprocess": []},
+        "models": {model: {"model": network, "tuning": {}} for model in models},
         "protocols": {name: {"name": name, "kind": "random"} for name in names},
-        "targets": {"t": {"metric": "macro_f1" if target is CLASSES else "rmse"}},
+        "targets": {"t": {"name": "t", "column": "y", "metric": target["metric"]}},
         "tuning": {"stopping_metric": "log_loss", "patience": 10},
     }
-    units = [
-        place | {"params": settings.get(place["model"], {}), "diverged": diverged}
-        for place in places.to_dict("records")
-    ]
-    record = {"config": config, "units": units, "targets": {"t": target}, "simulated": True}
+    unit = {"fold": 0, "device_name": "", "fitted_on": "", "rule": {}, "diverged": diverged}
+    units = [p | unit | {"params": settings.get(p["model"], {})} for p in places.to_dict("records")]
+    rows = {"column": "y", "rows_read": 9, "rows_used": 9, "groups": None, "feature_columns": {}}
+    record = {"config": config, "units": units, "targets": {"t": target | rows}, "simulated": True}
+    record |= {"format_version": RESULTS_FORMAT, "source": "", "versions": {}, "checksums": {}}
     write_json(results.files.provenance, record)
+    write_json(results.files.audit, {"findings": []})
     return results
 
 

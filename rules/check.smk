@@ -1,6 +1,9 @@
+from samefold.workflow.cost import Workload
+
+
 rule probe_model:
     input:
-        folds=RUN.probed(MATRICES),
+        folds=EVERY.probed_fold(MATRICES),
         after=CHECKS,
     output:
         probe=temp(FILES.work("probes/{model}.json")),
@@ -13,16 +16,17 @@ rule probe_model:
         **NEEDS.of_model(runtime=10),
         gpu=NEEDS.gpus,
     params:
-        job=job("probe_model", "probed"),
+        script=Script("probe_model.py"),
+        probed=JOB.probed,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 # Its output is temporary, so that every `check` probes again.
 rule estimate_time:
     input:
         probes=expand(rules.probe_model.output.probe, model=PLAN.trained),
-        composition=rules.collect_splits.output.composition,
+        after=rules.collect_splits.output.composition,
     output:
         text=temp(FILES.estimate),
     log:
@@ -34,6 +38,10 @@ rule estimate_time:
         **SMALL,
         gpu=0,
     params:
-        job=job("estimate_time", "workload", at_once=RUN.at_once),
+        script=Script("estimate_time.py"),
+        workload=Workload.of(PLAN),
+        at_once=RUN.at_once,
+        figures=sum(len(PLAN.figures_of(target)) for target in STUDY.targets),
+        uncounted=[key for key in ("importance", "explain") if getattr(STUDY, key)],
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"

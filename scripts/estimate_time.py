@@ -2,23 +2,27 @@
 
 from pathlib import Path
 
-from samefold.core.csv_files import read_csv
-from samefold.core.storage import read_json, write_text
-from samefold.workflow.estimate import Workload, estimate
+import msgspec
+
+from samefold.core.folder import Folder
+from samefold.core.storage import write_text
+from samefold.workflow.cost import Workload, folds_of
+from samefold.workflow.estimate import Probed, estimate
 from samefold.workflow.job import log, run
 
 
 def main(
     *,
     probes: list[Path],
-    composition: Path,
     text: Path,
+    folder: Path,
     workload: Workload,
     at_once: dict[str, int],
+    figures: int,
+    uncounted: list[str],
 ) -> None:
-    folds = read_csv(composition).drop_duplicates(["target", "protocol", "fold"])["protocol"]
-    costs = list(map(read_json, probes))
-    said = estimate(costs, folds.value_counts().to_dict(), workload, at_once)
+    probed = [msgspec.json.decode(file.read_bytes(), type=Probed) for file in probes]
+    said = estimate(probed, folds_of(Folder(folder)), workload, at_once, figures, uncounted)
     write_text(text, said)
     log.info("\n%s", said)
 

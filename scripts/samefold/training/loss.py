@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from samefold.training.recipe import Recipe
+from samefold.training.recipe import WATCHED, Recipe
 
 
 def balanced_weights(y: np.ndarray, n_classes: int) -> np.ndarray:
@@ -21,8 +21,7 @@ class Criterion:
     With class weights, a batch's loss is divided by the summed weight of its rows.
     """
 
-    watched = "macro_f1"
-    """The metric that a history has beside the losses."""
+    watched = WATCHED["classification"]
 
     def __init__(self, recipe: Recipe, y: np.ndarray, n_classes: int, device: torch.device) -> None:
         self.gamma = recipe.focal_gamma if recipe.loss == "focal" else None
@@ -90,7 +89,7 @@ class RowWeighted(Criterion):
 class SquaredError(Criterion):
     """Targets are (rows, 1) numbers."""
 
-    watched = "r2"
+    watched = WATCHED["regression"]
 
     @staticmethod
     def outputs(logits: Tensor) -> Tensor:

@@ -9,6 +9,8 @@ from samefold.models.schedule import SCHEDULES
 from samefold.targets.metrics.panel import METRICS
 
 OPTIMIZERS = ("Adam", "AdamW", "RMSprop", "SGD")
+WATCHED = {"classification": "macro_f1", "regression": "r2"}
+"""For each kind of target, the metric that a history has beside the losses."""
 
 _CHOICES: dict[str, tuple[Any, ...]] = {
     "optimizer": OPTIMIZERS,

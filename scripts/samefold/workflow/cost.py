@@ -6,7 +6,6 @@ prior, from a probe, or from the trials that have run. `wall_seconds` shares tho
 
 from __future__ import annotations
 
-import csv
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,6 +15,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Self
 
+from samefold.core.csv_files import read_csv
 from samefold.core.folder import Folder
 from samefold.core.settings import FINAL, Tuning, Validation
 from samefold.models.spec import ENSEMBLE, Model
@@ -101,7 +101,6 @@ class Workload:
     """Of its protocol's training rows, that each variant keeps."""
     in_time_order: list[str] = field(default_factory=list)
     final_models: list[str] = field(default_factory=list)
-    figures: int = 0
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
@@ -118,7 +117,6 @@ class Workload:
             shares={key: variant.share for key, variant in plan.variants.items()},
             in_time_order=[name for name, p in study.protocols.items() if p.kind == "temporal"],
             final_models=sorted(finals),
-            figures=sum(len(plan.figures_of(target)) for target in study.targets),
         )
 
     def units(self, model: str, folds: Folds) -> Iterator[tuple[tuple[str, str, int], Effort]]:
@@ -126,15 +124,15 @@ class Workload:
         variants = [(key, of) for key, of in self.runs.get(model, []) if key != of]
         for target, protocol, fold in folds:
             for key in [protocol, *(key for key, of in variants if of == protocol)]:
-                yield (target, key, fold), self.effort(model, folds, target, key, fold)
+                yield (target, key, fold), self.effort(folds, model, target, key, fold)
         if model in self.final_models:
             for target in dict.fromkeys(target for target, *_ in folds):
-                yield (target, FINAL, 0), self.effort(model, folds, target)
+                yield (target, FINAL, 0), self.effort(folds, model, target)
 
     def effort(
-        self, model: str, folds: Folds, target: str, protocol: str = FINAL, fold: int | str = 0
+        self, folds: Folds, model: str, target: str, protocol: str = FINAL, fold: int | str = 0
     ) -> Effort:
-        """Of one unit, which the last three name as a job's wildcards do."""
+        """Of one unit, named as by its jobs' wildcards."""
         name = dict(self.runs.get(model, [])).get(protocol, protocol)
         rows = folds.get((target, name, int(fold)), 0) * self.shares.get(protocol, 1)
         if protocol == FINAL:
@@ -157,16 +155,16 @@ class Workload:
             return 1 / (1 - held_out) / splits
         return 1 / (1 - held_out) + (1 / splits if protocol in self.in_time_order else 0)
 
-    def small_jobs(self, folds: Folds) -> float:
+    def small_jobs(self, folds: Folds, figures: int) -> float:
         """The seconds of all that runs side by side and fits no model."""
         protocols = Counter(protocol for _, protocol, _ in folds)
         keys = {key: of for runs in self.runs.values() for key, of in runs}
-        ensembles = sum(1 for _ in self.units(ENSEMBLE.name, folds) if ENSEMBLE.name in self.runs)
+        ensembles = [of for _, of in self.runs.get(ENSEMBLE.name, [])]
         scores = len({target for target, *_ in folds}) * sum(map(len, self.runs.values()))
         return (
-            SMALL_JOB * (sum(protocols[of] for of in keys.values()) + ensembles)
+            SMALL_JOB * sum(protocols[of] for of in [*keys.values(), *ensembles])
             + SCORING * scores
-            + self.figures * (FIGURE + PANEL * len(self.trials))
+            + figures * (FIGURE + PANEL * len(self.trials))
         )
 
 
@@ -195,7 +193,8 @@ def prior_seconds(plan: Plan, rows: Mapping[str, int], features: int, workers: i
         trial = generous_seconds(model, fits, max(1, features / 100)) / HEADROOM
         timing = Timing(trial=trial, later=trial * (1 - SPARED_BY_PRUNING), rows=800)
         jobs += [timing.unit(effort) for _, effort in workload.units(name, folds)]
-    return wall_seconds(jobs, workers) + workload.small_jobs(folds) / workers + SERIAL
+    small = workload.small_jobs(folds, sum(len(plan.figures_of(target)) for target in rows))
+    return wall_seconds(jobs, workers) + small / workers + SERIAL
 
 
 def folds_of(folder: Folder) -> Folds:
@@ -206,14 +205,7 @@ def folds_of(folder: Folder) -> Folds:
 
 @cache
 def _training_rows(composition: Path, modified: int) -> Folds:
-    """Planning a study does without pandas."""
-    rows: Counter[tuple[str, str, int, str]] = Counter()
-    with composition.open(encoding="utf-8", newline="") as file:
-        for line in csv.DictReader(file):
-            if line["role"] != "test":
-                split = line["target"], line["protocol"], int(line["fold"]), line["inner"]
-                rows[split] += int(line["rows"])
-    folds: dict[tuple[str, str, int], float] = {}
-    for split, count in rows.items():
-        folds[split[:3]] = max(count, folds.get(split[:3], 0))
-    return folds
+    splits = read_csv(composition).query("role != 'test'")
+    fold = ["target", "protocol", "fold"]
+    sizes = splits.groupby([*fold, "inner"], sort=False)["rows"].sum()
+    return sizes.groupby(fold, sort=False).max().to_dict()

@@ -1,83 +1,56 @@
-"""From the probes of a study's models to the time that the whole study will take."""
+"""What the stage `check` says: where each model ran, and how long the whole study will take."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import mean
-from typing import Any
+from statistics import fmean
 
 from samefold.core.phrases import aligned, duration
+from samefold.workflow.cost import SERIAL, Folds, Timing, Workload, wall_seconds
 
-# What no probe can time, in units of `Cost.reference`, so that it holds on a faster machine too.
-# They were measured on the jobs of the default study.
-HANDING_OVER = 9
-"""Snakemake's part in each job."""
-SAVING = 7
-"""A fold's decision rule, its record and its model's file."""
-SMALL_JOB = 25
-"""Preprocessing a fold, or weighing its ensemble."""
-SCORING = 13
-"""One model, on one target under one protocol."""
-FIGURE, PANEL = 40, 8
-"""A figure, and each model in it."""
-THE_REST = 900
-"""Planning, imports, reading, the audit and the report, little of which runs side by side."""
 BUSY = 1.3
 
 
-@dataclass(frozen=True, kw_only=True)
-class Workload:
-    """What a study asks for, besides its numbers of folds."""
-
-    runs: dict[str, list[tuple[str, float]]]
-    """For each model, the protocols it runs under, each with the share of rows it trains on."""
-    preprocessed: list[str]
-    """A protocol's name for itself, and for each of its variants."""
-    final_models: list[str]
-    targets: int
-    figures: int
-    uncounted: list[str]
+@dataclass(frozen=True)
+class Probed:
+    model: str
+    device: str
+    where: str
+    timing: Timing
+    slowdown: float = 1
+    """How many times longer things took by the wall clock."""
 
 
 def estimate(
-    probes: Sequence[Mapping[str, Any]],
-    folds: Mapping[str, int],
+    probes: Sequence[Probed],
+    folds: Folds,
     workload: Workload,
     at_once: Mapping[str, int],
+    figures: int,
+    uncounted: Sequence[str],
 ) -> str:
-    """`folds` are each protocol's over all targets, and `at_once` the jobs that a device takes."""
-    reference = mean(probe["reference"] for probe in probes)
+    """`at_once` are the jobs that each device takes."""
     lines = [["model", "ran with", "folds", "a fold", "in all"]]
-    on_device, searches = dict.fromkeys(at_once, 0.0), 0
+    units: list[float] = []
+    on_gpu: list[float] = []
     for probe in probes:
-        runs = [(folds[protocol], share) for protocol, share in workload.runs[probe["model"]]]
-        runs.append((workload.targets * (probe["model"] in workload.final_models), 1))
-        starts = 2 * probe["start"] + reference * (2 * HANDING_OVER + SAVING)
-        seconds = sum(count * (share * probe["fold"] + starts) for count, share in runs)
-        times = map(_time, (probe["fold"] + starts, seconds))
-        searches += (own := sum(count for count, _ in runs))
-        lines.append([probe["model"], probe["where"], str(own), *times])
-        on_device[probe["device"]] += seconds
-    ensembles = [protocol for protocol, _ in workload.runs.get("ensemble", [])]
-    small = sum(folds[protocol] for protocol in [*workload.preprocessed, *ensembles])
-    scores = workload.targets * sum(map(len, workload.runs.values()))
-    figures = workload.figures * (FIGURE + PANEL * len(workload.runs))
-    others = reference * (small * SMALL_JOB + scores * SCORING + figures)
-    rest = reference * THE_REST
-    lines.append(["all else", "", "", "", _time(others + rest)])
+        each = [probe.timing.unit(effort) for _, effort in workload.units(probe.model, folds)]
+        times = _time(fmean(each)), _time(sum(each))
+        lines.append([probe.model, probe.where, str(len(each)), *times])
+        units += each
+        on_gpu += each if probe.device == "cuda" else []
+    small = workload.small_jobs(folds, figures)
+    lines.append(["all else", "", "", "", _time(small + SERIAL)])
 
-    fitting = sum(on_device.values())
-    longest = max(probe["fold"] for probe in probes)
-    shared = max(longest, fitting / at_once["cpu"], on_device["cuda"] / at_once["cuda"])
-    slowdown = mean(probe["slowdown"] for probe in probes)
-    wall = slowdown * (shared + others / at_once["cpu"] + rest)
-    said = (
-        f"The study's jobs take roughly {_time(fitting + others + rest)} if they ran one at a time."
-    )
+    fitting = max(wall_seconds(units, at_once["cpu"]), wall_seconds(on_gpu, at_once["cuda"]))
+    slowdown = fmean(probe.slowdown for probe in probes)
+    wall = slowdown * (fitting + small / at_once["cpu"] + SERIAL)
+    total = sum(units) + small + SERIAL
+    said = f"The study's jobs take roughly {_time(total)} if they ran one at a time."
     if at_once["cpu"] > 1 or slowdown > BUSY:
-        busy = ", and the machine as busy as it is now" * (slowdown > BUSY)
-        said += f"\nWith {min(at_once['cpu'], searches)} at a time{busy}, expect {_time(wall)}."
-    if workload.uncounted:
-        said += f"\nNot counted: {', '.join(workload.uncounted)}."
+        busy = ", and the machine as busy as it is now" if slowdown > BUSY else ""
+        said += f"\nWith {min(at_once['cpu'], len(units))} at a time{busy}, expect {_time(wall)}."
+    if uncounted:
+        said += f"\nNot counted: {', '.join(uncounted)}."
     return f"Every model ran.\n{aligned(lines)}\n{said}\n"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,12 +11,12 @@ from humanfriendly import InvalidSize, InvalidTimespan, parse_size, parse_timesp
 from samefold.core.errors import SamefoldError
 from samefold.core.storage import read_json
 from samefold.models.spec import Model
+from samefold.workflow.cost import Effort, Workload, folds_of, generous_seconds
 from samefold.workflow.plan import Plan
 
 BASE_MB = {"network": 2000, "conventional": 1500}
 COPIES = 6
 """How many times over a job may hold its input in memory."""
-GPU_SPEED_UP = 5
 REFERENCE_MB = 0.8
 """The matrices of 1,000 rows of 100 features, which is what `Model.fit_seconds` refers to."""
 START_MINUTES = 10
@@ -38,7 +39,7 @@ class Site:
     @classmethod
     def from_resources(cls, given: Mapping[str, Any]) -> Self:
         values = {f.name: str(given[f.name]).strip("'\"") for f in fields(cls) if f.name in given}
-        numbers = {name: _limit(name, own) for name, own in values.items() if name in _UNITS}
+        numbers = {name: _limit(name, text) for name, text in values.items() if name in _UNITS}
         return cls(**values | numbers)  # type: ignore[arg-type]
 
     def mem_mb(self, model: Model, input_mb: float, step_mb: float, attempt: int) -> int:
@@ -46,11 +47,10 @@ class Site:
         needed = BASE_MB[model.family] + COPIES * input_mb + 1.5 * step_mb
         return min(self.max_mem_mb, round(needed * 2 ** (attempt - 1)))
 
-    def runtime(self, model: Model, input_mb: float, fits: int, gpu: bool, attempt: int) -> int:
+    def runtime(self, model: Model, input_mb: float, fits: float, gpu: bool, attempt: int) -> int:
         """Minutes. A search that overruns loses only the trial it was in."""
-        seconds = fits * model.fit_seconds * max(1.0, input_mb / REFERENCE_MB)
-        minutes = START_MINUTES + seconds / 60 / (GPU_SPEED_UP if gpu else 1)
-        return min(self.max_runtime, round(minutes * 2 ** (attempt - 1)))
+        seconds = generous_seconds(model, fits, max(1.0, input_mb / REFERENCE_MB), gpu)
+        return min(self.max_runtime, round((START_MINUTES + seconds / 60) * 2 ** (attempt - 1)))
 
 
 @dataclass(frozen=True)
@@ -77,30 +77,34 @@ class Needs:
         }
 
     def fit_minutes(self, wildcards: Any, input: Any, attempt: int) -> int:
-        fits = self.plan.study.validation.inner_folds
-        return min(self._minutes(fits, wildcards, input, attempt), self.site.max_runtime // 2)
+        """It may have to fit again the members that its search left."""
+        trials = 1 + self._effort(wildcards).fitting
+        return min(self._minutes(trials, wildcards, input, attempt), self.site.max_runtime // 2)
 
     def search_minutes(self, wildcards: Any, input: Any, attempt: int) -> int:
         """With the final fit, which shares its job, it stays within the limit."""
-        wanted = self._minutes(self.plan.fits(wildcards.model), wildcards, input, attempt)
+        effort = self._effort(wildcards)
+        trials = effort.trials + (0 if wildcards.get("fold") else effort.fitting)
+        wanted = self._minutes(trials, wildcards, input, attempt)
         return min(wanted, self.site.max_runtime - self.fit_minutes(wildcards, input, attempt))
 
     def longest_first(self, wildcards: Any) -> int:
         """But one fold of every model before all others: that times it, and shows any fault."""
         _, target, protocol = self.plan.probed[0]
         leads = [*map(wildcards.get, ("target", "protocol", "fold"))] == [target, protocol, "0"]
-        return self._effort(wildcards.model) + leads * self._most_effort
+        return self._lengths[wildcards.model] + leads * max(self._lengths.values())
 
     def before_any_search(self, wildcards: Any) -> int:
         """A unit's final fit is short, and frees the disk of the members that its search left."""
-        return 1 + 2 * self._most_effort
+        return 1 + 2 * max(self._lengths.values())
 
-    @property
-    def _most_effort(self) -> int:
-        return max(map(self._effort, self.plan.trained))
+    @cached_property
+    def _lengths(self) -> dict[str, int]:
+        plan, models = self.plan, self.plan.study.models
+        return {m: round(generous_seconds(models[m].model, plan.fits(m), 1)) for m in plan.trained}
 
-    def _effort(self, model: str) -> int:
-        return round(self.plan.fits(model) * self.plan.study.models[model].model.fit_seconds)
+    def _effort(self, wildcards: Any) -> Effort:
+        return Workload.of(self.plan).effort(folds_of(self.plan.folder), **wildcards)
 
     def _memory(self, wildcards: Any, input: Any, attempt: int) -> int:
         checked = self.plan.folder.work("models_checked.json")
@@ -108,8 +112,9 @@ class Needs:
         model = self.plan.study.models[wildcards.model].model
         return self.site.mem_mb(model, _megabytes(input), step_mb, attempt)
 
-    def _minutes(self, fits: int, wildcards: Any, input: Any, attempt: int) -> int:
+    def _minutes(self, trials: float, wildcards: Any, input: Any, attempt: int) -> int:
         model, gpu = self.plan.study.models[wildcards.model].model, bool(self.gpus(wildcards))
+        fits = trials * self.plan.study.validation.inner_folds
         return self.site.runtime(model, _megabytes(input), fits, gpu, attempt)
 
 

@@ -1,30 +1,41 @@
 """How far a study has got, from what its jobs have left on disk."""
 
-from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean
+from statistics import fmean
 from typing import Any
 
-from samefold.core.csv_files import read_csv
+import msgspec
+
 from samefold.core.errors import SamefoldError
 from samefold.core.folder import Folder
 from samefold.core.phrases import aligned, duration, score
+from samefold.core.settings import FINAL
 from samefold.core.storage import read_json
 from samefold.targets.metrics.panel import METRICS
 from samefold.workflow.config.study import recorded_study
+from samefold.workflow.cost import Effort, Timing, Workload, folds_of, wall_seconds
 from samefold.workflow.job import notes_of
 from samefold.workflow.liveness import is_alive
-
-JOB_SECONDS = 1
-"""Starting a job and saving its results."""
 
 
 @dataclass(frozen=True)
 class _Progress:
+    """Of one unit."""
+
+    target: str
+    effort: Effort
     done: bool
     trials: list[dict[str, Any]]
+
+    @property
+    def seconds(self) -> list[float]:
+        return [trial["seconds"] for trial in self.trials]
+
+    @property
+    def planned(self) -> int:
+        return len(self.trials) if self.done else self.effort.trials
 
 
 def studies() -> list[Path]:
@@ -50,66 +61,73 @@ def _last_run(files: Folder) -> dict[str, Any]:
 
 def status(folder: Path) -> str:
     files = Folder(folder)
-    run, composition = _last_run(files), files.table("fold_composition")
-    folds = []
-    if composition.is_file():
-        folds = read_csv(composition)[["target", "protocol", "fold"]].drop_duplicates().to_numpy()
+    run, folds = _last_run(files), folds_of(files)
+    workload = msgspec.convert(run, Workload)
     metrics = run.get("metrics") or {target: run["metric"] for target, *_ in folds}  # version 1
     shown = list(dict.fromkeys(metrics.values()))
     lines = [["model", "units", "trials", *(f"mean best validation {name}" for name in shown)]]
-    done = total = 0
-    pending: dict[str, int] = {}
-    seconds: dict[str, list[float]] = defaultdict(list)
-    for model, budget in run["trials"].items():
-        variants = [own for own in run.get("runs", {}).get(model, []) if own[0] != own[1]]
-        varied = [(t, key, fold) for t, p, fold in folds for key, of in variants if of == p]
-        units = [_progress(files, run, model, *fold) for fold in [*folds, *varied]]
-        ranked = [
-            (metrics.get(fold[0]), u) for fold, u in zip([*folds, *varied], units, strict=True)
+    of_model = {
+        model: [
+            _progress(files, run, effort, (target, key, model, fold))
+            for (target, key, fold), effort in workload.units(model, folds)
+            if key != FINAL
         ]
-        trials = [trial for unit in units for trial in unit.trials[:budget]]
-        scores = [_mean_best([unit for by, unit in ranked if by == name], name) for name in shown]
-        finished = sum(unit.done for unit in units)
-        done, total = done + finished, total + len(units)
-        seconds[model] = [trial["seconds"] for trial in trials]
-        pending[model] = sum(max(0, budget - len(u.trials)) + 1 for u in units if not u.done)
-        planned = sum(len(unit.trials[:budget]) if unit.done else budget for unit in units)
-        lines.append([model, f"{finished}/{len(units)}", f"{len(trials)}/{planned}", *scores])
+        for model in workload.trials
+    }
+    for model, units in of_model.items():
+        finished = f"{sum(unit.done for unit in units)}/{len(units)}"
+        trials = f"{sum(len(u.trials) for u in units)}/{sum(u.planned for u in units)}"
+        scores = [_mean_best([u for u in units if metrics.get(u.target) == m], m) for m in shown]
+        lines.append([model, finished, trials, *scores])
 
-    alive = is_alive(folder.resolve())
+    ended = [unit.done for units in of_model.values() for unit in units]
     failures = _failures(files, run["started"])
-    ended = "finished" if done == total > 0 and not failures else "not running"
-    state = "running" if alive else ended
-    parts = [f"{folder.name}: {state}; {done} of {total} units done.", aligned(lines)]
-    if done < total and (timed := [mean(own) for own in seconds.values() if own]):
-        work = sum(
-            n * (mean(seconds[m]) if seconds[m] else mean(timed)) for m, n in pending.items()
-        )
-        left = (work + 2 * JOB_SECONDS * (total - done)) / min(run["parallel"], total - done)
-        parts.append(f"Time left: roughly {duration(left)}, with {run['parallel']} jobs at a time.")
+    state = "finished" if ended and all(ended) and not failures else "not running"
+    state = "running" if is_alive(folder.resolve()) else state
+    parts = [f"{folder.name}: {state}; {sum(ended)} of {len(ended)} units done.", aligned(lines)]
+    if left := _seconds_left(list(of_model.values())):
+        wall = duration(wall_seconds(left, run["parallel"]))
+        parts.append(f"Time left: roughly {wall}, with {run['parallel']} jobs at a time.")
     return "\n".join([*parts, *failures])
+
+
+def _seconds_left(models: list[list[_Progress]]) -> list[float]:
+    """Of each unit that is not done. A model without a trial yet is taken to be like the others."""
+
+    def timing(units: list[_Progress]) -> Timing | None:
+        if not (timed := [unit for unit in units if unit.trials]):
+            return None
+        return Timing.of_searches([u.seconds for u in timed], fmean(u.effort.rows for u in timed))
+
+    if not (usual := timing([unit for units in models for unit in units])):
+        return []
+    return [
+        max(0, pace.unit(unit.effort, unit.seconds) - sum(unit.seconds))
+        for units, pace in ((units, timing(units) or usual) for units in models)
+        for unit in units
+        if not unit.done
+    ]
 
 
 def _mean_best(units: list[_Progress], metric: str) -> str:
     best = min if METRICS[metric].lower_is_better else max
-    values = ([t["value"] for t in unit.trials if t["value"] is not None] for unit in units)
-    scores = [best(own) for own in values if own]
-    return score(mean(scores), scores) if scores else "-"
+    complete = ([t["value"] for t in unit.trials if t["value"] is not None] for unit in units)
+    scores = [best(values) for values in complete if values]
+    return score(fmean(scores), scores) if scores else "-"
 
 
 def _progress(
-    files: Folder, run: dict[str, Any], model: str, target: str, protocol: str, fold: int
+    files: Folder, run: dict[str, Any], effort: Effort, place: tuple[str, str, str, int]
 ) -> _Progress:
-    place = target, protocol, model, fold
-    record = files.unit(*place)
+    target, record = place[0], files.unit(*place)
     # What this run set out to redo does not count until it has.
     outdated = run["pending"] is None or str(record.relative_to(files.root)) in run["pending"]
     since = run["started"] if outdated else 0
     with suppress(OSError):
         if record.stat().st_mtime >= since:
-            return _Progress(True, read_json(record)["trials"])
+            return _Progress(target, effort, True, read_json(record)["trials"])
     done = not files.run.is_file() and files.model(*place).is_file()  # by an earlier release
-    return _Progress(done, stored_trials(files.searches(*place)))
+    return _Progress(target, effort, done, stored_trials(files.searches(*place))[: effort.trials])
 
 
 def stored_trials(searches: Path) -> list[dict[str, Any]]:

@@ -8,16 +8,17 @@ bound.
 import math
 import threading
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean as mean
-from typing import Self
+from statistics import fmean
+from typing import Any, Self
 
 from samefold.core.phrases import duration
-from samefold.workflow.commands.status import JOB_SECONDS, stored_trials
-from samefold.workflow.job_settings import Place
+from samefold.core.settings import FINAL
+from samefold.workflow.commands.status import stored_trials
+from samefold.workflow.cost import JOB_SECONDS, Effort, Timing, Workload, folds_of, wall_seconds
 from samefold.workflow.plan import Plan
 
 LOOK_SECONDS = 5
@@ -34,7 +35,7 @@ class Work:
     """One job."""
 
     kind: Kind
-    fits: int = 0
+    fits: float = 0
     """At most; 0 for a job that trains nothing."""
     trials: int = 0
     store: Path | None = None
@@ -48,12 +49,21 @@ class Work:
             return cls((rule, ""), fits=1)
         if rule not in ("tune_model", "train_model", "fit_final_model"):
             return cls((rule, model), adds_jobs=adds_jobs)
-        trials, fits = plan.trials(model), plan.fits(model)
-        if rule == ("train_model" if trials else "tune_model"):
-            return cls((rule, model))  # a search hands over its members, and no search has none
-        store = plan.folder.root.resolve() / Place(plan, wildcards).store
-        limit = plan.study.models[model].tuning.time_limit or math.inf
-        return cls(("fit", model), fits, trials, store, limit)
+        workload = Workload.of(plan)
+        effort = workload.effort(folds_of(plan.folder), **wildcards)
+        trials = 0 if rule == "train_model" else effort.trials
+        if not (whole_trials := trials + (0 if rule == "tune_model" else effort.fitting)):
+            return cls((rule, model))
+        place: dict[str, Any] = {"protocol": FINAL, "fold": 0, **wildcards}
+        fits = whole_trials * workload.validation.inner_folds
+        fits *= workload.shares.get(place["protocol"], 1)
+        store = plan.folder.searches(**place).resolve()
+        return cls(("fit", model), fits, trials, store, effort.time_limit)
+
+    @property
+    def size(self) -> float:
+        """The jobs of one kind take time in proportion to it."""
+        return self.fits or 1
 
 
 class TimeLeft:
@@ -63,7 +73,8 @@ class TimeLeft:
         self._clock, self._lock = clock, threading.Lock()
         self._open: dict[int, Work] = {}
         self._running: dict[int, float] = {}
-        self._took: dict[Kind, list[float]] = defaultdict(list)
+        self._paces: dict[Kind, list[float]] = defaultdict(list)
+        self.done, self._spent = 0, 0.0
         self._projected: dict[int, float] = {}
         self._looked, self._share, self._at_once = clock(), 0.0, 1
 
@@ -81,7 +92,9 @@ class TimeLeft:
     def finish(self, job: int) -> None:
         with self._lock:
             if job in self._running:  # one that is part of a failed group has been taken out
-                self._took[self._open.pop(job).kind].append(self._clock() - self._running.pop(job))
+                work, seconds = self._open.pop(job), self._clock() - self._running.pop(job)
+                self._paces[work.kind].append(seconds / work.size)
+                self.done, self._spent = self.done + 1, self._spent + seconds
 
     def fail(self, job: int, again: bool) -> None:
         with self._lock:
@@ -89,55 +102,44 @@ class TimeLeft:
             if not again:
                 self._open.pop(job, None)
 
-    @property
-    def done(self) -> int:
-        return sum(map(len, self._took.values()))
-
     def progress(self) -> tuple[float, str]:
         """The share of the work that is done, which never falls, and words for it."""
         self._look_at_searches()
         with self._lock:
-            done = self.done
-            if not (self._open or done) or any(work.adds_jobs for work in self._open.values()):
+            if not (self._open or self.done) or any(w.adds_jobs for w in self._open.values()):
                 return self._share, "preparing"
             ages = {job: self._clock() - since for job, since in self._running.items()}
-            usual, untimed = self._usual(ages)
-            each = [
-                max(0.0, self._projected.get(job, usual[work.kind]) - ages.get(job, 0))
-                for job, work in self._open.items()
-            ]
-            spent = sum(map(sum, self._took.values())) + sum(ages.values())
-            if spent:
+            each, untimed = self._seconds_left(ages)
+            if spent := self._spent + sum(ages.values()):
                 self._share = max(self._share, min(0.99, spent / (spent + sum(each) + untimed)))
-            words = f"{done:,} of {done + len(self._open):,} jobs"
-            left = max([sum(each) / max(self._at_once, len(ages)), *each, 1])
+            words = f"{self.done:,} of {self.done + len(self._open):,} jobs"
+            left = max(1, wall_seconds(each, max(self._at_once, len(ages))))
             return self._share, f"{words}, {'at least' if untimed else 'about'} {_round(left)} left"
 
-    def _usual(self, ages: Mapping[int, float]) -> tuple[dict[Kind, float], float]:
-        """The seconds that a job of each kind takes, as far as is known; and a guess at how many
-        more all the fits will take that are not timed yet, which only holds the bar back."""
-        times = defaultdict(list, {kind: list(own) for kind, own in self._took.items()})
+    def _seconds_left(self, ages: Mapping[int, float]) -> tuple[list[float], float]:
+        """Of each job, as far as is known; and a guess at how many more all the fits will take
+        that are not timed yet, which only holds the bar back."""
+        seen = defaultdict(list, {kind: list(paces) for kind, paces in self._paces.items()})
         oldest: dict[Kind, float] = defaultdict(float)
         for job, age in ages.items():
-            kind = self._open[job].kind
-            oldest[kind] = max(oldest[kind], age)
+            work = self._open[job]
+            oldest[work.kind] = max(oldest[work.kind], age)
             if job in self._projected:
-                times[kind].append(self._projected[job])
-        small = {kind: own for kind, own in self._took.items() if kind[0] != "fit"}
-        usual, per_fit, fits = {}, [], 0
-        for (kind, each), count in Counter((w.kind, w.fits) for w in self._open.values()).items():
-            if kind in times:
-                usual[kind] = mean(times[kind])
-                per_fit += [usual[kind] / each] if each else []
+                seen[work.kind].append(self._projected[job] / work.size)
+        pace = {kind: fmean(paces) for kind, paces in seen.items()}
+        small = fmean([p for (rule, _), p in pace.items() if rule != "fit"] or [JOB_SECONDS])
+        per_fit = fmean([p for (rule, _), p in pace.items() if rule == "fit"] or [JOB_SECONDS])
+        each, untimed = [], 0.0
+        for job, work in self._open.items():
+            if work.kind in pace:
+                seconds = self._projected.get(job, pace[work.kind] * work.size)
             else:
-                alike = [mean(own) for (rule, _), own in small.items() if rule == kind[0]]
-                guess = mean(alike or list(map(mean, small.values())) or [JOB_SECONDS])
-                usual[kind] = max(oldest[kind], guess)
-                fits += each * count
-        return usual, fits * mean(per_fit or [JOB_SECONDS])
+                seconds, untimed = max(oldest[work.kind], small), untimed + work.fits * per_fit
+            each.append(max(0.0, seconds - ages.get(job, 0)))
+        return each, untimed
 
     def _look_at_searches(self) -> None:
-        """A search of hours need not end to be timed. Its later trials show what pruning saves."""
+        """A search of hours need not end to be timed."""
         if (now := self._clock()) - self._looked < LOOK_SECONDS:
             return
         with self._lock:
@@ -146,8 +148,10 @@ class TimeLeft:
         for job, work, age in running:
             trials = stored_trials(work.store) if work.store and age > LOOK_SECONDS else []
             if len(seconds := [trial["seconds"] for trial in trials[: work.trials]]) >= FEW_TRIALS:
-                rest = (work.trials - len(seconds)) * mean(seconds[len(seconds) // 2 :])
-                projected[job] = max(age, min(min(age, sum(seconds)) + rest, work.time_limit))
+                effort = Effort(trials=work.trials, time_limit=work.time_limit)
+                earlier = max(0, sum(seconds) - age)  # in a run that was stopped
+                whole = Timing.of_searches([seconds]).search(effort, seconds)
+                projected[job] = max(age, whole - earlier)
         self._looked, self._projected = now, projected
 
 

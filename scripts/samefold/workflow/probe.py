@@ -25,6 +25,7 @@ from samefold.training.fitting.member import Member
 from samefold.training.tuning.pruning import OutOfTime, pruner
 from samefold.training.tuning.search import search
 from samefold.training.tuning.suggestions import as_optuna, draw
+from samefold.workflow.cost import SMALL_JOB, Timing
 
 Params = dict[str, Any]
 
@@ -40,46 +41,26 @@ EPOCHS_PER_PATIENCE = 3
 """How long a fit is taken to last, if there was no time for a real one."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Cost:
-    """In seconds, with nothing else running."""
-
-    fold: float
-    """The search and the final fit."""
-    start: float
-    """What a job spends on imports, and on doing things for the first time."""
-    slowdown: float
-    """How many times longer things took by the wall clock."""
-    reference: float
-    """A fixed piece of plain Python, timed now and then, since a machine's speed wavers."""
-
-
-def cost_of(fitters: Iterator[Fitter]) -> Cost:
-    """`fitters` are one model's, on a few different folds. Call it first thing in a process."""
+def probe(fitters: Iterator[Fitter]) -> tuple[Timing, float]:
+    """A model's seconds with nothing else running, and how many times longer it took by the wall
+    clock. `fitters` are on a few different folds. Call it first thing in a process."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    imports, first = time.process_time(), next(fitters)
-    one_core = first.unit.device == "cpu" and first.unit.threads == 1
+    imports, fitter = time.process_time(), next(fitters)
+    one_core = fitter.unit.device == "cpu" and fitter.unit.threads == 1
     clock = time.process_time if one_core else time.perf_counter
-    began, wall, own = clock(), time.perf_counter(), _Probe(first, clock)
-    references, start = [_reference()], imports + own.warm_up()
-    folds = [own.fold(own.trial(next(own.points())))]
-    while max(clock() - began, folds[-1]) < ENOUGH_SECONDS and (fitter := next(fitters, None)):
-        references.append(_reference())
-        folds.append(_Probe(fitter, clock).fold(first_trial=0))
+    began, wall, first = clock(), time.perf_counter(), _Fold(fitter, clock)
+    overhead = 2 * (imports + first.warm_up()) + SMALL_JOB
+    folds = [first.timing(first.trial(next(first.points())))]
+    is_quick = folds[0].trial + folds[0].later * max(0, first.trials - 1) < ENOUGH_SECONDS
+    while is_quick and clock() - began < ENOUGH_SECONDS and (other := next(fitters, None)):
+        folds.append(_Fold(other, clock).timing(first_trial=0))
+    means = {name: mean(vars(fold)[name] for fold in folds) for name in vars(folds[0])}
     slowdown = (time.perf_counter() - wall) / (clock() - began)
-    reference = mean([*references, _reference()])
-    return Cost(fold=mean(folds), start=start, slowdown=max(1, slowdown), reference=reference)
-
-
-def _reference() -> float:
-    began, repeats = time.process_time(), 3
-    for _ in range(repeats):
-        sorted({str(n): n * n for n in range(40_000)})
-    return (time.process_time() - began) / repeats
+    return Timing(**means | {"overhead": overhead}), max(1, slowdown)
 
 
 @dataclass(frozen=True)
-class _Probe:
+class _Fold:
     fitter: Fitter
     clock: Callable[[], float]
 
@@ -107,25 +88,28 @@ class _Probe:
         cold = self._fit(params, splits)[0]
         return max(0, cold - self._fit(params, splits)[0]) if cold < ENOUGH_SECONDS else 0
 
-    def fold(self, first_trial: float) -> float:
+    def timing(self, first_trial: float) -> Timing:
         """`first_trial` is what that is reckoned to take."""
         fitter, limit = self.fitter, self.fitter.tuning.time_limit or math.inf
         members: list[Member] = []
-        seconds, done = first_trial, 1
+        trials = [first_trial]
         if first_trial < TRIAL_SECONDS and self.trials:
-            seconds, done, members = self._search(min(limit, SEARCH_SECONDS))
+            trials, members = self._search(min(limit, SEARCH_SECONDS))
         elif first_trial < TRIAL_SECONDS:
-            seconds, members = self._fit(dict(fitter.model.defaults), fitter.data.inner)
-        if not (self.trials or self.is_network):  # such a model is fitted on all rows too
-            splits = fitter.data.inner
-            seconds *= 1 + len(fitter.data.whole.y) / sum(len(split.y) for split in splits)
-        if done < self.trials and seconds < limit:
-            seconds = min(limit, seconds + self._later_trials(done, members))
+            trials[0], members = self._fit(dict(fitter.model.defaults), fitter.data.inner)
+        later = sum(trials[1:])
+        if len(trials) < self.trials:
+            later += self._later_trials(len(trials), members)
         began = self.clock()
         for member, split in zip(members, cycle(fitter.data.inner)):
             for rows in (split.X, split.X_val, split.X_val):  # the last stand for the test rows
                 member.outputs(rows, fitter.unit.device)
-        return seconds + self.clock() - began
+        return Timing(
+            trial=trials[0],
+            later=later / max(1, self.trials - 1),
+            predicting=self.clock() - began,
+            rows=len(fitter.data.whole.y),
+        )
 
     def trial(self, params: Params, number: int = 0, epochs: float | None = None) -> float:
         """One that is not pruned, reckoned from one fit or from a few epochs."""
@@ -141,19 +125,18 @@ class _Probe:
             rows *= 4
         epoch = one
         if one < 4 * EPOCH_SECONDS:  # building the network may be much of it
-            epoch = np.clip(
-                (self._fit(_for_epochs(params, 4), few, number)[0] - one) / 3, one / 20, one
-            )
+            four = self._fit(_for_epochs(params, 4), few, number)[0]
+            epoch = min(max((four - one) / 3, one / 20), one)
         return one - epoch + epoch * all_rows / len(few[0].y) * self._epochs(params, epochs)
 
-    def _search(self, limit: float) -> tuple[float, int, list[Member]]:
-        """The time and the number of the trials that ended, and the best ones' members."""
+    def _search(self, limit: float) -> tuple[list[float], list[Member]]:
+        """The seconds of each trial that ended, and the best ones' members."""
         fitter = replace(self.fitter, tuning=replace(self.fitter.tuning, time_limit=limit))
         began, trials = self.clock(), search(fitter)["trials"]
-        ended = [trial for trial in trials if trial["note"] != OutOfTime.NOTE]
-        share = _seconds(ended) / _seconds(trials) if len(ended) < len(trials) else 1
-        kept = [member for own in fitter.fitted.values() for member in own]
-        return (self.clock() - began) * share, len(ended), kept
+        # A trial's record has the time by the wall clock.
+        pace = (self.clock() - began) / (sum(trial["seconds"] for trial in trials) or 1)
+        ended = [pace * trial["seconds"] for trial in trials if trial["note"] != OutOfTime.NOTE]
+        return ended, [member for members in fitter.fitted.values() for member in members]
 
     def _later_trials(self, done: int, members: list[Member]) -> float:
         epochs = mean(len(member.history) for member in members) if members else None
@@ -166,7 +149,7 @@ class _Probe:
         steps = len(self.fitter.data.inner)
         if steps == 1 and self.is_network:
             steps = round(self._epochs(next(self.points()), epochs))
-        return mean(costs or [0]) * unpruned(self.fitter, steps, done)
+        return mean(costs or [0]) * _unpruned(self.fitter, steps, done)
 
     def _epochs(self, params: Params, seen: float | None) -> float:
         if not schedule_of(params).stops_early:
@@ -177,34 +160,27 @@ class _Probe:
         self, params: Params, splits: list[Matrices], number: int = 0
     ) -> tuple[float, list[Member]]:
         """As the trial of that number fits them: as a stack, or one by one."""
-        fitter, began = (
-            replace(self.fitter, data=replace(self.fitter.data, inner=splits)),
-            self.clock(),
-        )
-        members = list(fitter.members(params, number))
+        fitter = replace(self.fitter, data=replace(self.fitter.data, inner=splits))
+        began, members = self.clock(), list(fitter.members(params, number))
         for member, split in zip(members, splits, strict=True):
             member.outputs(split.X_val, self.fitter.unit.device)
         return self.clock() - began, members
 
 
-def unpruned(fitter: Fitter, steps: int, done: int) -> float:
+def _unpruned(fitter: Fitter, steps: int, done: int) -> float:
     """How many whole trials those after the first `done` amount to, each of `steps` epochs or
     splits. The search's own pruner decides, on trials of random merit."""
     rng, trials = np.random.default_rng(0), min(fitter.trials, SIMULATED_TRIALS)
     reached = np.ones((math.ceil(SIMULATED_TRIALS / trials), trials), int)
-    for own in reached:
+    for steps_of in reached:
         study = optuna.create_study(direction="maximize", pruner=pruner(fitter))
         for number in range(trials):
             trial, merit, pruned = study.ask(), rng.random(), False
-            while own[number] < steps and not pruned:
-                trial.report(merit, own[number])
-                own[number] += not (pruned := trial.should_prune())
+            while steps_of[number] < steps and not pruned:
+                trial.report(merit, steps_of[number])
+                steps_of[number] += not (pruned := trial.should_prune())
             study.tell(trial, None if pruned else merit, TrialState.PRUNED if pruned else None)
     return reached[:, min(done, trials // 2) :].mean() / steps * (fitter.trials - done)
-
-
-def _seconds(trials: list[Params]) -> float:
-    return sum(trial["seconds"] for trial in trials)
 
 
 def _for_epochs(params: Params, epochs: int) -> Params:

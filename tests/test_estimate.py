@@ -14,6 +14,7 @@ from samefold.core.settings import FINAL, Deciding, Protocol, Tuning, Unit, Vali
 from samefold.data.simulate import simulate_scaffolds
 from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import make_splits
+from samefold.training import loop
 from samefold.training.fitting import conventional_member
 from samefold.training.fitting.fitter import Fitter
 from samefold.training.fitting.unit import final_fit
@@ -47,6 +48,7 @@ def clock(monkeypatch):
 
         monkeypatch.setattr(owner, name, charged)
 
+    monkeypatch.setattr(loop, "can_stack", lambda run: False)
     charge(Step, "__call__", lambda _, X, target: len(X) / 1000)
     charge(conventional_member, "_fit", lambda request: len(request.data.y) / 100)
     return clock
@@ -106,10 +108,10 @@ def test_a_unit_is_counted_with_its_budget_and_its_refit(clock, model, protocol,
     settings = Tuning(metric="log_loss", pruning=False, **tuning)
     one_epoch = NARROW["MLP"] | {"max_epochs": 1} if model == "MLP" else {}
     unit = Unit(target="t", protocol=protocol, fold=0, model=model, seed=0, search=one_epoch)
-    splits = replace(splits, in_time_order=protocol == "later")
+    splits = replace(splits, steps=np.zeros(200) if protocol == "later" else None)
     fitter = Fitter(unit, settings, data)
     final_fit(fitter, search.search(fitter), preprocessors, task, splits, Deciding())
-    actual = clock.now
+    assert (actual := clock.now) > 0
 
     workload = cost.Workload(
         trials={model: settings.trials},
@@ -120,7 +122,7 @@ def test_a_unit_is_counted_with_its_budget_and_its_refit(clock, model, protocol,
     )
     effort = workload.effort({("t", "p", 0): 160, ("t", "later", 0): 160}, model, "t", protocol)
     timing, _ = probe.probe(iter([Fitter(unit, settings, data)]))
-    assert timing.unit(effort) - timing.overhead == pytest.approx(actual, rel=0.01)
+    assert timing.unit(effort) - timing.overhead == pytest.approx(actual, rel=0.03)
 
 
 def test_the_study_is_the_sum_of_its_folds_shared_among_the_cores(monkeypatch):

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Self
 from samefold.core.csv_files import read_csv
 from samefold.core.folder import Folder
 from samefold.core.settings import FINAL, Tuning, Validation
+from samefold.folds.protocols import protocol_kind
 from samefold.models.spec import ENSEMBLE, Model
 from samefold.training.fitting.fitter import budgeted_trials
 
@@ -115,7 +116,7 @@ class Workload:
             networks=[m for m, entry in study.models.items() if entry.model.family == "network"],
             runs={model: plan.runs(model) for model in study.models},
             shares={key: variant.share for key, variant in plan.variants.items()},
-            in_time_order=[name for name, p in study.protocols.items() if p.kind == "temporal"],
+            in_time_order=[n for n, p in study.protocols.items() if protocol_kind(p).in_time_order],
             final_models=sorted(finals),
         )
 

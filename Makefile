@@ -39,19 +39,19 @@ lint: setup
 schema: .venv/.installed
 	$(BIN)/python -m samefold.workflow.config.schema > config/schema.yaml
 
-# See docs/performance.md. Its options go in BENCH, as in BENCH='--parts epochs'.
+# See benchmarks/README.md. Its options go in BENCH, as in BENCH='--parts epochs'.
 bench: .venv/.installed
 	$(PIP) --editable '.[bench]'
 	$(BIN)/python benchmarks/speed.py $(BENCH)
 
-# Writes results/gpu-check.txt. See docs/cluster.md.
+# Writes results/gpu-check.txt. See docs/running.md.
 gpu-check: setup
 	$(BIN)/python benchmarks/gpu_check.py
 
 setup: .venv/.installed-all
 
 # On Linux, PyPI's torch brings gigabytes of CUDA. Without a GPU take the CPU build: from pip's
-# own sources if they have it, else from PyTorch's index. For a V100 or P100, see docs/cluster.md.
+# own sources if they have it, else from PyTorch's index. For a V100 or P100, see docs/running.md.
 .venv/.torch:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "samefold needs Python 3.11 or later: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv

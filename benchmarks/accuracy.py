@@ -1,4 +1,4 @@
-"""The presets against AutoGluon, extra trees and their first release. See docs/accuracy.md.
+"""The presets against AutoGluon, extra trees and their first release. See benchmarks/README.md.
 
 A study that has its results in the folder is not run again.
 """
@@ -50,14 +50,15 @@ def run_study(folder: Path, name: str, budget: str, cores: int) -> float:
 
 
 def of_ensemble(tables: Path, task: Task, splits: Splits) -> Row:
-    def own(name: str) -> pd.DataFrame:
+    def ensemble_rows(name: str) -> pd.DataFrame:
         rows = read_csv(tables / f"{name}.csv")
         return rows[(rows["model"] == "ensemble") & (rows["protocol"] == splits.protocol)]
 
     tested = np.concatenate([fold.test for fold in splits.folds])
-    made = task.kind.predictions(own(f"predictions_{task.name}").set_index("row").loc[tested])
+    predictions = ensemble_rows(f"predictions_{task.name}").set_index("row")
+    made = task.kind.predictions(predictions.loc[tested])
     calls = made.proba[:, 0] if made.decided is None else made.decided
-    coverage = own("coverage").set_index("target").loc[task.name]
+    coverage = ensemble_rows("coverage").set_index("target").loc[task.name]
     return {
         "score": pooled_score(task, splits, calls),
         "coverage": coverage["group_coverage" if splits.grouped else "coverage"],
@@ -78,8 +79,8 @@ def measured(folder: Path, name: str, budgets: list[str], cores: int) -> Iterato
         place = {"task": name if len(tasks) == 1 else f"{name}, {task.name}, {splits.protocol}"}
         for budget in budgets:
             seconds = run_study(folder / budget, name, budget, cores) / folds
-            own = of_ensemble(folder / budget / "results" / name / "tables", task, splits)
-            yield place | {"contender": budget, "seconds": seconds} | own
+            scores = of_ensemble(folder / budget / "results" / name / "tables", task, splits)
+            yield place | {"contender": budget, "seconds": seconds} | scores
         calls = np.concatenate([extra_trees(table, task, splits, fold) for fold in splits.folds])
         yield place | {"contender": "extra trees", "score": pooled_score(task, splits, calls)}
         if name in kept.index:

@@ -26,9 +26,9 @@ def study(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Groups of uneven sizes, and probabilities that are uniform over new rows."""
     groups = np.arange(count).repeat(rng.geometric(1 / size, count))
-    own = rng.normal(size=len(groups))
+    row_noise = rng.normal(size=len(groups))
     return groups, norm.cdf(
-        shared**0.5 * rng.normal(size=count)[groups] + (1 - shared) ** 0.5 * own
+        shared**0.5 * rng.normal(size=count)[groups] + (1 - shared) ** 0.5 * row_noise
     )
 
 

@@ -1,4 +1,4 @@
-"""What clipping features and numeric predictions does to the suite's scores. See docs/accuracy.md.
+"""What clipping features and numeric predictions does to the scores. See benchmarks/README.md.
 
 Each model is fitted once, with its defaults, and predicts the test rows under every rule.
 """

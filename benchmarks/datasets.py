@@ -87,15 +87,15 @@ def _suite() -> dict[str, dict[str, Any]]:
     listing = SHARED / "data/suite/suite.json"
     tables = json.loads(listing.read_text(encoding="utf-8")) if listing.is_file() else []
     return {
-        own["name"]: {
-            "data": {"path": f"suite/{own['file']}", "ignore": _named(own.get("ignore", []))}
-            | ({"group": own["group"]} if own.get("group") else {}),
-            "targets": {"value": {"column": own["target"], "kind": own["kind"]}},
+        entry["name"]: {
+            "data": {"path": f"suite/{entry['file']}", "ignore": _named(entry.get("ignore", []))}
+            | ({"group": entry["group"]} if entry.get("group") else {}),
+            "targets": {"value": {"column": entry["target"], "kind": entry["kind"]}},
             "protocols": {
-                "tested": {"kind": "grouped" if own.get("group") else "random", "folds": 3}
+                "tested": {"kind": "grouped" if entry.get("group") else "random", "folds": 3}
             },
         }
-        for own in tables
+        for entry in tables
     }
 
 
@@ -105,7 +105,7 @@ SUITE = _suite()
 def config_of(name: str, **changes: Any) -> dict[str, Any]:
     config = (CONFIGS | SUITE)[name]
     if not (path := SHARED / "data" / config["data"]["path"]).is_file():
-        sys.exit(f"Skipped: there is no {path}. Set SAMEFOLD_SHARED; see docs/performance.md.")
+        sys.exit(f"Skipped: there is no {path}. Set SAMEFOLD_SHARED; see benchmarks/README.md.")
     return {"name": name, **config, "data": config["data"] | {"path": str(path)}, **changes}
 
 
@@ -114,7 +114,7 @@ def spectra_config(name: str, folder: Path, folds: int) -> dict[str, Any]:
     example = yaml.safe_load((ROOT / f"config/examples/{name}.yaml").read_text(encoding="utf-8"))
     data, spectra = example["data"], example["spectra"]
     if not (path := SHARED / "data" / data["path"]).is_file():
-        sys.exit(f"Skipped: there is no {path}. Set SAMEFOLD_SHARED; see docs/performance.md.")
+        sys.exit(f"Skipped: there is no {path}. Set SAMEFOLD_SHARED; see benchmarks/README.md.")
     if "matrix" in spectra:
         spectra["matrix"] = str(SHARED / "data" / spectra["matrix"])
     else:

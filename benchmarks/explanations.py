@@ -34,10 +34,10 @@ def bands() -> None:
             y = np.where(signal(rows) + rng.logistic(size=300) > 0.8, "yes", "no")
             held = held_of(rows, y, model, seed=seed)
             found = effect_tables(held, [of_column(held, name) for name in rows], 0.95)
-            for table, own in found.items():
+            for table, effects in found.items():
                 about = {"model": type(model).__name__, "table": table}
-                own = own.assign(noise=own["feature"].str.startswith("noise"), **about)
-                records.append(own.assign(excludes_0=own.eval("ci_low > 0 or ci_high < 0")))
+                effects = effects.assign(noise=effects["feature"].str.startswith("noise"), **about)
+                records.append(effects.assign(excludes_0=effects.eval("ci_low > 0 or ci_high < 0")))
     print(pd.concat(records).groupby(["model", "noise", "table"])["excludes_0"].mean())
 
 

@@ -1,4 +1,4 @@
-"""Checks samefold on one GPU, and writes a file that you can send us. See docs/cluster.md.
+"""Checks samefold on one GPU, and writes a file that you can send us. See docs/running.md.
 
 All data are simulated, so the file holds nothing of yours but the hardware and the versions.
 """

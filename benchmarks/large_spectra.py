@@ -77,9 +77,10 @@ def main(count: str = "20000", goal: str = "tables", stage: str = "binned") -> N
         run = psutil.Popen([sys.executable, "-m", "snakemake", goal, *final, *options], cwd=folder)
         while run.poll() is None:
             with suppress(psutil.Error, OSError, IndexError):  # a job has just ended
-                for own in run.children(recursive=True):
-                    if (script := Path(own.cmdline()[1])).suffix == ".py":
-                        jobs[own.pid] = script.stem, sum(own.cpu_times()[:2]), peak_mb(own)
+                for process in run.children(recursive=True):
+                    if (script := Path(process.cmdline()[1])).suffix == ".py":
+                        seconds = sum(process.cpu_times()[:2])
+                        jobs[process.pid] = script.stem, seconds, peak_mb(process)
             time.sleep(0.25)
     table = pd.DataFrame(jobs.values(), columns=["job", "CPU seconds", "peak MB"])
     print(f"{count} simulated {stage} spectra\n", table.groupby("job", sort=False).max().round())

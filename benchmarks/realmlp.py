@@ -30,7 +30,7 @@ def compare(dataset: str) -> None:
         published = RealMLP_TD_Classifier(device="cpu", n_threads=1, random_state=0).fit(*rows)
         theirs += np.asarray(published.predict(test)).tolist()
         truth += task.y[fold.test].tolist()
-    a, b = (f1_score(truth, own, average="macro") for own in (ours, theirs))
+    a, b = (f1_score(truth, calls, average="macro") for calls in (ours, theirs))
     print(f"{dataset}: macro F1 {a:.3f} against pytabkit's {b:.3f}", flush=True)
 
 

@@ -1,4 +1,4 @@
-"""AutoGluon's scores on the suite, which take hours and are kept. See docs/accuracy.md.
+"""AutoGluon's scores on the suite, which take hours and are kept. See benchmarks/README.md.
 
 A fold that has its predictions in the folder is not run again.
 """
@@ -27,8 +27,8 @@ GOALS = {"classification": ("macro_f1", "f1_macro"), "regression": ("r2", "rmse"
 def pooled_score(task: Task, splits: Splits, calls: np.ndarray) -> float:
     """`calls` are the predicted classes or numbers, of one test fold after another."""
     y = task.y[np.concatenate([fold.test for fold in splits.folds])]
-    own = Predictions(y=y, proba=task.kind.as_outputs(calls), weights=np.ones((1, len(y))))
-    return float(METRICS[GOALS[task.kind.key][0]](own)[0])
+    pooled = Predictions(y=y, proba=task.kind.as_outputs(calls), weights=np.ones((1, len(y))))
+    return float(METRICS[GOALS[task.kind.key][0]](pooled)[0])
 
 
 def digest(splits: Splits) -> str:

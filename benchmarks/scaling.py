@@ -48,8 +48,8 @@ def stages(folder: Path, rows: int) -> dict[str, Callable[[], Any]]:
     params = networks()["MLP"].defaults | {"max_epochs": 1}
     network = deep.train("MLP", params, *matrices, 4, "cpu")[0]
     proba, groups = np.random.default_rng(0).dirichlet([1] * 4, rows), task.group_codes()
-    own = {"y": task.y, "proba": proba, "training_y": task.y, "training_proba": proba}
-    evidence = Evidence(rows=task.rows, inner=groups % 5, groups=groups, **own)
+    predicted = {"y": task.y, "proba": proba, "training_y": task.y, "training_proba": proba}
+    evidence = Evidence(rows=task.rows, inner=groups % 5, groups=groups, **predicted)
     classes, rule = np.array(task.classes), fit_rule(evidence, study.deciding, "macro_f1", None, 0)
     predictions = pd.DataFrame(
         {"protocol": "p", "model": "m", "fold": groups % 5, "group": groups}

@@ -1,4 +1,4 @@
-"""What a network needs to learn from spectra, one change at a time. See docs/spectral-networks.md.
+"""What a network needs to learn from spectra, one change at a time. See benchmarks/README.md.
 
 Besides MicroMass there are three sets made from MALDIrppa's spectra: their picked peaks, and both
 forms with a SIMULATED resistance. Each model is fitted once a fold, untuned.
@@ -120,7 +120,7 @@ def score(change: Change, table: Any, task: Any, splits: Any) -> float:
     for fold in splits.folds:
         train, validation = fold.inner[0].train, fold.inner[0].validation
         scale = scaler(table, task, train, change.without).transform
-        X, X_val, X_test = (scale(table.inputs(own)) for own in (train, validation, fold.test))
+        X, X_val, X_test = (scale(table.inputs(part)) for part in (train, validation, fold.test))
         request = Request(
             model=model,
             params={**model.defaults, **change.params},

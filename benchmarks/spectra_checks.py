@@ -35,12 +35,13 @@ RNG = np.random.default_rng(1)
 
 
 def drifted(table: Table, stretches: np.ndarray, align: bool = False) -> Table:
-    own = table.spectra
+    spectra = table.spectra
     rows = [
-        np.interp(own.mz, own.mz * (1 + s), x) for s, x in zip(stretches, own.matrix, strict=True)
+        np.interp(spectra.mz, spectra.mz * (1 + s), x)
+        for s, x in zip(stretches, spectra.matrix, strict=True)
     ]
-    how = replace(own.preparation, align=align)
-    return replace(table, spectra=replace(own, matrix=np.float32(rows), preparation=how))
+    how = replace(spectra.preparation, align=align)
+    return replace(table, spectra=replace(spectra, matrix=np.float32(rows), preparation=how))
 
 
 def score(table: Table, task: Task) -> float:
@@ -63,7 +64,8 @@ def warns_of_batch(table: Table, task: Task, effect: float) -> bool:
         "plate": RNG.integers(0, 12, len(names)).astype(str),
         "date": (np.datetime64("2018-01-01") + 4 * RNG.integers(0, 30, len(names))).astype(str),
     }
-    records = table.spectra.records.assign(**{key: own[cultures] for key, own in made_up.items()})
+    batches = {key: labels[cultures] for key, labels in made_up.items()}
+    records = table.spectra.records.assign(**batches)
     table = replace(table, spectra=replace(table.spectra, records=records))
     task = replace(task, y=resistant[cultures].astype(int))
     return any(batch_findings(table, task, int(RNG.integers(1e9))))

@@ -1,4 +1,4 @@
-"""The default study on three real sets of spectra. See docs/spectral-networks.md."""
+"""The default study on three real sets of spectra. See benchmarks/README.md."""
 
 import argparse
 import subprocess

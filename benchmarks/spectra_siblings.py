@@ -1,6 +1,6 @@
 """The three other spectral classifiers against maldideepkit's, on MicroMass and on a CPU.
 
-Each round is another fold. See docs/spectral-networks.md.
+Each round is another fold. See benchmarks/README.md.
 """
 
 import time

@@ -1,4 +1,4 @@
-"""samefold's training against the published networks and maldideepkit. See docs/performance.md."""
+"""samefold's training against the published networks and maldideepkit. See benchmarks/README.md."""
 
 import argparse
 import os
@@ -119,8 +119,10 @@ def members_epoch(side: str, name: str, device: str, seed: int) -> tuple[float, 
     unit = Unit(**place, seed=seed, device=device, precision="float32")
     fitter, started = Fitter(unit, Tuning(), data), time.process_time()
     if side == "theirs":
-        rows = [(own.X, own.y, own.X_val, own.y_val) for own in data.inner]
-        histories = [PUBLISHED.train(name, params, *own, 4, device)[1]["history"] for own in rows]
+        rows = [(split.X, split.y, split.X_val, split.y_val) for split in data.inner]
+        histories = [
+            PUBLISHED.train(name, params, *arrays, 4, device)[1]["history"] for arrays in rows
+        ]
     else:
         size, splits = STACKS[side], data.inner * max(1, STACKS[side] // len(data.inner))
         seeds, params = (
@@ -140,7 +142,7 @@ def stacks(options: argparse.Namespace, device: str) -> None:
     for side in STACKS:
         ratios = []
         for name in (n for n in ("MLP", "ResNet", "TabNet_Lite") if n in options.networks):
-            sides = (partial(members_epoch, own, name, device) for own in (side, "theirs"))
+            sides = (partial(members_epoch, which, name, device) for which in (side, "theirs"))
             ratios.append(summary(f"{name}, {side}", *alternate(*sides, options.rounds)))
         print(f"{'geometric mean':32}{np.exp(np.log(ratios).mean()):5.1f}×")
 

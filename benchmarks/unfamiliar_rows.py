@@ -21,14 +21,15 @@ FAULTS |= {"/1000": lambda v: v / 1000}
 
 def studies() -> Iterator[tuple[str, dict[str, Any]]]:
     """The rule was chosen on every other table of the suite."""
-    for number, own in enumerate(json.loads((SHARED / "data/suite/suite.json").read_text("utf-8"))):
-        ignore = [name for name in own.get("ignore", []) if not name.startswith("Unnamed: ")]
-        data = {"path": str(SHARED / "data/suite" / own["file"]), "ignore": ignore}
-        data |= {"group": own["group"]} if own.get("group") else {}
-        targets = {"t": {"column": own["target"], "kind": own["kind"]}}
-        config = {"name": own["name"], "data": data, "targets": targets}
+    suite = json.loads((SHARED / "data/suite/suite.json").read_text("utf-8"))
+    for number, entry in enumerate(suite):
+        ignore = [name for name in entry.get("ignore", []) if not name.startswith("Unnamed: ")]
+        data = {"path": str(SHARED / "data/suite" / entry["file"]), "ignore": ignore}
+        data |= {"group": entry["group"]} if entry.get("group") else {}
+        targets = {"t": {"column": entry["target"], "kind": entry["kind"]}}
+        config = {"name": entry["name"], "data": data, "targets": targets}
         yield "held out" if number % 2 else "chosen on", config
-    for name in (name for name, own in CONFIGS.items() if "spectra" not in own):
+    for name in (name for name, config in CONFIGS.items() if "spectra" not in config):
         yield "held out", config_of(name)
 
 
@@ -52,7 +53,7 @@ def rates(table: Table, features: list[str], train: np.ndarray, test: np.ndarray
         spoiled = values.copy()
         spoiled[at] = spoil(values[at])
         reasons = fitted.unfamiliar(rows.assign(**dict(zip(numbers, spoiled.T, strict=True))))
-        found[fault] = [f"{numbers[c]!r} is" in own for c, own in zip(column, reasons, strict=True)]
+        found[fault] = [f"{numbers[c]!r} is" in why for c, why in zip(column, reasons, strict=True)]
     return pd.DataFrame(found)
 
 
@@ -67,8 +68,8 @@ def main() -> None:
             means.setdefault((use, splits.protocol, config["name"]), 100 * pd.concat(each).mean())
     table = pd.DataFrame(means).T.sort_index()
     by_use = table.groupby(level=[0, 1])
-    for title, own in {"Each": table, "Mean": by_use.mean(), "Median": by_use.median()}.items():
-        print(f"{title}, in % of test rows\n{own.round(1).to_string()}\n")
+    for title, shares in {"Each": table, "Mean": by_use.mean(), "Median": by_use.median()}.items():
+        print(f"{title}, in % of test rows\n{shares.round(1).to_string()}\n")
 
 
 if __name__ == "__main__":

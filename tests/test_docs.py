@@ -12,6 +12,7 @@ PAGES = [
     ROOT / "README.md",
     ROOT / "CHANGELOG.md",
     ROOT / "config/README.md",
+    ROOT / "benchmarks/README.md",
     *sorted(ROOT.glob("docs/*.md")),
 ]
 
@@ -36,6 +37,6 @@ def test_links_lead_somewhere_and_configs_are_valid(page):
 
 
 def test_the_python_example_runs(tmp_path):
-    (example,) = blocks(ROOT / "docs/python.md", "python")
+    (example,) = blocks(ROOT / "docs/predicting.md", "python")
     subprocess.run([sys.executable, "-c", example], cwd=tmp_path, check=True)
     assert (tmp_path / "model.npz").is_file()

@@ -1,5 +1,5 @@
 # The five questions that reviewers ask, put to the printability of MLATE V2's 1,171 scaffolds
-# (Rafieyan, Ansari and Vasheghani-Farahani, 2024). docs/questions.md has the answers.
+# (Rafieyan, Ansari and Vasheghani-Farahani, 2024). benchmarks/README.md has the answers.
 #
 # To use a copy on disk in place of the download, add: --config 'data={path: df.xlsx}'
 name: mlate_v2_questions

@@ -1,6 +1,6 @@
 # MLATE V3, the manuscript's study at its full budget: a job for a cluster with GPUs.
 # This config has not met the real file; it is tested on simulated rows under the real header.
-# docs/mlate.md lists where it departs from the manuscript's method, and why.
+# benchmarks/README.md lists where it departs from the manuscript's method, and why.
 name: mlate_v3
 seed: 42
 precision: float32

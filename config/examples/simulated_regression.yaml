@@ -1,4 +1,4 @@
-# Numeric targets beside a graded one: offline, on SIMULATED scaffolds. See docs/regression.md.
+# Numeric targets beside a graded one: offline, on SIMULATED scaffolds. See docs/data.md.
 name: simulated_regression
 
 data:

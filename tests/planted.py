@@ -122,7 +122,7 @@ def formula_on_columns(kind, feature):
     frame = pd.DataFrame(columns)
     return HeldOut(
         kind=kind,
-        inputs=ColumnInputs(frame, list(columns), frozenset([f"kind of {feature}"])),
+        inputs=ColumnInputs(len(columns), frame, list(columns), frozenset([f"kind of {feature}"])),
         y=quick(kind, outputs).rule.decide(outputs(frame)),
         groups=np.arange(n) // 3,
         in_table=np.arange(n),

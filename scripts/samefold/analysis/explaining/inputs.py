@@ -1,8 +1,9 @@
 """What a model predicts from, a table's columns or spectra, and how rows swap parts of it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -30,29 +31,34 @@ class Swap(NamedTuple):
 Models = Iterable[Predictor]
 
 
-class Inputs(Protocol):
+@dataclass(frozen=True)
+class Inputs(ABC):
+    width: int
+    """The cells of a row."""
+
     @classmethod
+    @abstractmethod
     def of(cls, table: Table, rows: np.ndarray, features: Sequence[str], models: Models) -> Self:
         """Of these rows, as the folds' models take them."""
 
-    @property
-    def width(self) -> int:
-        """The cells of a row."""
-
+    @abstractmethod
     def predicted(self, model: Predictor, swaps: Sequence[Swap]) -> np.ndarray:
         """The outputs for the rows of all these swaps, from one call to the model."""
 
+    @abstractmethod
     def features(self, settings: Importance) -> tuple[list[str], list[np.ndarray]]:
         """The names of what has an importance, and the cells of each."""
 
-    def needs_screening(self, settings: Importance) -> bool: ...
+    def needs_screening(self, settings: Importance) -> bool:
+        return False
 
     def correlated(self, names: list[str], settings: Importance) -> list[np.ndarray]:
         """The places among these features of each set that is shuffled together."""
+        return []
 
 
 @dataclass(frozen=True)
-class ColumnInputs:
+class ColumnInputs(Inputs):
     frame: pd.DataFrame
     """It starts with the `names`. Any other column is one by which their gaps are filled."""
     names: list[str]
@@ -73,11 +79,7 @@ class ColumnInputs:
         names, frame = [name for name in features if name in used], table.values.iloc[rows]
         headers = find_columns([*names, *sorted(filled_by - used)], list(frame), table.source)
         frame = frame[list(headers.values())].set_axis(list(headers), axis=1)
-        return cls(frame, names, frozenset(categorical))
-
-    @property
-    def width(self) -> int:
-        return self.frame.shape[1]
+        return cls(len(headers), frame, names, frozenset(categorical))
 
     def predicted(self, model: Predictor, swaps: Sequence[Swap]) -> np.ndarray:
         blocks = [np.tile(swap.rows, (self.width, 1)) for swap in swaps]
@@ -101,7 +103,7 @@ class ColumnInputs:
 
 
 @dataclass(frozen=True)
-class SpectrumInputs:
+class SpectrumInputs(Inputs):
     """Their features are regions of equal width."""
 
     matrix: np.ndarray
@@ -109,11 +111,8 @@ class SpectrumInputs:
 
     @classmethod
     def of(cls, table: Table, rows: np.ndarray, features: Sequence[str], models: Models) -> Self:
-        return cls(np.asarray(table.inputs(rows)), table.input_kind.mz)
-
-    @property
-    def width(self) -> int:
-        return self.matrix.shape[1]
+        matrix = np.asarray(table.inputs(rows))
+        return cls(matrix.shape[1], matrix, table.input_kind.mz)
 
     def predicted(self, model: Predictor, swaps: Sequence[Swap]) -> np.ndarray:
         spectra = self.matrix[np.concatenate([swap.rows for swap in swaps])]
@@ -125,12 +124,6 @@ class SpectrumInputs:
         regions = np.array_split(np.arange(self.width), min(settings.regions, self.width))
         unit, places = ("bins", np.arange(self.width)) if self.mz is None else ("m/z", self.mz)
         return [f"{unit} {places[r[0]]:.0f}–{places[r[-1]]:.0f}" for r in regions], regions
-
-    def needs_screening(self, settings: Importance) -> bool:
-        return False
-
-    def correlated(self, names: list[str], settings: Importance) -> list[np.ndarray]:
-        return []
 
 
 INPUTS: dict[str, type[Inputs]] = {"columns": ColumnInputs, "spectra": SpectrumInputs}

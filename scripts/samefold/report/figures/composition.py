@@ -5,21 +5,9 @@ from matplotlib import colormaps
 from matplotlib.patches import Patch
 
 from samefold.analysis.results import Results
-from samefold.report.figures.drawing import (
-    Drawing,
-    caption,
-    mass_axis,
-    round_ticks,
-)
-from samefold.report.figures.layout import (
-    arranged,
-    canvas,
-    label_ticks,
-    room_mm,
-)
-from samefold.report.figures.style import (
-    COLOURS,
-)
+from samefold.report.figures.drawing import Drawing, caption, mass_axis, round_ticks
+from samefold.report.figures.layout import arranged, canvas, label_ticks, room_mm
+from samefold.report.figures.style import COLOURS
 from samefold.report.figures.text import all_fitted, line_mm, text_mm
 
 TRACE_MM = 9

@@ -9,19 +9,9 @@ from matplotlib.patches import Patch
 
 from samefold.analysis.results import Results
 from samefold.core.settings import Style
-from samefold.report.figures.drawing import (
-    Drawing,
-    caption,
-)
-from samefold.report.figures.layout import (
-    Grid,
-    arranged,
-    label_ticks,
-    room_mm,
-)
-from samefold.report.figures.style import (
-    LEAST_POINTS,
-)
+from samefold.report.figures.drawing import Drawing, caption
+from samefold.report.figures.layout import Grid, arranged, label_ticks, room_mm
+from samefold.report.figures.style import LEAST_POINTS
 from samefold.report.figures.text import all_fitted, line_mm, text_mm
 
 SHADES = colormaps["Blues"]

@@ -1,4 +1,4 @@
-"""Figures with a panel per model and a curve per protocol."""
+"""Curves with a panel per model: of what its probabilities are worth, and of its search."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,20 +7,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from sklearn import config_context
 from sklearn.metrics import precision_recall_curve, roc_curve
 
+from samefold.analysis.grouping import with_groups
+from samefold.analysis.probabilities import calibration_points, net_benefit
 from samefold.analysis.results import Results
-from samefold.report.figures.drawing import (
-    Drawing,
-    caption,
-    panels,
-    round_ticks,
-)
-from samefold.report.figures.style import (
-    handles_of,
-    looks_of,
-)
+from samefold.report.figures.drawing import Drawing, caption, panels, round_ticks
+from samefold.report.figures.style import GUIDE, LEAST_POINTS, handles_of, looks_of, model_looks
 from samefold.targets.metrics.panel import CALIBRATION_BINS, confidence_bins
 
 PANEL_MM = (33, 55)
@@ -40,12 +35,10 @@ def roc(results: Results, target: str) -> Drawing:
     labels = "False-positive rate", "True-positive rate"
     figure, grid = _draw(results, target, from_origin, labels)
     if with_areas := len(results.protocols) <= MOST_AREAS:
-        areas = results.table("metrics", target).query("metric == 'roc_auc'")
+        areas = results.table("metrics", target).query("metric == 'roc_auc'").set_index("protocol")
         for axes, model in zip(grid, results.models, strict=True):
-            values = areas[areas["model"] == model].set_index("protocol")["value"]
-            texts = [
-                "–" if np.isnan(v) else f"{v:.2f}" for v in values.reindex([*results.protocols])
-            ]
+            values = areas.loc[areas["model"] == model, "value"].reindex([*results.protocols])
+            texts = ["–" if np.isnan(v) else f"{v:.2f}" for v in values]
             axes.legend(axes.lines, texts, loc="lower right", **AREAS).set_in_layout(False)
     _unit_square(grid, diagonal=True)
     text = caption("roc", results, target, one_class=_one_class(results, target), areas=with_areas)
@@ -65,7 +58,62 @@ def precision_recall(results: Results, target: str) -> Drawing:
     return Drawing(figure, data, text)
 
 
-def confidence(results: Results, target: str) -> Drawing:
+def calibration(results: Results, target: str) -> Drawing:
+    kind, protocol = results.kind(target), results.headline
+    confidence = results.study.statistics.confidence
+    scores = results.table("metrics", target).query("protocol == @protocol")
+    if "calibration_slope" not in set(scores["metric"]):
+        return _confidence(results, target)
+    name, models, looks = kind.classes[kind.positive or 0], _models(results), model_looks(results)
+    rows, scores = _tested(results, target), scores.set_index(["model", "metric"])["value"]
+    labels = "Predicted probability", "Observed share"
+    names = [*map(results.label, models)]
+    figure, grid = panels(results, target, names, (38, 55), labels, shared=True, square=True)
+    parts = []
+    for axes, model in zip(grid, models, strict=True):
+        points = calibration_points(rows[rows["model"] == model], name, confidence)
+        fit = {key: scores[model, f"calibration_{key}"] for key in ("slope", "intercept")}
+        axes.plot([0, 1], [0, 1], **GUIDE)
+        axes.vlines(points["x"], points["ci_low"], points["ci_high"], looks[model].colour, lw=0.6)
+        axes.plot(points["x"], points["y"], **looks[model].points, markersize=2.5)
+        words = "\n".join(f"{key} {v:z.2f}".replace("-", "−") for key, v in fit.items() if v == v)
+        size = max(LEAST_POINTS, results.style.font_size - 1)
+        axes.text(0.02, 1, words, va="top", fontsize=size, bbox={"color": "#ffffffc0", "pad": 0})
+        parts.append(points.assign(protocol=protocol, model=model, **fit))
+    grid[0].set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+    return Drawing(figure, pd.concat(parts), caption("calibration", results, target, label=name))
+
+
+def decision_curve(results: Results, target: str) -> Drawing:
+    kind, rows, looks = results.kind(target), _tested(results, target), model_looks(results)
+    if kind.positive is None:
+        shown = {f"Class {name}": (results.best(target), name) for name in kind.classes}
+    else:
+        shown = {results.label(m): (m, kind.classes[kind.positive]) for m in _models(results)}
+    on_all: dict[str, Any] = {"color": "0.45", "linewidth": 0.8, "linestyle": (0, (3, 1.5))}
+    handles = [
+        Line2D([], [], label="Acting on all rows", **on_all),
+        Line2D([], [], label="Acting on none", **GUIDE),
+    ]
+    labels, alike = ("Threshold probability", "Net benefit"), kind.positive is not None
+    figure, grid = panels(results, target, [*shown], (38, 40), labels, handles, shared=alike)
+    parts = []
+    for axes, (model, name) in zip(grid, shown.values(), strict=True):
+        tested, colour = rows[rows["model"] == model], looks[model].colour
+        data = net_benefit(tested, name, results.study.statistics.confidence)
+        prevalence = (tested["y_true"] == name).mean() or 1
+        axes.axhline(0, **GUIDE)
+        axes.plot(data["threshold"], data["all_rows"], **on_all)
+        axes.plot(data["threshold"], data["net_benefit"], color=colour, linewidth=1.4)
+        band = data["threshold"], data["ci_low"], data["ci_high"]
+        axes.fill_between(*band, color=colour, alpha=0.2, linewidth=0)
+        axes.set(xlim=(0, 1), xticks=[0, 0.5, 1], ylim=np.array([-0.25, 1.15]) * prevalence)
+        axes.locator_params(axis="y", nbins=4)
+        parts.append(data.assign(protocol=results.headline, model=model, **{"class": name}))
+    return Drawing(figure, pd.concat(parts), caption("decision_curve", results, target))
+
+
+def _confidence(results: Results, target: str) -> Drawing:
     """The calibration of the most probable class."""
     rows, kind = results.table(f"predictions_{target}"), results.kind(target)
     bins, highest, right = confidence_bins(kind.predictions(rows))
@@ -129,12 +177,9 @@ def _draw(
     models: list[str] | None = None,
 ) -> tuple[Figure, list[Axes]]:
     looks, models = looks_of(results.protocols), models or results.models
-    names = [results.label(model) for model in models]
     drawn_as = "marked_line" if markers else "line"
-    handles = handles_of(looks, drawn_as)
-    figure, grid = panels(
-        results, target, names, PANEL_MM, labels, handles, shared=True, square=True
-    )
+    names, keys = [*map(results.label, models)], handles_of(looks, drawn_as)
+    figure, grid = panels(results, target, names, PANEL_MM, labels, keys, shared=True, square=True)
     for axes, model in zip(grid, models, strict=True):
         for protocol, look in looks.items():
             curve = data[(data["model"] == model) & (data["protocol"] == protocol)]
@@ -147,3 +192,12 @@ def _unit_square(grid: list[Axes], diagonal: bool) -> None:
     grid[0].set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     for axes in grid if diagonal else []:
         axes.plot([0, 1], [0, 1], color="0.65", linewidth=0.5, zorder=1)
+
+
+def _models(results: Results) -> list[str]:
+    return [model for model in results.models if results.learns(model)] or results.models
+
+
+def _tested(results: Results, target: str) -> pd.DataFrame:
+    rows = results.table(f"predictions_{target}").query("protocol == @results.headline")
+    return with_groups(rows, results.table("splits"), target)

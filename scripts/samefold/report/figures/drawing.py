@@ -1,6 +1,6 @@
 """What a figure's function returns, and the two frames that most are drawn in: rows and panels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +32,7 @@ class Drawing:
 def caption(template: str, results: Results, target: str, **shown: object) -> str:
     """From templates/captions/. `shown` is what only the figure knows, such as what it left out."""
     return templating.text(
-        "captions/caption.j2",
+        "captions/caption.jinja",
         figure=template,
         results=results,
         target=target,
@@ -112,6 +112,11 @@ def dodged(
     """For each value of the column: its look, the offset that sets it apart, and its rows."""
     for number, (name, look) in enumerate(looks.items()):
         yield look, 0.7 * ((number + 0.5) / len(looks) - 0.5), data[data[column] == name]
+
+
+def filled_points(axes: Axes, x: pd.Series, y: np.ndarray, filled: Iterable, look: Look) -> None:
+    faces = [look.colour if full else "white" for full in filled]
+    axes.scatter(x, y, 14, faces, marker=look.marker, edgecolors=look.colour, lw=0.8, zorder=3)
 
 
 def round_ticks(axis: Axis, most: int, **options: Any) -> None:

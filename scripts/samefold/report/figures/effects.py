@@ -12,11 +12,13 @@ from samefold.analysis.explanations import class_named, models_of, of_main_class
 from samefold.analysis.results import Results
 from samefold.core.phrases import capitalised
 from samefold.core.settings import Style
+from samefold.data.table import input_kind
 from samefold.report.figures.drawing import Drawing, caption, dodged, panels, round_ticks
 from samefold.report.figures.layout import canvas, label_ticks
 from samefold.report.figures.style import GUIDE, Looks, handles_of, looks_of, model_looks
 from samefold.report.figures.text import TickLabels, all_fitted, line_mm, text_mm
 
+UNITS = {"columns": "", "spectra": "Intensity"}
 MOST_PANELS, MOST_CLASSES = 12, 5
 SKEWED = 0.12
 """The axis is logarithmic if half of the levels lie in the first part of their range, this long."""
@@ -49,7 +51,7 @@ def effects(results: Results, target: str) -> Drawing:
     what = outcome(results, target, data["class"].iloc[0]) if one_outcome else ""
     classes = data.groupby("feature")["class"].first()
     titles = [f if by_class or one_outcome else f"{f}, {class_named(classes[f])}" for f in features]
-    unit = "Intensity" if results.study.spectra else ""
+    unit = UNITS[input_kind(results.study.spectra).key]
     side = f"Change in {what or 'probability'}"
     figure, grid = panels(results, target, titles, (52, 44), (unit, side), handles)
     across = sum(axes.get_position().y0 == grid[0].get_position().y0 for axes in grid)
@@ -97,16 +99,13 @@ def _panel(
         x = pd.Series(levels.index.astype(float), levels.index)
         _number_axis(axes, np.sort(x.to_numpy()), style, width_mm)
     for look, dodge, curve in dodged(rows, line, looks):
-        at = x[curve["level"]]
+        at, band = x[curve["level"]], (curve["ci_low"], curve["ci_high"])
         if kind == "category":
-            axes.vlines(
-                at + dodge, curve["ci_low"], curve["ci_high"], color=look.colour, linewidth=0.6
-            )
+            axes.vlines(at + dodge, *band, color=look.colour, linewidth=0.6)
             axes.plot(at + dodge, curve["effect"], **look.points, markersize=2.2)
         else:
-            band = at, curve["ci_low"], curve["ci_high"]
             opacity = 0.3 / (1 + len(looks) ** 0.5)
-            axes.fill_between(*band, color=look.colour, alpha=opacity, linewidth=0)
+            axes.fill_between(at, *band, color=look.colour, alpha=opacity, linewidth=0)
             axes.plot(at, curve["effect"], **look.marked_line, markersize=1.8)
     heights = (STRIP * levels["rows"] / levels["rows"].max()).clip(lower=0.015)
     thick = 3 if kind == "category" else 1.2

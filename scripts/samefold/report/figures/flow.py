@@ -12,16 +12,9 @@ from samefold.analysis.flow import LEFT_OUT, MERGED, READ, TESTED, TRAINED, UNUS
 from samefold.analysis.results import Results
 from samefold.core.phrases import capitalised, counted, span
 from samefold.core.settings import Style
-from samefold.report.figures.drawing import (
-    Drawing,
-    caption,
-)
-from samefold.report.figures.layout import (
-    canvas,
-)
-from samefold.report.figures.style import (
-    GUIDE,
-)
+from samefold.report.figures.drawing import Drawing, caption
+from samefold.report.figures.layout import canvas
+from samefold.report.figures.style import GUIDE
 from samefold.report.figures.text import fitted, line_mm
 
 PAD_MM, GAP_MM = 1.8, 6

@@ -8,19 +8,9 @@ from matplotlib.figure import Figure
 from samefold.analysis.explanations import by_fold, models_of, subjects, unproven, worsening
 from samefold.analysis.results import Results
 from samefold.core.phrases import capitalised
-from samefold.report.figures.drawing import (
-    Drawing,
-    caption,
-    striped_rows,
-)
-from samefold.report.figures.layout import (
-    MM_PER_INCH,
-    label_ticks,
-)
-from samefold.report.figures.style import (
-    GUIDE,
-    model_looks,
-)
+from samefold.report.figures.drawing import Drawing, caption, striped_rows
+from samefold.report.figures.layout import MM_PER_INCH, label_ticks
+from samefold.report.figures.style import GUIDE, model_looks
 from samefold.report.figures.text import all_fitted, text_mm
 
 MOST_ROWS = 15

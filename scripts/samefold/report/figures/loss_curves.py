@@ -12,17 +12,8 @@ from matplotlib.patches import Patch
 
 from samefold.analysis.histories import COURSE, FIT, LOSSES, courses, extents
 from samefold.analysis.results import Results
-from samefold.report.figures.drawing import (
-    Drawing,
-    caption,
-    panels,
-    round_ticks,
-)
-from samefold.report.figures.style import (
-    Look,
-    handles_of,
-    looks_of,
-)
+from samefold.report.figures.drawing import Drawing, caption, panels, round_ticks
+from samefold.report.figures.style import Look, handles_of, looks_of
 
 LINES = {"train_loss": "solid", "val_loss": (0, (3, 1.3))}
 LEAST_FOR_BANDS, MOST_WITH_BANDS = 5, 3

@@ -15,17 +15,10 @@ from samefold.core.csv_files import write_csv
 from samefold.core.settings import Style
 from samefold.core.storage import write_text
 from samefold.report.figures.catalogue import DRAWN_BY
-from samefold.report.figures.drawing import (
-    Drawing,
-)
-from samefold.report.figures.layout import (
-    MM_PER_INCH,
-    page_mm,
-)
+from samefold.report.figures.drawing import Drawing
+from samefold.report.figures.layout import MM_PER_INCH, page_mm
 from samefold.report.figures.saving import save
-from samefold.report.figures.style import (
-    styled,
-)
+from samefold.report.figures.style import styled
 from samefold.report.figures.text import TickLabels, text_mm
 
 

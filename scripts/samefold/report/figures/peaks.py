@@ -15,21 +15,9 @@ from samefold.analysis.explanations import (
 )
 from samefold.analysis.results import Results
 from samefold.core.settings import Style
-from samefold.report.figures.drawing import (
-    Drawing,
-    caption,
-    mass_axis,
-    round_ticks,
-)
-from samefold.report.figures.layout import (
-    canvas,
-)
-from samefold.report.figures.style import (
-    Look,
-    Looks,
-    handles_of,
-    looks_of,
-)
+from samefold.report.figures.drawing import Drawing, caption, mass_axis, round_ticks
+from samefold.report.figures.layout import canvas
+from samefold.report.figures.style import Look, Looks, handles_of, looks_of
 from samefold.report.figures.text import all_fitted, line_mm
 
 MOST_PEAKS, MOST_CLASSES = 9, 5

@@ -7,20 +7,9 @@ from matplotlib.ticker import MaxNLocator
 
 from samefold.analysis.results import Results
 from samefold.core.settings import Style
-from samefold.report.figures.drawing import (
-    Drawing,
-    caption,
-    mass_axis,
-)
-from samefold.report.figures.layout import (
-    canvas,
-)
-from samefold.report.figures.style import (
-    GUIDE,
-    Look,
-    Looks,
-    handles_of,
-)
+from samefold.report.figures.drawing import Drawing, caption, mass_axis
+from samefold.report.figures.layout import canvas
+from samefold.report.figures.style import GUIDE, Look, Looks, handles_of
 from samefold.report.figures.text import all_fitted, fitted, line_mm
 
 LOOKS = {

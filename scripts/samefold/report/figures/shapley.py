@@ -8,14 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from samefold.analysis.explanations import OTHERS, class_named, models_of, outcome, unproven
 from samefold.analysis.results import Results
-from samefold.report.figures.drawing import (
-    Drawing,
-    caption,
-    striped_rows,
-)
-from samefold.report.figures.style import (
-    GUIDE,
-)
+from samefold.report.figures.drawing import Drawing, caption, striped_rows
+from samefold.report.figures.style import GUIDE
 from samefold.report.figures.text import all_fitted
 
 MOST_ROWS = 16

@@ -79,36 +79,27 @@ rule train_model:
         "{params.script} {log:q}"
 
 
-rule fit_final_model:
+rule build_ensemble:
     input:
-        table=TABLE,
-        task=FILES.task(),
-        after=CHECKS,
+        members=EVERY.member(FILES.model()),
+        units=EVERY.member(RECORD),
     output:
-        model=FILES.final(),
+        model=FILES.model(),
+        record=RECORD,
     log:
-        FILES.log("fit_final_model/{target}/{model}"),
+        FILES.log("build_ensemble/{target}/{protocol}/{model}/fold_{fold}"),
     wildcard_constraints:
-        model=one_of(PLAN.trained),
-    priority: NEEDS.longest_first
+        model="ensemble",
+    localrule: True
     conda:
-        NEEDS.environment
-    threads: STUDY.threads
+        "../envs/base.yaml"
     resources:
-        **NEEDS.of_model(runtime=NEEDS.search_minutes),
-        gpu=NEEDS.gpus,
+        **SMALL,
+        gpu=0,
     params:
-        script=Script("fit_final_model.py"),
+        script=Script("build_ensemble.py"),
         unit=JOB.unit,
-        tuning=JOB.tuning,
-        store=JOB.store,
         deciding=JOB.deciding,
-        protocol=JOB.protocol,
-        validation=STUDY.validation,
-        preprocess=STUDY.preprocess,
-        defaults=Block(),
+        metric=JOB.metric,
     shell:
         "{params.script} {log:q}"
-
-
-FINAL_MODELS = expand(FILES.final(), target=STUDY.targets, model=STUDY.final_models)

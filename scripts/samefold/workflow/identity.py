@@ -41,7 +41,7 @@ def final_identities(
 def read_stamp(folder: Folder, file: Path) -> tuple[str, str]:
     """The identity and the content. The second is empty if there is no stamp."""
     try:
-        identity, content = folder.stamp(file).read_text().split()
+        identity, content = folder.stamp(file).read_text().rsplit(maxsplit=1)
     except (OSError, ValueError):
         return NO_IDENTITY, ""
     return identity, content

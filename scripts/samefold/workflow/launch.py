@@ -12,7 +12,7 @@ from samefold.core.errors import SamefoldError
 from samefold.core.storage import write_json
 from samefold.workflow import preload
 from samefold.workflow.config.config_file import as_written
-from samefold.workflow.config.study import load_study
+from samefold.workflow.config.study import Study, load_study, recorded_study
 from samefold.workflow.device import SLOTS_VARIABLE, settle_device, visible_gpus
 from samefold.workflow.inputs import Every
 from samefold.workflow.internals import Engine, recipe_of, remove_locks
@@ -37,20 +37,24 @@ class Launch:
         self._rules = rules
         try:
             site = Site.from_resources(engine.default_resources)
-            for path in engine.named_config_files:
-                config.update(as_written(config, path))
-            self.study = load_study(config)
+            is_recorded = config.keys() == {"format_version", "recorded"}  # by `samefold predict`
+            self.study = recorded_study(config["recorded"]) if is_recorded else self._load(config)
             if engine.is_launcher:  # a cluster's node has other hardware
                 os.environ["SAMEFOLD_DEVICE"] = settle_device(self.study.device, site.gpu_partition)
             device = os.environ.get("SAMEFOLD_DEVICE", "cpu")
             self.plan = Plan(self.study, device, engine.uses_conda)
             self.folder, self.needs = self.plan.folder, Needs(self.plan, site)
-            if engine.is_launcher:
+            if engine.is_launcher and not is_recorded:
                 self._take_folder()
         except SamefoldError as error:
             sys.exit(f"Error: {error}")
         engine.adopt(self.plan)
         self.news, Launch.current = News(self.plan, engine), self
+
+    def _load(self, config: dict[str, Any]) -> Study:
+        for path in self.engine.named_config_files:
+            config.update(as_written(config, path))
+        return load_study(config)
 
     def _take_folder(self) -> None:
         self._config_file = config_of_folder(self.folder, self.engine.config_files)
@@ -95,7 +99,7 @@ class Launch:
 
     def start(self) -> None:
         if self.engine.is_local:
-            self._prepare_machine()
+            self.prepare_machine()
         with guarded(self.folder):
             remember(self.folder, self._config_file)
             self._announce()
@@ -103,7 +107,7 @@ class Launch:
     def _gpu_places(self) -> int:
         return len(visible_gpus()) * self.study.jobs_per_gpu if self.plan.device == "cuda" else 0
 
-    def _prepare_machine(self) -> None:
+    def prepare_machine(self) -> None:
         if places := self._gpu_places():
             os.environ[SLOTS_VARIABLE] = str(self.study.jobs_per_gpu)
             self.engine.offer_gpus(places)

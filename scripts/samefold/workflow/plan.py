@@ -1,8 +1,9 @@
 """What the rules ask about a study: its files, its models and their code."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from importlib.util import find_spec
 from itertools import cycle
@@ -250,6 +251,11 @@ class Plan:
         return [Path(own.matrix).expanduser()] if own and own.matrix else []
 
     @cached_property
+    def checksum(self) -> Callable[[Path], str]:
+        """It reads a file once."""
+        return cache(checksum)
+
+    @cached_property
     def checksums(self) -> dict[str, str]:
         """Of the user's files."""
         files = {"data.path": self.data_files * bool(self.study.source.path)}
@@ -258,7 +264,9 @@ class Plan:
             files[f"protocols.{name}.path"] = [self.other_file(name)] * bool(protocol.path)
             files[f"protocols.{name}.matrix"] = self.matrix(name)
         return {
-            str(file): checksum(self._readable(file, key)) for key in files for file in files[key]
+            str(file): self.checksum(self._readable(file, key))
+            for key in files
+            for file in files[key]
         }
 
     @cached_property

@@ -89,7 +89,7 @@ def described(plan: Plan, setting: Any) -> str:
 
     def parts(value: Any) -> Any:
         if isinstance(value, Path):
-            return value.name, plan.checksums.get(str(value))
+            return value.name, None if value in plan.made_data else plan.checksum(value)
         return {key: bool(v) if key in _LOCATIONS else v for key, v in vars(value).items()}
 
     return json.dumps(setting, default=parts)

@@ -25,11 +25,11 @@ def with_input(predictions: pd.DataFrame, typed: Typed) -> pd.DataFrame:
     """With all of the input's columns at its end, unless an id tells every row apart."""
     if "id" in predictions and predictions["id"].is_unique and predictions["id"].all():
         return predictions
-    own = set(map(folded, predictions))
-    taken, carried = own | set(map(folded, typed)), {}
+    computed = set(map(folded, predictions))
+    taken, carried = computed | set(map(folded, typed)), {}
     for header, cells in typed.items():
         name = header
-        while folded(name) in (own if name == header else taken):
+        while folded(name) in (computed if name == header else taken):
             name = f"input_{name}"
         taken.add(folded(name))
         carried[name] = cells

@@ -1,148 +1,208 @@
-"""A finished study's models for all rows: those it has saved, or else new ones, which it keeps."""
+"""A finished study's models for all rows: those it has saved, or else new ones, which it keeps.
 
-import hashlib
-import json
+The workflow's rules fit a new one, under the config that the study recorded. They run in a scratch
+folder, from which only the model is taken: so no table changes, whichever release made it.
+"""
+
 import logging
-from contextlib import chdir, suppress
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
-from samefold.analysis.finished import Results
+from samefold.analysis.results import Results
+from samefold.analysis.upgrade_for_predict import StoredSources, upgraded_basis
 from samefold.core.errors import SamefoldError
-from samefold.core.settings import FINAL
-from samefold.core.storage import checksum, read_cache
-from samefold.data.spectra.collection import with_spectra
-from samefold.data.table import Table
-from samefold.targets.task import Task, define_task
-from samefold.training.fitting.ensemble import build_ensemble
+from samefold.core.folder import Folder
+from samefold.core.location import WORKFLOW
+from samefold.core.storage import atomic, checksum, read_cache, write_json
+from samefold.models.spec import ENSEMBLE
 from samefold.training.fitting.model_file import read_manifest
-from samefold.training.tuning.final_model import fit_on_all_rows
 from samefold.workflow.config.study import recorded_study
-from samefold.workflow.data_files import read_rows
-from samefold.workflow.device import settle_device
 from samefold.workflow.identity import stamp, stamped
-from samefold.workflow.job_settings import Place
+from samefold.workflow.job import notes_of
+from samefold.workflow.job_settings import JobSettings
+from samefold.workflow.liveness import is_alive
 from samefold.workflow.ownership import is_edited, telling
 from samefold.workflow.plan import Plan
 from samefold.workflow.stopped import require_not_stopped
 
 log = logging.getLogger(__name__)
 
+UNKNOWN = "unknown"
+"""The identity of a file whose study recorded none."""
+
 
 @dataclass(frozen=True)
 class FinalModels:
     results: Results
     target: str
+    sources: StoredSources
 
     def saved(self, model: str) -> Path:
         """A model's file, made first unless it is there and belongs to the study's last run."""
-        files, identity = self.results.files, self._identity(model)
-        require_not_stopped(files)
-        path, place = files.final(self.target, model), Place(self._plan, self._wildcards(model))
-        if path.is_file() and not is_edited(files, path) and _is_made_from(path, identity):
-            return path
-        if model in self._plan.trained:
-            table, task = self._sources
-            log.info("Tuning and fitting %s on all rows. It will be kept as %s.", model, path)
-            settings = {
-                name: getattr(place, name)
-                for name in ("unit", "tuning", "protocol", "validation", "deciding", "preprocess")
-            }
-            store, code = (
-                files.root / place.store,
-                self._plan.code("fit_final_model", model, self.target),
-            )
-            fitted = fit_on_all_rows(table, task, store, code, **settings)
-            with telling(files):
-                replace(fitted, basis=identity).save(path)
-        else:
-            members = {name: self.saved(name) for name in self._plan.ensembled}
-            with telling(files):
-                build_ensemble(members, path, place.deciding, place.metric, place.seed, identity)
-        stamp(files, path, str(identity))
-        return path
+        folder = self.results.files
+        require_not_stopped(folder)
+        if not self._is_current(model):
+            require_not_running(folder)
+            with _scratch(folder, self.results.study.name) as scratch:
+                self._make(model, scratch)
+        return folder.final(self.target, model)
 
-    @cached_property
-    def _plan(self) -> Plan:
-        study = recorded_study(self.results.config)
-        return Plan(study, "cpu" if study.device == "cpu" else settle_device("auto"))
+    def _is_current(self, model: str) -> bool:
+        """Any model is, if the identity cannot be told."""
+        folder, path = self.results.files, self.results.files.final(self.target, model)
+        if not path.is_file() or is_edited(folder, path):
+            return False
+        try:
+            basis = upgraded_basis(read_manifest(path)["basis"])
+        except SamefoldError:
+            return False
+        return self.sources.final.get(model) in (None, basis, stamped(folder, path))
 
-    @cached_property
-    def _data(self) -> list[Path]:
-        files = self.results.files
-        return [files.rows(bool(self._plan.study.spectra)), files.task(self.target)]
+    def _make(self, model: str, scratch: Folder) -> None:
+        folder = self.results.files
+        plan = Plan(recorded_study(self.sources.config), "cpu", root=folder.root.resolve())
+        members = plan.ensembled if model == ENSEMBLE.name else [model]
+        if missing := [member for member in members if not self._is_current(member)]:
+            self._provide_rows(plan, scratch)
+            for member in missing:
+                kept = folder.final(self.target, member)
+                log.info("Tuning and fitting %s on all rows. It will be kept as %s.", member, kept)
+            self._fit("fit_final_model", missing, scratch)
+        if model == ENSEMBLE.name:
+            for member in members:
+                lent = _lend(folder.final(self.target, member), folder, scratch)
+                stamp(scratch, lent, self.sources.final.get(member, UNKNOWN))
+            self._fit("build_final_ensemble", [model], scratch)
 
-    def _wildcards(self, model: str) -> dict[str, str]:
-        return {"target": self.target, "model": model}
+    def _fit(self, rule: str, models: list[str], scratch: Folder) -> None:
+        """Those that are finished are kept, whatever becomes of the others."""
+        folder, made = self.results.files, {m: scratch.final(self.target, m) for m in models}
+        try:
+            self._run([rule], list(made.values()), self.sources.config, scratch)
+        finally:
+            for model in (model for model in models if made[model].is_file()):
+                with telling(folder), atomic(path := folder.final(self.target, model)) as file:
+                    made[model].replace(file)
+                stamp(folder, path, self.sources.final.get(model, UNKNOWN))
 
-    @cached_property
-    def _sources(self) -> tuple[Table, Task]:
-        """The study's rows, from the cache or else from its data files."""
-        files, recorded = self.results.files, self.results.provenance.get("identities")
-        if all(file.is_file() and not is_edited(files, file) for file in self._data):
-            found = [stamped(files, file) for file in self._data]
-            if found != (recorded[self.target]["data"] if recorded else [None, None]):
+    def _provide_rows(self, plan: Plan, scratch: Folder) -> None:
+        """The study's table and task, from its cache or else from its data files."""
+        folder, cached = self.results.files, self.sources.files
+        files = [scratch.root / file.relative_to(folder.root) for file in cached]
+        if all(file.is_file() and not is_edited(folder, file) for file in cached):
+            if [stamped(folder, file) for file in cached] != self.sources.data:
                 raise SamefoldError(
-                    f"The study in {files.root} was changed, and has not run to its end since. "
+                    f"The study in {folder.root} was changed, and has not run to its end since. "
                     "Finish it (`samefold run CONFIG`), then predict."
                 )
-            return read_cache(self._data[0]), read_cache(self._data[1])
-        root = files.root.resolve()
-        for start in dict.fromkeys([root.parent.parent, Path.cwd()]):
+            for file in cached:
+                _lend(file, folder, scratch)
+        else:
+            rules = ["read_data", "prepare_spectra", "define_task"]
+            self._run(rules, files, self.sources.config | self._located(plan), scratch)
+            if len(read_cache(files[1]).rows) != self.results.study.targets[self.target].rows_used:
+                raise _data_changed(plan)
+        for file, identity in zip(files, self.sources.data, strict=True):
+            stamp(scratch, file, identity or UNKNOWN)
+
+    def _located(self, plan: Plan) -> dict[str, Any]:
+        """The sections of the config that name the data, with the full paths of the study's own."""
+        checksums, digest = {*self.results.study.checksums.values()}, self.sources.spectra_digest
+        for start in dict.fromkeys([plan.folder.root.parent.parent, Path.cwd()]):
             with chdir(start), suppress(SamefoldError, OSError):
-                if sources := self._read_again(replace(self._plan, root=root)):
-                    return sources
-        study = self._plan.study
-        data = f"{study.source.path or files.data('')}{' and its spectra' * bool(study.spectra)}"
-        raise SamefoldError(
-            f"This model has yet to be fitted on all rows, and the study's data, {data}, are not "
-            f"in {root.parent.parent} as they were when it ran. Put them there, or run the study "
-            "again (`samefold run CONFIG`)."
-        )
+                there = replace(plan)  # which has yet to look for any file
+                same = {*map(checksum, [*there.data_files, *there.matrix()])} <= checksums
+                if same and (not digest or digest == JobSettings(there).spectra_digest({})):
+                    files = list(map(_in_full, there.data_files))
+                    source = {"path": files if there.file_names else files[0]}
+                    if not (spectra := there.spectra):
+                        return {"source": source}
+                    places = {"root": _in_full(spectra.root), "matrix": _in_full(spectra.matrix)}
+                    return {"source": source, "spectra": vars(spectra) | places}
+        raise _data_changed(plan)
 
-    def _read_again(self, plan: Plan) -> tuple[Table, Task] | None:
-        """None unless they are the data that the study had."""
-        place, record = Place(plan, {"target": self.target}), self.results.provenance
-        if not {*map(checksum, [*place.data, *plan.matrix()])} <= {*record["checksums"].values()}:
-            return None
-        if "spectra_digest" in record and record["spectra_digest"] != place.spectra_digest:
-            return None
-        table = read_rows(place.data, place.reading, True, plan.file_names, place.keep)
-        if place.spectra:
-            table = with_spectra(table, place.spectra, self.results.preparation)
-        task, then = define_task(table, place.target, place.selection), record["targets"]
-        return (table, task) if len(task.rows) == then[self.target]["rows_used"] else None
-
-    def _identity(self, model: str) -> str | None:
-        if recorded := self.results.provenance.get("identities"):
-            return recorded[self.target]["final"][model]
-        return self._version_1_basis(model) if all(map(Path.is_file, self._data)) else None
-
-    def _version_1_basis(self, model: str) -> str:
-        """What that version took a final model to be made from."""
-        if model not in self._plan.trained:
-            return json.dumps({m: self._version_1_basis(m) for m in self._plan.ensembled})
-        config, entry = self.results.config, self.results.config["models"][model]
-        precision = config["precision"] if entry["model"]["family"] == "network" else "auto"
-        unit = self._wildcards(model) | {"protocol": FINAL, "fold": 0, "seed": config["seed"]}
-        unit |= {"search": entry["search"], "custom": entry["custom"], "precision": precision}
-        described = [entry["code"], *map(checksum, self._data), unit | {"device": "", "threads": 0}]
-        described += [
-            entry["tuning"],
-            config["validation"],
-            config["deciding"],
-            *config["preprocess"],
-        ]
-        return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()
+    def _run(
+        self, rules: list[str], files: list[Path], config: dict[str, Any], scratch: Folder
+    ) -> None:
+        """Have Snakemake make `files` on this machine, by these rules alone."""
+        project, logged, started = scratch.root.parent.parent, scratch.log("predict"), time.time()
+        write_json(project / "config.json", {"recorded": _for_this_machine(config)})
+        command = [sys.executable, "-m", "snakemake", *(f.relative_to(project) for f in files)]
+        command += ["--snakefile", WORKFLOW / "rules/predict.smk", "--configfile", "config.json"]
+        command += ["--cores", "all", "--scheduler", "greedy", "--allowed-rules", *rules]
+        environment = {k: v for k, v in os.environ.items() if k != "SNAKEMAKE_PROFILE"}
+        if paths := environment.get("PYTHONPATH"):  # where a user's own classes may be
+            full = (str(Path(path).absolute()) for path in paths.split(os.pathsep))
+            environment["PYTHONPATH"] = os.pathsep.join(full)
+        with logged.open("a") as out:
+            done = subprocess.run(command, cwd=project, env=environment, stdout=out, stderr=out)
+        logs = sorted(logged.parent.resolve().rglob("*.log"))
+        for warning in (note for file in logs for note in notes_of(file, "WARNING", started)):
+            log.warning("Warning: %s", warning)
+        if done.returncode:
+            errors = [(e, file) for file in logs for e in notes_of(file, "ERROR", started)]
+            error, file = errors[0] if errors else ("the fit ended early.", logged.resolve())
+            raise SamefoldError(f"{error.removeprefix('Error: ')}\n  Log: {file}")
 
 
-def _is_made_from(path: Path, identity: str | None) -> bool:
-    """Any model passes if the identity cannot be told."""
+def require_not_running(folder: Folder) -> None:
+    if is_alive(folder.root.resolve()):
+        raise SamefoldError(f"The study in {folder.root} is running. Predict when it has ended.")
+
+
+@contextmanager
+def _scratch(folder: Folder, name: str) -> Iterator[Folder]:
+    """A results folder in a project of its own, which shares the study's trials and logs."""
     try:
-        basis = read_manifest(path)["basis"]
-    except SamefoldError:
-        return False
-    if isinstance(basis, dict):  # an ensemble of version 1 lists its members'
-        basis = json.dumps({name: basis[name] for name in sorted(basis) if name != "ensemble"})
-    return identity in (None, basis)
+        project = TemporaryDirectory(prefix=".partial-", dir=folder.root.resolve())
+    except OSError as error:
+        raise SamefoldError(
+            f"This model has yet to be fitted on all rows, and cannot be kept in {folder.root}: "
+            f"{error.strerror}. Predict from a copy of that folder."
+        ) from None
+    with project:
+        scratch = Folder(Path(project.name, "results", name))
+        for shared in (folder.root / "searches", folder.root / "logs"):
+            shared.mkdir(exist_ok=True)
+            _lend(shared, folder, scratch)
+        yield scratch
+
+
+def _lend(path: Path, folder: Folder, scratch: Folder) -> Path:
+    link = scratch.root / path.relative_to(folder.root)
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.symlink_to(path.resolve())
+    return link
+
+
+def _for_this_machine(config: dict[str, Any]) -> dict[str, Any]:
+    """With a GPU only if there is one, and with the full paths of pretrained weights."""
+    models = dict(config["models"])
+    for name, entry in models.items():
+        if weights := entry["search"].get("weights"):
+            is_file = isinstance(weights, str) and Path(weights).expanduser().exists()
+            located = {"weights": _in_full(weights)} if is_file else {}
+            models[name] = entry | {"search": entry["search"] | located}
+    return config | {"models": models, "device": "cpu" if config["device"] == "cpu" else "auto"}
+
+
+def _in_full(path: str | Path | None) -> str | None:
+    return None if path is None else str(Path(path).expanduser().absolute())
+
+
+def _data_changed(plan: Plan) -> SamefoldError:
+    data = plan.study.source.path or plan.folder.data("")
+    return SamefoldError(
+        f"This model has yet to be fitted on all rows, and the study's data, {data}"
+        f"{' and its spectra' if plan.spectra else ''}, are not in "
+        f"{plan.folder.root.parent.parent} as they were when it ran. Put them there, or run the "
+        "study again (`samefold run CONFIG`)."
+    )

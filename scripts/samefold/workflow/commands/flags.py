@@ -43,7 +43,7 @@ def flag_columns(
             said.append("the prediction was clipped")
         reasons.append("; ".join(filter(None, said)))
         filled.append("; ".join(empty))
-        clipped.append("; ".join(features + [fitted.target] * bool(prediction)))
+        clipped.append("; ".join([*features, fitted.target] if prediction else features))
     flagged = list(map(bool, reasons))
     return {"flagged": flagged, "flag_reason": reasons, "filled": filled, "clipped": clipped}
 

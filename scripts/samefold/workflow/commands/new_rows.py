@@ -3,14 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
-
-from samefold.analysis.finished import Results
+from samefold.analysis.results import Results
+from samefold.analysis.upgrade_for_predict import StoredSources
 from samefold.core.errors import SamefoldError, quoted
 from samefold.core.names import find_columns
 from samefold.core.settings import Reading
 from samefold.data.files import LayoutError
-from samefold.data.form import Form
 from samefold.data.table import Table
 from samefold.data.tables.keep import with_rows_outside
 from samefold.data.tables.known import load_known
@@ -18,23 +16,23 @@ from samefold.data.tables.table_file import load_table, typed_columns
 from samefold.workflow.commands.carried import NewData, Typed
 
 
-def new_rows(results: Results, target: str, path: Path, sheet: str | None) -> NewData:
-    record = results.provenance
-    kinds = record["targets"][target]["feature_columns"]
-    held_out = results.held_out(target, results.headline)
+def new_rows(
+    results: Results, target: str, sources: StoredSources, path: Path, sheet: str | None
+) -> NewData:
+    kinds = results.study.targets[target].feature_columns
+    held_out = results.held_out(target, results.study.headline)
     needed = [name for name in kinds if name not in held_out]
-    reading = replace(Reading(**results.config["reading"]).for_other_files(), sheet=sheet)
+    reading = replace(sources.reading.for_other_files(), sheet=sheet)
     try:
-        if "forms" in record:
-            forms = msgspec.convert(record["forms"], dict[str, Form])
-            table, typed = load_known(path, reading, forms, needed)
+        if sources.forms is not None:
+            table, typed = load_known(path, reading, sources.forms, needed)
         else:
             reading = replace(reading, types=kinds)
-            table, typed = _without_forms(path, reading, record["gaps_among_text"], needed)
+            table, typed = _without_forms(path, reading, sources.gaps_among_text, needed)
     except LayoutError as error:
-        flag = " Name it with --sheet." * ("sheet" in dict(error.options))
+        flag = " Name it with --sheet." if "sheet" in dict(error.options) else ""
         raise SamefoldError(error.fault + flag) from None
-    return with_rows_outside(table, results.config["selection"].get("keep", {})), {}, typed
+    return with_rows_outside(table, results.study.selection.keep), {}, typed
 
 
 def _without_forms(

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from samefold.analysis.finished import Results
+from samefold.analysis.results import Results
+from samefold.analysis.upgrade_for_predict import upgraded_sources
 from samefold.core.csv_files import write_csv
 from samefold.core.errors import SamefoldError, suggestion
 from samefold.core.findings import Finding, units_of
@@ -21,7 +22,7 @@ from samefold.report.spreadsheet import write_workbook
 from samefold.targets.isolates import one_per_isolate
 from samefold.training.fitting.fitted import load_model
 from samefold.workflow.commands.carried import for_spreadsheet, id_of, with_input
-from samefold.workflow.commands.final_models import FinalModels
+from samefold.workflow.commands.final_models import FinalModels, require_not_running
 from samefold.workflow.commands.flags import flag_columns
 from samefold.workflow.commands.new_row_warnings import check_units
 from samefold.workflow.commands.new_rows import new_rows
@@ -42,39 +43,35 @@ def predict(
     sheet: str | None = None,
 ) -> pd.DataFrame:
     results = Results(folder)
-    target = target or (results.targets[0] if len(results.targets) == 1 else "")
-    if target not in results.targets:
-        raise SamefoldError(
-            f"--target: {folder} has no target {target!r}. {suggestion(target, results.targets)}"
-        )
-    model = model or _default_model(results, target)
-    if model not in results.models:
-        raise SamefoldError(
-            f"--model: {folder} has no model {model!r}. {suggestion(model, results.models)}"
-        )
+    if not results.files.provenance.is_file():
+        require_not_running(results.files)
+    study, targets = results.study, list(results.study.targets)
+    target = _chosen("target", target or (targets[0] if len(targets) == 1 else ""), targets, folder)
+    model = _chosen("model", model or _default_model(results, target), list(study.models), folder)
+    sources = upgraded_sources(results, target)
     _refuse_to_overwrite(output, data, results)
 
     # First, so that a fault in the file shows before a long fit.
     table, names, typed = (
         new_spectra(results, data)
-        if results.config["spectra"]
-        else new_rows(results, target, data, sheet)
+        if study.spectra
+        else new_rows(results, target, sources, data, sheet)
     )
-    replicates = (results.config["spectra"] or {}).get("replicates")
-    names = id_of(typed, results.config["selection"].get("id") or replicates) | names
+    replicates = study.spectra.replicates if study.spectra else None
+    names = id_of(typed, study.selection.id or replicates) | names
     for finding in (*table.findings, *_of_stages(results, table)):
         log.info("%s", finding.message)
-    fitted = load_model(FinalModels(results, target).saved(model))
+    fitted = load_model(FinalModels(results, target, sources).saved(model))
     inputs = table.inputs(np.arange(len(table)))
     if table.spectra is not None and isinstance(scaler := fitted.whole, SpectrumScaler):
         table.spectra.require_masses(scaler.mz, scaler.centre, data.name)
-    units = check_units(fitted, table, units_of(f["details"] for f in results.findings))
+    units = check_units(fitted, table, units_of(finding.details for finding in study.findings))
     predictions = pd.DataFrame(
         {"row": range(len(table)), **names}
         | fitted.kind.decision_columns(fitted.outputs(inputs), fitted.rule)
         | flag_columns(fitted, inputs, units, table.source)
     )
-    own_columns = set(predictions) - {"id"}
+    computed = set(predictions) - {"id"}
     predictions = with_input(predictions, typed)
     if table.spectra is not None:
         first, averaged = one_per_isolate(table, table.spectra.usable, {})
@@ -82,7 +79,7 @@ def predict(
         for finding in averaged:
             log.info("%s", finding.message)
     with named_output(results.files):
-        _write(predictions, output, set(predictions) - own_columns)
+        _write(predictions, output, set(predictions) - computed)
     for sentence in fitted.kind.applying(fitted.rule):
         log.info("%s", sentence)
     log.info(
@@ -90,13 +87,21 @@ def predict(
         "filled in: %d; with a value clipped: %d.%s",
         *(model, target, counted(len(predictions), "row"), output),
         *predictions[["flagged", "filled", "clipped"]].astype(bool).sum(),
-        " The model was trained on simulated data." if results.provenance["simulated"] else "",
+        " The model was trained on simulated data." if study.simulated else "",
     )
     return predictions
 
 
+def _chosen(option: str, name: str, known: list[str], folder: Path) -> str:
+    if name not in known:
+        raise SamefoldError(
+            f"--{option}: {folder} has no {option} {name!r}. {suggestion(name, known)}"
+        )
+    return name
+
+
 def _of_stages(results: Results, table: Table) -> list[Finding]:
-    if table.spectra is None or not results.has("spectrum_quality"):
+    if table.spectra is None or "spectrum_quality" in results.study.tables_lacking:
         return []
     trained = results.table("spectrum_quality").query("protocol.isna()")
     return list(other_stage(trained, table.spectra.records, "The new spectra"))
@@ -111,18 +116,18 @@ def _write(predictions: pd.DataFrame, output: Path, typed: set[str]) -> None:
             "more than a spreadsheet holds. Name a .csv file."
         )
     else:
-        columns = {n: for_spreadsheet(own) if n in typed else own for n, own in predictions.items()}
+        columns = {n: for_spreadsheet(c) if n in typed else c for n, c in predictions.items()}
         write_workbook(output, {"predictions": pd.DataFrame(columns)})
 
 
 def _default_model(results: Results, target: str) -> str:
-    if "ensemble" in results.models:
+    if "ensemble" in results.study.models:
         return "ensemble"
     gaps = results.table("gaps", target)
-    scores = gaps[gaps["protocol"] == results.headline].set_index("model")["validation"]
+    scores = gaps[gaps["protocol"] == results.study.headline].set_index("model")["validation"]
     metric = results.metric_of(target)
     model = (metric.sign * scores).idxmax()
-    log.info("%s has the best validation %s under %s.", model, metric.label, results.headline)
+    log.info("%s has the best validation %s under %s.", model, metric.label, results.study.headline)
     return model
 
 
@@ -130,16 +135,17 @@ def _refuse_to_overwrite(output: Path, data: Path, results: Results) -> None:
     """The study's files are known by their content too, since it may have run in another folder."""
     if not output.is_file():
         return
-    record, own, ran_in = results.provenance, output.resolve(), results.folder.resolve().parents[1]
-    root = (results.config["spectra"] or {}).get("column") and results.config["spectra"]["root"]
-    folders = [data] * data.is_dir() + ([ran_in / Path(root).expanduser()] if root else [])
+    study, full, ran_in = results.study, output.resolve(), results.folder.resolve().parents[1]
+    folders = [data] if data.is_dir() else []
+    if study.spectra and study.spectra.column:
+        folders.append(ran_in / Path(study.spectra.root).expanduser())
     reasons = {
         "the new data": output.samefile(data),
-        "a file of the study": checksum(output) in record["checksums"].values()
-        or any((ran_in / name).resolve() == own for name in record["checksums"])
-        or Folder(results.folder.resolve()).writes(own)
+        "a file of the study": checksum(output) in study.checksums.values()
+        or any((ran_in / name).resolve() == full for name in study.checksums)
+        or Folder(results.folder.resolve()).writes(full)
         or output.suffix.lower() in (".yaml", ".yml", ".json"),
-        "a spectrum": any(own.is_relative_to(folder.resolve()) for folder in folders)
+        "a spectrum": any(full.is_relative_to(folder.resolve()) for folder in folders)
         and _is_spectrum(output),
     }
     for reason in (reason for reason, holds in reasons.items() if holds):

@@ -146,11 +146,9 @@ class _Run:
         elif interrupted or self.launch.engine.was_killed:
             screen.remark(f"Stopped. To go on, run the same command again; {KEPT}")
         elif self.stopped:
-            files = news.folder
-            earlier = "\nThe tables, figures and drafts beside it are an earlier run's."
-            screen.remark(
-                f"The whole audit is in {files.audit_text}{earlier * files.provenance.is_file()}"
-            )
+            screen.remark(f"The whole audit is in {news.folder.audit_text}")
+            if news.folder.provenance.is_file():
+                screen.remark("The tables, figures and drafts beside it are an earlier run's.")
         elif self.failures:
             screen.remark(
                 f"{counted(len(self.failures), 'job')} failed. Put that right and run again; {KEPT}"

@@ -187,10 +187,8 @@ def _for_this_machine(config: dict[str, Any]) -> dict[str, Any]:
     """With a GPU only if there is one, and with the full paths of pretrained weights."""
     models = dict(config["models"])
     for name, entry in models.items():
-        if weights := entry["search"].get("weights"):
-            is_file = isinstance(weights, str) and Path(weights).expanduser().exists()
-            located = {"weights": _in_full(weights)} if is_file else {}
-            models[name] = entry | {"search": entry["search"] | located}
+        if "checkpoint" in entry["model"]["defaults"] and (path := entry["search"].get("weights")):
+            models[name] = entry | {"search": entry["search"] | {"weights": _in_full(path)}}
     return config | {"models": models, "device": "cpu" if config["device"] == "cpu" else "auto"}
 
 

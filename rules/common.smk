@@ -28,7 +28,7 @@ GROWING = {
     "runtime": lambda wildcards, attempt: 60 * attempt,
 }
 
-TABLE = FILES.rows(bool(STUDY.spectra))
+TABLE = PLAN.table
 TASKS = [FILES.task(target) for target in STUDY.targets]
 SPLITS = FILES.of_protocol("splits.pickle")
 MATRICES = FILES.of_protocol("fold_{fold}/matrices.pickle")

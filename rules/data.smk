@@ -106,8 +106,7 @@ rule audit_data:
     output:
         record=FILES.audit,
         text=FILES.audit_text,
-        quality=FILES.table("spectrum_quality") if STUDY.spectra else [],
-        examples=FILES.table("spectrum_examples") if STUDY.spectra else [],
+        tables=[FILES.table(name) for name in STUDY.input_kind.tables],
     log:
         FILES.log("audit_data"),
     localrule: True

@@ -42,7 +42,7 @@ rule measure_importance:
 rule explain_model:
     input:
         **HELD_OUT,
-        importance=[] if STUDY.spectra else rules.measure_importance.output.table,
+        importance=rules.measure_importance.output.table if STUDY.input_kind.has_columns else [],
     output:
         tables=expand(EXPLAINED, name=PLAN.explanations or "effects", allow_missing=True),
     log:

@@ -10,6 +10,8 @@ from samefold.core.storage import read_cache, write_json, write_text
 from samefold.folds.audit.audit import audit, summary
 from samefold.workflow.job import log, run
 
+TABLES = {"spectrum_quality": quality_table, "spectrum_examples": examples_table}
+
 
 def main(
     *,
@@ -18,8 +20,7 @@ def main(
     given: list[Path],
     record: Path,
     text: Path,
-    quality: Path | None = None,
-    examples: Path | None = None,
+    tables: list[Path],
     protocols: dict[str, Protocol],
     validation: Validation,
     seed: int,
@@ -30,9 +31,8 @@ def main(
     findings = audit(data, defined, list(protocols.values()), validation, seed, fold_files, accept)
     write_json(record, {"findings": [asdict(finding) for finding in findings]})
     write_text(text, readable := summary(data, defined, findings))
-    if quality and examples:
-        write_csv(quality, quality_table({"": data} | fold_files))
-        write_csv(examples, examples_table({"": data} | fold_files))
+    for path in tables:
+        write_csv(path, TABLES[path.stem]({"": data} | fold_files))
     log.info("\n%s", readable)
 
 

@@ -14,10 +14,15 @@ def main(*, table: Path, task: Path, means: Path) -> None:
     parts = []
     y = labels.y[labels.rows]
     for label, inside in labels.kind.bands(y, y).items():
-        if not len(own := spectra.of(labels.rows[inside])):
+        if not len(inputs := spectra.of(labels.rows[inside])):
             continue
-        place = {"class": label, "spectra": len(own), "bin": range(own.shape[1]), "mz": spectra.mz}
-        parts.append(pd.DataFrame(place | {"mean": own.mean(axis=0)}))
+        place = {
+            "class": label,
+            "spectra": len(inputs),
+            "bin": range(inputs.shape[1]),
+            "mz": spectra.mz,
+        }
+        parts.append(pd.DataFrame(place | {"mean": inputs.mean(axis=0)}))
     write_csv(means, pd.concat(parts))
 
 

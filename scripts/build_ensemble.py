@@ -28,8 +28,10 @@ def main(
     each = [UnitRecord.load(path) for path in units]
     outputs = sum(
         account["weights"][candidate] * np.array(tested)
-        for own in each
-        for candidate, tested in ({own.model: own.test.outputs} | own.test.runners_up).items()
+        for member in each
+        for candidate, tested in (
+            {member.model: member.test.outputs} | member.test.runners_up
+        ).items()
     )
     UnitRecord(
         **unit.place,
@@ -39,7 +41,7 @@ def main(
         device_name=device_name(unit.device),
         fitted_on="inner predictions",
         test=replace(each[0].test, outputs=np.asarray(outputs).tolist(), runners_up={}),
-        members_seconds=round(sum(own.seconds + own.tuning_seconds for own in each), 3),
+        members_seconds=round(sum(member.seconds + member.tuning_seconds for member in each), 3),
     ).save(record)
 
 

@@ -5,8 +5,7 @@ from typing import Any
 
 from samefold.core.settings import Block
 from samefold.core.storage import read_cache, write_json
-from samefold.folds.preprocessing.blocks import plan_columns
-from samefold.folds.preprocessing.selection import columns_kept
+from samefold.folds.preprocessing.fold import input_width
 from samefold.models.memory import check_memory
 from samefold.models.registry import configured
 from samefold.workflow.job import run
@@ -21,18 +20,10 @@ def main(
     preprocess: list[Block],
     memory_mb: int,
 ) -> None:
-    data = read_cache(table)
-    if data.spectra is None:
-        width = columns_kept(plan_columns(data, read_cache(task).features, preprocess))
-    else:
-        width = data.spectra.matrix.shape[1]
-    step_mb = check_memory(
-        [configured(*item) for item in searches.items()],
-        width,
-        len(data),
-        memory_mb,
-        read_cache(task).kind.width,
-    )
+    data, defined = read_cache(table), read_cache(task)
+    width = input_width(data, defined, preprocess)
+    models = [configured(name, search) for name, search in searches.items()]
+    step_mb = check_memory(models, width, len(data), memory_mb, defined.kind.width)
     write_json(record, {"features": width, "step_mb": step_mb})
 
 

@@ -10,8 +10,8 @@ from samefold.workflow.job import run
 
 def main(*, parts: list[Path], tables: list[Path]) -> None:
     for table in tables:
-        own = (part for part in parts if part.name == table.name)
-        write_csv(table, pd.concat(read_csv(p, all_text=True) for p in own))
+        matching = (part for part in parts if part.name == table.name)
+        write_csv(table, pd.concat(read_csv(p, all_text=True) for p in matching))
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@ from samefold.workflow.job import run
 
 def main(*, composition: Path, folds: Path) -> None:
     numbers: dict[str, dict[str, list[int]]] = {}
-    for (target, protocol), own in read_csv(composition).groupby(["target", "protocol"]):
-        numbers.setdefault(target, {})[protocol] = own["fold"].unique().tolist()
+    for (target, protocol), rows in read_csv(composition).groupby(["target", "protocol"]):
+        numbers.setdefault(target, {})[protocol] = rows["fold"].unique().tolist()
     write_json(folds, {"folds": numbers})
 
 

@@ -41,8 +41,8 @@ def main(
         inputs = read_cache(tested).inputs(rows)
         outputs = fitted.outputs(inputs, unit.device).tolist()
         others = {
-            runner_up(unit.model, number): own.outputs(inputs, unit.device).tolist()
-            for number, own in fitted.runners_up.items()
+            runner_up(unit.model, number): other.outputs(inputs, unit.device).tolist()
+            for number, other in fitted.runners_up.items()
         }
     fitted.save(model)
     test = Tested(rows.tolist(), labels.y[rows].tolist(), outputs, fold.repeat, others)

@@ -77,8 +77,8 @@ def shipped(name):
 def keys_of(node, path=()):
     """{path: node} of every key that holds a value. Names that a user chooses are left out."""
     found = {}
-    for key, own in node.get("properties", {}).items():
-        found |= keys_of(own, (*path, key)) or {(*path, key): own}
+    for key, child in node.get("properties", {}).items():
+        found |= keys_of(child, (*path, key)) or {(*path, key): child}
     for inner in (node.get("additionalProperties"), node.get("items")):
         if isinstance(inner, dict):
             found |= keys_of(inner, path)
@@ -94,12 +94,12 @@ def preloaded():
     stack = ExitStack()
     atexit.register(stack.close)
     log = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "log"
-    own = ["snakemake.cli", "snakemake_executor_plugin_slurm", "snakemake.report.html_reporter"]
-    servers = preload.servers(log, preload.LIBRARIES | {"snakemake": own})
+    modules = ["snakemake.cli", "snakemake_executor_plugin_slurm", "snakemake.report.html_reporter"]
+    servers = preload.servers(log, preload.LIBRARIES | {"snakemake": modules})
     return {preload.FOLDER_VARIABLE: stack.enter_context(servers)}
 
 
-def snakemake(folder, config, *options, workflow=ROOT, ok=True, env=None, cores=2):
+def snakemake(folder, config, *options, workflow=ROOT, ok=True, env=None, cores=2, timeout=None):
     """Run the workflow in `folder`, and return all that it printed.
 
     With an `env`, every process starts afresh.
@@ -117,6 +117,7 @@ def snakemake(folder, config, *options, workflow=ROOT, ok=True, env=None, cores=
         stderr=subprocess.STDOUT,
         text=True,
         env=env,
+        timeout=timeout,
     )
     assert (done.returncode == 0) == ok, done.stdout
     return done.stdout

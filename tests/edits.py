@@ -87,8 +87,8 @@ def write_study(folder, edits):
     rows.to_csv(folder / "rows.csv", index=False)
     config = copy.deepcopy(BASE)
     for key, value in (EDITS[name] for name in EDITS if name in edits and EDITS[name]):
-        for own in ({key: value} if key else value).items():
-            merge(config, *copy.deepcopy(own))
+        for setting in ({key: value} if key else value).items():
+            merge(config, *copy.deepcopy(setting))
     return config
 
 
@@ -96,10 +96,10 @@ def found(folder):
     """Every table and picture that holds no timing, and the names of the others."""
     results, content = folder / "results/s", {}
     for path in [*results.glob("tables/*"), *results.glob("figures/**/*.*")]:
-        own = None if path.stem.startswith("score_vs_compute") else path.read_bytes()
-        if own and path.suffix == ".csv":
-            own = pd.read_csv(path, dtype=str).drop(columns=list(TIMED), errors="ignore").to_csv()
-        content[str(path.relative_to(results))] = own
+        held = None if path.stem.startswith("score_vs_compute") else path.read_bytes()
+        if held and path.suffix == ".csv":
+            held = pd.read_csv(path, dtype=str).drop(columns=list(TIMED), errors="ignore").to_csv()
+        content[str(path.relative_to(results))] = held
     return content
 
 

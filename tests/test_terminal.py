@@ -69,12 +69,12 @@ def progress():
     global share
     return (share := next(shares, 99) / 100), "soon"
 share = 0
-with screen.Screen(Path("log"), progress, echo="echo" in sys.argv) as own:
+with screen.Screen(Path("log"), progress, echo="echo" in sys.argv) as shown:
     os.system("echo noise >&2")
     while share < 0.99:
         time.sleep(0.01)
-    own.end_progress()
-    own.tell("[red]5 µm")
+    shown.end_progress()
+    shown.tell("[red]5 µm")
 """
 
 

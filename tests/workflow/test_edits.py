@@ -1,16 +1,20 @@
 """After any edit, one run gives what a fresh run gives."""
 
+import ast
 import re
 import shutil
+from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
+from itertools import product
 
 import pytest
 
 from builders import ROOT, snakemake
 from edits import BASE, edit_and_rerun, random_steps, write_study
-from samefold.workflow import job_settings as recipes
 from samefold.workflow.config.study import load_study
+from samefold.workflow.job_settings import JobSettings
 from samefold.workflow.plan import Plan
+from samefold.workflow.recipe import described
 
 
 @pytest.mark.long
@@ -87,37 +91,50 @@ def _members(value):
     return list(value.values()) if isinstance(value, dict) else value
 
 
-def test_every_setting_is_in_the_identity_of_a_job_that_makes_a_result():
-    """Provenance has the whole config, and so does not count."""
+def params_of_rules():
+    """The expression of each of their `params`, and the functions that the rule files define.
+
+    Provenance has the whole config, and so does not count.
+    """
     rules = "".join(path.read_text() for path in ROOT.glob("rules/*.smk"))
-    calls = [re.findall(r'"(\w+)"', call) for call in re.findall(r"job=job\(([^)]*)", rules)]
-    names = {name for call in calls if call[0] != "record_provenance" for name in call[1:]}
+    blocks = re.findall(r"^( +)params:\n((?:\1 .*\n)+)", rules, re.MULTILINE)
+    calls = (
+        ast.parse(f"dict({text})").body[0].value for _, text in blocks if "provenance" not in text
+    )
+    params = {ast.unparse(named.value) for call in calls for named in call.keywords}
+    functions = "".join(re.findall(r"^def .*\n(?: .*\n)+", rules, re.MULTILINE))
+    return [compile(text, text, "eval") for text in params], compile(functions, "rules", "exec")
+
+
+def test_every_setting_is_in_the_identity_of_a_job_that_makes_a_result():
+    params, functions = params_of_rules()
     spectra = load_study(BASE | {"spectra": {"matrix": "m.csv"}})
     config = BASE | {"models": ["MLP"], "preprocess": [{}], "explain": True}
     config["targets"] = {"t": {"column": "y", "positive": 1}}
     study = replace(load_study(config), spectra=spectra.spectra)
-    places = [{"target": "t", "model": "MLP"}, {"target": "t", "model": "MLP", "protocol": "p"}]
+    jobs = [{"target": "t", "model": "MLP"}, {"target": "t", "model": "MLP", "protocol": "p"}]
 
-    def given(study, name, place):
-        try:
-            return recipes.described(getattr(recipes.Place(Plan(study, "cpu"), place), name))
-        except (AttributeError, KeyError, TypeError, ValueError):  # the job has no such place
-            return None
+    def given(study):
+        plan, values = Plan(study, "cpu"), {}
+        names = {"STUDY": study, "PLAN": plan, "JOB": JobSettings(plan), "replace": replace}
+        exec(functions, names)
+        for param, (number, job) in product(params, enumerate(jobs)):
+            # This job has no such wildcard, or this study no such file.
+            with suppress(AttributeError, LookupError, NameError, OSError, TypeError, ValueError):
+                value = eval(param, names)
+                values[param, number] = described(plan, value(job) if callable(value) else value)
+        return values
 
-    before = {(name, n): given(study, name, at) for name in names for n, at in enumerate(places)}
-    unseen = {
-        key
-        for key, other in changed(study)
-        if all(given(other, name, places[n]) in (own, None) for (name, n), own in before.items())
-    }
-    assert len(before) > 40
+    before = given(study)
+    unseen = {key for key, other in changed(study) if given(other).items() <= before.items()}
+    assert len(before) > 60
     assert unseen <= set(IN_NO_IDENTITY)
 
 
 def test_a_study_may_not_read_a_file_that_it_writes(tmp_path):
     config = write_study(tmp_path, set())
-    (own := tmp_path / "results/s/tables/predictions_t.csv").parent.mkdir(parents=True)
-    shutil.copy(tmp_path / "rows.csv", own)
-    config["data"]["path"] = str(own)
+    (written := tmp_path / "results/s/tables/predictions_t.csv").parent.mkdir(parents=True)
+    shutil.copy(tmp_path / "rows.csv", written)
+    config["data"]["path"] = str(written)
     assert "would overwrite it" in snakemake(tmp_path, config, ok=False)
-    assert own.read_bytes() == (tmp_path / "rows.csv").read_bytes()
+    assert written.read_bytes() == (tmp_path / "rows.csv").read_bytes()

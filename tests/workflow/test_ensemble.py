@@ -6,7 +6,9 @@ import pytest
 
 import samefold
 from builders import snakemake
+from samefold.core.storage import read_json
 from samefold.data.simulate import simulate_scaffolds
+from samefold.training.fitting.model_file import read_manifest
 from samefold.workflow.commands.predict import predict
 
 pytestmark = pytest.mark.xdist_group("ensemble")
@@ -74,11 +76,11 @@ def test_it_is_the_weighted_mean_of_the_models_that_learn(results, name):
 
 def test_the_saved_one_repeats_its_predictions_and_sets_and_their_coverage_is_counted(results):
     saved = samefold.load_model(results / "models/t/p/ensemble/fold_0.zip")
-    own = table(results, "predictions_t").query("model == 'ensemble'")
-    assert saved.predict(ROWS[TEST]).astype(int).tolist() == own["y_pred"].tolist()
+    tested = table(results, "predictions_t").query("model == 'ensemble'")
+    assert saved.predict(ROWS[TEST]).astype(int).tolist() == tested["y_pred"].tolist()
     sets = saved.predict_set(ROWS[TEST])
-    np.testing.assert_array_equal(sets, own.filter(regex="^in_set_"))
-    covered = pd.Series(sets[np.arange(len(own)), own["y_true"]], ROWS["Study"][TEST])
+    np.testing.assert_array_equal(sets, tested.filter(regex="^in_set_"))
+    covered = pd.Series(sets[np.arange(len(tested)), tested["y_true"]], ROWS["Study"][TEST])
     counted = table(results, "coverage").set_index("model").loc["ensemble"]
     assert counted["coverage"] == pytest.approx(covered.mean())
     assert counted["group_coverage"] == pytest.approx(covered.groupby("Study").mean().mean())
@@ -102,8 +104,8 @@ def test_with_runners_up_the_tables_are_those_of_the_saved_one(tmp_path):
     asked = ["results/s/tables/ensemble_weights.csv", "results/s/methods.md"]
     wider = run(tmp_path, ROWS, *asked, tuning=CONFIG["tuning"] | tuning)
     saved = samefold.load_model(wider / "models/t/p/ensemble/fold_0.zip")
-    own = table(wider, "predictions_t").query("model == 'ensemble'").filter(regex="^p_")
-    np.testing.assert_allclose(saved.predict_proba(ROWS[TEST]), own, atol=1e-5)
+    tested = table(wider, "predictions_t").query("model == 'ensemble'").filter(regex="^p_")
+    np.testing.assert_allclose(saved.predict_proba(ROWS[TEST]), tested, atol=1e-5)
     weights = table(wider, "ensemble_weights").set_index("member")
     assert (set(weights.index), weights["weight"].sum()) == (set(MEMBERS), pytest.approx(1))
     of_runners_up = sum(w for name, w in saved.weights.items() if name not in MEMBERS)
@@ -115,7 +117,10 @@ def test_with_runners_up_the_tables_are_those_of_the_saved_one(tmp_path):
 def test_predict_takes_the_ensemble_and_makes_the_one_that_the_workflow_would(results, tmp_path):
     ROWS[:9].to_csv(tmp_path / "new.csv", index=False)
     predicted = predict(results, tmp_path / "new.csv", None, None, tmp_path / "out.csv")
-    final = "results/s/final/t/ensemble.zip"
-    run(tmp_path, ROWS, final, final_models=["ensemble"])
-    expected = samefold.load_model(tmp_path / final).predict_proba(ROWS[:9])
+    expected = samefold.load_model(results / "final/t/ensemble.zip").predict_proba(ROWS[:9])
     np.testing.assert_allclose(predicted.filter(regex="^p_"), expected, atol=1e-6)
+    # Its job had the code, settings and inputs that the study's run would have given it.
+    identities = read_json(results / "provenance.json")["identities"]["t"]["final"]
+    assert read_manifest(results / "final/t/ensemble.zip")["basis"] == identities["ensemble"]
+    config = CONFIG | {"explain": EXPLAIN, "final_models": ["ensemble"]}
+    assert "Nothing to be done" in snakemake(results.parents[1], config, "-n")

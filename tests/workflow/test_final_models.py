@@ -1,13 +1,20 @@
 """What users get from a finished study: its final model, and Methods that tell what ran."""
 
+import errno
+import os
 import shutil
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 
 from builders import MINIATURE, snakemake
 from samefold import SamefoldError, load_model
+from samefold.core.folder import Folder
+from samefold.core.storage import read_json, write_json
 from samefold.workflow.commands.predict import predict
+from samefold.workflow.identity import stamp
+from samefold.workflow.liveness import claim
 
 pytestmark = pytest.mark.xdist_group("miniature")
 
@@ -44,17 +51,52 @@ def test_without_the_cache_a_final_model_is_the_same_and_needs_the_studys_own_da
         predict(results, new, None, "bayes", copied / "out.csv")
 
 
-@pytest.mark.parametrize(
-    "output",
-    ["my data.csv", "new.csv", "link.csv", "study.yaml", "results/mini/tables/metrics.csv"],
-)
-def test_predict_overwrites_no_input_of_the_study(copied, output):
+def test_a_moved_folder_needs_only_its_cache_and_gains_only_the_model(copied, tmp_path):
+    results = shutil.move(copied / "results/mini", tmp_path / "moved {x}")
+    new = (copied / "my data.csv").rename(tmp_path / "new.csv")
+    before = {file: file.read_bytes() for file in results.rglob("*") if file.is_file()}
+    assert len(predict(results, new, None, "bayes", tmp_path / "out.csv")) == 150
+    assert before == {file: file.read_bytes() for file in before}
+    added = {file for file in results.rglob("*") if file.is_file()} - before.keys()
+    places = {file.relative_to(results).parts[0] for file in added}
+    assert places == {"final", "identities", "logs", "searches"}
+
+
+def test_no_model_is_fitted_for_a_running_changed_or_read_only_study(copied, monkeypatch):
+    results = copied / "results/mini"
+
+    def refused(message):
+        with pytest.raises(SamefoldError, match=message):
+            predict(results, copied / "my data.csv", None, "bayes", copied / "out.csv")
+
+    with claim(results, lambda folder: None):
+        refused("is running")
+    with monkeypatch.context() as patch:  # permissions would not stop root
+        patch.setattr(os, "mkdir", Mock(side_effect=OSError(errno.EROFS, "Read-only file system")))
+        refused("cannot be kept in .*: Read-only file system")
+    stamp(Folder(results), results / "work/table.pickle", "of a later config")
+    refused("was changed, and has not run to its end")
+    assert not (results / "final").exists()
+
+
+def test_a_fit_that_fails_gives_its_jobs_error(copied):
+    results = copied / "results/mini"
+    record = read_json(results / "provenance.json")
+    record["config"]["models"]["bayes"]["custom"]["class"] = "sklearn.Nothing"
+    write_json(results / "provenance.json", record)
+    with pytest.raises(SamefoldError, match=r"(?s)custom_models\.bayes\.class.*Log: .*bayes\.log"):
+        predict(results, copied / "my data.csv", None, "bayes", copied / "out.csv")
+
+
+def test_predict_overwrites_no_input_of_the_study(copied):
     pd.read_csv(copied / "my data.csv").head(3).to_csv(copied / "new.csv", index=False)
     (copied / "link.csv").symlink_to("my data.csv")
-    before = (copied / output).read_bytes()
-    with pytest.raises(SamefoldError, match="is left as it is"):
-        predict(copied / "results/mini", copied / "new.csv", None, "bayes", copied / output)
-    assert (copied / output).read_bytes() == before
+    names = ["my data.csv", "new.csv", "link.csv", "study.yaml", "results/mini/tables/metrics.csv"]
+    for output in (copied / name for name in names):
+        before = output.read_bytes()
+        with pytest.raises(SamefoldError, match="is left as it is"):
+            predict(copied / "results/mini", copied / "new.csv", None, "bayes", output)
+        assert output.read_bytes() == before
 
 
 def test_the_methods_agree_with_the_tables(finished):

@@ -1,44 +1,55 @@
-"""Snakemake as a platform: the names inside it that we rely on, and use as a remote module."""
+"""What workflow/internals.py has Snakemake do, and the workflow's use as a remote module.
 
-import inspect
+test_study.py shows that jobs are chosen by their identities, and test_launch.py that a job's error
+is not buried.
+"""
+
+import os
+import re
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 import yaml
-from snakemake import api, dag, io, jobs, sourcecache, workflow  # noqa: F401 (api comes first)
-from snakemake.scheduling import job_scheduler
 
-from builders import ROOT, TINY
+from builders import MINIATURE, ROOT, TINY, snakemake
+from samefold.core.storage import read_cache
 
-RELIED_ON = {
-    dag.DAG: "update_needrun toposorted bfs reason finished forcerules forcefiles dependencies "
-    "depending targetjobs check_and_touch_output",
-    jobs.Reason: "params_changed clear",
-    job_scheduler.JobScheduler: "job_rate_limiter _user_kill",
-    workflow.Workflow: "overwrite_configfiles is_main_process local_exec register_resource "
-    "configfiles",
-    sourcecache.LocalGitFile: "repo_path ref",
-    sourcecache.HostingProviderFile: "hosted_repo fetch_if_required ref",
-}
+pytestmark = pytest.mark.xdist_group("miniature")
 
 
-@pytest.mark.parametrize("owner", RELIED_ON, ids=lambda owner: owner.__name__)
-def test_the_names_that_we_rely_on_are_still_there(owner):
-    source = inspect.getsource(owner)
-    for name in RELIED_ON[owner].split():
-        assert hasattr(owner, name) or f"self.{name} " in source, name
+def test_a_forced_run_spares_the_users_file_and_minds_no_date_lock_or_rate_limit(copied):
+    results = copied / "results/mini"
+    (results / "audit.txt").write_text("mine")
+    os.utime(results / "work/table.pickle", (time.time() + 10_000,) * 2)
+    (locks := copied / ".snakemake/locks").mkdir(exist_ok=True)
+    (locks / "0.output.lock").write_text("results/mini/audit.txt\n")  # as a killed run leaves it
+    options = ["audit", "--forcerun", "define_task", "--max-jobs-per-timespan", "1/1h"]
+    output = snakemake(copied, MINIATURE, *options, workflow=copied / "checkout", timeout=300)
+    assert re.findall(r"rule (\w+):", output) == ["define_task", "audit_data", "audit"]
+    assert (results / "kept/audit.txt").read_text() == "mine"
+    assert "150 rows" in (results / "audit.txt").read_text()
 
 
-def test_snakemake_still_takes_its_jobs_from_where_we_choose_them():
-    source = inspect.getsource(dag.DAG.update_needrun)
-    assert (source.count("self.toposorted()"), source.count("self.bfs(")) == (1, 1)
-    assert '"checkpoint_target"' in source
-
-
-def test_snakemake_still_deletes_outputs_where_we_guard_them():
-    assert "await remove(" in inspect.getsource(io._IOFile.remove)
+def test_params_reach_a_script_as_they_were_typed_and_a_signal_is_noticed(copied):
+    """Snakemake would take these braces for wildcards."""
+    name, results = "{fold} it's", copied / "results/mini"
+    data = (copied / "my data.csv").rename(copied / f"{name}.csv")
+    data.write_text(data.read_text().replace("Tissue", name, 1))
+    config = MINIATURE | {"data": MINIATURE["data"] | {"path": [data.name]}, "subgroups": [name]}
+    (copied / "Snakefile").write_text(
+        f'include: "{ROOT}/Snakefile"\n'
+        "onsuccess:\n"
+        "    import signal\n"
+        "    before = RUN.engine.was_killed\n"
+        "    signal.raise_signal(signal.SIGTERM)\n"
+        '    print("killed:", before, RUN.engine.was_killed)\n'
+    )
+    output = snakemake(copied, config, "results/mini/work/levels.pickle", workflow=copied)
+    assert name in read_cache(results / "work/levels.pickle")["holdout"]
+    assert "killed: False True" in output
 
 
 @pytest.mark.long

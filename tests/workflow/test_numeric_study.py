@@ -53,8 +53,8 @@ def test_each_target_gets_the_scores_and_figures_of_its_kind(results):
     assert predictions["y_true"].tolist() == rows()[COLUMN][predictions["row"]].tolist()
     assert predictions.eval("0 < y_low < y_pred < y_high").all()
     scores = pd.read_csv(results / "tables/metrics.csv").set_index(["target", "metric", "model"])
-    for model, own in predictions.groupby("model"):
-        expected = r2_score(own["y_true"], own["y_pred"])
+    for model, predicted in predictions.groupby("model"):
+        expected = r2_score(predicted["y_true"], predicted["y_pred"])
         assert scores["value"]["modulus", "r2", model] == pytest.approx(expected)
     assert scores["value"]["modulus", "r2", "logistic_regression"] > 0.3
     figures = {path.stem for path in results.glob("figures/*.png")}
@@ -68,11 +68,13 @@ def test_each_target_gets_the_scores_and_figures_of_its_kind(results):
 
 def test_a_saved_model_gives_the_tested_predictions_and_intervals(results):
     table = pd.read_csv(results / "tables/predictions_modulus.csv")
-    for name, own in table.groupby("model"):
+    for name, predicted in table.groupby("model"):
         model = load_model(next(results.glob(f"models/modulus/p/{name}/*.zip")))
-        tested = rows().iloc[own["row"]]
-        np.testing.assert_allclose(model.predict(tested), own["y_pred"], rtol=1e-6)
-        np.testing.assert_allclose(model.predict_interval(tested), own[["y_low", "y_high"]], 1e-6)
+        tested = rows().iloc[predicted["row"]]
+        np.testing.assert_allclose(model.predict(tested), predicted["y_pred"], rtol=1e-6)
+        np.testing.assert_allclose(
+            model.predict_interval(tested), predicted[["y_low", "y_high"]], 1e-6
+        )
 
 
 def test_predict_writes_a_number_and_its_interval(results, tmp_path):
@@ -88,5 +90,5 @@ def test_the_values_of_test_rows_reach_no_prediction(results, tmp_path):
     changed.to_csv(tmp_path / "rows.csv", index=False)
     table = "tables/predictions_modulus.csv"
     snakemake(tmp_path, CONFIG, f"results/s/{table}")
-    before, after = (pd.read_csv(own / table) for own in (results, tmp_path / "results/s"))
+    before, after = (pd.read_csv(folder / table) for folder in (results, tmp_path / "results/s"))
     pd.testing.assert_frame_equal(before.drop(columns="y_true"), after.drop(columns="y_true"))

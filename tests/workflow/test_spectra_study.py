@@ -61,16 +61,16 @@ def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path):
     }
     assert (predictions["y_pred"] == predictions["y_true"]).all()
     assert len(results.table("spectrum_quality")) == 3 * 26
-    own, theirs = methods(results).split("The test table of site_b had ")
-    assert "24 isolates of 48" in own
-    assert "2 rows (a mixed result in Ceftriaxone)" in own
-    assert "site_b" not in own
+    ours, theirs = methods(results).split("The test table of site_b had ")
+    assert "24 isolates of 48" in ours
+    assert "2 rows (a mixed result in Ceftriaxone)" in ours
+    assert "site_b" not in ours
     assert "a new number in each year" in methods(results)
     assert "1 row (a spectrum of poor quality)" in theirs
     assert "24 of them were tested. Spectra of poor quality were picked by hand" in theirs
     assert "came preprocessed and binned" in theirs
     assert "sqrt" not in methods(results)
-    (away,) = (own for own in answer(results, "ceftriaxone") if "external rows (site_b)" in own)
+    (away,) = (said for said in answer(results, "ceftriaxone") if "external rows (site_b)" in said)
     assert "is 1.000" in away
     assert "very major error rate of 0.0%" in away
 

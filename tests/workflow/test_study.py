@@ -74,8 +74,8 @@ def test_all_models_are_tested_on_the_written_folds_under_the_users_labels(finis
     splits, predictions = table(folder, "splits"), table(folder, "predictions_quality")
     tested = splits.query("role == 'test'")[["protocol", "fold", "row"]].to_numpy().tolist()
     for model in MINIATURE["models"]:
-        own = predictions[predictions["model"] == model]
-        assert own[["protocol", "fold", "row"]].to_numpy().tolist() == tested
+        predicted = predictions[predictions["model"] == model]
+        assert predicted[["protocol", "fold", "row"]].to_numpy().tolist() == tested
     labels = pd.read_csv(folder / "my data.csv", keep_default_na=False)["Quality"]
     labels = labels.replace("=1+1", "'=1+1")  # a spreadsheet would compute it
     assert predictions["y_true"].tolist() == labels[predictions["row"]].tolist()
@@ -104,9 +104,9 @@ def test_the_selected_epoch_is_the_best_and_belongs_to_the_best_trial(finished):
 def test_a_saved_model_repeats_its_predictions(finished):
     folder = finished[0]
     model = samefold.load_model(folder / "results/mini/models/quality/by_site/MLP/fold_1.zip")
-    own = table(folder, "predictions_quality").query("model == 'MLP' and fold == 1")
-    rows = samefold.read_table(folder / "my data.csv").iloc[own["row"]]
-    np.testing.assert_allclose(model.predict_proba(rows), own.filter(regex="^p_"), atol=1e-6)
+    predicted = table(folder, "predictions_quality").query("model == 'MLP' and fold == 1")
+    rows = samefold.read_table(folder / "my data.csv").iloc[predicted["row"]]
+    np.testing.assert_allclose(model.predict_proba(rows), predicted.filter(regex="^p_"), atol=1e-6)
 
 
 def test_provenance_has_versions_seeds_devices_and_checksums(finished):

@@ -56,9 +56,9 @@ def test_the_tutorial_ends_in_a_report_and_predictions(folder):
     ]
     assert (folder / "results/scaffolds/final/printability/ensemble.zip").is_file()
     assert "has the best macro F1" in (folder / "results/scaffolds/report.html").read_text()
-    own = "row y_pred p_0 p_1 p_2 p_3 in_set_0 in_set_1 in_set_2 in_set_3 flagged flag_reason"
+    computed = "row y_pred p_0 p_1 p_2 p_3 in_set_0 in_set_1 in_set_2 in_set_3 flagged flag_reason"
     assert list(pd.read_csv(folder / "predictions.csv")) == [
-        *own.split(),
+        *computed.split(),
         "filled",
         "clipped",
         *NEW,
@@ -81,7 +81,7 @@ def test_a_run_shows_the_audit_the_answer_and_the_report_also_with_nothing_to_do
 
 def test_the_final_model_saw_all_rows_and_matches_columns_by_name(folder, apply):
     shuffled = apply(NEW[NEW.columns[::-1]].rename(columns=str.upper).assign(note="x"))
-    pd.testing.assert_frame_equal(*(own.loc[:, :"flag_reason"] for own in (shuffled, apply(NEW))))
+    pd.testing.assert_frame_equal(*(made.loc[:, :"flag_reason"] for made in (shuffled, apply(NEW))))
     final = samefold.load_model(
         folder / "results/scaffolds/final/printability/logistic_regression.zip"
     )

@@ -32,8 +32,8 @@ STUDY = {
 def test_rows_keep_their_ids_and_the_methods_count_what_was_removed(tmp_path):
     rows = simulate_scaffolds(160, 12)
     rows = rows.assign(Sample=rows.index.map("{:04}".format), Year=2015 + rows.index // 40)
-    for year, own in rows.groupby("Year"):
-        own.to_csv(tmp_path / f"{year}.csv", index=False)
+    for year, of_year in rows.groupby("Year"):
+        of_year.to_csv(tmp_path / f"{year}.csv", index=False)
     snakemake(tmp_path, STUDY, "tables", cores=1)
     results = Results(tmp_path / "results/s")
 

@@ -48,9 +48,9 @@ class Folder:
     @property
     def drafts(self) -> dict[str, Path]:
         """What an author goes on to edit: the Methods, the Results and the tables, by format."""
-        own = self.root / "manuscript"
-        tables = {end: own / f"tables.{end}" for end in ("docx", "xlsx", "tex", "md")}
-        texts = {"results": own / "results.md", "draft": own / "draft.docx"}
+        manuscript = self.root / "manuscript"
+        tables = {end: manuscript / f"tables.{end}" for end in ("docx", "xlsx", "tex", "md")}
+        texts = {"results": manuscript / "results.md", "draft": manuscript / "draft.docx"}
         return {"methods": self.root / "methods.md", **texts, **tables}
 
     def table(self, name: str) -> Path:

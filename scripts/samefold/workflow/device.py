@@ -27,7 +27,7 @@ def visible_gpus() -> list[str]:
     gpus = re.split(r"^GPU (?=\d)", listing.stdout, flags=re.MULTILINE)[1:]
     if (named := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
         slices = [re.findall(r"UUID: (MIG-[^)]+)", gpu) for gpu in gpus]
-        return [name for number, own in enumerate(slices) for name in own or [str(number)]]
+        return [name for number, names in enumerate(slices) for name in names or [str(number)]]
 
     def exists(name: str) -> bool:
         if name.isdecimal():

@@ -65,17 +65,17 @@ def _call(main: Callable[..., None], job: Job) -> None:
     folder = Folder(Path(job.folder))
     found = [stamped(folder, Path(source)) for source in job.sources]
     pairs = zip(job.sources, found, job.expected or found, strict=True)
-    if outdated := [source for source, own, today in pairs if own is None or own != today]:
+    if outdated := [source for source, stored, due in pairs if stored is None or stored != due]:
         raise SamefoldError(
             f"{listed(outdated, 3)}: not made from today's data, config and code. Run the whole "
             "study again (`samefold run CONFIG`), without options that skip jobs."
         )
-    own = identity(job.recipe, found)
-    given, types = job.arguments | {"identity": own}, get_type_hints(main)
+    made_from = identity(job.recipe, found)
+    given, types = job.arguments | {"identity": made_from}, get_type_hints(main)
     with guarded(folder):
         main(**{name: _decoded(given[name], types[name]) for name in types.keys() & given.keys()})
     for output in job.outputs:
-        stamp(folder, Path(output), own)
+        stamp(folder, Path(output), made_from)
 
 
 def _decoded(value: Any, kind: Any) -> Any:

@@ -14,9 +14,7 @@ from urllib.parse import unquote, urlsplit
 from samefold.core.errors import SamefoldError, suggestion
 from samefold.core.folder import Folder
 from samefold.core.settings import (
-    Ablations,
     Explain,
-    LearningCurve,
     Protocol,
     Scoring,
     Spectra,
@@ -24,6 +22,9 @@ from samefold.core.settings import (
 )
 from samefold.core.storage import checksum
 from samefold.data.download import require_checksum
+from samefold.folds.drawn import Random
+from samefold.folds.kind import ProtocolKind
+from samefold.folds.protocols import protocol_kind
 from samefold.models.checkpoints import weights_file
 from samefold.models.registry import require_installed
 from samefold.models.spec import ENSEMBLE
@@ -32,7 +33,6 @@ from samefold.targets.kinds import KINDS
 from samefold.training.fitting.member import FAMILIES
 from samefold.workflow.config.study import Study
 from samefold.workflow.data_files import several_files
-from samefold.workflow.estimate import Workload
 from samefold.workflow.fingerprint import fingerprint, foreign_fingerprint
 
 PROBED_FOLDS = 4
@@ -69,7 +69,7 @@ class Plan:
     @property
     def random(self) -> str | None:
         """The first protocol that splits at random."""
-        return next((p.name for p in self.study.protocols.values() if p.kind == "random"), None)
+        return next((p.name for p in self.study.protocols.values() if p.kind == Random.key), None)
 
     @property
     def scoring(self) -> Scoring:
@@ -81,47 +81,31 @@ class Plan:
         """Forking without a new start is safe on Linux alone."""
         return self.study.preload and sys.platform == "linux" and not self.conda
 
-    @property
-    def workload(self) -> Workload:
-        study, shares = self.study, {key: variant.share for key, variant in self.variants.items()}
-        finals = ([m] if m in self.trained else self.ensembled for m in study.final_models)
-        return Workload(
-            runs={m: [(p, shares.get(key, 1)) for key, p in self.runs(m)] for m in study.models},
-            preprocessed=[self.protocol(key).name for key in [*study.protocols, *self.variants]],
-            final_models=sorted({name for names in finals for name in names}),
-            targets=len(study.targets),
-            figures=sum(len(self.figures_of(target)) for target in study.targets),
-            uncounted=[key for key in ("importance", "explain") if getattr(study, key)],
-        )
-
     @cached_property
     def variants(self) -> dict[str, Variant]:
         """Of the ablations and the learning curve, by their keys."""
-        return {
-            variant.key: variant for question in self._refitting for variant in question.variants()
-        }
+        return {variant.key: variant for variant, _ in self._refitted()}
 
     @cached_property
     def variant_models(self) -> dict[str, list[str]]:
-        return {
-            own.key: question.models or []
-            for question in self._refitting
-            for own in question.variants()
-        }
+        return {variant.key: models for variant, models in self._refitted()}
 
-    @property
-    def _refitting(self) -> list[Ablations | LearningCurve]:
-        return [own for own in (self.study.ablations, self.study.learning_curve) if own]
+    def _refitted(self) -> list[tuple[Variant, list[str]]]:
+        questions = filter(None, [self.study.ablations, self.study.learning_curve])
+        return [(variant, q.models or []) for q in questions for variant in q.variants()]
 
     def protocol(self, key: str) -> Protocol:
         """A protocol by its name, or that of a variant."""
         return self.study.protocols[self.variants[key].protocol if key in self.variants else key]
 
+    def kind(self, key: str) -> ProtocolKind:
+        return protocol_kind(self.protocol(key))
+
     @cached_property
     def explain(self) -> Explain | None:
         """Installing shap changes these settings, so the next run adds Shapley values."""
-        own = self.study.explain
-        return own and replace(own, has_shap=self.conda or find_spec("shap") is not None)
+        settings = self.study.explain
+        return settings and replace(settings, has_shap=self.conda or find_spec("shap") is not None)
 
     @property
     def explanations(self) -> list[str]:
@@ -132,16 +116,16 @@ class Plan:
     @property
     def explained(self) -> dict[str, list[str]]:
         """The models under each protocol."""
-        own = self.study.explain or Explain()
-        return dict.fromkeys(own.protocols or [], own.models or [])
+        settings = self.study.explain or Explain()
+        return dict.fromkeys(settings.protocols or [], settings.models or [])
 
     @property
     def shuffled(self) -> dict[str, list[str]]:
         """The same, for importance. Explained columns need it, whatever `importance` names."""
-        if not (own := self.study.importance):
+        if not (importance := self.study.importance):
             return {}
-        asked = dict.fromkeys(own.protocols or [], own.models or [])
-        needed = {} if self.study.spectra else self.explained
+        asked = dict.fromkeys(importance.protocols or [], importance.models or [])
+        needed = self.explained if self.study.input_kind.has_columns else {}
         return {p: [*dict.fromkeys(asked.get(p, []) + needed.get(p, []))] for p in asked | needed}
 
     def _config(self) -> dict[str, Any]:
@@ -195,7 +179,7 @@ class Plan:
         if source.url:
             suffixes = PurePosixPath(unquote(urlsplit(source.url).path)).suffixes[-2:]
             return self.folder.data(f"download{''.join(s for s in suffixes if s[1:].isalnum())}")
-        return self.folder.data(f"simulated_{'labels' if self.study.spectra else 'scaffolds'}.csv")
+        return self.folder.data(f"simulated_{self.study.input_kind.simulated}.csv")
 
     @property
     def simulated_spectra(self) -> Path | None:
@@ -215,26 +199,30 @@ class Plan:
             if not Path(root).expanduser().is_dir():
                 raise SamefoldError(f"{key}: there is no folder {root} in {Path.cwd()}.")
 
+    @property
+    def table(self) -> Path:
+        """The study's rows, with all that its models predict from."""
+        return self.folder.rows(spectra=not self.study.input_kind.has_columns)
+
     def other_file(self, protocol: str) -> Path:
         """A protocol's fold file, or its external table."""
         return Path(str(self.study.protocols[protocol].path)).expanduser()
 
     def other_table(self, protocol: str) -> list[Path]:
         """That file as it was read, with any spectra; nothing if the protocol has none."""
-        own = self.study.protocols[protocol]
-        stage = "external" if self.spectra and own.kind == "external" else "given"
-        return [self.folder.work(f"{stage}/{protocol}.pickle")] if own.path else []
+        stage = "external" if self.spectra and self.kind(protocol).is_external else "given"
+        file = self.folder.work(f"{stage}/{protocol}.pickle")
+        return [file] if self.protocol(protocol).path else []
 
     def read_like(self, protocol: str) -> Path | list[Path]:
         """The study's table for an external set, and nothing for a file of folds."""
-        is_external = self.study.protocols[protocol].kind == "external"
-        return self.folder.rows(spectra=False) if is_external else []
+        return self.folder.rows(spectra=False) if self.kind(protocol).is_external else []
 
     def tested(self, protocol: str) -> Path:
         """The table that a protocol's test rows are in."""
-        if (own := self.protocol(protocol)).kind == "external":
-            return self.other_table(own.name)[0]
-        return self.folder.rows(bool(self.study.spectra))
+        if self.kind(protocol).is_external:
+            return self.other_table(self.protocol(protocol).name)[0]
+        return self.table
 
     def runs(self, model: str) -> list[tuple[str, str]]:
         """The protocols and variants that a model runs under, each with its protocol's name."""
@@ -247,8 +235,8 @@ class Plan:
 
     def matrix(self, protocol: str | None = None) -> list[Path]:
         """The file of the study's binned spectra, or of an external set's, if there is one."""
-        own = self.study.protocols[protocol] if protocol else self.spectra
-        return [Path(own.matrix).expanduser()] if own and own.matrix else []
+        settings = self.study.protocols[protocol] if protocol else self.spectra
+        return [Path(settings.matrix).expanduser()] if settings and settings.matrix else []
 
     @cached_property
     def checksum(self) -> Callable[[Path], str]:
@@ -258,10 +246,10 @@ class Plan:
     @cached_property
     def checksums(self) -> dict[str, str]:
         """Of the user's files."""
-        files = {"data.path": self.data_files * bool(self.study.source.path)}
+        files = {"data.path": self.data_files if self.study.source.path else []}
         files["spectra.matrix"] = self.matrix()
         for name, protocol in self.study.protocols.items():
-            files[f"protocols.{name}.path"] = [self.other_file(name)] * bool(protocol.path)
+            files[f"protocols.{name}.path"] = [self.other_file(name)] if protocol.path else []
             files[f"protocols.{name}.matrix"] = self.matrix(name)
         return {
             str(file): self.checksum(self._readable(file, key))
@@ -295,15 +283,11 @@ class Plan:
 
     def known_folds(self, protocol: str) -> range | None:
         """The fold numbers, unless they depend on the data."""
-        own = self.protocol(protocol)
-        if own.kind in ("leave_one_out", "given"):
-            return None
-        single = own.test_fraction or own.test_from is not None or own.kind == "external"
-        return range(own.repeats * (1 if single else own.folds))
+        return self.kind(protocol).known_folds
 
     def trials(self, model: str) -> int:
         entry = self.study.models[model]
-        return entry.tuning.trials if any(own.space for own in entry.forms) else 0
+        return entry.tuning.trials if any(form.space for form in entry.forms) else 0
 
     def fits(self, model: str) -> int:
         """Per unit, if no trial is pruned."""
@@ -321,9 +305,9 @@ class Plan:
     def environment(self, model: str, script: str = "") -> str:
         if script == "explain_model" and "shapley" in self.explanations:
             return "all-models"  # the only one with shap, which brings a compiler
-        own = self.study.models[model].model
+        spec = self.study.models[model].model
         of_family = {"network": f"torch-{self.device}", "ensemble": "all-models"}
-        return of_family.get(own.family, own.environment.format(device=self.device))
+        return of_family.get(spec.family, spec.environment.format(device=self.device))
 
     def code(self, script: str, model: str, target: str | None = None) -> str:
         """The fingerprint of a script that runs a model, with the metrics that steer it."""

@@ -23,7 +23,7 @@ def check_units(fitted: Predictor, table: Table, trained_in: dict[str, str]) -> 
     for pre in {frozenset(pre.source_columns): pre for pre in fitted.preprocessors[::-1]}.values():
         if isinstance(pre, Preprocessor):
             moved |= moved_columns(pre, table.values)
-    names = list(fitted.columns) if table.spectra is None else []
+    names = list(fitted.columns) if table.input_kind.has_columns else []
     for name, header in find_columns(names, list(table.values), table.source).items():
         if table.kind(header) != "number":
             continue

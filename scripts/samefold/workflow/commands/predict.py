@@ -17,7 +17,6 @@ from samefold.core.storage import checksum
 from samefold.data.spectra.spectrum_file import load_spectrum
 from samefold.data.table import Table
 from samefold.folds.audit.drift import other_stage
-from samefold.folds.preprocessing.spectrum_scaler import SpectrumScaler
 from samefold.report.spreadsheet import write_workbook
 from samefold.targets.isolates import one_per_isolate
 from samefold.training.fitting.fitted import load_model
@@ -63,8 +62,7 @@ def predict(
         log.info("%s", finding.message)
     fitted = load_model(FinalModels(results, target, sources).saved(model))
     inputs = table.inputs(np.arange(len(table)))
-    if table.spectra is not None and isinstance(scaler := fitted.whole, SpectrumScaler):
-        table.spectra.require_masses(scaler.mz, scaler.centre, data.name)
+    table.input_kind.require_like(fitted.whole, data.name)
     units = check_units(fitted, table, units_of(finding.details for finding in study.findings))
     predictions = pd.DataFrame(
         {"row": range(len(table)), **names}
@@ -73,11 +71,10 @@ def predict(
     )
     computed = set(predictions) - {"id"}
     predictions = with_input(predictions, typed)
-    if table.spectra is not None:
-        first, averaged = one_per_isolate(table, table.spectra.usable, {})
-        predictions = predictions[first]
-        for finding in averaged:
-            log.info("%s", finding.message)
+    first, averaged = one_per_isolate(table, table.input_kind.usable, {})
+    predictions = predictions[first]
+    for finding in averaged:
+        log.info("%s", finding.message)
     with named_output(results.files):
         _write(predictions, output, set(predictions) - computed)
     for sentence in fitted.kind.applying(fitted.rule):
@@ -101,10 +98,11 @@ def _chosen(option: str, name: str, known: list[str], folder: Path) -> str:
 
 
 def _of_stages(results: Results, table: Table) -> list[Finding]:
-    if table.spectra is None or "spectrum_quality" in results.study.tables_lacking:
+    records = table.input_kind.records
+    if records is None or "spectrum_quality" in results.study.tables_lacking:
         return []
     trained = results.table("spectrum_quality").query("protocol.isna()")
-    return list(other_stage(trained, table.spectra.records, "The new spectra"))
+    return list(other_stage(trained, records, "The new spectra"))
 
 
 def _write(predictions: pd.DataFrame, output: Path, typed: set[str]) -> None:

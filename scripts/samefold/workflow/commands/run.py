@@ -69,8 +69,8 @@ def _command(config: Path, options: list[str]) -> list[str]:
     if "--profile" in options[:-1]:
         at = options.index("--profile") + 1
         if options[at] in ("slurm", "profiles/slurm") and not Path(options[at]).is_dir():
-            own = Path("profiles/slurm")
-            options[at] = str(own if own.is_dir() else WORKFLOW / own)
+            profile = Path("profiles/slurm")
+            options[at] = str(profile if profile.is_dir() else WORKFLOW / profile)
     elif not any(re.match(r"-[cje]|--(cores|jobs|executor|profile)", word) for word in options):
         command += ["--cores", "all"] * ("SNAKEMAKE_PROFILE" not in os.environ)
     return [*command, *options]
@@ -190,10 +190,11 @@ class _Run:
 
     def _failed(self, group: list[dict[str, Any]], logs: list[str], reason: str | None) -> None:
         """`reason` is a cluster's, such as that the job ran out of time."""
-        jobs, self.fault = [self.jobs[own["jobid"]] for own in group], ""  # it was this failure
+        jobs = [self.jobs[failed["jobid"]] for failed in group]
+        self.fault = ""  # it was this failure
         again = will_retry(jobs[0])
-        for own in group:
-            self.left.fail(own["jobid"], again)
+        for failed in group:
+            self.left.fail(failed["jobid"], again)
         if again:
             return
         told = [

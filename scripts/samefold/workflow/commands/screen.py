@@ -51,14 +51,14 @@ class Screen:
     def __enter__(self) -> Self:
         self._stack = stack = ExitStack()
         self._log.parent.mkdir(parents=True, exist_ok=True)
-        self._own = {number: os.dup(number) for number in (1, 2)}
+        self._terminal = {number: os.dup(number) for number in (1, 2)}
         stack.callback(self._give_back)
         with self._log.open("a") as file:
-            for number in self._own:
+            for number in self._terminal:
                 os.dup2(file.fileno(), number)
         self._logged = stack.enter_context(self._log.open(encoding="utf-8", errors="replace"))
         self._logged.seek(0, os.SEEK_END)
-        terminal = os.fdopen(self._own[2], "w", encoding=sys.stderr.encoding, closefd=False)
+        terminal = os.fdopen(self._terminal[2], "w", encoding=sys.stderr.encoding, closefd=False)
         console = Console(file=terminal, force_terminal=terminal.isatty())
         self._draws = console.is_interactive and self._progress is not None and not self._echo
         self._bar = Live(
@@ -79,9 +79,9 @@ class Screen:
             self._write_messages()
 
     def _give_back(self) -> None:
-        for number, own in self._own.items():
-            os.dup2(own, number)
-            os.close(own)
+        for number, original in self._terminal.items():
+            os.dup2(original, number)
+            os.close(original)
 
     def _follow(self) -> None:
         while not self._ended.wait(TICK_SECONDS):
@@ -99,12 +99,12 @@ class Screen:
 
     def _write(self, number: int, text: str) -> None:
         encoding = sys.stdout.encoding
-        with suppress(OSError), open(self._own[number], "wb", closefd=False) as stream:
+        with suppress(OSError), open(self._terminal[number], "wb", closefd=False) as stream:
             stream.write(text.encode(encoding, errors="backslashreplace"))
 
     def _draw(self, share: float, words: str) -> None:
         # Its own terminal's, since the standard streams, where rich would ask, are now the log.
-        self._bar.console.width = width = os.get_terminal_size(self._own[2]).columns or 80
+        self._bar.console.width = width = os.get_terminal_size(self._terminal[2]).columns or 80
         line = Table.grid(padding=(0, 1))
         line.add_column()
         line.add_column(no_wrap=True)

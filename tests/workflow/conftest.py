@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from builders import MINIATURE, ROOT, snakemake
+from builders import MINIATURE, ROOT, preloaded, snakemake
 from samefold.data.simulate import simulate_scaffolds
 
 
@@ -18,6 +18,13 @@ def finished(tmp_path_factory):
     rows["Site"] = (rows["Study"] > "simulated study 08").map({False: "a/b", True: "it's {c}"})
     rows.to_csv(folder / "my data.csv", index=False)
     return folder, snakemake(folder, MINIATURE, workflow=folder / "checkout")
+
+
+@pytest.fixture
+def warm(monkeypatch):
+    """The jobs that `predict` starts share the tests' servers."""
+    for name, value in preloaded().items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture

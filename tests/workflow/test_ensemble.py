@@ -11,7 +11,7 @@ from samefold.data.simulate import simulate_scaffolds
 from samefold.training.fitting.model_file import read_manifest
 from samefold.workflow.commands.predict import predict
 
-pytestmark = pytest.mark.xdist_group("ensemble")
+pytestmark = [pytest.mark.xdist_group("ensemble"), pytest.mark.usefixtures("warm")]
 
 ROWS = simulate_scaffolds(300, 30).drop(columns="Cell Response")
 TEST = ROWS["Study"] > "simulated study 24"

@@ -16,7 +16,7 @@ from samefold.workflow.commands.predict import predict
 from samefold.workflow.identity import stamp
 from samefold.workflow.liveness import claim
 
-pytestmark = pytest.mark.xdist_group("miniature")
+pytestmark = [pytest.mark.xdist_group("miniature"), pytest.mark.usefixtures("warm")]
 
 
 def test_the_final_model_is_made_as_the_scored_ones_and_the_workflow_keeps_it(copied):

@@ -13,7 +13,7 @@ from samefold.data.simulate import simulate_scaffolds
 from samefold.workflow.commands.predict import predict
 from samefold.workflow.commands.status import status
 
-pytestmark = pytest.mark.xdist_group("numeric")
+pytestmark = [pytest.mark.xdist_group("numeric"), pytest.mark.usefixtures("warm")]
 
 COLUMN = "Modulus (kPa)"
 CONFIG = {

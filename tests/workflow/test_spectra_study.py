@@ -41,7 +41,7 @@ def test_a_study_of_spectra_runs_from_raw_files_to_figures(tmp_path):
     assert abs(model.predict_proba([bins])[0] - row.filter(like="p_")).max() < 1e-5
 
 
-def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path):
+def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path, warm):
     site_a, site_b = (tmp_path / f"DRIAMS/DRIAMS-{site}" for site in "AB")
     write_site(site_a, [2017, 2018], stages=["binned_6000"])
     write_site(site_b, [2018], stages=["binned_6000"], patients=False, drift=2e-3)

@@ -19,7 +19,7 @@ from samefold.core.storage import read_cache
 from samefold.data.simulate import simulate_scaffolds
 from samefold.workflow.commands.predict import predict
 
-pytestmark = pytest.mark.xdist_group("tutorial")
+pytestmark = [pytest.mark.xdist_group("tutorial"), pytest.mark.usefixtures("warm")]
 
 NEW = simulate_scaffolds(12, 3, seed=5)
 TUTORIAL = (ROOT / "docs/tutorial.md").read_text()

@@ -29,7 +29,7 @@ STUDY = {
 }
 
 
-def test_rows_keep_their_ids_and_the_methods_count_what_was_removed(tmp_path):
+def test_rows_keep_their_ids_and_the_methods_count_what_was_removed(tmp_path, warm):
     rows = simulate_scaffolds(160, 12)
     rows = rows.assign(Sample=rows.index.map("{:04}".format), Year=2015 + rows.index // 40)
     for year, of_year in rows.groupby("Year"):

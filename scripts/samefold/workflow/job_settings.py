@@ -168,27 +168,3 @@ class Place:
             wildcards = {"target": next(iter(self.plan.study.targets))} | dict(self.wildcards)
             return getattr(JobSettings(self.plan), name)(wildcards)
         return getattr(self.plan.study if hasattr(self.plan.study, name) else self.plan, name)
-
-    @property
-    def workload(self) -> Any:
-        from samefold.workflow import estimate
-
-        study, shares = (
-            self.plan.study,
-            {key: variant.share for key, variant in self.plan.variants.items()},
-        )
-        finals = (
-            [m] if m in self.plan.trained else self.plan.ensembled for m in study.final_models
-        )
-        return vars(estimate)["Workload"](
-            runs={
-                m: [(p, shares.get(key, 1)) for key, p in self.plan.runs(m)] for m in study.models
-            },
-            preprocessed=[
-                self.plan.protocol(key).name for key in [*study.protocols, *self.plan.variants]
-            ],
-            final_models=sorted({name for names in finals for name in names}),
-            targets=len(study.targets),
-            figures=sum(len(self.plan.figures_of(target)) for target in study.targets),
-            uncounted=[key for key in ("importance", "explain") if getattr(study, key)],
-        )

@@ -67,7 +67,7 @@ class Launch:
 
     def old_form(self, checkpoints: Any) -> Any:
         every = Every(self.plan, checkpoints)
-        self.units, self.variants, self.probed = every.unit, every.variant_unit, every.probed_fold
+        self.units = every.unit
 
         def job(script: str, *names: str, libraries: str = "tables", **more: Any) -> Script:
             def settings(wildcards: Any) -> dict[str, Any]:
@@ -90,7 +90,7 @@ class Launch:
             for target in self.study.targets
         }
 
-    def at_once(self, wildcards: Any = None) -> dict[str, int]:
+    def at_once(self, wildcards: Any) -> dict[str, int]:
         """How many models' jobs run side by side: in all, and of those that need a GPU."""
         jobs, gpus = self.engine.parallel, 0
         if self.engine.is_local:

@@ -41,7 +41,7 @@ def test_a_study_of_spectra_runs_from_raw_files_to_figures(tmp_path):
     assert abs(model.predict_proba([bins])[0] - row.filter(like="p_")).max() < 1e-5
 
 
-def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path):
+def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path, warm):
     site_a, site_b = (tmp_path / f"DRIAMS/DRIAMS-{site}" for site in "AB")
     write_site(site_a, [2017, 2018], stages=["binned_6000"])
     write_site(site_b, [2018], stages=["binned_6000"], patients=False, drift=2e-3)
@@ -61,16 +61,16 @@ def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path):
     }
     assert (predictions["y_pred"] == predictions["y_true"]).all()
     assert len(results.table("spectrum_quality")) == 3 * 26
-    own, theirs = methods(results).split("The test table of site_b had ")
-    assert "24 isolates of 48" in own
-    assert "2 rows (a mixed result in Ceftriaxone)" in own
-    assert "site_b" not in own
+    ours, theirs = methods(results).split("The test table of site_b had ")
+    assert "24 isolates of 48" in ours
+    assert "2 rows (a mixed result in Ceftriaxone)" in ours
+    assert "site_b" not in ours
     assert "a new number in each year" in methods(results)
     assert "1 row (a spectrum of poor quality)" in theirs
     assert "24 of them were tested. Spectra of poor quality were picked by hand" in theirs
     assert "came preprocessed and binned" in theirs
     assert "sqrt" not in methods(results)
-    (away,) = (own for own in answer(results, "ceftriaxone") if "external rows (site_b)" in own)
+    (away,) = (said for said in answer(results, "ceftriaxone") if "external rows (site_b)" in said)
     assert "is 1.000" in away
     assert "very major error rate of 0.0%" in away
 

@@ -69,8 +69,8 @@ def _command(config: Path, options: list[str]) -> list[str]:
     if "--profile" in options[:-1]:
         at = options.index("--profile") + 1
         if options[at] in ("slurm", "profiles/slurm") and not Path(options[at]).is_dir():
-            own = Path("profiles/slurm")
-            options[at] = str(own if own.is_dir() else WORKFLOW / own)
+            profile = Path("profiles/slurm")
+            options[at] = str(profile if profile.is_dir() else WORKFLOW / profile)
     elif not any(re.match(r"-[cje]|--(cores|jobs|executor|profile)", word) for word in options):
         command += ["--cores", "all"] * ("SNAKEMAKE_PROFILE" not in os.environ)
     return [*command, *options]
@@ -146,11 +146,9 @@ class _Run:
         elif interrupted or self.launch.engine.was_killed:
             screen.remark(f"Stopped. To go on, run the same command again; {KEPT}")
         elif self.stopped:
-            files = news.folder
-            earlier = "\nThe tables, figures and drafts beside it are an earlier run's."
-            screen.remark(
-                f"The whole audit is in {files.audit_text}{earlier * files.provenance.is_file()}"
-            )
+            screen.remark(f"The whole audit is in {news.folder.audit_text}")
+            if news.folder.provenance.is_file():
+                screen.remark("The tables, figures and drafts beside it are an earlier run's.")
         elif self.failures:
             screen.remark(
                 f"{counted(len(self.failures), 'job')} failed. Put that right and run again; {KEPT}"
@@ -192,10 +190,11 @@ class _Run:
 
     def _failed(self, group: list[dict[str, Any]], logs: list[str], reason: str | None) -> None:
         """`reason` is a cluster's, such as that the job ran out of time."""
-        jobs, self.fault = [self.jobs[own["jobid"]] for own in group], ""  # it was this failure
+        jobs = [self.jobs[failed["jobid"]] for failed in group]
+        self.fault = ""  # it was this failure
         again = will_retry(jobs[0])
-        for own in group:
-            self.left.fail(own["jobid"], again)
+        for failed in group:
+            self.left.fail(failed["jobid"], again)
         if again:
             return
         told = [

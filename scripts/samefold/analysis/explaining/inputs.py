@@ -1,14 +1,19 @@
 """What a model predicts from, a table's columns or spectra, and how rows swap parts of it."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from samefold.analysis.explaining.correlated import correlated_sets
+from samefold.core.names import find_columns
 from samefold.core.settings import Importance
+from samefold.data.table import Table
+from samefold.folds.preprocessing.categorical import CategoricalColumn
+from samefold.folds.preprocessing.preprocessor import Preprocessor
 from samefold.training.fitting.fitted import Predictor
 
 WIDE = 200
@@ -23,34 +28,58 @@ class Swap(NamedTuple):
     part: np.ndarray
 
 
-class Inputs(Protocol):
-    @property
-    def width(self) -> int:
-        """The cells of a row."""
-
-    def predicted(self, model: Predictor, swaps: Sequence[Swap]) -> np.ndarray:
-        """The outputs for the rows of all these swaps, from one call to the model."""
-
-    def features(self, settings: Importance) -> tuple[list[str], list[np.ndarray]]:
-        """The names of what has an importance, and the cells of each."""
-
-    def needs_screening(self, settings: Importance) -> bool: ...
-
-    def correlated(self, names: list[str], settings: Importance) -> list[np.ndarray]:
-        """The places among these features of each set that is shuffled together."""
+Models = Iterable[Predictor]
 
 
 @dataclass(frozen=True)
-class Columns:
+class Inputs(ABC):
+    width: int
+    """The cells of a row."""
+
+    @classmethod
+    @abstractmethod
+    def of(cls, table: Table, rows: np.ndarray, features: Sequence[str], models: Models) -> Self:
+        """Of these rows, as the folds' models take them."""
+
+    @abstractmethod
+    def predicted(self, model: Predictor, swaps: Sequence[Swap]) -> np.ndarray:
+        """The outputs for the rows of all these swaps, from one call to the model."""
+
+    @abstractmethod
+    def features(self, settings: Importance) -> tuple[list[str], list[np.ndarray]]:
+        """The names of what has an importance, and the cells of each."""
+
+    def needs_screening(self, settings: Importance) -> bool:
+        return False
+
+    def correlated(self, names: list[str], settings: Importance) -> list[np.ndarray]:
+        """The places among these features of each set that is shuffled together."""
+        return []
+
+
+@dataclass(frozen=True)
+class ColumnInputs(Inputs):
     frame: pd.DataFrame
     """It starts with the `names`. Any other column is one by which their gaps are filled."""
     names: list[str]
-    """Those that some fold's model uses."""
+    """Those that some fold's model uses, as they were spelled in training."""
     categorical: frozenset[str]
 
-    @property
-    def width(self) -> int:
-        return self.frame.shape[1]
+    @classmethod
+    def of(cls, table: Table, rows: np.ndarray, features: Sequence[str], models: Models) -> Self:
+        used, categorical, filled_by = set(), set(), set()
+        for model in models:
+            used.update(model.columns)
+            fitted = (pre for pre in model.preprocessors if isinstance(pre, Preprocessor))
+            for column in (column for pre in fitted for column in pre.columns):
+                if isinstance(column, CategoricalColumn):
+                    categorical.add(column.name)
+                elif column.filling.by:
+                    filled_by.add(column.filling.by)
+        names, frame = [name for name in features if name in used], table.values.iloc[rows]
+        headers = find_columns([*names, *sorted(filled_by - used)], list(frame), table.source)
+        frame = frame[list(headers.values())].set_axis(list(headers), axis=1)
+        return cls(len(headers), frame, names, frozenset(categorical))
 
     def predicted(self, model: Predictor, swaps: Sequence[Swap]) -> np.ndarray:
         blocks = [np.tile(swap.rows, (self.width, 1)) for swap in swaps]
@@ -74,15 +103,16 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Bins:
-    """Spectra. Their features are regions of equal width."""
+class SpectrumInputs(Inputs):
+    """Their features are regions of equal width."""
 
     matrix: np.ndarray
     mz: np.ndarray | None
 
-    @property
-    def width(self) -> int:
-        return self.matrix.shape[1]
+    @classmethod
+    def of(cls, table: Table, rows: np.ndarray, features: Sequence[str], models: Models) -> Self:
+        matrix = np.asarray(table.inputs(rows))
+        return cls(matrix.shape[1], matrix, table.input_kind.mz)
 
     def predicted(self, model: Predictor, swaps: Sequence[Swap]) -> np.ndarray:
         spectra = self.matrix[np.concatenate([swap.rows for swap in swaps])]
@@ -95,11 +125,9 @@ class Bins:
         unit, places = ("bins", np.arange(self.width)) if self.mz is None else ("m/z", self.mz)
         return [f"{unit} {places[r[0]]:.0f}–{places[r[-1]]:.0f}" for r in regions], regions
 
-    def needs_screening(self, settings: Importance) -> bool:
-        return False
 
-    def correlated(self, names: list[str], settings: Importance) -> list[np.ndarray]:
-        return []
+INPUTS: dict[str, type[Inputs]] = {"columns": ColumnInputs, "spectra": SpectrumInputs}
+"""By the key of a table's `InputKind`."""
 
 
 def by_swap(rows: np.ndarray, swaps: Sequence[Swap]) -> list[np.ndarray]:

@@ -15,7 +15,7 @@ from samefold.models.networks.dropout import Dropout
 from samefold.models.registry import networks
 from samefold.training import precision, replay
 from samefold.training.batches import Batches
-from samefold.training.host import flushing_denormals
+from samefold.training.device import flushing_denormals
 from samefold.training.loss import Criterion
 from samefold.training.optimizer import FlatOptimizer
 from samefold.training.recipe import OPTIMIZERS, Recipe

@@ -13,7 +13,7 @@ from samefold import SamefoldError, deep
 from samefold.core.errors import FitError
 from samefold.models.registry import networks
 from samefold.training import step
-from samefold.training.memory import memory_guarded
+from samefold.training.device import memory_guarded
 from samefold.training.optimizer import FlatOptimizer
 from samefold.training.recipe import Recipe
 from samefold.workflow.device import visible_gpus
@@ -57,10 +57,12 @@ def test_the_visible_gpus_are_those_that_cuda_would_see(named, expected, tmp_pat
         RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"),
     ],
 )
-@pytest.mark.parametrize(("own", "blamed"), [(90, FitError), (20, SamefoldError)])
-def test_lack_of_memory_fails_the_trial_unless_a_neighbour_took_it(error, own, blamed, monkeypatch):
+@pytest.mark.parametrize(("reserved", "blamed"), [(90, FitError), (20, SamefoldError)])
+def test_lack_of_memory_fails_the_trial_unless_a_neighbour_took_it(
+    error, reserved, blamed, monkeypatch
+):
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (1, 100))
-    monkeypatch.setattr(torch.cuda, "memory_reserved", lambda _: own)
+    monkeypatch.setattr(torch.cuda, "memory_reserved", lambda _: reserved)
     with pytest.raises(SamefoldError) as raised, memory_guarded(torch.device("cuda"), "Narrow."):
         raise error
     assert raised.type is blamed

@@ -122,7 +122,7 @@ def test_transform_and_warper_are_fitted_on_training_rows_only():
 def test_weights_on_rows_act_as_the_same_weights_on_their_classes(make, option):
     by_row = make(**option).fit(X, Y, sample_weight=np.where(Y == "S", 5, 1))
     by_class = make(**option, class_weight=[1, 5]).fit(X, Y)
-    losses = ([epoch["val_loss"] for epoch in own.history_] for own in (by_row, by_class))
+    losses = ([epoch["val_loss"] for epoch in fitted.history_] for fitted in (by_row, by_class))
     np.testing.assert_allclose(*losses, rtol=1e-3)
     np.testing.assert_allclose(by_row.predict_proba(X), by_class.predict_proba(X), atol=1e-3)
     assert abs(by_row.predict_proba(X) - make(**option).fit(X, Y).predict_proba(X)).max() > 0.01
@@ -132,8 +132,8 @@ def test_a_row_of_no_weight_has_no_influence_and_bad_weights_are_refused():
     weights, wild = np.arange(120) % 3, X.copy()
     wild[::3] = 99
     first, second = (
-        maldi(standardize=True, mixup_alpha=1).fit(own, Y, sample_weight=weights)
-        for own in (X, wild)
+        maldi(standardize=True, mixup_alpha=1).fit(rows, Y, sample_weight=weights)
+        for rows in (X, wild)
     )
     np.testing.assert_array_equal(first.predict_proba(X), second.predict_proba(X))
     for bad in (weights[1:], -weights, 0 * weights, np.nan * weights):

@@ -35,7 +35,9 @@ def small(name, package=samefold, **options):
 
 
 def defaults(kind):
-    return {name: own.default for name, own in inspect.signature(kind).parameters.items()}
+    return {
+        name: parameter.default for name, parameter in inspect.signature(kind).parameters.items()
+    }
 
 
 @pytest.mark.parametrize("name", [*SMALL, "BaseSpectralClassifier", "SpectrumAugment"])
@@ -90,12 +92,12 @@ def test_a_fit_has_the_packages_attributes_and_keeps_them_when_saved(name, tmp_p
     ours = small(name, input_transform="log1p+standardize")
     with pytest.raises(NotFittedError):
         ours.predict(X)
-    assert not any(hasattr(ours, own) for own in ("model_", "input_dim_", "n_classes_"))
+    assert not any(hasattr(ours, name) for name in ("model_", "input_dim_", "n_classes_"))
     ours.fit(X, Y, validation_rows=[0, 1]).save(tmp_path / "model")
     loaded = samefold.BaseSpectralClassifier.load(tmp_path / "model")
     published = clone(small(name, theirs, input_transform=ours.input_transform)).fit(X, Y)
     for fitted in (ours, loaded, pickle.loads(pickle.dumps(ours))):
-        assert [own for own in vars(published) if not hasattr(fitted, own)] == []
+        assert [name for name in vars(published) if not hasattr(fitted, name)] == []
         assert (fitted.input_dim_, fitted.n_classes_) == (160, 2)
         assert fitted.get_params() == ours.get_params()
         assert fitted.input_transform_state_.keys() == published.input_transform_state_.keys()

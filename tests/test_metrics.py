@@ -90,7 +90,7 @@ def test_rows_are_ranked_only_within_their_fold(seed, k):
         expected = []
         for c in range(k):
             mixed = [folds == f for f in range(6) if len(set(y[folds == f] == c)) == 2]
-            each = [score(y[own] == c, proba[own, c]) for own in mixed]
+            each = [score(y[rows] == c, proba[rows, c]) for rows in mixed]
             expected.append(np.average(each, weights=np.sum(mixed, axis=1)))
         assert METRICS[name](ours)[0] == pytest.approx(np.mean(expected))
     shares = np.stack([np.bincount(y[folds != fold], minlength=k) for fold in folds])

@@ -65,8 +65,8 @@ def rewrite(path, files):
     [(name, "Printability") for name in builtin_models()] + [(name, "Prints") for name in BOOSTED],
 )
 def test_every_model_comes_back_the_same(name, column, tmp_path, request):
-    own = {"weights": str(request.getfixturevalue("tabicl_weights"))} if name == "TabICL" else {}
-    model, path = fitted(name, column, **own), tmp_path / "model.zip"
+    search = {"weights": str(request.getfixturevalue("tabicl_weights"))} if name == "TabICL" else {}
+    model, path = fitted(name, column, **search), tmp_path / "model.zip"
     model.save(path)
     generator = torch.get_rng_state()
     load_model(path).save(path)
@@ -92,7 +92,7 @@ def test_an_ensemble_comes_back_with_a_model_of_the_config(tmp_path):
     assert (load_model(paths["bayes"]).predict(ROWS) == models["bayes"].predict(ROWS)).all()
     for name, content in contents(tmp_path / "all.zip").items():
         inner = contents(io.BytesIO(content)).values() if name.endswith(".zip") else [content]
-        assert not any(b"samefold" in own for own in inner)
+        assert not any(b"samefold" in content for content in inner)
 
 
 def test_the_scaling_of_spectra_comes_back_with_their_preparation():

@@ -1,5 +1,9 @@
+import re
+import sys
 from dataclasses import replace
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import optuna
@@ -70,7 +74,7 @@ def test_the_form_for_numbers_fits_its_space_and_predicts_in_the_users_units(nam
     X, _, X_val, _ = blobs
     model, kind = registry.configured(name, {}, kind=Numbers), Numbers(name="t")
     small = {key: value for key, value in SMALL.items() if key in model.defaults}
-    y, y_val = (np.round(own[:, 0].astype(float) * 8) / 8 for own in (X, X_val))
+    y, y_val = (np.round(rows[:, 0].astype(float) * 8) / 8 for rows in (X, X_val))
 
     def predicted(params, scale=1):
         data = Matrices(X, scale * y, X_val, scale * y_val)
@@ -248,6 +252,14 @@ def test_a_model_knows_the_versions_of_its_libraries_and_of_no_others(name, libr
     versions = registry.library_versions(registry.builtin_models()[name])
     assert versions.keys() == {"numpy", "scipy", *libraries}
     assert all(version[0].isdigit() for version in versions.values())
+
+
+@pytest.mark.parametrize("model", registry.builtin_models().values(), ids=lambda model: model.name)
+def test_a_model_declares_every_library_that_its_file_imports(model):
+    source = Path(find_spec(model.module).origin).read_text()
+    imported = {*re.findall(r"^(?:from|import) (\w+)", source, re.MULTILINE)}
+    usual = {"samefold", "numpy", "torch" if model.family == "network" else "sklearn"}
+    assert imported - sys.stdlib_module_names - usual == {*model.libraries}
 
 
 def test_a_plain_torch_module_trains_and_predicts(blobs, monkeypatch):

@@ -120,7 +120,7 @@ def test_no_change_of_input_reuses_a_store(fitter, tmp_path):
         replace(fitter, unit=replace(fitter.unit, search={})),
         replace(fitter, tuning=Tuning(metric="mcc")),
     ]
-    stores = [TrialStore.of(tmp_path, own, "c") for own in [fitter, *changed]]
+    stores = [TrialStore.of(tmp_path, variant, "c") for variant in [fitter, *changed]]
     assert len({*stores, TrialStore.of(tmp_path, fitter, "edited")}) == 7
 
 

@@ -47,7 +47,7 @@ def alone(start, device=CPU):
 def assert_alike(fit, other, tolerance=2e-4):
     assert fit.history == [pytest.approx(epoch, abs=tolerance) for epoch in other.history]
     assert fit.best_epoch == other.best_epoch
-    states = (own.network.state_dict() for own in (fit, other))
+    states = (trained.network.state_dict() for trained in (fit, other))
     torch.testing.assert_close(*states, atol=tolerance, rtol=tolerance)
 
 
@@ -56,7 +56,7 @@ def sizes(monkeypatch):
     """How many members took each joined step."""
     seen, call = [], stack.Joined.__call__
     monkeypatch.setattr(
-        stack.Joined, "__call__", lambda own, X, y: seen.append(len(X)) or call(own, X, y)
+        stack.Joined, "__call__", lambda joined, X, y: seen.append(len(X)) or call(joined, X, y)
     )
     return seen
 
@@ -114,7 +114,7 @@ def test_what_a_stack_cannot_do_is_done_one_by_one(options, sizes):
 
 @pytest.mark.parametrize("pruning", [True, False])
 def test_fitting_a_trial_again_gives_the_bits_that_its_search_had(pruning, sizes):
-    splits = [Matrices(*own.training, *own.validation) for own in starts("MLP")]
+    splits = [Matrices(*start.training, *start.validation) for start in starts("MLP")]
     data = FoldData(kind=Classes(name="t", classes=list("abc")), inner=splits, whole=splits[0])
     small = {"n_layers": 1, "hidden_dim": 8, "max_epochs": 2, "batch_size": 32}
     unit = Unit(target="t", protocol="p", fold=0, model="MLP", seed=0, search=small)
@@ -122,8 +122,8 @@ def test_fitting_a_trial_again_gives_the_bits_that_its_search_had(pruning, sizes
     result = search(fitter)
     assert 4 in sizes
     again = fitter.members(result["params"], result["best_trial"])
-    assert [own.history for own in again] == [
-        own.history for own in fitter.fitted[result["best_trial"]]
+    assert [member.history for member in again] == [
+        member.history for member in fitter.fitted[result["best_trial"]]
     ]
 
 

@@ -15,8 +15,7 @@ from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import make_splits
 from samefold.training.fitting import model_file
 from samefold.training.fitting.ensemble import build_ensemble
-from samefold.training.fitting.fitter import Fitter
-from samefold.training.fitting.inner_scores import scores
+from samefold.training.fitting.fitter import Fitter, inner_scores
 from samefold.training.fitting.unit import final_fit
 from samefold.training.tuning import search as searching
 
@@ -57,16 +56,22 @@ def test_a_runner_up_has_its_trials_score_and_leaves_the_model_as_it_was(model, 
     alone = run(model, **options)[1]
     np.testing.assert_array_equal(kept.predict_proba(ROWS), alone.predict_proba(ROWS))
     assert len(kept.runners_up) == 2
-    for number, own in kept.runners_up.items():
-        score = scores(own.evidence, own.rule, "log_loss", None)["validation_score"]
+    for number, candidate in kept.runners_up.items():
+        score = inner_scores(candidate.evidence, candidate.rule, "log_loss", None)[
+            "validation_score"
+        ]
         assert score == pytest.approx(trials[number]["value"])
 
     kept.save(path := tmp_path / "kept.zip")
     alone.save(tmp_path / "alone.zip")
     assert load_model(path).predict(ROWS).tolist() == alone.predict(ROWS).tolist()
     record = build_ensemble({model: path}, tmp_path / "all.zip", Deciding(), "log_loss", 0)
-    candidates = {model: kept} | {f"{model}#{n}": own for n, own in kept.runners_up.items()}
-    expected = sum(record["weights"][n] * own.predict_proba(ROWS) for n, own in candidates.items())
+    candidates = {model: kept} | {
+        f"{model}#{n}": candidate for n, candidate in kept.runners_up.items()
+    }
+    expected = sum(
+        record["weights"][n] * candidate.predict_proba(ROWS) for n, candidate in candidates.items()
+    )
     np.testing.assert_allclose(load_model(tmp_path / "all.zip").predict_proba(ROWS), expected)
     assert len(model_file.alone(path)) < 1.01 * (tmp_path / "alone.zip").stat().st_size
 

@@ -95,7 +95,7 @@ def train(
     `precision`, here or in `params`, is "auto" (the default), "float32" or "bfloat16".
     """
     from samefold.training import loop
-    from samefold.training.inference import torch_device
+    from samefold.training.device import torch_device
 
     Xtr, Xva = (_array(X, np.float32) for X in (Xtr, Xva))
     ytr, yva = (_array(y, np.int64) for y in (ytr, yva))
@@ -125,7 +125,8 @@ def train(
 
 def predict_proba(model: torch.nn.Module, X: Any, device: str, batch: int = 4096) -> np.ndarray:
     """Class probabilities, `batch` rows at a time, or fewer if the network is wide."""
-    from samefold.training.inference import probabilities_of, torch_device
+    from samefold.training.device import torch_device
+    from samefold.training.inference import probabilities_of
 
     return probabilities_of(model.to(torch_device(device)), _array(X, np.float32), batch)
 

@@ -75,7 +75,7 @@ def load(kind: Any, path: Path, device: str | None, allow_pickle: bool) -> Any:
         raise SamefoldError(
             f"{path} has format {version}; this samefold reads up to {ESTIMATOR_FORMAT}."
         )
-    kind = next((own for own in kind.__subclasses__() if own.__name__ == saved_as), kind)
+    kind = next((sub for sub in kind.__subclasses__() if sub.__name__ == saved_as), kind)
     if saved_as != kind.__name__:
         raise SamefoldError(f"{path} holds a {saved_as}. Open it with {saved_as}.load.")
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 import torch
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -22,11 +23,11 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from samefold.core.errors import DivergedError, SamefoldError, quoted
 from samefold.estimators import archive, calibration, inputs
 from samefold.estimators.metrics_log import MetricsLog
-from samefold.estimators.validation import validation_mask
 from samefold.targets.decision import fit_temperature
 from samefold.training import loop
 from samefold.training.augment import SpectrumAugment
-from samefold.training.inference import finite_logits, torch_device
+from samefold.training.device import torch_device
+from samefold.training.inference import finite_logits
 from samefold.training.recipe import Recipe
 from samefold.training.run import Start
 from samefold.training.scaling import InputScaling
@@ -38,7 +39,7 @@ RETRY_SEED_STEP = 1_000_003
 class NetworkClassifier(ClassifierMixin, BaseEstimator):
     """The base of `TabularNetClassifier` and `BaseSpectralClassifier`.
 
-    docs/python.md explains each option and each fitted attribute.
+    docs/predicting.md explains each option and each fitted attribute.
     """
 
     label_smoothing: float = 0.0
@@ -111,7 +112,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         check_consistent_length(y, groups)
         y = self._encoded(y, warm)
         self.seed_ = as_seed(self.random_state)
-        held = validation_mask(
+        held = inputs.validation_mask(
             y, groups, validation_rows, settings["validation_fraction"], self.seed_
         )
         weights, train = inputs.row_weights(y, **weighting), ~held
@@ -122,7 +123,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         if not warm:
             self.warper_ = None if self.warping is None else clone(self.warping, safe=False)
             if self.warper_ is not None:
-                inputs.on_array_or_frame(self.warper_.fit, X[train])
+                self.warper_.fit(pd.DataFrame(X[train]))
         X = self._warped(X)
         if not warm:
             self.scaling_ = InputScaling.fit(self._transform_name(), X[train])
@@ -144,12 +145,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             row_weights=None if weights is None else (weights[train], weights[held]),
         )
         fit, log = self._best_attempt(start, warm)
-        self.network_, self.history_, self.best_epoch_ = (
-            fit.network.cpu(),
-            fit.history,
-            fit.best_epoch,
-        )
-        self.diverged_, self.weights_source_ = fit.diverged, fit.weights_source
+        self.network_, self.weights_source_ = fit.network.cpu(), fit.weights_source
+        self.history_, self.best_epoch_, self.diverged_ = fit.history, fit.best_epoch, fit.diverged
 
         logits = self._logits(X[held])
         log.finish(logits, y[held], fit.weights_source)
@@ -269,15 +266,14 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     def _warped(self, X: np.ndarray) -> np.ndarray:
         if self.warper_ is None:
             return X
-        return np.asarray(inputs.on_array_or_frame(self.warper_.transform, X), np.float32)
+        return np.asarray(self.warper_.transform(pd.DataFrame(X)), np.float32)
 
     def _transform_name(self) -> str:
         return self.input_transform or ("standardize" if self.standardize else "none")
 
     def _logits(self, X: np.ndarray, network: torch.nn.Module | None = None) -> np.ndarray:
-        return raw_outputs(
-            self.network_ if network is None else network, self.scaling_, X, self.device
-        )
+        network = self.network_ if network is None else network
+        return raw_outputs(network, self.scaling_, X, self.device)
 
     def _probabilities(self, logits: np.ndarray) -> np.ndarray:
         return softmax(logits / (self.temperature_ or 1.0), axis=1)

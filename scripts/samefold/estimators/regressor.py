@@ -10,13 +10,13 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from samefold.core.errors import DivergedError
+from samefold.estimators.inputs import validation_mask
 from samefold.estimators.network import as_seed, raw_outputs
 from samefold.estimators.tabular import TabularSettings
-from samefold.estimators.validation import validation_mask
 from samefold.targets.kind import TargetKind
 from samefold.targets.regression import Numbers
 from samefold.training import loop
-from samefold.training.inference import torch_device
+from samefold.training.device import torch_device
 from samefold.training.recipe import Recipe
 from samefold.training.scaling import InputScaling
 

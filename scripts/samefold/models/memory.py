@@ -50,5 +50,6 @@ def _worst_step(model: Model, features: int, outputs: int, rows: int) -> tuple[f
             )
             costs = {megabytes(worst | {name: value}): value for value in ends}
             worst[name] = costs[max(costs)]
-            drivers += [f"{name} {worst[name]}"] * (len(costs) > 1)
+            if len(costs) > 1:
+                drivers.append(f"{name} {worst[name]}")
     return megabytes(worst), f" at {', '.join(drivers)}" if drivers else ""

@@ -1,7 +1,6 @@
 """Finds the models, and applies a config to them, without importing any."""
 
 import ast
-import inspect
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -103,7 +102,7 @@ def _without(model: Model, unused: frozenset[str]) -> Model:
     def kept(settings: Mapping[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in settings.items() if name not in unused}
 
-    starts = [own for own in map(kept, model.starts) if own]
+    starts = [start for start in map(kept, model.starts) if start]
     return replace(
         model, defaults=kept(model.defaults), space=kept(model.space), starts=tuple(starts)
     )
@@ -158,18 +157,8 @@ def builder(model: Model) -> Callable[..., Any]:
 
 
 def library_versions(model: Model) -> dict[str, str]:
-    """Of all that a model computes with: what its file imports, or where its class is from."""
+    """Of all that a model computes with."""
     names = {"numpy", "scipy", "torch" if model.family == "network" else "sklearn"}
-    if model.import_path:
-        names.add(model.import_path.replace(":", ".").partition(".")[0])
-    else:
-        for node in ast.walk(ast.parse(inspect.getsource(file_of(model)))):
-            if isinstance(node, ast.Import):
-                names |= {alias.name.partition(".")[0] for alias in node.names}
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                names.add(node.module.partition(".")[0])
-    return {
-        PACKAGES.get(name, name): version_of(name)
-        for name in sorted(names - sys.stdlib_module_names - {"samefold"})
-        if name and find_spec(name)
-    }
+    names |= {*model.libraries, (model.import_path or "").replace(":", ".").partition(".")[0]}
+    outside = sorted(names - sys.stdlib_module_names - {"samefold", ""})
+    return {PACKAGES.get(name, name): version_of(name) for name in outside if find_spec(name)}

@@ -71,6 +71,8 @@ class Model:
     """The file in envs/ that a conventional model runs in; with `{device}`, if it can use a GPU."""
     extra: str | None = None
     """The optional package it needs, which is also the name of samefold's extra."""
+    libraries: tuple[str, ...] = ()
+    """What its file imports besides its family's library. Trials and saved models note versions."""
     saved_as: str = "pickle"
     """Or the suffix of its library's format, if its file defines `to_bytes` and `from_bytes`."""
     module: str = ""
@@ -131,7 +133,7 @@ SPECTRAL_RECIPE: dict[str, Any] = {
     "label_smoothing": 0.1,
     "mixup_alpha": 0.0,
 }
-"""How the networks for spectra train. docs/spectral-networks.md has the experiments behind it."""
+"""How the networks for spectra train. benchmarks/README.md has the experiments behind it."""
 
 SPECTRAL_SPACE: dict[str, Dimension] = {
     "lr": Range(5e-4, 8e-3, log=True),

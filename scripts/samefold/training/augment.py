@@ -45,21 +45,21 @@ class SpectrumAugment:
     def __call__(self, X: Tensor) -> Tensor:
         rows, bins = X.shape
         position = torch.arange(bins, device=X.device)
-        own = None
+        generator = None
         if self.random_state is not None:
-            own = torch.Generator(X.device).manual_seed(int(self._seeds.integers(2**62)))
+            generator = torch.Generator(X.device).manual_seed(int(self._seeds.integers(2**62)))
 
         def uniform(columns: int, low: int) -> Tensor:
-            return X.new_empty(rows, columns).uniform_(low, 1, generator=own)
+            return X.new_empty(rows, columns).uniform_(low, 1, generator=generator)
 
         if self.noise_std:
-            X = X + self.noise_std * X.new_empty(rows, bins).normal_(generator=own)
+            X = X + self.noise_std * X.new_empty(rows, bins).normal_(generator=generator)
         if self.intensity_jitter:
             X = X * (1 + uniform(1, -1) * self.intensity_jitter)
         if self.peak_dropout_rate:
             X = X * (uniform(bins, 0) >= self.peak_dropout_rate)
         if limit := int(self.mz_shift_max_bins):
-            shift = torch.randint(2 * limit + 1, (rows, 1), generator=own, device=X.device)
+            shift = torch.randint(2 * limit + 1, (rows, 1), generator=generator, device=X.device)
             X = F.pad(X, (limit, limit)).gather(1, position + shift)
         if self.mz_warp_max_bins and bins > 1:
             offsets = uniform(self.mz_warp_n_knots, -1) * self.mz_warp_max_bins

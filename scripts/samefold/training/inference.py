@@ -4,25 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from samefold.core.errors import DivergedError, SamefoldError
+from samefold.core.errors import DivergedError
 from samefold.models.network import as_network
 
 MAX_ROWS = 4096
 MAX_VALUES = 2**24
 """Numbers in a batch's largest activation: 64 MB in float32."""
-
-
-def torch_device(name: str | torch.device) -> torch.device:
-    """The named device. `auto` takes CUDA if there is one; `cuda` never falls back."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    device = torch.device(name)
-    if device.type == "cuda" and not torch.cuda.is_available():
-        raise SamefoldError(
-            f"device: CUDA was asked for, but torch {torch.__version__} finds no GPU. "
-            "It needs a CUDA build that suits the GPU and its driver; or set `device: cpu`."
-        )
-    return device
 
 
 @torch.no_grad()

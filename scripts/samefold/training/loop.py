@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from samefold.training.batches import Scale
-from samefold.training.host import flushing_denormals, full_precision
+from samefold.training.device import flushing_denormals, full_precision
 from samefold.training.recipe import Recipe
 from samefold.training.run import Fit, Observe, Report, Rows, Run, Start
 from samefold.training.stack import Stack, can_stack
@@ -61,7 +61,7 @@ def _train(runs: Sequence[Run]) -> list[Fit]:
             for run in going:
                 run.step.start_epoch(epoch)
             for batches in zip_longest(*(run.batches for run in going)):
-                stack.step({run: own for run, own in zip(going, batches, strict=True) if own})
+                stack.step({run: batch for run, batch in zip(going, batches, strict=True) if batch})
             if not (going := [run for run in going if run.end_epoch(epoch)]):
                 break
         return [run.finish() for run in runs]

@@ -81,9 +81,9 @@ class RowWeighted(Criterion):
         return float(self._mean(logits, y, self.weight if weighted else None))
 
     def _mean(self, logits: Tensor, target: Tensor, weight: Tensor | None) -> Tensor:
-        own = target.sum(dim=1)
-        losses, of_class = self._each(logits, target / own[:, None], weight, mixed=False)
-        return (losses @ own) / (of_class @ own)
+        of_row = target.sum(dim=1)
+        losses, of_class = self._each(logits, target / of_row[:, None], weight, mixed=False)
+        return (losses @ of_row) / (of_class @ of_row)
 
 
 class SquaredError(Criterion):

@@ -26,7 +26,7 @@ class FlatOptimizer:
         groups = as_network(network).parameter_groups()
         self.recipe, self.rate, self.decay = recipe, recipe.lr, recipe.weight_decay
         self.parameters = [parameter for members, *_ in groups for parameter in members]
-        self.gaps = [own.new_zeros(-own.numel() % ALIGNMENT) for own in self.parameters]
+        self.gaps = [p.new_zeros(-p.numel() % ALIGNMENT) for p in self.parameters]
         self.weights = torch.cat(self._spaced(self.parameters)).detach()
         views = self.weights.split(list(map(_room, self.parameters)))
         for parameter, view in zip(self.parameters, views, strict=True):
@@ -50,8 +50,8 @@ class FlatOptimizer:
     def step(self, *others: Self) -> None:
         """`others` are those of a stack, with this recipe and rate. They move in the same calls."""
         name, every = self.recipe.optimizer, (self, *others)
-        torch._foreach_add_(steps := [own.steps for own in every], 1)
-        for parts in zip(*(own.parts for own in every), strict=True):
+        torch._foreach_add_(steps := [optimizer.steps for optimizer in every], 1)
+        for parts in zip(*(optimizer.parts for optimizer in every), strict=True):
             weights, gradient, mean, square, factors = map(list, zip(*parts, strict=True))
             lr, decay = self.rate * factors[0][0], self.decay * factors[0][1]
             if name == "SGD":
@@ -87,7 +87,7 @@ class FlatOptimizer:
 
     def _spaced(self, tensors: Sequence[Tensor]) -> list[Tensor]:
         pairs = zip(tensors, self.gaps, strict=True)
-        return [part for own, gap in pairs for part in (own.reshape(-1), gap) if part.numel()]
+        return [part for tensor, gap in pairs for part in (tensor.reshape(-1), gap) if part.numel()]
 
 
 def _room(parameter: Tensor) -> int:

@@ -18,7 +18,7 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "precision": (None, "auto", "float32", "bfloat16"),
     "loss": ("cross_entropy", "focal", "squared_error"),
     "class_weight": (None, "balanced"),
-    "stopping_metric": (*(name for name, own in METRICS.items() if own.sign), "val_loss"),
+    "stopping_metric": (*(name for name, metric in METRICS.items() if metric.sign), "val_loss"),
 }
 _BOUNDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     **dict.fromkeys(("batch_size", "max_epochs"), (lambda v: v >= 1, "1 or more")),

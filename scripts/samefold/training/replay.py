@@ -38,8 +38,8 @@ class Replay:
             return result
         held, calls = self.recordings[shapes]
         with torch.inference_mode():
-            for own, given in zip(held, inputs, strict=True):
-                own.copy_(given)
+            for kept, given in zip(held, inputs, strict=True):
+                kept.copy_(given)
             for call in calls:
                 result = call.run()
         return result

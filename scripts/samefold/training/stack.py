@@ -75,7 +75,7 @@ class Joined:
 
     def __call__(self, X: Sequence[Tensor], targets: Sequence[Tensor]) -> Tensor:
         """Returns each member's loss."""
-        rows = torch.cat([_padded(own, (len(own), max(self.widths))) for own in X], dim=1)
+        rows = torch.cat([_padded(batch, (len(batch), max(self.widths))) for batch in X], dim=1)
         truth = torch.stack(list(targets))
         losses = self.widest.perform(self.replay, self._differentiate, rows, truth)
         self.steps[0].update(*self.steps[1:])
@@ -83,16 +83,16 @@ class Joined:
 
     def _differentiate(self, rows: Tensor, targets: Tensor) -> Tensor:
         weights, buffers = (
-            {name: _joined([own[name] for own in each]) for name in each[0]}
+            {name: _joined([member[name] for member in each]) for name in each[0]}
             for each in (self.weights, self.buffers)
         )
         with self.widest.autocast:
             tensors = weights | buffers | {"present": self.present}
             outputs = functional_call(self.widest.network, tensors, rows, tie_weights=False)
         parts = zip(self.steps, outputs.chunk(len(self.steps), dim=1), targets, strict=True)
-        losses = torch.stack([step.criterion(own, target) for step, own, target in parts])
+        losses = torch.stack([step.criterion(logits, target) for step, logits, target in parts])
 
-        parameters = [own for step in self.steps for own in step.optimizer.parameters]
+        parameters = [parameter for step in self.steps for parameter in step.optimizer.parameters]
         slopes = iter(torch.autograd.grad(losses.sum(), parameters))
         for step in self.steps:
             step.optimizer.take([next(slopes) for _ in step.optimizer.parameters])
@@ -102,7 +102,7 @@ class Joined:
     def _hand_back(self, buffers: Mapping[str, Tensor]) -> None:
         """Batch norm's statistics have moved."""
         pairs = [
-            (own := torch.atleast_1d(member[name]), part[: len(own)])
+            (buffer := torch.atleast_1d(member[name]), part[: len(buffer)])
             for name, joined in buffers.items()
             for member, part in zip(self.buffers, joined.chunk(len(self.steps)), strict=True)
         ]
@@ -112,11 +112,11 @@ class Joined:
 
 def _joined(tensors: Sequence[Tensor]) -> Tensor:
     tensors = torch.atleast_1d(*tensors)
-    shape = max(own.shape for own in tensors)
-    return torch.cat([_padded(own, shape) for own in tensors])
+    shape = max(tensor.shape for tensor in tensors)
+    return torch.cat([_padded(tensor, shape) for tensor in tensors])
 
 
 def _padded(tensor: Tensor, shape: Sequence[int]) -> Tensor:
     """With zeros at the end of each axis."""
-    ends = [wanted - own for wanted, own in zip(shape, tensor.shape, strict=True)]
+    ends = [wanted - size for wanted, size in zip(shape, tensor.shape, strict=True)]
     return F.pad(tensor, [n for end in reversed(ends) for n in (0, end)]) if any(ends) else tensor

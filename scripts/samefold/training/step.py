@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from samefold.models.network import as_network
 from samefold.models.schedule import SCHEDULES
-from samefold.training.host import without_onednn
+from samefold.training.device import without_onednn
 from samefold.training.loss import Criterion
 from samefold.training.optimizer import FlatOptimizer
 from samefold.training.precision import reduced_type
@@ -62,12 +62,12 @@ class Step:
     def update(self, *others: Self) -> None:
         """Move the weights along the optimiser's gradient, and those of a stack's `others`."""
         self.scaler.unscale_(self.optimizer)  # type: ignore[arg-type]
-        for own in (self, *others):
-            if own.measure or own.recipe.grad_clip_norm:
-                own.norms.append(norm := own.optimizer.gradient.norm())
-                if limit := own.recipe.grad_clip_norm:
-                    own.optimizer.gradient *= (limit / (norm + 1e-6)).clamp(max=1)
-        self.scaler.step(self.optimizer, *(own.optimizer for own in others))  # type: ignore[arg-type]
+        for step in (self, *others):
+            if step.measure or step.recipe.grad_clip_norm:
+                step.norms.append(norm := step.optimizer.gradient.norm())
+                if limit := step.recipe.grad_clip_norm:
+                    step.optimizer.gradient *= (limit / (norm + 1e-6)).clamp(max=1)
+        self.scaler.step(self.optimizer, *(step.optimizer for step in others))  # type: ignore[arg-type]
         self.scaler.update()
 
     def perform(self, replay: Replay, work: Callable[..., Tensor], *inputs: Tensor) -> Tensor:

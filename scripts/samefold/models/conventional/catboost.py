@@ -14,6 +14,7 @@ MODEL = Model(
     family="conventional",
     environment="catboost",
     extra="catboost",
+    libraries=("catboost",),
     saved_as="cbm",
     defaults={
         "iterations": 300,

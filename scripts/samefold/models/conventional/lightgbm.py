@@ -13,6 +13,7 @@ MODEL = Model(
     name="lightgbm",
     family="conventional",
     environment="boosting",
+    libraries=("lightgbm",),
     saved_as="txt",
     defaults={
         "n_estimators": 150,

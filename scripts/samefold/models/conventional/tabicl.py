@@ -20,6 +20,7 @@ MODEL = Model(
     family="conventional",
     environment="tabicl-{device}",
     extra="tabicl",
+    libraries=("tabicl", "torch", "huggingface_hub"),
     defaults={
         "n_estimators": 8,
         "checkpoint": "tabicl-classifier-v2-20260212.ckpt",

@@ -12,6 +12,7 @@ MODEL = Model(
     family="conventional",
     environment="boosting",
     extra="xgboost",
+    libraries=("xgboost",),
     saved_as="ubj",
     defaults={
         "n_estimators": 100,

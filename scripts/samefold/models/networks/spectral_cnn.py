@@ -98,5 +98,5 @@ def _for_each_block(name: str, given: int | Sequence[int], blocks: int) -> list[
 def build(n_features: int, n_classes: int, params: Mapping[str, Any]) -> SpectralCNN1D:
     """Each block has twice the channels of the last."""
     channels = [params["width"] * 2**block for block in range(params["depth"])]
-    own = {name: params[name] for name in ("kernel_size", "pool_size", "head_dim", "dropout")}
-    return SpectralCNN1D(n_features, n_classes, channels, **own, pool_remainder=True)
+    settings = {name: params[name] for name in ("kernel_size", "pool_size", "head_dim", "dropout")}
+    return SpectralCNN1D(n_features, n_classes, channels, **settings, pool_remainder=True)

@@ -78,5 +78,5 @@ class SpectralAttentionMLP(Network):
 
 def build(n_features: int, n_classes: int, params: Mapping[str, Any]) -> SpectralAttentionMLP:
     names = "hidden_dim", "use_attention", "dropout_high", "dropout_low"
-    own = {name: params[name] for name in names}
-    return SpectralAttentionMLP(n_features, n_classes, head_dims=[params["head_dim"]], **own)
+    settings = {name: params[name] for name in names}
+    return SpectralAttentionMLP(n_features, n_classes, head_dims=[params["head_dim"]], **settings)

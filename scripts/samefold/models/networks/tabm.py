@@ -51,6 +51,7 @@ MODEL = Model(
         "class_weight": CLASS_WEIGHT,
     },
     fit_seconds=60,
+    libraries=("tabm", "rtdl_num_embeddings"),
     # 256 is WIDEST_EMBEDDED, which this statement cannot name.
     footprint=lambda features, outputs, hidden_dim, n_layers, members, bins, **p: Size(
         weights=features * (hidden_dim + members) * (p["embedding_dim"] if features <= 256 else 1)

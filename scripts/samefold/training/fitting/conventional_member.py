@@ -55,8 +55,8 @@ class _Pickler(pickle.Pickler):
         self.model = model
 
     def persistent_id(self, value: Any) -> str | None:
-        is_own = isinstance(value, type) and value.__module__ == self.model.module
-        return value.__name__ if is_own else None
+        is_of_file = isinstance(value, type) and value.__module__ == self.model.module
+        return value.__name__ if is_of_file else None
 
 
 class _Unpickler(pickle.Unpickler):
@@ -115,7 +115,7 @@ def _custom(model: Model, import_path: str, params: dict[str, Any], request: Req
             f"{key}.class: {import_path} is a {tags.estimator_type}, and the target "
             f"{request.kind.name} needs a {needed}."
         )
-    own = estimator.get_params() if hasattr(estimator, "get_params") else {}
-    if "random_state" in own and "random_state" not in params:
+    settable = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    if "random_state" in settable and "random_state" not in params:
         estimator.set_params(random_state=request.seed)
     return estimator

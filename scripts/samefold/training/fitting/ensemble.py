@@ -12,7 +12,7 @@ from samefold.targets.evidence import blended
 from samefold.targets.kinds import kind_of
 from samefold.training.fitting import model_file
 from samefold.training.fitting.ensemble_weights import select_weights
-from samefold.training.fitting.inner_scores import scores
+from samefold.training.fitting.fitter import inner_scores
 from samefold.training.fitting.model_file import MEMBER, read_evidence, read_manifest
 from samefold.training.fitting.record import runner_up
 
@@ -31,20 +31,21 @@ def build_ensemble(
     """
     started, archives = time.perf_counter(), dict[str, Path | io.BytesIO]()
     for name, path in sorted(members.items()):
-        others = model_file.runners_up(path).items()
-        archives |= {name: path} | {runner_up(name, n): io.BytesIO(own) for n, own in others}
-    each = [read_evidence(own) for own in archives.values()]
+        archives[name] = path
+        for trial, content in model_file.runners_up(path).items():
+            archives[runner_up(name, trial)] = io.BytesIO(content)
+    each = [read_evidence(archive) for archive in archives.values()]
     manifest = read_manifest(members[min(members)])
     kind = kind_of(manifest["target"], manifest)
-    chosen = select_weights(each, kind.as_outputs(each[0].y), seed)
-    weights = dict(zip(archives, chosen.tolist(), strict=True))
+    shares = select_weights(each, kind.as_outputs(each[0].y), seed)
+    weights = dict(zip(archives, shares.tolist(), strict=True))
     evidence = blended(each, list(weights.values()))
     # The members have their temperatures; the weights were chosen for their mean as it is.
     deciding = replace(deciding, temperature=False)
     rule = kind.fit_rule(evidence, deciding, metric, seed)
-    own = {"weights": weights, "rule": vars(rule)}
+    chosen = {"weights": weights, "rule": vars(rule)}
     seconds = round(time.perf_counter() - started, 3)
     copies = {MEMBER.format(n): model_file.alone(a) for n, a in archives.items() if weights[n]}
     manifest = {"target": kind.name, **kind.described(), "model": "ensemble", "basis": basis}
-    model_file.write_model(output, model_file.packed(manifest | own, evidence, copies))
-    return own | scores(evidence, rule, metric, kind.positive) | {"seconds": seconds}
+    model_file.write_model(output, model_file.packed(manifest | chosen, evidence, copies))
+    return chosen | inner_scores(evidence, rule, metric, kind.positive) | {"seconds": seconds}

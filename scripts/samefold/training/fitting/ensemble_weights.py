@@ -25,10 +25,10 @@ def select_weights(each: Sequence[Evidence], truth: np.ndarray, seed: int) -> np
     """
     groups, rng = each[0].groups, np.random.default_rng(seed)
     _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    errors = np.array([own.proba for own in each]) - truth
+    errors = np.array([evidence.proba for evidence in each]) - truth
     products = np.einsum("ark,brk,r->rab", errors, errors, sizes[member] ** -0.5)
     draws = np.concatenate(
-        [np.tensordot(own, products, axes=1) for own in resampled_weights(groups, DRAWS, rng)]
+        [np.tensordot(drawn, products, axes=1) for drawn in resampled_weights(groups, DRAWS, rng)]
     )
     places = rng.permuted(np.tile(np.arange(len(each)), (DRAWS, 1)), axis=1)
     wins = np.bincount(np.einsum("dmm->dm", draws).argmin(axis=1), minlength=len(each))
@@ -44,8 +44,8 @@ def _greedy(products: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     With n picks of each model, the loss is proportional to n·Pn. A further pick of model m adds
     2(Pn)[m] + P[m, m].
     """
-    picks, own = np.zeros(products.shape[:2]), np.einsum("dmm->dm", products)
+    picks, alone = np.zeros(products.shape[:2]), np.einsum("dmm->dm", products)
     for _ in range(STEPS):
-        added = 2 * np.einsum("dab,db->da", products, picks) + own
+        added = 2 * np.einsum("dab,db->da", products, picks) + alone
         picks[np.arange(len(picks)), np.where(allowed, added, np.inf).argmin(axis=1)] += 1
     return picks.mean(axis=0) / STEPS

@@ -141,7 +141,7 @@ class FittedModel(Predictor):
             for pre, member in self.members
         ]
         parts = as_files({"preprocessing": self.whole, "members": members})
-        others = {RUNNER_UP.format(n): own._archive() for n, own in self.runners_up.items()}
+        others = {RUNNER_UP.format(n): other._archive() for n, other in self.runners_up.items()}
         return packed(manifest, self.evidence, parts | others)
 
 
@@ -235,8 +235,6 @@ def _assembled(archive: Archive, manifest: dict[str, Any], model: Model) -> Fitt
         model=model,
         basis=manifest["basis"],
         whole=parts["preprocessing"],
-        members=[
-            (own["preprocessing"], family.restored(model, kind, own)) for own in parts["members"]
-        ],
+        members=[(m["preprocessing"], family.restored(model, kind, m)) for m in parts["members"]],
         evidence=read_evidence(archive),
     )

@@ -1,4 +1,4 @@
-"""What a unit's search and its final fit share: the model, the seeds and the score."""
+"""What a unit's search and its final fit share: the model, the seeds and the scores."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -8,11 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from samefold.core.errors import SamefoldError
 from samefold.core.seeds import derive_seed
 from samefold.core.settings import Tuning, Unit
 from samefold.folds.preprocessing.matrices import FoldData, Matrices
 from samefold.models.registry import configured
 from samefold.models.spec import Model
+from samefold.targets.evidence import Evidence
+from samefold.targets.kind import DecisionRule
 from samefold.targets.metrics.panel import validation_score
 from samefold.training.fitting.member import Member, Request, fit_many
 
@@ -88,3 +91,30 @@ class Fitter:
         """The study's metric on some rows; NaN if they lack a class that it needs."""
         outputs = member.outputs(X, self.unit.device)
         return validation_score(self.tuning.metric, y, outputs, self.data.kind.positive)
+
+
+def inner_scores(
+    evidence: Evidence, rule: DecisionRule, metric: str, positive: int | None
+) -> dict[str, float]:
+    """On training rows, and the mean over inner splits, of evidence that is calibrated already."""
+
+    def score(y: np.ndarray, proba: np.ndarray, rows: np.ndarray) -> float:
+        return validation_score(metric, y[rows], proba[rows], positive, rule.decide(proba[rows]))
+
+    trained = ~np.isnan(evidence.training_proba[:, 0])
+    splits = (evidence.inner == inner for inner in np.unique(evidence.inner))
+    held_out = np.array([score(evidence.y, evidence.proba, rows) for rows in splits])
+    return {
+        "training_score": score(evidence.training_y, evidence.training_proba, trained),
+        "validation_score": mean_of_splits(held_out, metric),
+    }
+
+
+def mean_of_splits(each: Sequence[float] | np.ndarray, metric: str) -> float:
+    """Over the splits that define the metric. Those depend on the rows, and not on the model."""
+    if np.isnan(each).all():
+        raise SamefoldError(
+            f"tuning.metric: {metric} is undefined on these validation rows, whose target is "
+            "too uniform. Raise tuning.validation_fraction, or tune on the default metric."
+        )
+    return float(np.nanmean(each))

@@ -46,16 +46,14 @@ class _Fields(SimpleNamespace):
 def parts(content: bytes) -> dict[str, Any]:
     """The fields of a `FittedModel` that the manifest does not give."""
     old = _Unpickler(io.BytesIO(content)).load()
-    members = [(pre, _member(own, len(old.classes))) for pre, own in old.members]
+    members = [(pre, _member(member, len(old.classes))) for pre, member in old.members]
     return {"whole": old.whole, "members": members, "evidence": old.evidence, "basis": old.basis}
 
 
 def _member(old: _Fields, n_classes: int) -> Member:
     if hasattr(old, "classifier"):
-        own = import_module(FAMILIES["conventional"]).ConventionalMember
-        return own(estimator=old.classifier, coding=ClassCoding(old.seen, n_classes))
-    own, coding = (
-        import_module(FAMILIES["network"]).NetworkMember,
-        ClassCoding(np.arange(n_classes), n_classes),
-    )
-    return own(network=old.network, built_from=(0, n_classes, {}), coding=coding)
+        family, coding = import_module(FAMILIES["conventional"]), ClassCoding(old.seen, n_classes)
+        return family.ConventionalMember(estimator=old.classifier, coding=coding)
+    family = import_module(FAMILIES["network"])
+    coding = ClassCoding(np.arange(n_classes), n_classes)
+    return family.NetworkMember(network=old.network, built_from=(0, n_classes, {}), coding=coding)

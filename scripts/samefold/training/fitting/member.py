@@ -61,6 +61,6 @@ def fit_many(requests: Iterable[Request]) -> Iterator[Member]:
     Neighbours that differ only in their rows and seeds train as one stack, if their network can.
     Any other member is fitted when it is asked for.
     """
-    for _, alike in groupby(requests, lambda own: vars(own) | {"data": None, "seed": None}):
+    for _, alike in groupby(requests, lambda request: vars(request) | {"data": None, "seed": None}):
         together = list(alike)
         yield from import_module(FAMILIES[together[0].model.family]).fit_many(together)

@@ -13,10 +13,10 @@ from samefold.models.registry import builder
 from samefold.models.spec import Model
 from samefold.targets.kind import TargetKind
 from samefold.training import loop
+from samefold.training.device import memory_guarded, torch_device
 from samefold.training.fitting.member import Member, Request
-from samefold.training.inference import finite_logits, torch_device
+from samefold.training.inference import finite_logits
 from samefold.training.loss import CRITERIA
-from samefold.training.memory import memory_guarded
 from samefold.training.recipe import Recipe
 from samefold.training.run import Start
 
@@ -46,7 +46,7 @@ def restored(model: Model, kind: TargetKind, stored: dict[str, Any]) -> NetworkM
     built_from = stored["features"], stored["outputs"], {**model.defaults, **stored["params"]}
     with torch.random.fork_rng(devices=[]):
         network = builder(model)(*built_from)
-    network.load_state_dict({name: torch.tensor(own) for name, own in stored["weights"].items()})
+    network.load_state_dict({key: torch.tensor(array) for key, array in stored["weights"].items()})
     return NetworkMember(network=network.eval(), built_from=built_from, coding=stored["coding"])
 
 

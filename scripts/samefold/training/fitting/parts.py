@@ -57,12 +57,12 @@ def as_files(parts: Any) -> dict[str, bytes]:
                 files[name := f"estimator_{len(files)}.{value.suffix}"] = value.content
                 return {"file": name}
             case dict():
-                return {"items": {key: plain(own) for key, own in value.items()}}
+                return {"items": {key: plain(item) for key, item in value.items()}}
             case list() | tuple():
                 return list(map(plain, value))
             case _ if type(value) in _NAMES:
-                own = {field.name: plain(getattr(value, field.name)) for field in fields(value)}
-                return {"part": _NAMES[type(value)], **own}
+                described = {f.name: plain(getattr(value, f.name)) for f in fields(value)}
+                return {"part": _NAMES[type(value)], **described}
         return value
 
     text = json.dumps(plain(parts), ensure_ascii=False)
@@ -75,14 +75,14 @@ def from_files(read: Callable[[str], bytes]) -> Any:
 
     def built(value: Any) -> Any:
         match value:
-            case {"part": name, **own}:
-                return PARTS[name](**{str(key): built(field) for key, field in own.items()})
+            case {"part": name, **described}:
+                return PARTS[name](**{str(key): built(field) for key, field in described.items()})
             case {"array": name}:
                 return arrays[name]
             case {"file": name}:
                 return File(name.partition(".")[2], read(name))
             case {"items": items}:
-                return {key: built(own) for key, own in items.items()}
+                return {key: built(item) for key, item in items.items()}
             case list():
                 return list(map(built, value))
         return value

@@ -17,8 +17,7 @@ from samefold.folds.splits import Splits
 from samefold.targets.evidence import Evidence
 from samefold.targets.task import Task
 from samefold.training.fitting.fitted import FittedModel
-from samefold.training.fitting.fitter import Fitter
-from samefold.training.fitting.inner_scores import scores
+from samefold.training.fitting.fitter import Fitter, inner_scores
 from samefold.training.fitting.member import Member
 from samefold.training.fitting.record import UnitRecord
 from samefold.training.fitting.refit import refitted
@@ -70,7 +69,7 @@ def final_fit(
 
     try:
         fitted = model_of(trial or 0, params, deciding)
-        own_scores = scores(fitted.evidence, fitted.rule, metric, data.kind.positive)
+        scores = inner_scores(fitted.evidence, fitted.rule, metric, data.kind.positive)
         only_calibrated = Deciding(temperature=deciding.temperature)
         runners_up = {
             number: model_of(number, search["trials"][number]["params"], only_calibrated)
@@ -85,8 +84,8 @@ def final_fit(
     matrices = [data.whole] * len(fitted.members) if takes_all else data.inner
     record = UnitRecord(
         **unit.place,
-        training_score=own_scores["training_score"],
-        validation_score=own_scores["validation_score"],
+        training_score=scores["training_score"],
+        validation_score=scores["validation_score"],
         seed=fitter.seed,
         device=unit.device,
         device_name=device_name(unit.device),
@@ -97,8 +96,8 @@ def final_fit(
         trials=search["trials"],
         best_trial=trial,
         pruning=search.get("pruning"),
-        training_rows=[len(own.y) for own in matrices],
-        features=[own.X_val.shape[1] for own in matrices],
+        training_rows=[len(split.y) for split in matrices],
+        features=[split.X_val.shape[1] for split in matrices],
         fit_seeds=seeds[: len(matrices)],
         history=[
             epoch | {"selected": epoch["epoch"] == member.best_epoch, "inner": number}
@@ -130,7 +129,7 @@ def _evidence(
         groups=task.group_codes()[rows] if splits.grouped else rows,
         y=task.y[rows],
         proba=np.vstack(
-            [m.outputs(own.X_val, device) for m, own in zip(members, data.inner, strict=True)]
+            [m.outputs(split.X_val, device) for m, split in zip(members, data.inner, strict=True)]
         ),
         training_y=task.y[fold.train],
         training_proba=(total / np.where(count, count, np.nan))[fold.train],

@@ -37,7 +37,7 @@ def pruner(fitter: Fitter) -> optuna.pruners.BasePruner:
         case "median":
             return optuna.pruners.MedianPruner(
                 n_startup_trials=STARTUP_TRIALS,
-                n_warmup_steps=WARMUP_EPOCHS * by_epoch,
+                n_warmup_steps=WARMUP_EPOCHS if by_epoch else 0,
                 interval_steps=1,
                 n_min_trials=1,
             )

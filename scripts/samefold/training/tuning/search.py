@@ -11,8 +11,7 @@ from optuna.trial import TrialState
 
 from samefold.core.errors import DivergedError, FitError, SamefoldError
 from samefold.core.seeds import derive_seed
-from samefold.training.fitting.fitter import Fitter
-from samefold.training.fitting.inner_scores import mean_of_splits
+from samefold.training.fitting.fitter import Fitter, mean_of_splits
 from samefold.training.fitting.member import Member
 from samefold.training.tuning.pruning import Judge, OutOfTime, method, pruner, signed
 from samefold.training.tuning.store import TrialStore
@@ -58,7 +57,7 @@ def search(fitter: Fitter, store: TrialStore | None = None) -> Record:
         leaders = _ranked(trials, tuning.metric)[: 1 + tuning.runners_up]
         best = leaders[0] if leaders else None
         fitter.fitted.update({number: members} if members else {})
-        for beaten in fitter.fitted.keys() - {own["trial"] for own in leaders}:
+        for beaten in fitter.fitted.keys() - {leader["trial"] for leader in leaders}:
             del fitter.fitted[beaten]
         log.debug("%s", trials[-1])
         if time.monotonic() - shown > PROGRESS_SECONDS:
@@ -80,7 +79,7 @@ def search(fitter: Fitter, store: TrialStore | None = None) -> Record:
     return {
         "best_trial": best["trial"],
         "params": best["params"],
-        "runners_up": [own["trial"] for own in leaders[1:]],
+        "runners_up": [leader["trial"] for leader in leaders[1:]],
         "trials": trials,
         "pruning": method(fitter),
     }

@@ -1,0 +1,91 @@
+"""The device that a fit runs on: finding it, its memory, and the settings that hold meanwhile."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+
+from samefold.core.errors import FitError, SamefoldError
+
+_SIGNS = ("out of memory", "allocate memory", "_ALLOC_FAILED")
+"""Only torch's own GPU allocator has an error class. CUDA, cuBLAS, cuDNN and the CPU's have not."""
+LEAST_SHARE = 0.8
+"""Of a GPU's memory. With less left to it, a fit that fails might pass on another day."""
+
+
+def torch_device(name: str | torch.device) -> torch.device:
+    """The named device. `auto` takes CUDA if there is one; `cuda` never falls back."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    device = torch.device(name)
+    if device.type == "cuda" and not torch.cuda.is_available():
+        raise SamefoldError(
+            f"device: CUDA was asked for, but torch {torch.__version__} finds no GPU. "
+            "It needs a CUDA build that suits the GPU and its driver; or set `device: cpu`."
+        )
+    return device
+
+
+@contextmanager
+def memory_guarded(device: torch.device, remedy: str) -> Iterator[None]:
+    """Settings that are too large fail their trial, which is stored. A crowded GPU fails the job,
+    so that the same trial is tried again.
+    """
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        is_typed = isinstance(error, torch.OutOfMemoryError | MemoryError)
+        if not (is_typed or any(sign in str(error) for sign in _SIGNS)):
+            raise
+        if device.type == "cuda" and _share_left(device) < LEAST_SHARE:
+            raise SamefoldError(
+                "The GPU ran out of memory, and other processes hold much of it. Lower "
+                "jobs_per_gpu or wait for them, and run the same command again."
+            ) from None
+        raise FitError(f"Out of memory. {remedy}") from None
+
+
+def _share_left(device: torch.device) -> float:
+    """What other processes leave."""
+    try:
+        free, total = torch.cuda.mem_get_info(device)
+    except RuntimeError:  # there was no room even to start CUDA
+        return 0.0
+    return (free + torch.cuda.memory_reserved(device)) / total
+
+
+@contextmanager
+def flushing_denormals() -> Iterator[None]:
+    """Take numbers under 1e-38 as zero.
+
+    The weights and moments of an unused feature decay into that range, where arithmetic is slow.
+    """
+    was_flushing = bool(torch.tensor(1e-30) * 1e-10 == 0)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(was_flushing)
+
+
+@contextmanager
+def without_onednn() -> Iterator[None]:
+    """In a small dense float32 network, oneDNN serves only GELU, and slower than torch would."""
+    onednn: Any = torch.backends.mkldnn
+    was_enabled, onednn.enabled = onednn.enabled, False
+    try:
+        yield
+    finally:
+        onednn.enabled = was_enabled
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """On a GPU, cuDNN would otherwise round float32 convolutions to ten bits."""
+    cudnn: Any = torch.backends.cudnn.conv  # type: ignore[attr-defined]
+    was, cudnn.fp32_precision = cudnn.fp32_precision, "ieee"
+    try:
+        yield
+    finally:
+        cudnn.fp32_precision = was

@@ -19,8 +19,8 @@ from samefold.core.settings import (
     Target,
     Tuning,
     Unit,
-    headline,
 )
+from samefold.folds.protocols import headline
 from samefold.workflow.config.targets import applies
 from samefold.workflow.data_files import read_rows
 from samefold.workflow.plan import Plan
@@ -118,7 +118,7 @@ class JobSettings:
         return self.plan.study.selection.keep if holds else {}
 
     def _is_external(self, wildcards: Wildcards) -> bool:
-        return bool(wildcards.get("protocol")) and self.protocol(wildcards).kind == "external"
+        return bool(wildcards.get("protocol")) and self.plan.kind(wildcards["protocol"]).is_external
 
     def spectra(self, wildcards: Wildcards) -> Spectra | None:
         """Another site's spectra are under its own root or else the same, or in its own matrix."""

@@ -7,7 +7,8 @@ import yaml
 from sklearn import datasets
 
 from samefold import SamefoldError
-from samefold.core.findings import LEAVES_ROWS_OUT, with_code
+from samefold.analysis.upgrade import with_code
+from samefold.core.findings import LEAVES_ROWS_OUT
 from samefold.data.simulate import simulate_scaffolds
 from samefold.data.tables.table_file import load_table
 from samefold.folds.audit.audit import audit

@@ -26,7 +26,7 @@ def manual():
     text = (ROOT / "config" / "README.md").read_text(encoding="utf-8")
     top, *rest = re.split(r"^## (.*)\n", text, flags=re.MULTILINE)
     pairs = zip(rest[::2], rest[1::2], strict=True)
-    return {"": top} | {key: own for head, own in pairs for key in re.findall(r"`(\w+)`", head)}
+    return {"": top} | {key: rows for head, rows in pairs for key in re.findall(r"`(\w+)`", head)}
 
 
 def test_the_manual_has_every_key_and_no_other_with_its_default():
@@ -75,9 +75,9 @@ def test_no_models_means_the_standard_preset_and_a_users_keys_win():
     assert {"ensemble", "RealMLP"} < set(standard.models)
     assert (standard.validation.inner_folds, standard.deciding.prior_correction) == (5, True)
 
-    own = load_study(LEAST | {"tuning": {"trials": 7}, "search": {"MLP": {"dropout": 0.3}}})
-    assert {entry.tuning.trials for entry in own.models.values()} == {7}
-    assert own.models["MLP"].search == standard.models["MLP"].search | {"dropout": 0.3}
+    edited = load_study(LEAST | {"tuning": {"trials": 7}, "search": {"MLP": {"dropout": 0.3}}})
+    assert {entry.tuning.trials for entry in edited.models.values()} == {7}
+    assert edited.models["MLP"].search == standard.models["MLP"].search | {"dropout": 0.3}
     budgets = [load_study(LEAST | {"preset": name}).tuning.trials for name in PRESETS]
     assert budgets == sorted(set(budgets))
 
@@ -92,7 +92,9 @@ def test_trials_that_a_config_asks_for_do_not_fall_with_the_rows(asked):
 def test_on_spectra_a_preset_takes_the_spectral_networks_and_the_same_forest(preset):
     table = LEAST | {"preset": preset}
     models = load_study(table | {"spectra": {"column": "file"}}).models
-    assert {name[:5] for name, own in models.items() if own.model.family == "network"} == {"Maldi"}
+    assert {name[:5] for name, entry in models.items() if entry.model.family == "network"} == {
+        "Maldi"
+    }
     best_only = load_study(table | {"tuning": {"runners_up": 0}})
     assert models["random_forest"] == best_only.models["random_forest"]
 
@@ -100,8 +102,8 @@ def test_on_spectra_a_preset_takes_the_spectral_networks_and_the_same_forest(pre
 def test_on_spectra_the_epoch_is_chosen_by_log_loss_unless_the_config_says_otherwise():
     config = LEAST | {"spectra": {"column": "file"}, "models": ["MaldiCNN"]}
     assert load_study(config).tuning.stopping_metric == "log_loss"
-    own = load_study(config | {"tuning": {"stopping_metric": "mcc"}})
-    assert own.tuning.stopping_metric == "mcc"
+    edited = load_study(config | {"tuning": {"stopping_metric": "mcc"}})
+    assert edited.tuning.stopping_metric == "mcc"
 
 
 def test_named_models_get_the_published_budget_and_no_decision_rule():

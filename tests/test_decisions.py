@@ -61,9 +61,9 @@ def test_rows_of_a_class_that_their_member_never_met_leave_the_temperature_alone
 def test_the_prior_correction_follows_the_metric_and_gains_on_new_rows():
     rng = np.random.default_rng(0)
     (y, logits), (new_y, new) = (calibrated(rng, n, (20, 3, 1)) for n in (2000, 20000))
-    own = evidence(y, softmax(logits, axis=1))
-    rules = {m: fit_rule(own, BOTH, m, None, 0) for m in ("accuracy", "macro_f1", "log_loss")}
-    rules["balanced"] = fit_rule(own, BOTH, "balanced_accuracy", None, 0)
+    validated = evidence(y, softmax(logits, axis=1))
+    rules = {m: fit_rule(validated, BOTH, m, None, 0) for m in ("accuracy", "macro_f1", "log_loss")}
+    rules["balanced"] = fit_rule(validated, BOTH, "balanced_accuracy", None, 0)
     # For true probabilities, the best exponents for accuracy and balanced accuracy are 0 and 1.
     assert rules["accuracy"].prior_exponent < 0.2 < rules["macro_f1"].prior_exponent
     assert rules["macro_f1"].prior_exponent < 0.8 < rules["balanced"].prior_exponent
@@ -101,8 +101,8 @@ def test_sets_cover_new_groups_where_calibrating_by_rows_does_not():
         return evidence(y, softmax(rng.normal(size=(len(y), 4)) + skill * np.eye(4)[y], 1), groups)
 
     for _ in range(100):
-        own, new = studies(40), studies(40)
-        for given in (own, replace(own, groups=own.rows)):
+        validated, new = studies(40), studies(40)
+        for given in (validated, replace(validated, groups=validated.rows)):
             sets = fit_rule(given, Deciding(), "macro_f1", None, 0).sets(new.proba)
             hits = np.bincount(new.groups, sets[new.rows, new.y]) / np.bincount(new.groups)
             covered.append(hits.mean())
@@ -124,7 +124,7 @@ def test_weights_are_near_those_that_scipy_finds_and_noise_gets_none():
     rng = np.random.default_rng(0)
     y, logits = calibrated(rng, 3000, signal=2.5)
     views = [logits + spread * rng.normal(size=logits.shape) for spread in (1, 1.5, 2)]
-    each = [evidence(y, softmax(own, axis=1)) for own in [*views, -logits]]
+    each = [evidence(y, softmax(view, axis=1)) for view in [*views, -logits]]
     best = minimize(
         lambda weights: ((blended(each, weights).proba - np.eye(3)[y]) ** 2).mean(),
         np.full(4, 0.25),
@@ -146,7 +146,8 @@ def test_one_large_group_cannot_hand_a_model_the_ensemble():
         for skills in ((1.0, 0.3), (0.3, 0.8))
     )
     by_rows, by_groups = (
-        weighed([evidence(y, lucky, own), evidence(y, steady, own)])[0] for own in (None, groups)
+        weighed([evidence(y, lucky, grouping), evidence(y, steady, grouping)])[0]
+        for grouping in (None, groups)
     )
     assert by_groups < 0.25 < 0.75 < by_rows
 

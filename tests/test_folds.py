@@ -1,5 +1,6 @@
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import product
+from typing import get_args, get_type_hints
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from samefold.data.simulate import simulate_scaffolds
 from samefold.folds.allocation import held_out_sets
 from samefold.folds.checks import check_splits
 from samefold.folds.inner import inner_splits
-from samefold.folds.protocols import make_splits
+from samefold.folds.protocols import PROTOCOL_KINDS, make_splits, protocol_kind
 from samefold.folds.splits import Inner
 
 
@@ -51,7 +52,9 @@ def test_fewer_inner_folds_fit_the_groups_and_never_train_on_one_class():
     task = task_of(table_of({"x": range(8), "y": y}))
     assert inner_splits(np.arange(8), task, groups, Validation(inner_folds=5), 0) is None
     fewer = Validation(inner_folds=5, fewer_inner_folds=True)
-    held = [own.validation.tolist() for own in inner_splits(np.arange(8), task, groups, fewer, 0)]
+    held = [
+        inner.validation.tolist() for inner in inner_splits(np.arange(8), task, groups, fewer, 0)
+    ]
     assert sorted(held) == [[2, 3], [4, 5], [6, 7]]
 
 
@@ -197,3 +200,33 @@ def test_the_checks_catch_a_leak_in_an_inner_split():
     by_rows = replace(splits.folds[0], inner=[Inner(rows[::2], rows[1::2])])
     with pytest.raises(SamefoldError, match="in both training and validation"):
         check_splits(replace(splits, folds=[by_rows]), task)
+
+
+def test_every_kind_and_key_of_a_protocol_belongs_to_a_class():
+    assert set(PROTOCOL_KINDS) == set(get_args(get_type_hints(Protocol)["kind"]))
+    taken = {key for kind in PROTOCOL_KINDS.values() for key in kind.needs + kind.takes}
+    assert taken == {key.name for key in fields(Protocol)} - {"name", "kind"}
+
+
+@pytest.mark.parametrize(
+    "protocol",
+    [
+        {"kind": "random", "folds": 3, "repeats": 2},
+        {"kind": "grouped", "test_fraction": 0.3, "repeats": 2},
+        {"kind": "leave_one_out", "column": "site"},
+        {"kind": "temporal", "column": "x", "folds": 3},
+        {"kind": "temporal", "column": "x", "test_from": 200},
+        {"kind": "given", "column": "fold"},
+        {"kind": "external"},
+    ],
+)
+def test_what_a_kind_says_before_the_data_are_read_holds_for_its_splits(protocol):
+    columns = scaffolds()
+    file = {"x": range(300), "y": columns["y"], "site": "new", "fold": np.arange(300) % 3}
+    splits, _ = split(columns, file, **protocol)
+    kind = protocol_kind(Protocol(name="p", **protocol))
+    assert kind.known_folds is None or [*kind.known_folds] == [f.number for f in splits.folds]
+    assert kind.is_external == (splits.external is not None)
+    assert kind.holds_column_out == (splits.split_by is not None)
+    assert kind.column_is_group == (splits.sites is not None)
+    assert kind.in_time_order == all(f.train.max() < f.test.min() for f in splits.folds)

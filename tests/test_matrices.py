@@ -180,9 +180,8 @@ def finished(table, source, how):
     """As much of a results folder as reading new spectra asks for."""
     tables = {"spectrum_examples": examples_table, "spectrum_quality": quality_table}
     return SimpleNamespace(
-        config={"spectra": asdict(source), "preparation": asdict(how)},
-        preparation=how,
-        findings=list(map(asdict, table.findings)),
+        study=SimpleNamespace(spectra=source, preparation=how, findings=table.findings),
+        provenance={"config": {"preparation": asdict(how)}},
         has=tables.__contains__,
         table=lambda name: (
             tables[name]({"": table})

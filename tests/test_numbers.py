@@ -40,8 +40,8 @@ def test_metrics_are_those_of_scikit_learn_and_scipy_with_ties_and_in_any_unit(s
     predicted = (y / unit + rng.normal(0.5, 2, 60)).round(seed % 2) * unit
     weights = np.vstack([np.ones(60), rng.integers(0, 3, 60)])
     ours = Predictions(y=y, proba=predicted[:, None], weights=weights)
-    for draw, own in enumerate(weights.astype(int)):
-        pair = y.repeat(own), predicted.repeat(own)
+    for draw, counts in enumerate(weights.astype(int)):
+        pair = y.repeat(counts), predicted.repeat(counts)
         expected = {
             "rmse": metrics.root_mean_squared_error(*pair),
             "mae": metrics.mean_absolute_error(*pair),
@@ -63,11 +63,11 @@ def test_the_fit_between_and_within_groups_adds_up_to_the_pooled_r2(seed):
     groups = np.r_[np.arange(9), rng.integers(0, 9, 90)]
     y = rng.normal(size=9)[groups] + rng.normal(size=99)
     rows = pd.DataFrame({"y_true": y, "y_pred": y + rng.normal(0.3, 1, 99), "group": groups})
-    own = pd.DataFrame(KIND.breakdown(rows, groups)).iloc[0]
-    pooled = own.share_between * own.r2_between + own.share_within * own.r2_within
+    parts = pd.DataFrame(KIND.breakdown(rows, groups)).iloc[0]
+    pooled = parts.share_between * parts.r2_between + parts.share_within * parts.r2_within
     assert pooled == pytest.approx(metrics.r2_score(y, rows["y_pred"]))
     means = rows.groupby("group").transform("mean")
-    assert own.r2_between == pytest.approx(metrics.r2_score(means["y_true"], means["y_pred"]))
+    assert parts.r2_between == pytest.approx(metrics.r2_score(means["y_true"], means["y_pred"]))
 
 
 def test_features_are_ranked_by_their_squared_correlation():
@@ -85,7 +85,7 @@ def test_intervals_cover_new_groups_as_often_as_asked(log, grouped):
         groups = np.arange(count).repeat(rng.integers(1, 12, count) if grouped else 1)
         predicted = rng.normal(size=len(groups))
         y = predicted + rng.normal(size=count)[groups] + rng.normal(0, 0.5, len(groups))
-        return groups, *(np.exp(own) if log else own for own in (y, predicted[:, None]))
+        return groups, *(np.exp(values) if log else values for values in (y, predicted[:, None]))
 
     for _ in range(150):
         groups, y, outputs = draw(60)
@@ -153,7 +153,7 @@ def test_a_target_that_cannot_be_learned_is_refused_with_its_rows(values, keys, 
 def findings(columns, **keys):
     table = table_of(columns)
     found = audit(table, [task_of(table, kind="regression", **keys)], [], Validation(), 0, {})
-    return {(own.code, *own.columns) for own in found}
+    return {(finding.code, *finding.columns) for finding in found}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -169,8 +169,11 @@ def test_the_audit_finds_what_gives_a_number_away_and_leaves_a_good_feature(seed
         "noise": rng.choice(list("abc"), 200),
     }
     found = findings(columns)
-    assert {own[1] for own in found if own[0] == "leak.column"} == {"percent", "inverse"}
-    assert {own[1] for own in found if own[0] == "leak.suspected"} == {"close"}
+    assert {finding[1] for finding in found if finding[0] == "leak.column"} == {
+        "percent",
+        "inverse",
+    }
+    assert {finding[1] for finding in found if finding[0] == "leak.suspected"} == {"close"}
     assert ("skewed.target", "y") in found - findings(columns, transform="log")
 
 
@@ -184,7 +187,7 @@ BOTH = {"t": {"column": "a"}, "n": {"column": "b", "kind": "regression"}}
 
 
 @pytest.mark.parametrize(
-    ("tuning", "own", "expected"),
+    ("tuning", "given", "expected"),
     [
         ({}, {}, ["macro_f1", "rmse"]),
         ({"metric": "mcc"}, {}, ["mcc", "rmse"]),
@@ -192,8 +195,8 @@ BOTH = {"t": {"column": "a"}, "n": {"column": "b", "kind": "regression"}}
         ({"metric": "r2"}, {"metric": "mae"}, ["macro_f1", "mae"]),
     ],
 )
-def test_each_target_has_its_own_metric(tuning, own, expected):
-    study = load_study(TINY | {"targets": BOTH | {"n": BOTH["n"] | own}, "tuning": tuning})
+def test_each_target_has_its_own_metric(tuning, given, expected):
+    study = load_study(TINY | {"targets": BOTH | {"n": BOTH["n"] | given}, "tuning": tuning})
     assert [target.metric for target in study.targets.values()] == expected
 
 

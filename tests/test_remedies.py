@@ -149,8 +149,8 @@ def check(before, after, pasted):
     ]
     assert unread[1] <= unread[0] - {c for f in pasted if f.kind == "unreadable" for c in f.columns}
     for name, values in before.table.values.items():
-        own = [finding for finding in pasted if name in finding.columns]
-        meant = [f for f in own if f.kind != "reading" or f.code in CHANGING]
+        of_column = [finding for finding in pasted if name in finding.columns]
+        meant = [f for f in of_column if f.kind != "reading" or f.code in CHANGING]
         kept = ~np.isin(ROW, [row for finding in meant for row in finding.rows])
         if before.table.kind(name) == after.table.kind(name) and name != "y":
             pd.testing.assert_series_equal(

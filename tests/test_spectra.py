@@ -240,8 +240,8 @@ def test_every_format_tells_what_it_can_of_the_acquisition(tmp_path):
     fields = {"AQ_DATE": "<2019-03-02T10:00>", "TgIDS": "<G_7>", "INSTRUM": "<A>", "InstrID": "<1>"}
     told = {"date": "2019-03-02T10:00", "plate": "G_7", "instrument": "A 1"}
     folder = {"original_folder": "D:/run 4"}
-    own = bruker(tmp_path, **fields, PATH=r"<D:\run 4\0_B12\1\1SLin>")
-    assert load_spectrum(own).acquired == told | folder
+    fid = bruker(tmp_path, **fields, PATH=r"<D:\run 4\0_B12\1\1SLin>")
+    assert load_spectrum(fid).acquired == told | folder
     head = (
         '<mzML><sourceFile name="fid" location="D:/run 4/0_B12/1/1SLin"/><instrumentConfiguration>'
         '<cvParam name="A"/><cvParam name="instrument serial number" value="1"/>'
@@ -455,12 +455,12 @@ def test_an_external_matrix_must_have_the_training_masses(tmp_path, axis, named)
         labels = table_of({"y": list("abab")})
         return with_spectra(labels, Spectra(matrix=tmp_path / "m.csv"), Preparation())
 
-    own, other = binned(AXIS), binned(axis)
+    studied, other = binned(AXIS), binned(axis)
     if named is None:
-        assert len(external_task(own, task_of(own), other, "site").rows) == 4
+        assert len(external_task(studied, task_of(studied), other, "site").rows) == 4
     else:
         with pytest.raises(SamefoldError, match=f"{named}, but .* 2001.5, 2004.5, ... 2058.5"):
-            external_task(own, task_of(own), other, "site")
+            external_task(studied, task_of(studied), other, "site")
 
 
 def test_raw_files_must_cover_the_masses_that_training_did(tmp_path):
@@ -470,11 +470,11 @@ def test_raw_files_must_cover_the_masses_that_training_did(tmp_path):
         source = Spectra(root=tmp_path, column="f")
         return with_spectra(table_of({"f": ["s"]}), source, Preparation(baseline_da=0)).spectra
 
-    own = binned(2000, 4000)
-    binned(2100, 4300).require_masses(own.mz, own.centre, "new")
+    studied = binned(2000, 4000)
+    binned(2100, 4300).require_masses(studied.mz, studied.centre, "new")
     for low, high in ((9000, 19000), (2000, 19000), (2000, 2500)):
         with pytest.raises(SamefoldError, match=r"cover m/z .*, but .* m/z 2,002 to 4,000"):
-            binned(low, high).require_masses(own.mz, own.centre, "new")
+            binned(low, high).require_masses(studied.mz, studied.centre, "new")
 
 
 def test_a_network_too_large_for_the_width_is_named_with_what_drives_it():

@@ -135,7 +135,9 @@ def test_planted_drift_is_measured_and_undone(stretch, offset):
     for mass in (3000, 8000):
         found = axis.drifts(moved, reference) @ [mass, 1]
         assert np.abs(found - (stretch * mass + offset)).max() < 1.5
-    left, before = (np.abs(own - still).mean() for own in (axis.aligned(moved, reference), moved))
+    left, before = (
+        np.abs(after - still).mean() for after in (axis.aligned(moved, reference), moved)
+    )
     assert left < before / 2
     assert not axis.drifts(still, reference).any()
 
@@ -193,7 +195,7 @@ def test_an_isolate_is_one_row_with_the_mean_of_its_usable_spectra(study):
 
 def test_replicates_are_aligned_before_they_are_averaged(study):
     matrix, labels = simulated([1, 1], [0, 3e-3]), {"y": ["R", "R"], "isolate": "a"}
-    sharp, blurred = (study(matrix, labels, own, replicates="isolate") for own in (True, False))
+    sharp, blurred = (study(matrix, labels, align, replicates="isolate") for align in (True, False))
     assert sharp.spectra.matrix.max() > 1.3 * blurred.spectra.matrix.max()
 
 
@@ -244,9 +246,9 @@ def test_a_name_to_leave_out_must_be_in_the_labels_if_only_in_a_row_that_is_not_
 
 def test_leaving_out_another_sites_spectrum_spares_its_namesake_in_training(study):
     matrix, labels = simulated([1, 0] * 10), labels_of([1, 0] * 10)
-    own = study(matrix, labels)
+    studied = study(matrix, labels)
     matrix[11] = matrix[11][::-1]
-    found = external_task(own, task_of(own), study(matrix, labels), "protocols.b").findings
+    found = external_task(studied, task_of(studied), study(matrix, labels), "protocols.b").findings
     (remedy,) = (finding.remedy for finding in found if finding.remedy)
     config = {
         "name": "s",
@@ -274,7 +276,7 @@ def test_a_batch_that_predicts_the_label_is_found_wherever_it_is_written(study):
     for key, cells in (("plate", side), ("instrument", side), ("date", days)):
         (finding,) = batches(table, **{key: cells})
         assert key in finding.message
-    paths = [f"/data/{own}/sample {n}" for n, own in enumerate(side)]
+    paths = [f"/data/{place}/sample {n}" for n, place in enumerate(side)]
     (finding,) = batches(table, original_folder=paths, site=side)
     assert "Of the 30 rows with 'north', 90% are in class 'R', against 10%" in finding.message or (
         "Of the 30 rows with 'south', 90% are in class 'S', against 10%" in finding.message
@@ -290,8 +292,10 @@ def test_a_patients_spectra_on_one_plate_are_no_batch_effect(study):
     resistant = patient % 2
     table = study(simulated(resistant), labels_of(resistant, patient=patient))
     plates = [rng.integers(0, 6, 20).astype(str)[patient] for _ in range(10)]
-    assert not any(batches(table, "patient", plate=own) for own in plates)
-    assert sum(bool(batches(table, plate=own)) for own in plates) > 5  # taken as independent rows
+    assert not any(batches(table, "patient", plate=plate) for plate in plates)
+    assert (
+        sum(bool(batches(table, plate=plate)) for plate in plates) > 5
+    )  # taken as independent rows
 
 
 @pytest.mark.parametrize(
@@ -307,10 +311,10 @@ def test_drift_of_the_test_spectra_is_found_and_more_resistance_is_none(
     study, change, align, found
 ):
     here, there = np.arange(40) % 5 == 0, np.arange(30) % 5 > 0
-    own = study(simulated(here), labels_of(here), align)
+    studied = study(simulated(here), labels_of(here), align)
     other = study(simulated(there, seed=1, **change), labels_of(there), align)
     site = Protocol(name="b", kind="external", path="b")
-    findings = audit(own, [task_of(own)], [site], Validation(), 0, {"b": other})
+    findings = audit(studied, [task_of(studied)], [site], Validation(), 0, {"b": other})
     findings = [finding for finding in findings if finding.kind == "drift"]
     assert codes(findings) == found
     if found == ["drift.masses"]:
@@ -322,13 +326,13 @@ def test_drift_of_the_test_spectra_is_found_and_more_resistance_is_none(
 def test_many_small_classes_raise_no_alarm_of_drift(study):
     strains = np.random.default_rng(0).lognormal(0, 1, (20, 41))
     labels = {"y": [f"strain {n}" for n in range(20)] * 2, "n": range(40)}
-    own, other = (
+    studied, other = (
         study(simulated([0] * 40, seed=s, strains=[*strains] * 2), labels) for s in (0, 1)
     )
     site = Protocol(name="b", kind="external", path="b")
-    splits = make_splits(own, task := task_of(own), site, Validation(), 0, other)
+    splits = make_splits(studied, task := task_of(studied), site, Validation(), 0, other)
     splits = replace(splits, folds=[replace(splits.folds[0], test=np.arange(20))])
-    assert not list(drift_findings(own.spectra, other.spectra, task, splits, 0))
+    assert not list(drift_findings(studied.spectra, other.spectra, task, splits, 0))
 
 
 def test_aligning_columns_that_are_no_bins_is_warned_of(study):

@@ -16,8 +16,10 @@ def made(times, groups=None, inner_folds=1, make=make_splits, **protocol):
     columns = {"when": times, "x": rows % 7, "y": rows % 2}
     table = table_of(columns if groups is None else columns | {"patient": groups})
     task = task_of(table, None if groups is None else "patient")
-    own = Protocol(name="p", kind="temporal", column="when", grouped=groups is not None, **protocol)
-    return table, task, make(table, task, own, Validation(inner_folds=inner_folds), 0)
+    settings = Protocol(
+        name="p", kind="temporal", column="when", grouped=groups is not None, **protocol
+    )
+    return table, task, make(table, task, settings, Validation(inner_folds=inner_folds), 0)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -30,14 +32,14 @@ def test_every_split_trains_on_the_past_and_keeps_groups_apart(seed):
     folds = made(times, groups, **options)[2].folds
     final = made(times, groups, make=final_splits, **options)[2].folds[0]
     pairs = [(fold.train, fold.test) for fold in folds]
-    pairs += [(own.train, own.validation) for fold in [*folds, final] for own in fold.inner]
+    pairs += [(inner.train, inner.validation) for fold in [*folds, final] for inner in fold.inner]
     for past, future in pairs:
         assert times[past].max() < times[future].min()
         assert not set(groups[past]) & set(groups[future])
     for fold in folds:  # and no row leaves training without that reason
         earlier = (times < times[fold.test].min()) & ~np.isin(groups, groups[fold.test])
         assert fold.train.tolist() == np.flatnonzero(earlier).tolist()
-        assert all({*own.train, *own.validation} <= {*fold.train} for own in fold.inner)
+        assert all({*inner.train, *inner.validation} <= {*fold.train} for inner in fold.inner)
     tested = np.concatenate([fold.test for fold in folds])
     assert sorted(tested) == np.flatnonzero(times >= times[tested].min()).tolist()
     assert (len(folds), len(final.inner)) == (how.get("folds", 1), options["inner_folds"])

@@ -50,11 +50,11 @@ def test_each_split_chooses_by_the_anova_of_its_own_training_rows():
     genes, every = values.filter(like="gene"), []
     rules = [Block(columns={"pattern": "^gene"}, select=5)]
     for fold, _, fitted in folds_of(values.assign(age=np.arange(60.0)), rules):
-        for rows, own in zip([fold.inner[0].train, fold.train], fitted, strict=True):
+        for rows, preprocessor in zip([fold.inner[0].train, fold.train], fitted, strict=True):
             varied = genes.drop(columns="gene 8").iloc[rows]
             best = varied.columns[np.argsort(-f_classif(varied, values["y"][rows])[0])[:5]]
-            assert own.chosen == list(best)
-            assert set(own.source_columns) == {*best, "age"}
+            assert preprocessor.chosen == list(best)
+            assert set(preprocessor.source_columns) == {*best, "age"}
         every += fitted
     counted = selection_table(every)
     assert counted.iloc[0].tolist() == ["gene 7", 6, 6, 1.0]

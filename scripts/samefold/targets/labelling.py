@@ -1,10 +1,7 @@
 """From a target's column to its classes."""
 
-from __future__ import annotations
-
 import re
 from decimal import Decimal
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,12 +12,10 @@ from samefold.core.phrases import counted
 from samefold.core.settings import Target
 from samefold.data.labels import find_label, label_key, names_label, spellings
 from samefold.data.spellings import spelling_findings
+from samefold.data.table import Table
 from samefold.targets.measuring import cut, cut_names, measurements
 from samefold.targets.merging import merge_findings, merged, require_labels
 from samefold.targets.mixed import settled
-
-if TYPE_CHECKING:
-    from samefold.data.table import Table
 
 MAX_CLASSES = 1000
 MANY_NUMBERS, FEW_ROWS = 20, 3
@@ -52,15 +47,10 @@ def class_labels(table: Table, target: Target) -> tuple[np.ndarray, list[Finding
         message = f"Left out for being {quoted(gone)} in {column!r}: {counted(len(rows), 'row')}."
         findings.append(Finding("selection.classes_left_out", [column], message, rows))
     classes = [name for name in spelled if name not in gone]
-    if (
-        target.positive is None
-        and not isinstance(target.ordinal, list)
-        and _finding_comes_first(classes)
-    ):
-        message = (
-            f"In {column!r}, {classes[0]} is the positive class, and {classes[1]} the negative."
-        )
-        line = config_line(f"targets.{target.name}.positive", classes[0])
+    if target.positive is None and positive_of(classes, target) == 0:
+        positive, negative = classes
+        message = f"In {column!r}, {positive} is the positive class, and {negative} the negative."
+        line = config_line(f"targets.{target.name}.positive", positive)
         findings.append(Finding("reading.positive", [column], message, remedy=line))
     return np.array([names.get(cell) for cell in cells], dtype=object), findings
 

@@ -1,7 +1,5 @@
 """A target's column as numbers, to predict as they are or to cut into classes."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import replace

@@ -34,9 +34,7 @@ def require_labels(cells: np.ndarray, merge: Mapping[str, Sequence[Label]], key:
 def merge_findings(cells: np.ndarray, target: Target, column: str) -> Iterator[Finding]:
     counts = Counter(cells)
     for name, labels in target.merge.items():
-        sizes = (
-            sum(n for cell, n in counts.items() if names_label(label, cell)) for label in labels
-        )
+        sizes = (sum(n for c, n in counts.items() if names_label(label, c)) for label in labels)
         parts = (f"{label} ({counted(n, 'row')})" for label, n in zip(labels, sizes, strict=True))
         message = f"In {column!r}, the class {name} was made of {joined(parts)}."
         yield Finding("selection.classes_merged", [column], message)

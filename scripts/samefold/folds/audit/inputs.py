@@ -1,5 +1,6 @@
 """The checks that depend on what a model predicts from."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -18,21 +19,26 @@ from samefold.targets.task import Task
 
 
 @dataclass(frozen=True)
-class ColumnChecks:
+class InputChecks(ABC):
     table: Table
     protocols: Sequence[Protocol]
     files: Mapping[str, Table]
     seed: int
 
-    def of_task(self, task: Task, made: Sequence[Splits]) -> Iterator[Finding]:
-        return confined_classes(self.table, task, [s.split_by for s in made if s.split_by])
+    @abstractmethod
+    def of_task(self, task: Task, made: Sequence[Splits]) -> Iterator[Finding]: ...
 
     def revised(self, findings: list[Finding], tasks: Sequence[Task]) -> list[Finding]:
         """The findings of the whole study."""
         return findings
 
 
-class SpectraChecks(ColumnChecks):
+class ColumnChecks(InputChecks):
+    def of_task(self, task: Task, made: Sequence[Splits]) -> Iterator[Finding]:
+        return confined_classes(self.table, task, [s.split_by for s in made if s.split_by])
+
+
+class SpectraChecks(InputChecks):
     def of_task(self, task: Task, made: Sequence[Splits]) -> Iterator[Finding]:
         spectra = _spectra(self.table)
         yield from range_findings(spectra, task, self.seed)
@@ -63,7 +69,7 @@ class SpectraChecks(ColumnChecks):
         return findings
 
 
-CHECKS = {"columns": ColumnChecks, "spectra": SpectraChecks}
+CHECKS: dict[str, type[InputChecks]] = {"columns": ColumnChecks, "spectra": SpectraChecks}
 
 
 def _spectra(table: Table) -> BinnedSpectra:

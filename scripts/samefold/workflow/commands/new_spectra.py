@@ -8,11 +8,11 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from samefold.analysis.finished import Results
+from samefold.analysis.results import Results
 from samefold.core.errors import SamefoldError
 from samefold.core.names import matching_columns
 from samefold.core.phrases import joined
-from samefold.core.settings import Reading, Spectra
+from samefold.core.settings import Reading
 from samefold.data.spectra.bin_columns import Layout, layout_of
 from samefold.data.spectra.collection import with_spectra
 from samefold.data.spectra.locator import Locator, home_of, spectrum_files
@@ -27,7 +27,8 @@ log = logging.getLogger(__name__)
 
 def new_spectra(results: Results, path: Path) -> NewData:
     """From a matrix if the study had one; else a folder, a table that names files, or one file."""
-    source, how = Spectra(**results.config["spectra"] | {"leave_out": []}), results.preparation
+    assert results.study.spectra is not None
+    source, how = replace(results.study.spectra, leave_out=[]), results.study.preparation
     if source.matrix:
         layout, source = _layout(results), replace(source, matrix=str(path))
         listing = _listing(path, [str(row) for row in range(count_spectra(path, layout))])
@@ -59,13 +60,13 @@ def _layout(results: Results) -> Layout:
     if not results.has("spectrum_examples"):
         return ()
     bins = results.table("spectrum_examples").query("protocol.isna()").drop_duplicates("bin")
-    return layout_of((finding["details"] for finding in results.findings), bins["mz"])
+    return layout_of((finding.details for finding in results.study.findings), bins["mz"])
 
 
 def _profiles(results: Results) -> Profile | None:
     """What the study took its profiles for, if all for one thing."""
-    if "crop" not in results.config["preparation"]:  # earlier releases judged each new file
-        return None
+    if "crop" not in results.provenance["config"]["preparation"]:
+        return None  # earlier releases judged each new file
     stages = set(results.table("spectrum_quality").query("protocol.isna() and used")["stage"])
     found = [stage for stage in get_args(Profile) if stage in stages]
     return found[0] if len(found) == 1 else None

@@ -14,7 +14,7 @@ include: "rules/data.smk"
 include: "rules/spectra.smk"
 include: "rules/folds.smk"
 include: "rules/models.smk"
-include: "rules/ensemble.smk"
+include: "rules/final.smk"
 include: "rules/check.smk"
 include: "rules/tables.smk"
 include: "rules/chance.smk"
@@ -72,8 +72,8 @@ onstart:
 
 
 onsuccess:
-    RUN.finish()
+    RUN.news.tell_success()
 
 
 onerror:
-    RUN.tell_news()
+    RUN.news.tell_of_users_files()

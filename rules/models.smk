@@ -13,9 +13,14 @@ rule check_models:
         **SMALL,
         gpu=0,
     params:
-        job=job("check_models", "searches", "preprocess", "memory_mb"),
+        script=Script("check_models.py"),
+        searches={
+            name: entry.search for name, entry in STUDY.models.items() if entry.model.footprint
+        },
+        preprocess=STUDY.preprocess,
+        memory_mb=STUDY.memory_mb,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule tune_model:
@@ -34,9 +39,12 @@ rule tune_model:
         **NEEDS.of_model(runtime=NEEDS.search_minutes),
         gpu=NEEDS.gpus,
     params:
-        job=job("tune_model", "unit", "tuning", "store"),
+        script=Script("tune_model.py"),
+        unit=JOB.unit,
+        tuning=JOB.tuning,
+        store=JOB.store,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule train_model:
@@ -63,33 +71,35 @@ rule train_model:
         **NEEDS.of_model(runtime=NEEDS.fit_minutes),
         gpu=NEEDS.gpus,
     params:
-        job=job("train_model", "unit", "tuning", "deciding"),
+        script=Script("train_model.py"),
+        unit=JOB.unit,
+        tuning=JOB.tuning,
+        deciding=JOB.deciding,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
-rule fit_final_model:
+rule build_ensemble:
     input:
-        table=TABLE,
-        task=FILES.task(),
-        after=CHECKS,
+        members=EVERY.member(FILES.model()),
+        units=EVERY.member(RECORD),
     output:
-        model=FILES.final(),
+        model=FILES.model(),
+        record=RECORD,
     log:
-        FILES.log("fit_final_model/{target}/{model}"),
+        FILES.log("build_ensemble/{target}/{protocol}/{model}/fold_{fold}"),
     wildcard_constraints:
-        model=one_of(PLAN.trained),
-    priority: NEEDS.longest_first
+        model="ensemble",
+    localrule: True
     conda:
-        NEEDS.environment
-    threads: STUDY.threads
+        "../envs/base.yaml"
     resources:
-        **NEEDS.of_model(runtime=NEEDS.search_minutes),
-        gpu=NEEDS.gpus,
+        **SMALL,
+        gpu=0,
     params:
-        job=job("fit_final_model", *FINAL_SETTINGS, "store", "defaults"),
+        script=Script("build_ensemble.py"),
+        unit=JOB.unit,
+        deciding=JOB.deciding,
+        metric=JOB.metric,
     shell:
-        "{params.job} {log:q}"
-
-
-FINAL_MODELS = expand(FILES.final(), target=STUDY.targets, model=STUDY.final_models)
+        "{params.script} {log:q}"

@@ -163,7 +163,7 @@ def test_matched_peaks_have_no_noise_and_another_mass_is_named(read, header):
     assert not said(table, "quality.noisy")
     other = read(pd.DataFrame(peaks, columns=masses + 0.5 * (np.arange(400) == 77))).spectra
     with pytest.raises(SamefoldError, match=f"bin 78: m/z {masses[77]} in .* {masses[77] + 0.5}"):
-        other.require_masses(masses, table.spectra.mean(), "new")
+        other.require_masses(masses, table.spectra.centre, "new")
 
 
 @pytest.mark.parametrize("kind", HEADERS)
@@ -180,9 +180,8 @@ def finished(table, source, how):
     """As much of a results folder as reading new spectra asks for."""
     tables = {"spectrum_examples": examples_table, "spectrum_quality": quality_table}
     return SimpleNamespace(
-        config={"spectra": asdict(source), "preparation": asdict(how)},
-        preparation=how,
-        findings=list(map(asdict, table.findings)),
+        study=SimpleNamespace(spectra=source, preparation=how, findings=table.findings),
+        provenance={"config": {"preparation": asdict(how)}},
         has=tables.__contains__,
         table=lambda name: (
             tables[name]({"": table})

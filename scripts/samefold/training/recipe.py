@@ -9,6 +9,8 @@ from samefold.models.schedule import SCHEDULES
 from samefold.targets.metrics.panel import METRICS
 
 OPTIMIZERS = ("Adam", "AdamW", "RMSprop", "SGD")
+WATCHED = {"classification": "macro_f1", "regression": "r2"}
+"""For each kind of target, the metric that a history has beside the losses."""
 
 _CHOICES: dict[str, tuple[Any, ...]] = {
     "optimizer": OPTIMIZERS,
@@ -16,7 +18,7 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "precision": (None, "auto", "float32", "bfloat16"),
     "loss": ("cross_entropy", "focal", "squared_error"),
     "class_weight": (None, "balanced"),
-    "stopping_metric": (*(name for name, own in METRICS.items() if own.sign), "val_loss"),
+    "stopping_metric": (*(name for name, metric in METRICS.items() if metric.sign), "val_loss"),
 }
 _BOUNDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     **dict.fromkeys(("batch_size", "max_epochs"), (lambda v: v >= 1, "1 or more")),

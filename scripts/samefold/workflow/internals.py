@@ -168,10 +168,10 @@ def _make_commands() -> None:
                 settings = {key: value for key, value in params.items() if key != name}
                 if script.old:
                     settings = script.old(wildcards)
-                files = (dict(named._plainstrings().items()) for named in (input, output))
-                params[index] = command(plan, script, wildcards, *files, settings)
+                inputs, outputs = (dict(f._plainstrings().items()) for f in (input, output))
+                params[index] = command(plan, script, wildcards, inputs, outputs, settings)
                 params._set_name(name, index)
-                tracked = []
+                tracked = []  # the job's identity has them
         return params, tracked
 
     Rule.expand_params = with_command

@@ -135,8 +135,8 @@ class FinalModels:
         """Have Snakemake make `files` on this machine, by these rules alone."""
         project, logged, started = scratch.root.parent.parent, scratch.log("predict"), time.time()
         write_json(project / "config.json", {"recorded": _for_this_machine(config)})
-        command = [sys.executable, "-m", "snakemake", *(f.relative_to(project) for f in files)]
-        command += ["--snakefile", WORKFLOW / "rules/predict.smk", "--configfile", "config.json"]
+        command = [sys.executable, "-m", "snakemake", *(str(f.relative_to(project)) for f in files)]
+        command += ["--snakefile", f"{WORKFLOW}/rules/predict.smk", "--configfile", "config.json"]
         command += ["--cores", "all", "--scheduler", "greedy", "--allowed-rules", *rules]
         environment = {k: v for k, v in os.environ.items() if k != "SNAKEMAKE_PROFILE"}
         if paths := environment.get("PYTHONPATH"):  # where a user's own classes may be

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from samefold.analysis.results import Results
 from samefold.analysis.upgrade_for_predict import StoredSources
@@ -19,7 +20,7 @@ from samefold.workflow.commands.carried import NewData, Typed
 def new_rows(
     results: Results, target: str, sources: StoredSources, path: Path, sheet: str | None
 ) -> NewData:
-    kinds = results.study.targets[target].feature_columns
+    kinds: dict[str, Any] = results.study.targets[target].feature_columns
     held_out = results.held_out(target, results.study.headline)
     needed = [name for name in kinds if name not in held_out]
     reading = replace(sources.reading.for_other_files(), sheet=sheet)

@@ -159,12 +159,9 @@ def test_without_its_cache_a_study_is_finished_and_repeats_no_search_or_fit(copi
     assert training(jobs) == {("tune_model", "knn"): 3, ("train_model", "knn"): 3}
 
 
-def test_adding_a_model_runs_that_model_alone(copied):
+def test_adding_a_model_runs_it_alone_and_removing_one_only_rewrites_the_tables(copied):
     jobs = planned(copied, models=[*MINIATURE["models"], "knn"])
     assert training(jobs) == {("tune_model", "knn"): 3, ("train_model", "knn"): 3}
-
-
-def test_removing_a_model_trains_nothing_and_rewrites_the_tables(copied):
     jobs = planned(copied, models=["MLP"])
     assert not training(jobs)
     assert jobs["score_models", ""]

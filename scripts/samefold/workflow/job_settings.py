@@ -25,7 +25,8 @@ from samefold.workflow.config.targets import applies
 from samefold.workflow.data_files import read_rows
 from samefold.workflow.plan import Plan
 from samefold.workflow.recipe import Script, recipe
-from samefold.workflow.spectra_digest import Cells, cached, cells_of, spectra_digest
+from samefold.workflow.remembered import cached
+from samefold.workflow.spectra_digest import Cells, cells_of, spectra_digest
 
 Wildcards = Mapping[str, Any]
 

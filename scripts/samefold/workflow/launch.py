@@ -23,6 +23,7 @@ from samefold.workflow.other_study import config_of_folder, remember
 from samefold.workflow.ownership import guarded
 from samefold.workflow.plan import Plan
 from samefold.workflow.recipe import Script
+from samefold.workflow.remembered import cached_fingerprint
 from samefold.workflow.resources import Needs, Site
 
 
@@ -42,7 +43,7 @@ class Launch:
             if engine.is_launcher:  # a cluster's node has other hardware
                 os.environ["SAMEFOLD_DEVICE"] = settle_device(self.study.device, site.gpu_partition)
             device = os.environ.get("SAMEFOLD_DEVICE", "cpu")
-            self.plan = Plan(self.study, device, engine.uses_conda)
+            self.plan = Plan(self.study, device, engine.uses_conda, fingerprint=cached_fingerprint)
             self.folder, self.needs = self.plan.folder, Needs(self.plan, site)
             if engine.is_launcher and not is_recorded:
                 self._take_folder()

@@ -46,6 +46,7 @@ class Plan:
     conda: bool = False
     root: Path | None = None
     """The results folder, if it has been moved."""
+    fingerprint: Callable[..., str] = fingerprint
 
     @cached_property
     def networks(self) -> list[str]:
@@ -314,9 +315,9 @@ class Plan:
         entry, metrics = self.study.models[model], None
         if target:
             stopping = entry.tuning.stopping_metric if entry.model.family == "network" else None
-            metrics = list(filter(None, [self.study.targets[target].metric, stopping]))
+            metrics = tuple(filter(None, [self.study.targets[target].metric, stopping]))
         family = FAMILIES.get(entry.model.family, "")
-        code = fingerprint(script, family, entry.model.module, metrics=metrics)
+        code = self.fingerprint(script, family, entry.model.module, metrics=metrics)
         return code + self.outside_code.get(model, "")
 
     def outline(self) -> dict[str, Any]:

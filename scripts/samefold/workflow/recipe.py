@@ -12,7 +12,6 @@ from typing import Any
 from samefold.core.location import WORKFLOW
 from samefold.report.figures.catalogue import DRAWN_BY
 from samefold.workflow import preload
-from samefold.workflow.fingerprint import fingerprint
 from samefold.workflow.identity import digest
 from samefold.workflow.job import Job
 from samefold.workflow.plan import Plan
@@ -99,7 +98,7 @@ def _code(plan: Plan, script: Script, wildcards: Mapping[str, str]) -> str:
     if "model" in wildcards:
         return plan.code(script.name, wildcards["model"], wildcards.get("target"))
     drawn_by = DRAWN_BY[plan.figures[wildcards["figure"]]] if "figure" in wildcards else ""
-    return fingerprint(script.name, drawn_by.split(":")[0])
+    return plan.fingerprint(script.name, drawn_by.split(":")[0])
 
 
 @cache

@@ -1,17 +1,14 @@
 """A digest of the spectra that a table names, by their content, so that a copy has the same one."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from samefold.core.storage import checksum, read_json, write_json
+from samefold.core.storage import checksum
 from samefold.data.spectra.locator import Locator, spectrum_files
 from samefold.data.spectra.spectrum_file import BRUKER_FILES
 from samefold.data.table import Table
 from samefold.workflow.identity import digest
-
-CACHE = Path(".snakemake/samefold")
+from samefold.workflow.remembered import cached
 
 Cells = list[tuple[str, str]]
 """For each row that takes part, the name of its spectrum and of the table that it came from."""
@@ -39,16 +36,6 @@ def spectra_digest(root: Path, cells: Cells | None) -> str:
     states = ((name, file.stat()) for name, file in files.items())
     listing = [(name, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in states]
     return cached(listing, lambda: digest([(name, _checksum(f)) for name, f in files.items()]))
-
-
-def cached(key: object, make: Callable[[], Any]) -> Any:
-    file = CACHE / f"spectra_{digest(key)}.json"
-    with suppress(OSError, ValueError):
-        return read_json(file)["value"]
-    value = make()
-    with suppress(OSError):
-        write_json(file, {"value": value})
-    return value
 
 
 def _located(locator: Locator, cells: Cells) -> list[Path]:

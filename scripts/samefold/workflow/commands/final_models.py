@@ -95,15 +95,15 @@ class FinalModels:
 
     def _provide_rows(self, plan: Plan, scratch: Folder) -> None:
         """The study's table and task, from its cache or else from its data files."""
-        folder, cached = self.results.files, self.sources.files
-        files = [scratch.root / file.relative_to(folder.root) for file in cached]
-        if all(file.is_file() and not is_edited(folder, file) for file in cached):
-            if [stamped(folder, file) for file in cached] != self.sources.data:
+        folder, stored = self.results.files, self.sources.files
+        files = [scratch.root / file.relative_to(folder.root) for file in stored]
+        if all(file.is_file() and not is_edited(folder, file) for file in stored):
+            if [stamped(folder, file) for file in stored] != self.sources.data:
                 raise SamefoldError(
                     f"The study in {folder.root} was changed, and has not run to its end since. "
                     "Finish it (`samefold run CONFIG`), then predict."
                 )
-            for file in cached:
+            for file in stored:
                 _lend(file, folder, scratch)
         else:
             rules = ["read_data", "prepare_spectra", "define_task"]

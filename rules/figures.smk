@@ -23,9 +23,11 @@ rule draw_figure:
         **SMALL,
         gpu=0,
     params:
-        job=job("draw_figure", "figure", "style", libraries="figures"),
+        script=Script("draw_figure.py", libraries="figures"),
+        figure=JOB.figure,
+        style=STUDY.style,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule write_report:
@@ -42,6 +44,7 @@ rule write_report:
     output:
         page=FILES.report,
         answer=FILES.answer,
+        record=FILES.root / "record.json",
         drafts=list(FILES.drafts.values()),
         saved_style=FILES.style,
     log:
@@ -53,9 +56,11 @@ rule write_report:
         **SMALL,
         gpu=0,
     params:
-        job=job("write_report", "style", libraries="figures"),
+        script=Script("write_report.py", libraries="figures"),
+        style=STUDY.style,
+        questions_code=fingerprint(*(question.module for question in ASKED.values())),
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 FIGURES = [*rules.write_report.input.figures, *rules.write_report.output]
@@ -74,6 +79,7 @@ rule remove_outdated:
         **SMALL,
         gpu=0,
     params:
-        job=job("remove_outdated", files=outdated),
+        script=Script("remove_outdated.py"),
+        files=outdated,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"

@@ -1,3 +1,5 @@
+from samefold.analysis.by_kind import ANALYSES
+
 PREDICTIONS = [FILES.table(f"predictions_{target}") for target in STUDY.targets]
 SCORED = {"predictions": PREDICTIONS, "tasks": TASKS, "splits": [FILES.table("splits")]}
 
@@ -20,17 +22,20 @@ rule describe_data:
         **SMALL,
         gpu=0,
     params:
-        job=job("describe_data", "selection", "subgroups", "preprocess"),
+        script=Script("describe_data.py"),
+        selection=STUDY.selection,
+        subgroups=lambda wildcards: STUDY.subgroups,
+        preprocess=STUDY.preprocess,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule collect_predictions:
     input:
         task=FILES.task(),
         splits=expand(SPLITS, protocol=STUDY.protocols, allow_missing=True),
-        units=RUN.units(RECORD),
-        models=RUN.units(FILES.model()),
+        units=EVERY.unit(RECORD),
+        models=EVERY.unit(FILES.model()),
     output:
         predictions=FILES.table("predictions_{target}"),
         inner=FILES.table("inner_predictions_{target}"),
@@ -43,14 +48,14 @@ rule collect_predictions:
         **SMALL,
         gpu=0,
     params:
-        job=job("collect_predictions"),
+        script=Script("collect_predictions.py"),
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule collect_training:
     input:
-        records=RUN.units(RECORD),
+        records=EVERY.unit(RECORD),
     output:
         trials=FILES.table("trials"),
         history=FILES.table("history"),
@@ -65,9 +70,9 @@ rule collect_training:
         **SMALL,
         gpu=0,
     params:
-        job=job("collect_training"),
+        script=Script("collect_training.py"),
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule score_models:
@@ -86,9 +91,11 @@ rule score_models:
         **SMALL,
         gpu=0,
     params:
-        job=job("score_models", "scoring", "simulated"),
+        script=Script("score_models.py"),
+        scoring=PLAN.scoring,
+        simulated=PLAN.simulated,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule compare_models:
@@ -101,7 +108,7 @@ rule compare_models:
             FILES.table("{name}"),
             name=[
                 "comparisons",
-                *PLAN.kinds_tables,
+                *sorted({ANALYSES[target.kind].table for target in STUDY.targets.values()}),
                 "per_group",
                 "gaps",
                 "selection",
@@ -119,16 +126,19 @@ rule compare_models:
         **SMALL,
         gpu=0,
     params:
-        job=job("compare_models", "scoring", "checks", "random"),
+        script=Script("compare_models.py"),
+        scoring=PLAN.scoring,
+        checks=PLAN.checks,
+        random=PLAN.random,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule count_selected:
     input:
         splits=rules.collect_splits.input.splits,
         # They are the same for every model.
-        preprocessors=RUN.units(
+        preprocessors=EVERY.unit(
             FILES.of_protocol("fold_{fold}/preprocessors.pickle"), PLAN.trained[:1]
         ),
     output:
@@ -142,16 +152,16 @@ rule count_selected:
         **SMALL,
         gpu=0,
     params:
-        job=job("count_selected"),
+        script=Script("count_selected.py"),
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 rule record_provenance:
     input:
         table=TABLE,
         tasks=TASKS,
-        units=RUN.units(RECORD),
+        units=EVERY.unit(RECORD),
         files=[*PLAN.made_data, *rules.collect_splits.output, *PREDICTIONS],
         after=ANSWERED,
     output:
@@ -165,9 +175,12 @@ rule record_provenance:
         **SMALL,
         gpu=0,
     params:
-        job=job("record_provenance", "description", "final_recipes", "ensembled"),
+        script=Script("record_provenance.py"),
+        description=JOB.description,
+        final_recipes=RUN.final_recipes,
+        ensembled=PLAN.ensembled,
     shell:
-        "{params.job} {log:q}"
+        "{params.script} {log:q}"
 
 
 TABLES = [

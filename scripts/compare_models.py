@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from samefold.analysis import breakdowns
+from samefold.analysis.by_kind import analysed
 from samefold.analysis.comparisons import compare_models
 from samefold.analysis.scorer import per_target, stacked
 from samefold.analysis.thresholds import thresholds
@@ -39,8 +40,8 @@ def main(
         "thresholds": stacked(thresholds, targets, of_two, fits),
         "compute": breakdowns.compute(fits),
     }
-    for name in {scorer.kind.table for _, scorer in targets}:
-        alike = [(rows, scorer) for rows, scorer in targets if scorer.kind.table == name]
+    for name in {analysed(scorer.kind).table for _, scorer in targets}:
+        alike = [(rows, scorer) for rows, scorer in targets if analysed(scorer.kind).table == name]
         made[name] = stacked(breakdowns.of_kind, alike)
     for path in output:
         write_csv(path, made[path.stem])

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from samefold.analysis.subgroups import levels_of
-from samefold.core.settings import Protocol
+from samefold.analysis.questions.subgroups import levels_of
 from samefold.core.storage import read_cache, write_cache
 from samefold.workflow.job import run
 
@@ -13,7 +12,7 @@ def main(
     table: Path,
     tested: list[Path],
     levels: Path,
-    protocols: dict[str, Protocol],
+    protocols: list[str],
     subgroups: list[str],
 ) -> None:
     data = read_cache(table)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from samefold.analysis.finished import Results
+from samefold.analysis.results import Results
 from samefold.core.settings import Style
 from samefold.report.publishing import publish
 from samefold.workflow.job import run

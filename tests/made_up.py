@@ -1,39 +1,41 @@
 """A results folder of any size, made by the workflow's own scripts from invented fits."""
 
 import dataclasses
+import functools
 import itertools
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+import ask_question
 import audit_data
 import collect_predictions
 import collect_splits
 import collect_training
-import compare_ablations
 import compare_models
-import compare_with_chance
 import describe_data
 import record_provenance
-import score_learning_curve
 import score_models
-import score_repeats
-import score_subgroups
 from builders import table_of
 from planted import formula_on_columns
+from samefold.analysis.by_kind import analysed
 from samefold.analysis.explaining.explanation import of_columns
 from samefold.analysis.explaining.importance import importance_table
-from samefold.analysis.finished import Results
 from samefold.analysis.gathering import predictions_table
-from samefold.analysis.subgroups import levels_of
+from samefold.analysis.questions.subgroups import levels_of
+from samefold.analysis.registry import QUESTIONS
+from samefold.analysis.results import Results
 from samefold.core.csv_files import write_csv
 from samefold.core.settings import Importance
-from samefold.core.storage import write_cache
+from samefold.core.storage import read_json, write_cache, write_json
 from samefold.folds.listing import rows_table
 from samefold.folds.protocols import make_splits
 from samefold.folds.variants import varied
 from samefold.models.registry import builtin_models, networks
+from samefold.report.printed_tables import printed_tables
+from samefold.report.publishing import voice_of
+from samefold.report.templating import plain
 from samefold.targets.decision import Rule
 from samefold.targets.evidence import Evidence
 from samefold.targets.regression import IntervalRule
@@ -41,7 +43,6 @@ from samefold.targets.task import define_task
 from samefold.training.fitting.model_file import packed, write_model
 from samefold.training.fitting.record import Tested, UnitRecord
 from samefold.workflow.config.study import load_study
-from samefold.workflow.job_settings import Place
 from samefold.workflow.plan import Plan
 
 
@@ -75,7 +76,6 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
     models = list(study.models)
     task = define_task(table, study.targets["t"], study.selection)
     plan = Plan(study, "cpu")
-    job = Place(plan, {})
     splits = [make_splits(table, task, p, study.validation, 0) for p in study.protocols.values()]
 
     def cached(name, value):
@@ -83,16 +83,16 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         return folder / "work" / name
 
     units = []
-    for own in splits:
+    for split in splits:
         for number, model in enumerate(models):
-            for fold in own.folds:
+            for fold in split.folds:
                 place = {
                     "target": "t",
-                    "protocol": own.protocol,
+                    "protocol": split.protocol,
                     "model": model,
                     "fold": fold.number,
                 }
-                skill = (1 + number % 5) / (2 if own.grouped else 1)
+                skill = (1 + number % 5) / (2 if split.grouped else 1)
                 units.append(folder / "work" / f"unit{len(units)}.json")
                 fit = _invented_fit(task, fold, skill, model in networks(), rng)
                 UnitRecord(**place, **fit).save(units[-1])
@@ -108,7 +108,7 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         "predictions": [at["predictions_t"]],
         "tasks": tasks,
         "splits": [at["splits"]],
-        "scoring": job.scoring,
+        "scoring": plan.scoring,
     }
     audit_data.main(
         table=data,
@@ -116,6 +116,7 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         given=[],
         record=folder / "audit.json",
         text=folder / "audit.txt",
+        tables=[],
         protocols={},
         validation=study.validation,
         seed=0,
@@ -168,24 +169,30 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         "compute",
         "coverage",
         "thresholds",
-        task.kind.table,
+        analysed(task.kind).table,
     )
     compare_models.main(
         **common,
         inner=[folder / "tables/inner_predictions_t.csv"],
         units=at["units"],
         output=[folder / f"tables/{n}.csv" for n in names],
-        checks=job.checks,
-        random=job.random,
+        checks=plan.checks,
+        random=plan.random,
     )
-    compare_with_chance.main(**common, table=folder / "tables/chance.csv", checks=job.checks)
-    if "repeats" in plan.figures:
-        score_repeats.main(**common, table=folder / "tables/repeats.csv")
-    if study.subgroups:
-        levels = cached("levels", dict.fromkeys(study.protocols, levels_of(table, study.subgroups)))
-        score_subgroups.main(**common, levels=levels, table=folder / "tables/subgroups.csv")
-    if plan.variants:
-        _made_up_variants(folder, plan, table, task, splits, common)
+    levels = cached("levels", dict.fromkeys(study.protocols, levels_of(table, study.subgroups)))
+    varied_too = (
+        _made_up_variants(folder, plan, table, task, splits, common) if plan.variants else {}
+    )
+    known = vars(study) | {"checks": plan.checks}
+    for name, question in QUESTIONS.items():
+        if question.from_predictions and name in plan.figures.values():
+            ask_question.main(
+                **varied_too if question.takes_variants else common,
+                levels=levels if question.takes_levels else None,
+                table=folder / f"tables/{name}.csv",
+                module=question.module,
+                settings={key: known[key] for key in question.settings},
+            )
     _made_up_explanations(folder, plan, task.kind, feature)
     record_provenance.main(
         table=data,
@@ -217,24 +224,20 @@ def _made_up_variants(folder, plan, table, task, splits, common):
     """A variant's skill is less by the share of columns or groups that it lacks."""
     study, rng, units, listings = plan.study, np.random.default_rng(1), [], []
     for key, variant in plan.variants.items():
-        whole = next(own for own in splits if own.protocol == variant.protocol)
-        own = varied(whole, variant, table, task, plan.protocol(key), study.validation, 0)
-        listings.append(rows_table(own, task))
-        skill = variant.share * (1 - len(own.hidden) / len(task.features))
-        for model, fold in itertools.product(plan.variant_models[key], own.folds):
+        whole = next(split for split in splits if split.protocol == variant.protocol)
+        part = varied(whole, variant, table, task, plan.protocol(key), study.validation, 0)
+        listings.append(rows_table(part, task))
+        skill = variant.share * (1 - len(part.hidden) / len(task.features))
+        for model, fold in itertools.product(plan.variant_models[key], part.folds):
             place = {"target": "t", "protocol": key, "model": model, "fold": fold.number}
             units.append(UnitRecord(**place, **_invented_fit(task, fold, skill, False, rng)))
     rows, roles = (folder / f"tables/variant_{name}.csv" for name in ("predictions_t", "splits"))
     write_csv(rows, predictions_table(units, task.kind))
     write_csv(roles, pd.concat(listings))
-    both = common | {
+    return common | {
         "predictions": [*common["predictions"], rows],
         "splits": [*common["splits"], roles],
     }
-    compare_ablations.main(**both, table=folder / "tables/ablations.csv", ablations=study.ablations)
-    score_learning_curve.main(
-        **both, table=folder / "tables/learning_curve.csv", learning_curve=study.learning_curve
-    )
 
 
 def questions(feature="x"):
@@ -309,3 +312,25 @@ def _invented_fit(task, fold, skill, is_network, rng):
         "device_name": "CPU",
         "software": {"python": "3"},
     }
+
+
+def said(results, template, macro, *arguments, **named):
+    """What a template's macro says of the target t."""
+    voice = voice_of(results)
+    macros = voice.about(voice.record.targets["t"]).macros(template)
+    return plain(getattr(macros, macro)(*arguments, **named))
+
+
+def tables_of(results):
+    """The printed ones, by kind and protocol."""
+    tables = printed_tables(results, voice_of(results), "t")
+    return {(table.kind, table.protocol): table for table in tables}
+
+
+def with_provenance(results, key, value):
+    """With one value changed, named as in `config.seed`."""
+    *path, last = key.split(".")
+    provenance = read_json(results.files.provenance)
+    functools.reduce(dict.get, path, provenance)[last] = value
+    write_json(results.files.provenance, provenance)
+    return Results(results.folder, results.style)

@@ -1,14 +1,12 @@
 """The Methods' account of a search, against what Optuna's sampler really did."""
 
-import re
-
 import optuna
 import pandas as pd
 import pytest
 
+from samefold.analysis.procedure import search_of
 from samefold.core.settings import Tuning, Unit
 from samefold.folds.preprocessing.matrices import FoldData, Matrices
-from samefold.report.methods_models import trials_described
 from samefold.targets.classification import Classes
 from samefold.training.fitting.fitter import Fitter
 from samefold.training.tuning.search import search
@@ -20,11 +18,11 @@ def test_each_trial_is_credited_to_what_proposed_it(count, from_defaults, blobs,
     modelled, random = set(), set()
 
     def spy(sampler, method, noted):
-        own = getattr(sampler, method)
+        original = getattr(sampler, method)
 
         def noting(self, study, trial, *more, **named):
             noted.add(trial.number)
-            return own(self, study, trial, *more, **named)
+            return original(self, study, trial, *more, **named)
 
         monkeypatch.setattr(sampler, method, noting)
 
@@ -36,8 +34,9 @@ def test_each_trial_is_credited_to_what_proposed_it(count, from_defaults, blobs,
     fitter = Fitter(unit, Tuning(trials=count, start_from_defaults=from_defaults), data)
     trials = pd.DataFrame(search(fitter)["trials"]).assign(**unit.place)
 
-    text = trials_described(trials, from_defaults * (1 + len(fitter.model.starts)))
-    said = {how: int(n) for n, how in re.findall(r"(\d+) (drawn by|drawn at|with)", text)}
-    assert said.get("drawn by", 0) == len(modelled)
-    assert said.get("drawn at", 0) == len(random - modelled)
-    assert text.startswith(f"{count} trial") != (count == 1 and from_defaults)
+    found = search_of(trials, from_defaults * (1 + len(fitter.model.starts)))
+    assert (found is None) == (count == 1 and from_defaults)
+    origins = found.origins if found else {}
+    assert origins.get("tpe", (0, 0)) == (len(modelled),) * 2
+    assert origins.get("random", (0, 0)) == (len(random - modelled),) * 2
+    assert not found or found.trials == (count, count)

@@ -12,8 +12,8 @@ from builders import table_of
 from made_up import made_up_results, questions
 from samefold import SamefoldError
 from samefold.analysis.chance import chance
+from samefold.analysis.questions.subgroups import levels_of
 from samefold.analysis.scorer import Scorer
-from samefold.analysis.subgroups import levels_of
 from samefold.core.settings import (
     Block,
     Group,
@@ -28,7 +28,7 @@ from samefold.folds.checks import identical_protocols
 from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import make_splits
 from samefold.folds.variants import varied
-from samefold.report.answer import answer
+from samefold.report.publishing import answer, voice_of
 from samefold.targets.classification import Classes
 from samefold.targets.metrics.panel import METRICS
 from samefold.targets.task import define_task
@@ -87,7 +87,9 @@ def test_repeats_that_cannot_differ_are_refused_and_identical_protocols_are_note
 def test_subsets_are_nested_whole_groups_of_the_training_rows_and_test_the_same_rows(seed):
     table, task = study_of(seed)
     made = [variant_of(table, task, share=share) for share in (0.01, 0.25, 0.5, 0.75)]
-    for whole, *subsets in zip(made[0][0].folds, *(own.folds for _, own in made), strict=True):
+    for whole, *subsets in zip(
+        made[0][0].folds, *(subset.folds for _, subset in made), strict=True
+    ):
         for smaller, larger in pairwise([*subsets, whole]):
             assert set(smaller.train) < set(larger.train)
             assert smaller.test.tolist() == whole.test.tolist()
@@ -185,7 +187,7 @@ def results(tmp_path_factory):
 
 
 def f1(rows):
-    each = (own for _, own in rows.groupby("repeat"))
+    each = (repeat for _, repeat in rows.groupby("repeat"))
     return np.mean(
         [
             f1_score(r["y_true"], r["y_pred"], labels=r["y_true"].unique(), average="macro")
@@ -195,32 +197,32 @@ def f1(rows):
 
 
 def test_each_table_holds_the_scores_of_its_own_predictions(results):
-    def own(name, protocol="grouped"):
+    def of_forest(name, protocol="grouped"):
         return results.table(name).query("protocol == @protocol and model == 'random_forest'")
 
-    rows = own("predictions_t")
-    assert own("repeats")["value"].tolist() == pytest.approx(
+    rows = of_forest("predictions_t")
+    assert of_forest("repeats")["value"].tolist() == pytest.approx(
         [f1(r) for _, r in rows.groupby("repeat")]
     )
-    fewer = own("ablations").set_index("set").loc["fewer"]
-    assert fewer["value"] == pytest.approx(f1(own("variant_predictions_t", "grouped@fewer")))
+    fewer = of_forest("ablations").set_index("set").loc["fewer"]
+    assert fewer["value"] == pytest.approx(f1(of_forest("variant_predictions_t", "grouped@fewer")))
     assert fewer["difference"] == pytest.approx(fewer["value"] - f1(rows))
-    curve = own("learning_curve")
+    curve = of_forest("learning_curve")
     assert curve["groups"].tolist() == pytest.approx([4, 8, 12, 15], abs=0.5)
     assert curve["rows"].tolist() == (8 * curve["groups"]).tolist()
-    half = own("variant_predictions_t", "grouped@share=0.5")
+    half = of_forest("variant_predictions_t", "grouped@share=0.5")
     assert curve["value"].iloc[[1, 3]].tolist() == pytest.approx([f1(half), f1(rows)])
-    levels = own("subgroups").set_index("level")
+    levels = of_forest("subgroups").set_index("level")
     assert (len(levels), set(levels["rows"]), levels["small"].all()) == (30, {8}, True)
     assert levels["value"]["0"] == pytest.approx(f1(rows[rows["row"] < 8]))
 
 
 def test_the_plain_answer_follows_the_tables(results):
-    said = " ".join(answer(results, "t"))
+    said = answer(voice_of(results), "t")
     for words in (
         "Something was learned",
         "Use svm",
         "worse on groups that it has not seen",
-        "More data would",
+        "From 8 to 15 training groups",
     ):
         assert words in said

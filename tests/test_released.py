@@ -11,6 +11,8 @@ import pandas as pd
 import pytest
 
 import samefold
+from samefold.analysis.results import Results
+from samefold.report.publishing import methods
 from samefold.workflow.commands.cli import main
 
 pytestmark = pytest.mark.xdist_group("released")
@@ -72,6 +74,8 @@ def test_a_stored_folder_is_redrawn_and_its_searches_are_read(folder, capsys):
     main(["figures", "results/spectra", "--config", "style.yaml"])
     assert "MaldiTransformer" in Path("results/spectra/report.html").read_text()
     assert Path("results/spectra/figures/figure_S10_t.png").is_file()
+    is_first, text = not Path("numbers.yaml").exists(), methods(Results(Path("results/table")))
+    assert ("Nadeau and Bengio" in text, "jackknife" in text) == (is_first, not is_first)
     main(["status", "results/table"])
     assert "finished; 20 of 20 units done" in capsys.readouterr().out
     trials = sorted(Path("results/table/searches/t/p").rglob("trial_*.json"))

@@ -10,23 +10,21 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from made_up import made_up_results, questions
+from made_up import made_up_results, questions, restyled, said, tables_of, with_provenance
+from samefold.analysis.evaluation import evaluation_of
 from samefold.analysis.explaining.directions import COLUMNS as DIRECTIONS
-from samefold.analysis.finished import Results
+from samefold.analysis.record import record_of
+from samefold.analysis.results import Results
 from samefold.core.csv_files import write_csv
 from samefold.core.findings import Finding
-from samefold.core.storage import write_json
-from samefold.report.answer import without_luck
+from samefold.core.storage import read_json, write_json
 from samefold.report.columns import ROOM, pieces
-from samefold.report.drivers import importance_table
 from samefold.report.exhibits import Printed
 from samefold.report.figures.importance import importance
 from samefold.report.figures.rankings import leaderboard
 from samefold.report.latex import latex, latex_tables
-from samefold.report.manuscript import printed_tables
 from samefold.report.markup import markdown
-from samefold.report.methods import methods
-from samefold.report.questions import answered, asked
+from samefold.report.publishing import methods, voice_of
 from samefold.report.word import write_word
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -168,10 +166,11 @@ def test_what_drives_it_is_said_in_words_with_its_caveats(folder, tmp_path):
     directions = pd.DataFrame(rows, columns=[name for name in DIRECTIONS if name != "class"])
     write_csv(copy.files.table("directions"), directions.assign(**row))
 
-    def said(p):
-        write_csv(copy.files.table("chance"), copy.table("chance").assign(p_adjusted=p))
-        return " ".join(answered(copy, "effects", "t"))
+    def effects(verdict="better than chance"):
+        write_csv(copy.files.table("chance"), copy.table("chance").assign(verdict=verdict))
+        return said(copy, "phrases", "answer_to", "effects")
 
+    text = effects()
     for fact in (
         "as dose goes from 0 to 12,000, the probability of class 50% falls by 0.30 (95% interval "
         "0.20 to 0.40), mostly between 1.23 and 2.",
@@ -179,46 +178,47 @@ def test_what_drives_it_is_said_in_words_with_its_caveats(folder, tmp_path):
         "of unsure and slight on random_forest are small or uncertain",
         "describe the model, and not causes",
     ):
-        assert fact in said(0.01)
-    assert ["not shown to predict better" in said(p) for p in (0.01, 0.06)] == [False, True]
+        assert fact in text
+    assert "not shown to predict better" not in text
+    assert "not shown to predict better" in effects("not distinguishable from chance")
     for best in ("MLP", "random_forest"):
         write_csv(copy.files.table("selection"), copy.table("selection").assign(best_model=best))
-        assert ("explain.models: [random_forest, MLP]" in said(0.01)) == (best == "MLP")
-    assert "pip install shap" not in said(0.01)
-    copy.config["explain"]["has_shap"] = False
-    assert "pip install shap" in said(0.01)
-    assert "shapley" not in asked(copy)
+        assert ("explain.models: [random_forest, MLP]" in effects()) == (best == "MLP")
+    assert "pip install shap" not in text
+    copy = with_provenance(copy, "config.explain.has_shap", False)
+    assert "pip install shap" in effects()
+    assert "shapley" not in record_of(copy).questions
     assert "Kernel SHAP" in (folder / "methods.md").read_text()
 
 
 @pytest.mark.parametrize("metric", ["macro_f1", "log_loss"])
 def test_wording_follows_the_direction_of_the_metric(folder, tmp_path, metric):
     copy = Results(shutil.copytree(folder, tmp_path / "copy"))
-    copy.config["targets"]["t"]["metric"] = metric
+    copy = with_provenance(copy, "config.targets.t.metric", metric)
 
     def luck(selected):
         rows = copy.table("selection").assign(best_value=0.5, selected_value=selected)
         write_csv(copy.files.table("selection"), rows)
-        return without_luck(copy, "t")
+        return evaluation_of(copy, "t", "grouped").score_without_luck
 
-    worse, change = {"macro_f1": ("0.400", "fall"), "log_loss": ("0.600", "rise")}[metric]
+    worse, change = {"macro_f1": (0.4, "fall"), "log_loss": (0.6, "rise")}[metric]
     assert [*filter(None, map(luck, (0.4, 0.4999, 0.5001, 0.6)))] == [worse]
-    headers = importance_table(copy, copy.leading("importance", "t"))
+    headers = tables_of(copy)["importance", "grouped"].table
     assert f"Mean {change} in {copy.metric_of('t').label}" in headers
 
 
 def test_tables_keep_the_models_order_and_notes_speak_of_what_is_there(folder):
     results = Results(folder)
-    printed = {(own.kind, own.protocol): own for own in printed_tables(results, "t")}
-    for own in (own.table for own in printed.values() if "Model" in own.table):
-        assert own["Model"].map(results.models.index).is_monotonic_increasing
+    printed = tables_of(results)
+    for table in (each.table for each in printed.values() if "Model" in each.table):
+        assert table["Model"].map(results.models.index).is_monotonic_increasing
     board = printed["leaderboard", "grouped"].table
     assert board.sort_values("Rank")["Macro F1"].is_monotonic_decreasing
     for protocol in results.protocols:
         assert ("recognising" in printed["chance", protocol].note) == (protocol == "random")
-        own = printed["comparisons", protocol]
-        undecided = own.table["Verdict"].str.startswith("not distinguishable").any()
-        assert ("does not mean equal" in own.note) == undecided
+        table = printed["comparisons", protocol]
+        undecided = table.table["Verdict"].str.startswith("not distinguishable").any()
+        assert ("does not mean equal" in table.note) == undecided
     assert "Groups are by g." in printed["table_1", ""].note
     text = (folder / "manuscript/results.md").read_text()
     assert "Under random, the models trained on groups" in text
@@ -228,15 +228,31 @@ def test_tables_keep_the_models_order_and_notes_speak_of_what_is_there(folder):
     assert ("no room for the other panels" in text) == (drawn < len(LABELS))
 
 
+def test_the_record_holds_the_tables_numbers_under_readable_names_and_no_style(folder):
+    record = read_json(folder / "record.json")
+    assert "script" not in str(record)
+    assert record == {"format_version": 1} | record_of(Results(folder)).as_json()
+    protocols = record["targets"]["t"]["protocols"]
+    for row in Results(folder).table("metrics").dropna(subset="value").itertuples():
+        model = protocols[row.protocol]["models"][row.model]
+        assert model["scores"][row.metric]["value"] == row.value
+    words = {"better": "better", "worse": "worse", "not": "undecided"}
+    for row in Results(folder).table("comparisons").itertuples():
+        (rival,) = (r for r in protocols[row.protocol]["rivals"] if r["model"] == row.model)
+        assert rival["verdict"] == words[row.verdict.split()[0]]
+
+
 def test_word_has_the_same_tables_and_the_draft_with_its_figures(folder):
     tables, draft = (docx.Document(folder / f"manuscript/{n}.docx") for n in ("tables", "draft"))
-    captions = [own.text for own in tables.paragraphs if own.text.startswith("Table ")]
+    captions = [
+        paragraph.text for paragraph in tables.paragraphs if paragraph.text.startswith("Table ")
+    ]
     assert len(captions) == (folder / "manuscript/tables.md").read_text().count("**Table ")
     first = pd.DataFrame([[cell.text for cell in row.cells] for row in tables.tables[0].rows])
     assert set(first.iloc[0, 2:]) == {f"Class {label}" for label in LABELS}
     assert first.iloc[1, :2].tolist() == ["Rows", "240"]
     assert first.iloc[1, 2:].astype(int).sum() == 240
-    text = "\n".join(own.text for own in draft.paragraphs)
+    text = "\n".join(paragraph.text for paragraph in draft.paragraphs)
     assert all(part in text for part in ("<script>x</script>", "paired jackknife", "Figure S10."))
     assert len(draft.inline_shapes) == len(list(folder.glob("figures/*.png")))
 
@@ -252,20 +268,35 @@ def holdout(tmp_path_factory):
 
 
 def test_captions_of_one_test_set_do_not_speak_of_folds(holdout):
-    scores = [own for own in printed_tables(holdout, "t") if own.source == "metrics"]
-    said = [own.caption + own.note for own in scores]
-    said += [drawn(holdout, "t").caption for drawn in (leaderboard, importance)]
-    assert len(said) == 4
-    assert "fold" not in " ".join(said)
+    scores = [table for table in tables_of(holdout).values() if table.source == "metrics"]
+    texts = [table.caption + table.note for table in scores]
+    texts += [drawn(holdout, "t").caption for drawn in (leaderboard, importance)]
+    assert len(texts) == 4
+    assert "fold" not in " ".join(texts)
 
 
 def test_the_methods_call_a_model_what_the_results_call_it(holdout):
     blank = Finding("missing.blank_left_out", ["y"], "Left out: lines 3 and 4.", [1, 2])
     write_json(holdout.files.audit, {"findings": [asdict(blank)]})
-    text = methods(holdout)
+    text = methods(Results(holdout.folder))
     assert "We compared mean baseline and ridge regression." in text
     assert not re.search("logistic_regression|majority|lines 3", text)
     assert "We left out 2 rows with no value of y." in text
+
+
+def test_a_users_text_cannot_pass_for_a_drafts_markup(holdout):
+    name = "</p><h2>a &amp; b</h2> {{ 1 }}"
+    parts = voice_of(restyled(holdout, model_names={"majority": name})).parts("methods.jinja")
+    assert any(f"We compared {name} and ridge regression." in str(part) for part in parts)
+    assert name in next(part for part in parts if isinstance(part, pd.DataFrame))["Model"].tolist()
+
+
+def test_a_study_that_was_stored_with_the_corrected_t_test_says_so(holdout, tmp_path):
+    copy = Results(shutil.copytree(holdout.folder, tmp_path / "copy"))
+    assert "paired jackknife" in methods(copy)
+    text = methods(with_provenance(copy, "config.statistics.test", "corrected_t"))
+    assert "by the corrected resampled t-test of Nadeau and Bengio" in text
+    assert "paired jackknife" not in text
 
 
 def awkward():
@@ -278,9 +309,9 @@ def awkward():
 def test_a_wide_table_goes_on_in_pieces_that_fit_and_name_their_rows():
     table, every = awkward().table, pieces(awkward().table)
     assert len(every) > 1
-    assert all(own.widths.sum() < ROOM + 1e-9 for own in every)
-    assert all(own.header[:2] == ["Model", "Class"] for own in every)
-    assert [name for own in every for name in own.header[2:]] == list(table.columns[2:])
+    assert all(piece.widths.sum() < ROOM + 1e-9 for piece in every)
+    assert all(piece.header[:2] == ["Model", "Class"] for piece in every)
+    assert [name for piece in every for name in piece.header[2:]] == list(table.columns[2:])
 
 
 def test_the_same_table_gives_the_same_word_file(tmp_path, monkeypatch):

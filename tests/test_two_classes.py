@@ -12,14 +12,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix, roc_curve
 
 from builders import TINY, table_of, task_of
-from made_up import made_up_results
+from made_up import made_up_results, said, tables_of, with_provenance
 from samefold import SamefoldError
 from samefold.analysis.probabilities import calibration_points, net_benefit
 from samefold.analysis.scorer import Scorer
 from samefold.analysis.thresholds import thresholds
 from samefold.core.csv_files import write_csv
 from samefold.core.settings import FINAL, Deciding, Protocol, Statistics, Tuning, Unit, Validation
-from samefold.report.two_classes import hints, rates, two_class_tables
 from samefold.targets.classification import Classes
 from samefold.targets.decision import fit_rule
 from samefold.targets.evidence import Evidence
@@ -28,7 +27,7 @@ from samefold.targets.thresholds import positives_needed, required_threshold, yo
 from samefold.training.fitting.fitted import load_model
 from samefold.training.tuning.final_model import fit_on_all_rows
 from samefold.workflow.config.study import load_study
-from samefold.workflow.job_settings import Place
+from samefold.workflow.job_settings import JobSettings
 from samefold.workflow.plan import Plan
 
 KIND = Classes(name="t", classes=["R", "S"], positive=0)
@@ -159,7 +158,10 @@ def test_what_cannot_be_meant_is_refused(config, words):
 def test_only_a_target_that_names_its_positive_class_is_held_to_a_rate():
     targets = {"t": {"column": "a", "positive": "R"}, "u": {"column": "b"}}
     plan = Plan(load_study(TINY | {"targets": targets, "decision": {"sensitivity": 0.9}}), "cpu")
-    assert [Place(plan, {"target": name}).deciding.required for name in targets] == [0.9, None]
+    assert [JobSettings(plan).deciding({"target": name}).required for name in targets] == [
+        0.9,
+        None,
+    ]
 
 
 def test_a_saved_final_model_reaches_the_required_sensitivity_on_new_rows(tmp_path):
@@ -225,12 +227,11 @@ def made(tmp_path_factory):
 
 @pytest.mark.parametrize("positive", ["R", "S"])
 def test_error_rates_are_shown_only_where_the_positive_class_is_resistant(made, positive):
-    results = made.of("t")
-    results.provenance["targets"]["t"]["positive"] = positive
-    table = next(two_class_tables(results, "t")).table
+    results = with_provenance(made, "targets.t.positive", positive)
+    table = tables_of(results)["rates", "p"].table
     assert ("Very major error rate" in table) == (positive == "R")
-    assert ("very major" in " ".join(rates(results, "t"))) == (positive == "R")
-    assert ("targets.t.positive: R" in " ".join(hints(results, "t"))) == (positive == "S")
+    assert ("very major" in said(results, "two_classes", "rates")) == (positive == "R")
+    assert ("targets.t.positive: R" in said(results, "two_classes", "hints")) == (positive == "S")
 
 
 @pytest.mark.parametrize(
@@ -246,10 +247,10 @@ def test_the_report_says_what_was_required_and_reached(made, reached, promised, 
     rows = made.table("thresholds").assign(rule="required", required=0.9, positives=4.5)
     rows[["value", "ci_low", "ci_high"]] = reached
     write_csv(made.files.table("thresholds"), rows.assign(promised=promised))
-    said = " ".join(rates(made, "t", brief=True))
-    assert re.search(f"sensitivity of at least 90%.*{words}", said)
-    assert ("too few" in said) != promised
-    table = next(two_class_tables(made, "t"))
+    text = said(made, "two_classes", "rates", brief=True)
+    assert re.search(f"sensitivity of at least 90%.*{words}", text)
+    assert ("too few" in text) != promised
+    table = tables_of(made)["rates", "p"]
     assert "for a sensitivity of at least 90%" in table.caption
     assert ("too few" in table.note) != promised
-    assert "every test of it, depends on that threshold" in " ".join(hints(made, "t"))
+    assert "every test of it, depends on that threshold" in said(made, "two_classes", "hints")

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from samefold.analysis.by_kind import analysed
 from samefold.analysis.grouping import clusters
 from samefold.analysis.scorer import Scorer
 
@@ -13,14 +14,15 @@ def of_kind(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
     """One target's rows of the table that only its kind has. None of its numbers has a unit."""
     return pd.concat(
         pd.DataFrame(
-            dict(zip(MODEL, key, strict=True)) | scorer.kind.breakdown(rows, clusters(rows))
+            dict(zip(MODEL, key, strict=True))
+            | analysed(scorer.kind).breakdown(rows, clusters(rows))
         )
         for key, rows in predictions.groupby(MODEL, sort=False)
     ).round(12)
 
 
 def by_group(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
-    scores = scorer.kind.row_scores(predictions)
+    scores = analysed(scorer.kind).row_scores(predictions)
     grouped = predictions.assign(**scores).groupby([*MODEL, "group"], sort=False, as_index=False)
     return grouped.agg(rows=("row", "nunique"), **{name: (name, "mean") for name in scores})
 
@@ -32,8 +34,8 @@ def gaps(
 
     `below_random` is how much better the same model looks under the protocol `random`.
     """
-    own = units[units["target"] == scorer.kind.name]
-    table = own.groupby(MODEL, sort=False)[["training_score", "validation_score"]].mean()
+    fits = units[units["target"] == scorer.kind.name]
+    table = fits.groupby(MODEL, sort=False)[["training_score", "validation_score"]].mean()
     table.columns = ["training", "validation"]
     table["test"] = pd.Series({key: scorer.value(rows) for key, rows in predictions.groupby(MODEL)})
     table = table.reset_index()
@@ -53,8 +55,8 @@ def selection(predictions: pd.DataFrame, scorer: Scorer, units: pd.DataFrame) ->
     """The best row of the leaderboard was chosen on test rows. Choosing on validation is not."""
     sign, records = scorer.metric.sign, []
     for protocol, rows in predictions.groupby("protocol", sort=False):
-        own = units[(units["target"] == scorer.kind.name) & (units["protocol"] == protocol)]
-        winners = own.loc[(sign * own["validation_score"]).groupby(own["fold"]).idxmax()]
+        fits = units[(units["target"] == scorer.kind.name) & (units["protocol"] == protocol)]
+        winners = fits.loc[(sign * fits["validation_score"]).groupby(fits["fold"]).idxmax()]
         scores = pd.Series({m: scorer.value(part) for m, part in rows.groupby("model", sort=False)})
         best = (sign * scores).fillna(-np.inf).idxmax()
         records.append(
@@ -74,7 +76,7 @@ def coverage(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
     """How often a row's set or interval holds the truth: over rows, and as a mean over groups."""
     records = []
     for key, rows in predictions.groupby(MODEL, sort=False):
-        sizes = pd.DataFrame(scorer.kind.covered(rows))
+        sizes = pd.DataFrame(analysed(scorer.kind).covered(rows))
         covered = sizes.pop("coverage")
         by_group = covered.groupby(clusters(rows)).mean()
         shares = {"coverage": covered.mean(), "group_coverage": by_group.mean()}

@@ -1,12 +1,10 @@
 """The tables of what drives a model, summed up alike for the figures and the report."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
-from samefold.analysis.finished import Results
-from samefold.core.phrases import joined
+from samefold.analysis.results import Results
+from samefold.analysis.verdicts import beat_chance
 
 TOP = 5
 """Stability is the number of folds in which a column is among this many."""
@@ -24,24 +22,22 @@ def models_of(results: Results, rows: pd.DataFrame) -> list[str]:
 def subjects(results: Results, rows: pd.DataFrame) -> list[str]:
     """The models to speak of: those that were explained, or else the best of those measured."""
     target, protocol = rows.iloc[0][["target", "protocol"]]
-    explained = (results.config.get("explain") or {}).get("models", [])
+    explained = results.study.explain.models if results.study.explain else None
     measured, scores = models_of(results, rows), results.scores(target)
-    own = scores[scores["protocol"] == protocol].set_index("model")["value"][measured]
-    best = (results.metric_of(target).sign * own).fillna(-np.inf).idxmax()
-    return [model for model in explained if model in measured] or [best]
+    values = scores[scores["protocol"] == protocol].set_index("model")["value"][measured]
+    best = (results.metric_of(target).sign * values).fillna(-np.inf).idxmax()
+    return [model for model in explained or [] if model in measured] or [best]
 
 
 def unproven(results: Results, rows: pd.DataFrame) -> list[str]:
-    """The models of these rows that were not shown to beat chance. Version 1 did not test that."""
-    if results.bootstrapped or rows.empty:
-        return []
-    own = results.table("chance").merge(rows[["target", "protocol", "model"]].drop_duplicates())
-    return models_of(results, own[~(own["p_adjusted"] < 1 - results.statistics.confidence)])
+    """The models of these rows that were tested against chance, and not shown to beat it."""
+    tested = results.table("chance").merge(rows[["target", "protocol", "model"]].drop_duplicates())
+    return models_of(results, tested[~beat_chance(tested)])
 
 
 def negligible(results: Results, target: str) -> float:
     """A change of a prediction that is no more than this may be rounding."""
-    return ROUNDING * np.ptp(results.provenance["targets"][target].get("quantiles", [0, 1]))
+    return ROUNDING * np.ptp(results.study.targets[target].quantiles or [0, 1])
 
 
 def by_fold(rows: pd.DataFrame) -> pd.DataFrame:
@@ -49,8 +45,7 @@ def by_fold(rows: pd.DataFrame) -> pd.DataFrame:
 
     Columns that were shuffled together make one row.
     """
-    sets = rows.reindex(columns=["together"])["together"]  # older studies have none
-    names = rows["feature"].groupby(sets).transform(lambda own: _set_name(own.unique()))
+    names = rows["feature"].groupby(rows["together"]).transform(lambda s: _set_name(s.unique()))
     table = rows.assign(name=names.reindex(rows.index).astype(object).fillna(rows["feature"]))
     table = table.groupby(["name", "fold"], sort=False)["importance"].first().unstack(sort=False)
     table = table.dropna(axis=1, how="all").fillna(0)
@@ -96,28 +91,28 @@ def changes(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
     Of two classes, the positive one says it all.
     """
     target, protocol = rows.iloc[0][["target", "protocol"]]
-    own, kind = results.table("directions", target), results.kind(target)
-    own = own[own["protocol"] == protocol]
+    found, kind = results.table("directions", target), results.kind(target)
+    found = found[found["protocol"] == protocol]
     if kind.positive is not None:
-        own = own[own["class"] == kind.classes[kind.positive]]
-    clear = (own["ci_low"] > 0) | (own["ci_high"] < 0)
-    own = own.assign(gap=own["shape"] == "gap", size=own["change"].abs(), clear=clear)
-    return own.sort_values(["clear", "size"], ascending=False, kind="stable")
+        found = found[found["class"] == kind.classes[kind.positive]]
+    clear = (found["ci_low"] > 0) | (found["ci_high"] < 0)
+    found = found.assign(gap=found["shape"] == "gap", size=found["change"].abs(), clear=clear)
+    return found.sort_values(["clear", "size"], ascending=False, kind="stable")
 
 
 def of_main_class(results: Results, effects: pd.DataFrame) -> pd.DataFrame:
     """Each feature's rows of the class that the report names for it."""
     if effects.empty:
         return effects
-    own = changes(results, effects)
-    own = own[~own["gap"] & own["model"].isin(effects["model"])]
-    return effects.merge(own.drop_duplicates("feature")[["feature", "class"]])
+    found = changes(results, effects)
+    found = found[~found["gap"] & found["model"].isin(effects["model"])]
+    return effects.merge(found.drop_duplicates("feature")[["feature", "class"]])
 
 
 def outcome(results: Results, target: str, label: object) -> str:
     """What a model's output is, in words."""
     if pd.isna(label):
-        return f"predicted {results.provenance['targets'][target]['column']}"
+        return f"predicted {results.study.targets[target].column}"
     return f"probability of {class_named(str(label))}"
 
 
@@ -130,20 +125,3 @@ def worsening(results: Results, target: str) -> str:
     """What an importance is: an error grows where any other score falls."""
     metric = results.metric_of(target)
     return f"{'rise' if metric.lower_is_better else 'fall'} in {metric.label}"
-
-
-def noise(results: Results, rows: pd.DataFrame) -> Iterator[str]:
-    """A sentence, if any model of these rows was not shown to beat chance."""
-    if models := unproven(results, rows):
-        was, it = ("was", "it") if len(models) == 1 else ("were", "them")
-        target, protocol = rows.iloc[0][["target", "protocol"]]
-        yield (
-            f"Under {protocol}, {joined(map(results.label, models))} {was} not shown to predict "
-            f"better than chance by {results.metric_of(target).label}, so what drives {it} may be "
-            "noise."
-        )
-
-
-def warning(results: Results, rows: pd.DataFrame) -> str:
-    """How every caption of these tables ends."""
-    return " ".join(["This describes the model, and not causes.", *noise(results, rows)])

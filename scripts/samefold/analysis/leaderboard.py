@@ -2,13 +2,13 @@
 
 import pandas as pd
 
+from samefold.analysis.by_kind import ANALYSES
 from samefold.analysis.scorer import few_groups
 from samefold.core.phrases import aligned, score
 from samefold.core.settings import Scoring
-from samefold.targets.kinds import KINDS
 from samefold.targets.metrics.panel import METRICS
 
-ALSO_SHOWN = [name for kind in KINDS.values() for name in kind.also_shown]
+ALSO_SHOWN = [name for kind in ANALYSES.values() for name in kind.also_shown]
 """A target has the scores of only one kind."""
 
 

@@ -15,6 +15,7 @@ from samefold.core.folder import Folder
 from samefold.core.names import matching_columns
 from samefold.core.settings import Preparation, Protocol, Statistics, Style
 from samefold.core.storage import RESULTS_FORMAT, read_json
+from samefold.folds.protocols import protocol_kind
 from samefold.targets.kind import TargetKind
 from samefold.targets.kinds import kind_of
 from samefold.targets.metrics.panel import METRICS, Metric
@@ -32,7 +33,8 @@ class Results:
     @cached_property
     def study(self) -> StoredStudy:
         """Its settings, targets, models, units and findings, whichever release stored them."""
-        return upgraded_study(self.provenance, read_json(self._file(self.files.audit)))
+        tables = [file.stem for file in self.files.table("").parent.glob("*.csv")]
+        return upgraded_study(self.provenance, read_json(self._file(self.files.audit)), tables)
 
     @cached_property
     def provenance(self) -> dict[str, Any]:
@@ -76,7 +78,7 @@ class Results:
 
     @property
     def statistics(self) -> Statistics:
-        return replace(self.study.statistics, test=self.study.test)
+        return self.study.statistics
 
     @property
     def preparation(self) -> Preparation:
@@ -96,7 +98,7 @@ class Results:
         settings = self.protocols[protocol]
         if self.study.selection.group:
             return "groups"
-        return f"values of {settings.column}" if settings.kind == "leave_one_out" else "rows"
+        return f"values of {settings.column}" if protocol_kind(settings).column_is_group else "rows"
 
     @property
     def level(self) -> str:
@@ -154,12 +156,12 @@ class Results:
     def held_out(self, target: str, protocol: str) -> list[str]:
         """The feature column that a protocol splits by, and that its models therefore lack."""
         settings, features = self.protocols[protocol], self.study.targets[target].feature_columns
-        splits_by = settings.kind in ("leave_one_out", "temporal")
+        splits_by = protocol_kind(settings).holds_column_out
         return matching_columns(settings.column, features) if splits_by else []
 
     def table(self, name: str, target: str | None = None) -> pd.DataFrame:
         """A table, or its rows for one target."""
-        if name in self.study.tables_lacking:
+        if name in LATER_TABLES and not self.has(name):
             return pd.DataFrame(columns=LATER_TABLES[name].split())
         table = upgraded_table(name, read_csv(self._file(self.files.table(name))))
         return table if target is None else table[table["target"] == target]
@@ -171,7 +173,6 @@ class Results:
         return rows[rows["protocol"] == protocol]
 
     def has(self, table: str) -> bool:
-        """Earlier releases made fewer tables."""
         return self.files.table(table).is_file()
 
     def scores(self, target: str) -> pd.DataFrame:

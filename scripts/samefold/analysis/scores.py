@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from samefold.analysis.by_kind import analysed
 from samefold.analysis.scorer import Scorer
 from samefold.core.errors import listed
 
@@ -29,7 +30,7 @@ def fold_scores(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
     """One target's rows of fold_metrics.csv."""
     kind, records, keys = scorer.kind, [], ["protocol", "model", "fold"]
     for key, rows in predictions.groupby(keys, sort=False):
-        predicted, why = kind.predictions(rows), kind.why_undefined(rows)
+        predicted, why = kind.predictions(rows), analysed(kind).why_undefined(rows)
         for metric in kind.metrics:
             value = float(metric(predicted)[0])
             note = (metric.undefined or why) if np.isnan(value) else ""

@@ -18,8 +18,8 @@ from samefold.core.settings import (
     Target,
     Tuning,
     Validation,
-    headline,
 )
+from samefold.folds.protocols import headline
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,22 +100,19 @@ class StoredUnit:
 
 
 @dataclass(frozen=True, kw_only=True)
-class StoredStudy:
+class StoredSettings:
     name: str
     seed: int
-    simulated: bool
-    source: str
-    """The data file's name."""
-    versions: dict[str, str]
-    checksums: dict[str, str]
-
     spectra: Spectra | None
     preparation: Preparation
     selection: Selection
+    kinds: dict[str, str]
+    """Of each target."""
     protocols: dict[str, Protocol]
     validation: Validation
     tuning: Tuning
     deciding: Deciding
+    models: dict[str, StoredModel]
     preprocess: list[Block]
     statistics: Statistics
     importance: Importance | None = None
@@ -124,18 +121,13 @@ class StoredStudy:
     learning_curve: LearningCurve | None = None
     subgroups: list[str] = field(default_factory=list)
 
-    targets: dict[str, StoredTarget]
-    models: dict[str, StoredModel]
-    units: list[StoredUnit]
-    findings: list[StoredFinding]
-
     # How the release that ran the study worked.
     test: Literal["jackknife", "corrected_t"]
     intervals: Literal["jackknife", "bootstrap"]
     clipped_to_training_range: bool
     """Features and predicted numbers alike."""
-    tables_lacking: list[str]
-    """Those that it did not make. They read as tables without rows."""
+    tables_lacking: list[str] = field(default_factory=list)
+    """Of those that not every study has. They read as tables without rows."""
 
     @property
     def headline(self) -> str:
@@ -144,3 +136,19 @@ class StoredStudy:
     @property
     def group_columns(self) -> list[str]:
         return self.selection.group.columns if self.selection.group else []
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredRun(StoredSettings):
+    simulated: bool
+    source: str
+    """The data file's name."""
+    versions: dict[str, str]
+    checksums: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredStudy(StoredRun):
+    targets: dict[str, StoredTarget]
+    units: list[StoredUnit]
+    findings: list[StoredFinding]

@@ -1,14 +1,20 @@
 """The one upgrade of stored results. Nothing else knows what earlier releases lacked."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import msgspec
-import pandas as pd
 
-from samefold.analysis.stored import StoredStudy
+from samefold.analysis.registry import QUESTIONS
+from samefold.analysis.stored import StoredSettings, StoredStudy
+
+if TYPE_CHECKING:  # planning a study does without pandas
+    import pandas as pd
 
 LATER_TABLES = {
-    "chance": "target protocol model p_value p_adjusted verdict metric value chance seen note",
+    "chance": "target protocol model p_adjusted verdict",
     "flow": "target protocol source step code reason rows groups",
     "table_1": "target protocol subset rows groups column summary level",
     "thresholds": "target protocol model rule used metric value ci_low ci_high",
@@ -32,28 +38,38 @@ _CODES = {
 }
 
 
-def upgraded_study(provenance: dict[str, Any], audit: dict[str, Any]) -> StoredStudy:
-    config = provenance["config"]
+def upgraded_settings(config: Mapping[str, Any]) -> StoredSettings:
+    """`config` is as provenance.json holds it."""
     version_1, statistics = "subgroups" not in config, dict(config["statistics"])
-    targets = {name: _target(config, name, ran) for name, ran in provenance["targets"].items()}
-    kinds = {target["kind"] for target in targets.values()}
-    made = {
-        "chance": not version_1,
-        **dict.fromkeys(["flow", "table_1", "thresholds"], "youden" in config["deciding"]),
-        "spectrum_quality": "stage" in config["preparation"],
-    }
+    kinds = {name: t.get("kind", "classification") for name, t in config["targets"].items()}
     changed = {
         "test": statistics.pop("test", "corrected_t" if version_1 else "jackknife"),
         "intervals": "bootstrap" if version_1 else "jackknife",
         "statistics": statistics,
         "preparation": {"stage": "raw", "scaling": "plain"} | config["preparation"],
         "clipped_to_training_range": all("bounds" not in t for t in config["targets"].values()),
-        "tables_lacking": [name for name in LATER_TABLES if not made[name]],
-        "targets": targets,
-        "models": {name: _model(entry, kinds) for name, entry in config["models"].items()},
-        "findings": [*map(with_code, audit["findings"])],
+        "kinds": kinds,
+        "models": {name: _model(entry, kinds.values()) for name, entry in config["models"].items()},
     }
-    return msgspec.convert(config | provenance | changed, StoredStudy)
+    return msgspec.convert({**config, **changed}, StoredSettings)
+
+
+def upgraded_study(
+    provenance: dict[str, Any], audit: dict[str, Any], tables: Collection[str]
+) -> StoredStudy:
+    """`tables` are the names of those in its folder."""
+    config, targets = provenance["config"], {}
+    settings = upgraded_settings(config)
+    for name, found in provenance["targets"].items():
+        asked = config["targets"][name]
+        metric = asked.get("metric") or settings.tuning.metric  # version 1 had one for all targets
+        targets[name] = found | {"kind": settings.kinds[name], "settings": asked, "metric": metric}
+    changed = {
+        "targets": targets,
+        "findings": [*map(with_code, audit["findings"])],
+        "tables_lacking": [name for name in {**LATER_TABLES, **QUESTIONS} if name not in tables],
+    }
+    return msgspec.convert(provenance | vars(settings) | changed, StoredStudy)
 
 
 def upgraded_table(name: str, table: pd.DataFrame) -> pd.DataFrame:
@@ -67,14 +83,7 @@ def with_code(finding: dict[str, Any]) -> dict[str, Any]:
     return {"code": next(codes, None)} | finding
 
 
-def _target(config: dict[str, Any], name: str, ran: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 had only classes, and one metric for all targets."""
-    settings = config["targets"][name]
-    metric = settings.get("metric") or config["tuning"]["metric"]
-    return {"kind": "classification", **ran, "settings": settings, "metric": metric}
-
-
-def _model(entry: dict[str, Any], kinds: set[str]) -> dict[str, Any]:
+def _model(entry: dict[str, Any], kinds: Iterable[str]) -> dict[str, Any]:
     model, others = entry["model"], entry.get("other_forms", {})
     called = {kind: form["called"] for kind, form in model.get("forms", {}).items()}
     forms = {kind: others.get(kind, model) | {"called": called.get(kind, "")} for kind in kinds}

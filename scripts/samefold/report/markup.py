@@ -1,13 +1,13 @@
 """Numbers as a manuscript prints them, and Markdown. What a user wrote shows as it was written."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import pandas as pd
 
-from samefold.core.phrases import score, typeset
+from samefold.core.phrases import places_for, score, told_apart, typeset, written
 
 INDENT = "\u2003"
 
@@ -16,10 +16,6 @@ INDENT = "\u2003"
 class Heading:
     text: str
     level: int = 2
-
-
-class Advice(str):
-    """A sentence for the report's reader, which has no place in a manuscript."""
 
 
 Part: TypeAlias = Heading | str | pd.DataFrame
@@ -45,23 +41,38 @@ def shown(value: object, *beside: float) -> str:
 def cells(table: pd.DataFrame) -> list[tuple[str, ...]]:
     """Row by row."""
     columns = []
-    for _, own in table.items():
-        largest = own.abs().max() if own.dtype.kind == "f" else 0
-        columns.append([shown(cell, largest) for cell in own])
+    for _, column in table.items():
+        largest = column.abs().max() if column.dtype.kind == "f" else 0
+        columns.append([shown(cell, largest) for cell in column])
     return list(zip(*columns, strict=True))
 
 
 def between(low: float, high: float) -> str:
-    return f"{shown(low, high)} to {shown(high, low)}"
+    return "–" if pd.isna(low) else f"{shown(low, high)} to {shown(high, low)}"
 
 
-def with_interval(row: Any, level: str = "", percent: bool = False) -> str:
-    """A row's `value (ci_low to ci_high)`. With a `level`, the brackets say what they hold."""
-    numbers = [float(row[key]) for key in ("value", "ci_low", "ci_high")]
-    value, low, high = (shown(own, *numbers) for own in numbers)
+def with_interval(score: Any, level: str = "", percent: bool = False) -> str:
+    """`value (ci_low to ci_high)`. With a `level`, the brackets say what they hold."""
+    numbers = [float(score.value), float(score.ci_low), float(score.ci_high)]
+    value, low, high = (shown(number, *numbers) for number in numbers)
     if percent and pd.notna(numbers[0]):
         value, low, high = f"{numbers[0]:.1%}", f"{100 * numbers[1]:.1f}", f"{100 * numbers[2]:.1f}"
-    return value + f" ({f'{level} interval ' * bool(level)}{low} to {high})" * pd.notna(numbers[1])
+    if pd.isna(score.ci_low):
+        return value
+    return f"{value} ({level} interval {low} to {high})" if level else f"{value} ({low} to {high})"
+
+
+def apart(levels: Sequence[float | str | None]) -> list[str | None]:
+    """Numbers get three digits, or as many as show the steps between them."""
+    texts = map(typeset, told_apart([level for level in levels if isinstance(level, float)]))
+    return [next(texts) if isinstance(level, float) else level for level in levels]
+
+
+def like(value: float, size: float, probability: bool) -> str:
+    """A number in any unit, or a probability, with the decimals that suit `size`."""
+    if probability:
+        return f"{min(value, 1):.{2 if size >= 0.1 else 3}f}"
+    return typeset(written(value, places_for(size)))
 
 
 def p_shown(p: float) -> str:
@@ -77,9 +88,9 @@ def markdown_table(table: pd.DataFrame) -> str:
 
 
 def as_markdown(parts: Iterable[Part]) -> str:
-    def written(part: Part) -> str:
+    def block(part: Part) -> str:
         if isinstance(part, Heading):
             return f"{'#' * part.level} {markdown(part.text)}\n"
         return f"{markdown(part)}\n" if isinstance(part, str) else markdown_table(part)
 
-    return "\n".join(map(written, parts))
+    return "\n".join(map(block, parts))

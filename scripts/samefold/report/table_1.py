@@ -5,57 +5,45 @@ from collections.abc import Iterator
 import pandas as pd
 
 from samefold.analysis.characteristics import NUMBER, SPARSE
-from samefold.analysis.finished import Results
+from samefold.analysis.record import TargetRecord
+from samefold.analysis.results import Results
 from samefold.core.phrases import places_for, typeset, written
+from samefold.folds.protocols import protocol_kind
 from samefold.report.exhibits import Printed
 from samefold.report.markup import INDENT
+from samefold.report.templating import plain
+from samefold.report.voice import Voice
 
 MOST_PRINTED = 30
 
 
-def table_1(results: Results, target: str) -> Iterator[Printed]:
+def table_1(results: Results, voice: Voice, target: TargetRecord) -> Iterator[Printed]:
     """By class, and then by split under each protocol."""
-    if not results.has("table_1"):
-        return
-    rows, band = results.table("table_1", target), results.kind(target).band
-    for protocol in ["", *results.protocols]:
-        own, how = rows[rows["protocol"].fillna("") == protocol], f"by {band} of {target}"
-        names = own["subset"].map(lambda name: f"Class {name}" if band == "class" else name)
-        if protocol:
-            first = " in its first repeat" * (results.protocols[protocol].repeats > 1)
-            how, names = f"for {target} by split, under {protocol}{first}", own["subset"]
-        own = own.assign(subset=names.where(own["subset"].notna(), "All"))
-        simulated = " The data are simulated." * results.provenance["simulated"]
+    rows, say = results.table("table_1", target.name), voice.macros("tables")
+    for protocol, part in rows.groupby(rows["protocol"].fillna(""), sort=False):
+        names = part["subset"].map("Class {}".format if target.classes and not protocol else str)
+        table = part.assign(subset=names.where(part["subset"].notna(), "All"))
+        printed = table[table["rank"] <= MOST_PRINTED]
+        columns = max(len(target.feature_columns), table["rank"].max())
+        groups = part.dropna(subset="subset").drop_duplicates("subset")["groups"].sum()
+        external = protocol and protocol_kind(results.protocols[protocol]).is_external
+        note = say.table_1_note(
+            variables=columns if columns > MOST_PRINTED else None,
+            printed=MOST_PRINTED if len(printed) else 0,
+            has_gaps=printed["missing"].any(),
+            groups_overlap=not external and groups > (target.groups or groups),
+        )
         yield Printed(
             kind="table_1_by_split" if protocol else "table_1",
-            target=target,
+            target=target.name,
             protocol=protocol,
-            caption=f"The rows used, {how}.{simulated}",
+            caption=plain(say.table_1(protocol)),
             table=pd.DataFrame(
-                printed_lines(own), columns=["Characteristic", *own["subset"].unique()]
+                printed_lines(table), columns=["Characteristic", *table["subset"].unique()]
             ),
-            note=_note(results, target, own),
+            note=plain(note),
             source="table_1",
         )
-
-
-def _note(results: Results, target: str, rows: pd.DataFrame) -> str:
-    printed, record = rows[rows["rank"] <= MOST_PRINTED], results.provenance["targets"][target]
-    columns = max(len(record["feature_columns"]), rows["rank"].max())
-    parts = rows[rows["subset"] != "All"].drop_duplicates("subset")
-    external = any(results.protocols[name].kind == "external" for name in rows["protocol"].dropna())
-    groups = 0 if external else parts["groups"].sum()
-    cells = "Cells are n (%) of the rows with a value, or the median (first to third quartile)."
-    group = results.config["selection"]["group"]
-    notes = {
-        cells: len(printed),
-        f"Groups are by {group and group['column']}.": group,
-        "Missing is n (%) of all rows.": printed["missing"].any(),
-        "A group can have rows in several columns.": groups > (record["groups"] or groups),
-        f"Of {columns:,.0f} variables, these are the {MOST_PRINTED} that most often hold a value "
-        "other than 0.": columns > MOST_PRINTED,
-    }
-    return " ".join(words for words, applies in notes.items() if applies)
 
 
 def printed_lines(rows: pd.DataFrame) -> Iterator[list[str]]:
@@ -63,23 +51,23 @@ def printed_lines(rows: pd.DataFrame) -> Iterator[list[str]]:
     yield ["Rows", *(f"{n:,}" for n in sizes["rows"])]
     if sizes["groups"].notna().any():
         yield ["Groups", *("–" if pd.isna(n) else f"{n:,.0f}" for n in sizes["groups"])]
-    for column, own in rows[rows["rank"] <= MOST_PRINTED].groupby("column", sort=False):
-        known, summary = own["rows"] - own["missing"], own["summary"].iloc[0]
-        shares = pd.Series([*map(_share, own["count"], known)], own.index)
-        medians = [*_quartiles(own)]
+    for column, lines in rows[rows["rank"] <= MOST_PRINTED].groupby("column", sort=False):
+        known, summary = lines["rows"] - lines["missing"], lines["summary"].iloc[0]
+        shares = pd.Series([*map(_share, lines["count"], known)], lines.index)
+        medians = [*_quartiles(lines)]
         if summary == NUMBER:
             yield [column, *medians]
         elif summary == SPARSE:
             yield [f"{column}: not 0", *shares]
             yield [f"{INDENT}Where not 0", *medians]
-        elif len(own) == len(sizes):
-            yield [f"{column}: {own['level'].iloc[0]}", *shares]
+        elif len(lines) == len(sizes):
+            yield [f"{column}: {lines['level'].iloc[0]}", *shares]
         else:
             yield [column, *[""] * len(sizes)]
-            for level, cells in shares.groupby(own["level"], sort=False, dropna=False):
+            for level, cells in shares.groupby(lines["level"], sort=False, dropna=False):
                 yield [INDENT + ("All others" if pd.isna(level) else level), *cells]
-        if (own := own.drop_duplicates("subset"))["missing"].any():
-            yield [f"{INDENT}Missing", *map(_share, own["missing"], own["rows"])]
+        if (gaps := lines.drop_duplicates("subset"))["missing"].any():
+            yield [f"{INDENT}Missing", *map(_share, gaps["missing"], gaps["rows"])]
 
 
 def _share(count: float, of: float) -> str:
@@ -95,7 +83,7 @@ def _share(count: float, of: float) -> str:
 def _quartiles(rows: pd.DataFrame) -> Iterator[str]:
     """One variable's cells, with the digits that show its spread. A percentage is read as a share,
     and printed as it was typed."""
-    percent = bool(rows.reindex(columns=["unit"])["unit"].eq("%").any())
+    percent = bool(rows["unit"].eq("%").any())
     numbers = rows[["median", "q1", "q3"]].astype(float) * (100 if percent else 1)
     extent = numbers["q3"].max() - numbers["q1"].min()
     for cell in numbers.itertuples(index=False):
@@ -108,4 +96,4 @@ def _number(value: float, spread: float, percent: bool) -> str:
     places = places_for(value, spread, digits=2 if percent else 3)
     if 1000 <= value < 10_000 and spread >= 1:
         places = min(0, places)
-    return typeset(written(value, places, trim=True)) + "%" * percent
+    return typeset(written(value, places, trim=True)) + ("%" if percent else "")

@@ -6,6 +6,7 @@ before a stop, comma, colon or closing bracket that ends a word.
 """
 
 import html
+import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -38,7 +39,7 @@ def _unbroken(rendered: object) -> str:
     return re.sub(r"\s*\n\s*", " ", closed)
 
 
-def _joined(items: Iterable[object], last: str = "and") -> Markup:
+def joined(items: Iterable[object], last: str = "and") -> Markup:
     """`a, b and c`, without the items that are empty."""
     *most, end = [said for item in items if (said := _unbroken(escape(item)))] or [""]
     return Markup(f"{', '.join(most)} {last} {end}" if most else end)
@@ -54,6 +55,18 @@ def _percent(share: float, places: int | None = None) -> str:
     return f"{100 * share:g}%" if places is None else f"{share:.{places}%}"
 
 
+def _cited(said: Markup, *exhibits: list[str], first: bool = False) -> Markup:
+    """With their names at the end of its last sentence, in any brackets that end there.
+
+    A sentence ends its line.
+    """
+    ends = list(re.finditer(r"(\))?\s*\.[ \t]*$", said, re.MULTILINE))
+    if not ends or not (names := ", ".join(name for found in exhibits for name in found)):
+        return said
+    end = ends[0 if first else -1]
+    return said[: end.start()] + (f"; {names})." if end[1] else f" ({names}).") + said[end.end() :]
+
+
 ENVIRONMENT = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -62,13 +75,17 @@ ENVIRONMENT = jinja2.Environment(
 )
 ENVIRONMENT.tests["known"] = lambda value: not pd.isna(value)
 ENVIRONMENT.filters |= {
-    "joined": _joined,
+    "any": any,
+    "joined": joined,
+    "labelled": lambda items, say: joined(map(say, items)),
     "plural": _plural,
     "counted": phrases.counted,
+    "plain": plain,
     "unbroken": lambda said: Markup(_unbroken(escape(said))),
     "capitalised": lambda said: Markup(phrases.capitalised(_unbroken(escape(said)))),
     "thousands": "{:,.0f}".format,
     "number": format,
+    "ln": math.log,
     "percent": _percent,
     "span": phrases.span,
     "significant": phrases.significant,
@@ -76,4 +93,10 @@ ENVIRONMENT.filters |= {
     "shown": markup.shown,
     "between": markup.between,
     "p_shown": markup.p_shown,
+    "with_interval": markup.with_interval,
+    "apart": markup.apart,
+    "like": markup.like,
+    "typeset": phrases.typeset,
+    "cells": markup.cells,
+    "cited": _cited,
 }

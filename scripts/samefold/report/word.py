@@ -17,7 +17,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
-from samefold.analysis.finished import Results
+from samefold.analysis.results import Results
 from samefold.core.storage import atomic
 from samefold.report.columns import ROOM, Piece, pieces
 from samefold.report.exhibits import Exhibit, Pictured, Printed

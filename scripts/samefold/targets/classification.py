@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -15,8 +15,8 @@ from samefold.data.labels import label_key
 from samefold.targets import labelling
 from samefold.targets.decision import Rule, fit_rule
 from samefold.targets.evidence import Evidence
-from samefold.targets.kind import DecisionRule, TargetKind, Words
-from samefold.targets.metrics.panel import Predictions, Trait, per_class
+from samefold.targets.kind import DecisionRule, TargetKind
+from samefold.targets.metrics.panel import Predictions, Trait
 from samefold.targets.thresholds import is_promised
 
 if TYPE_CHECKING:
@@ -66,20 +66,11 @@ class ClassCoding:
 class Classes(TargetKind):
     key = "classification"
     default_metric = "macro_f1"
-    also_shown = ("macro_f1", "balanced_accuracy", "mcc", "roc_auc")
     band = "class"
     builder = "build"
     estimator_type = "classifier"
-    figures = ("confusion", "roc", "precision_recall", "calibration", "decision_curve")
     table = "per_class"
     keys = ("cut", "ordinal", "merge", "drop_classes", "mixed", "positive")
-    words = Words(
-        table="Test scores by class",
-        sets="prediction sets",
-        outputs="probabilities",
-        ensemble_loss="Brier score",
-        scores="Ranking metrics were computed within folds and then averaged.",
-    )
 
     ordinal: bool = False
 
@@ -130,36 +121,6 @@ class Classes(TargetKind):
         each = joined(f"{label} (n = {n:,})" for label, n in sizes)
         return f"{self.width} classes" if brief else f"the classes {each}"
 
-    def decided(self, rules: Mapping[str, Sequence[Rule]], metric: str) -> list[str]:
-        ways: dict[str, list[str]] = {}
-        for model, own in rules.items():
-            rule = max(own, key=lambda rule: rule.prior_exponent)
-            ways.setdefault(self._way(rule, metric), []).append(model)
-        if len(ways) == 1:
-            return [f"the predicted class {next(iter(ways))}"]
-        return [f"the predicted class of {joined(own)} {way}" for way, own in ways.items()]
-
-    def _way(self, rule: Rule, metric: str) -> str:
-        if rule.positive is not None:
-            goal = "to give the greatest sum of sensitivity and specificity"
-            if rule.required:
-                goal = (
-                    f"to miss at most {100 * (1 - rule.required):g}% of new positive rows on "
-                    "average (a conformal quantile, in which rows that resembled their group "
-                    "counted as fewer)"
-                )
-            return (
-                f"was {self.classes[rule.positive]} where its probability reached a threshold, "
-                f"chosen in each fold on inner predictions {goal}"
-            )
-        if rule.prior_exponent:
-            return (
-                "had the highest probability after division by a power of its share in training; "
-                "the power, between 0 and 1, was fitted on inner predictions to give the best "
-                f"{metric}"
-            )
-        return "was the most probable one"
-
     def applying(self, rule: Rule) -> Iterator[str]:
         if self.positive is None or rule.threshold is None:
             return
@@ -171,17 +132,6 @@ class Classes(TargetKind):
                 f"That was set to miss at most {100 * (1 - rule.required):g}% of such rows on "
                 f"average{', but there were too few of them to promise it' * few}."
             )
-
-    def account(
-        self, model: str, scores: Mapping[str, float], breakdown: pd.DataFrame
-    ) -> Iterator[str]:
-        ranked = breakdown.dropna(subset="recall").sort_values("recall", kind="stable")
-        if len(ranked) > 1:
-            low, high = (
-                f"{own['recall']:.1%} for class {own['class']} (n = {own['rows']:,})"
-                for _, own in ranked.iloc[[0, -1]].iterrows()
-            )
-            yield f"The recall of {model} ranges from {low} to {high}."
 
     @property
     def width(self) -> int:
@@ -230,20 +180,6 @@ class Classes(TargetKind):
             positive=self.positive,
             folds=rows["fold"].to_numpy(),
         )
-
-    def covered(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
-        sets = rows[[f"in_set_{label}" for label in self.classes]].to_numpy()
-        holds = sets[np.arange(len(sets)), self.predictions(rows).y]
-        return {"coverage": holds, "set_size": sets.sum(axis=1)}
-
-    def row_scores(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
-        own = self.predictions(rows)
-        of_truth = own.proba[np.arange(len(own.y)), own.y].clip(np.finfo(float).eps)
-        return {"accuracy": own.predicted == own.y, "log_loss": -np.log(of_truth)}
-
-    def breakdown(self, rows: pd.DataFrame, groups: np.ndarray) -> dict[str, Any]:
-        sizes = self.predictions(rows.drop_duplicates("row")).support[0].astype(int)
-        return {"class": self.classes, "rows": sizes} | per_class(self.predictions(rows))
 
     def why_undefined(self, rows: pd.DataFrame) -> str:
         present = set(rows["y_true"])

@@ -7,7 +7,7 @@ the user's units. Members and models are averaged as outputs, and a rule decides
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
@@ -53,23 +53,10 @@ class DecisionRule(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Words:
-    """What captions and the Methods say of one kind."""
-
-    table: str
-    sets: str
-    outputs: str
-    ensemble_loss: str
-    scores: str
-
-
-@dataclass(frozen=True, kw_only=True)
 class TargetKind(ABC):
     key: ClassVar[str]
     """As a config names it."""
     default_metric: ClassVar[str]
-    also_shown: ClassVar[tuple[str, ...]]
-    """The metrics that a leaderboard has beside the primary one."""
     band: ClassVar[str]
     """What one of its `bands` is called."""
     keys: ClassVar[tuple[str, ...]]
@@ -79,11 +66,8 @@ class TargetKind(ABC):
     estimator_type: ClassVar[str]
     unused_settings: ClassVar[frozenset[str]] = frozenset()
     """Models' settings that mean nothing for this kind."""
-    figures: ClassVar[tuple[str, ...]]
-    """Those of the catalogue that only this kind has."""
     table: ClassVar[str]
     """The one that only this kind has."""
-    words: ClassVar[Words]
 
     name: str
     classes: list[str] = field(default_factory=list)
@@ -136,27 +120,9 @@ class TargetKind(ABC):
     def loss(self) -> str:
         """What a network minimises, in words."""
 
-    def methods(self, coverage: float) -> Iterator[str]:
-        """The Methods' sentences on how this target was learned and its sets were made."""
-        return iter(())
-
-    def decided(self, rules: Mapping[str, Sequence[Any]], metric: str) -> list[str]:
-        """The Methods' clauses on how models came to a prediction, from each one's fitted rules."""
-        return []
-
     def applying(self, rule: Any) -> Iterator[str]:
         """What someone who predicts with a fitted rule should know of it."""
         return iter(())
-
-    def remarks(self, scores: Mapping[str, float], breakdown: pd.DataFrame) -> Iterator[str]:
-        """What the report's answer says of the best model's scores and rows of `table`."""
-        return iter(())
-
-    @abstractmethod
-    def account(
-        self, model: str, scores: Mapping[str, float], breakdown: pd.DataFrame
-    ) -> Iterator[str]:
-        """What the Results say of where a model errs, from the same."""
 
     # Fitting
 
@@ -197,18 +163,6 @@ class TargetKind(ABC):
     def predictions(self, rows: pd.DataFrame) -> Predictions: ...
 
     @abstractmethod
-    def covered(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
-        """For each row, whether its set or interval holds the truth (`coverage`), and its size."""
-
-    @abstractmethod
-    def row_scores(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
-        """Scores whose mean is defined for any group of rows, however small."""
-
-    @abstractmethod
-    def breakdown(self, rows: pd.DataFrame, groups: np.ndarray) -> dict[str, Any]:
-        """The columns of `table`, for one model and protocol."""
-
-    @abstractmethod
     def why_undefined(self, rows: pd.DataFrame) -> str:
         """The reason to give for a metric that has no value on these rows."""
 
@@ -223,8 +177,8 @@ class TargetKind(ABC):
 
     def score(self, rows: pd.DataFrame, metric: str) -> float:
         """Pooled over the folds of each repeat, and averaged over repeats."""
-        repeats = (self.predictions(own) for _, own in rows.groupby("repeat"))
-        return float(np.mean([METRICS[metric](own)[0] for own in repeats]))
+        repeats = (self.predictions(repeat) for _, repeat in rows.groupby("repeat"))
+        return float(np.mean([METRICS[metric](repeat)[0] for repeat in repeats]))
 
     def described(self) -> dict[str, Any]:
         """As JSON holds it. `kinds.kind_of` reads that."""

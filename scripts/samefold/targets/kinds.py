@@ -11,15 +11,11 @@ from samefold.targets.regression import Numbers
 KINDS: dict[str, type[TargetKind]] = {kind.key: kind for kind in (Classes, Numbers)}
 
 
-def kind_named(described: Mapping[str, Any]) -> type[TargetKind]:
-    """Version 1 named no kind, since it had only classes."""
-    return KINDS[described.get("kind", Classes.key)]
-
-
 def kind_of(name: str, described: Mapping[str, Any]) -> TargetKind:
-    kind = kind_named(described)
-    own = {field.name: described[field.name] for field in fields(kind) if field.name in described}
-    own.pop("name", None)
-    if isinstance(own.get("positive"), str):  # provenance.json spells it
-        own["positive"] = own["classes"].index(own["positive"])
-    return kind(name=name, **own)
+    """From a model's manifest or a stored target. A manifest of version 1 names no kind."""
+    kind = KINDS[described.get("kind", Classes.key)]
+    given = {field.name: described[field.name] for field in fields(kind) if field.name in described}
+    if isinstance(given.get("positive"), str):  # provenance.json spells it
+        given["positive"] = given["classes"].index(given["positive"])
+    given["name"] = name
+    return kind(**given)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -13,7 +13,7 @@ from samefold.core.errors import DivergedError, SamefoldError, listed
 from samefold.core.phrases import places_for, significant
 from samefold.core.settings import Deciding, Target
 from samefold.targets.evidence import Evidence, conformal_limit
-from samefold.targets.kind import DecisionRule, TargetKind, Words
+from samefold.targets.kind import DecisionRule, TargetKind
 from samefold.targets.measuring import cut, cut_names, measurements
 from samefold.targets.metrics.panel import Predictions, Trait
 
@@ -109,24 +109,14 @@ def _overshot(evidence: Evidence, side: int) -> float | None:
 class Numbers(TargetKind):
     key = "regression"
     default_metric = "rmse"
-    also_shown = ("rmse", "r2", "mae", "spearman", "ccc")
     band = "range of values"
     builder = "build_regressor"
     estimator_type = "regressor"
     unused_settings = frozenset(
         {"class_weight", "criterion", "label_smoothing", "loss", "focal_gamma"}
     )
-    figures = ("predicted_vs_observed", "residuals", "bland_altman")
     table = "within_between"
     keys = ("transform", "bounds")
-    words = Words(
-        table="The target's variance between and within groups, and the test R² of each part",
-        sets="prediction intervals",
-        outputs="predictions",
-        ensemble_loss="squared error",
-        scores="R² is pooled over all test rows. It is below 0 if the errors are larger than those "
-        "of the test rows' own mean, as they can be on unseen groups.",
-    )
 
     log: bool = False
     bounds: Sequence[float | None] = (None, None)
@@ -194,41 +184,6 @@ class Numbers(TargetKind):
             "on each fit's training rows, where predicting their mean would give 1"
         )
 
-    def methods(self, coverage: float) -> Iterator[str]:
-        yield (
-            f"Each fit learned {'the logarithm of ' * self.log}{self.name}, standardised on its "
-            "training rows, and its predictions were returned to the original units."
-        )
-        yield (
-            f"The {100 * coverage:g}% prediction intervals of {self.name} were calibrated "
-            f"conformally on the absolute errors of {'the logarithms of ' * self.log}inner "
-            "predictions, with each group counting once."
-        )
-
-    def remarks(self, scores: Mapping[str, float], breakdown: pd.DataFrame) -> Iterator[str]:
-        useless = ": its errors are no smaller than those of their mean" * bool(scores["r2"] <= 0)
-        yield f"Its R², pooled over the test rows, is {scores['r2']:.2f}{useless}.".replace(
-            "-", "−"
-        )
-        yield from self._parts(breakdown)
-
-    def account(
-        self, model: str, scores: Mapping[str, float], breakdown: pd.DataFrame
-    ) -> Iterator[str]:
-        if scores["r2"] > 0:
-            yield f"The predictions of {model} explain {scores['r2']:.0%} of the test variance."
-        elif scores["r2"] <= 0:
-            yield f"The errors of {model} are no smaller than those of the test rows' mean."
-        yield from self._parts(breakdown)
-
-    def _parts(self, breakdown: pd.DataFrame) -> Iterator[str]:
-        for own in breakdown.dropna().itertuples():
-            yield (
-                f"Of the variance of {self.name}, {own.share_between:.0%} lies between groups and "
-                f"{own.share_within:.0%} within them; the R² of those parts is "
-                f"{own.r2_between:.2f} and {own.r2_within:.2f}.".replace(" -", " −")
-            )
-
     @property
     def width(self) -> int:
         return 1
@@ -278,30 +233,6 @@ class Numbers(TargetKind):
     def predictions(self, rows: pd.DataFrame) -> Predictions:
         y, outputs = rows["y_true"].to_numpy(dtype=float), rows[["y_pred"]].to_numpy(dtype=float)
         return Predictions(y=y, proba=outputs, weights=np.ones((1, len(rows))))
-
-    def covered(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
-        y, low, high = rows[["y_true", "y_low", "y_high"]].to_numpy(dtype=float).T
-        return {"coverage": (low <= y) & (y <= high), "width": high - low}
-
-    def row_scores(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
-        errors = self.predictions(rows).errors
-        return {"mae": np.abs(errors), "mean_error": errors}
-
-    def breakdown(self, rows: pd.DataFrame, groups: np.ndarray) -> dict[str, Any]:
-        """R² of the groups' means, and of the rows about those means.
-
-        Weighted by the two shares of the target's variance, they add up to the pooled R².
-        """
-        own, sizes = self.predictions(rows), np.bincount(groups)
-        truth, errors = own.y - own.y.mean(), own.errors
-        means = [(np.bincount(groups, v) / sizes)[groups] for v in (truth, errors)]
-        parts = {"between": means, "within": [truth - means[0], errors - means[1]]}
-        total, columns = (truth**2).sum(), {}
-        for name, (spread, missed) in parts.items():
-            varies = (variance := (spread**2).sum()) > 1e-12 * total
-            columns[f"share_{name}"] = [variance / total if total else np.nan]
-            columns[f"r2_{name}"] = [1 - (missed**2).sum() / variance if varies else np.nan]
-        return columns if rows["group"].notna().any() else {name: [] for name in columns}
 
     def why_undefined(self, rows: pd.DataFrame) -> str:
         return "Undefined: the observed or the predicted values do not vary."

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from samefold.analysis.finished import Results
+from samefold.analysis.results import Results
 from samefold.core.errors import SamefoldError, listed
 from samefold.core.folder import Folder
 from samefold.core.settings import Style
 from samefold.core.storage import read_json
-from samefold.report.figures.catalogue import figures_of
+from samefold.report.figures.catalogue import figures_in
 from samefold.report.figures.output import draw
 from samefold.report.publishing import publish
 from samefold.workflow.config.config_file import read_config
@@ -33,7 +33,7 @@ def redraw(folder: Path, config: Path | None) -> None:
     results = Results(folder, style)
     with telling(files):
         for target in results.targets:
-            for name, figure in figures_of(results.config, style, target).items():
+            for name, figure in figures_in(results.study, style, target).items():
                 draw(results, figure, name, target)
         publish(results)
     for line in left_alone(files):

@@ -1,0 +1,1 @@
+"""One module for each question. `analysis.registry` says what it must have."""

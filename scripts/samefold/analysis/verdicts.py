@@ -1,0 +1,88 @@
+"""Scores and comparisons as the record holds them. A number that is not known is NaN."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal, TypeVar
+
+import pandas as pd
+
+from samefold.analysis.comparisons import BETTER, EQUIVALENT, UNDECIDED, WORSE, relation
+from samefold.analysis.scorer import few_groups
+from samefold.core.settings import Statistics
+from samefold.targets.metrics.panel import METRICS
+
+T = TypeVar("T")
+Row = Mapping[str, Any]
+Verdict = Literal["better", "equivalent", "worse", "undecided"]
+_VERDICTS: dict[str, Verdict] = {
+    BETTER: "better",
+    EQUIVALENT: "equivalent",
+    WORSE: "worse",
+    UNDECIDED: "undecided",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score:
+    value: float
+    ci_low: float
+    ci_high: float
+    note: str
+    groups: float
+    is_rough: bool
+    """Whether its interval rests on few groups."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """A score minus the reference's, on the same test rows."""
+
+    model: str
+    verdict: Verdict
+    difference: float
+    ci_low: float
+    ci_high: float
+    lead: float
+    """The difference, turned so that more is better."""
+    p_value: float
+    p_adjusted: float
+    detectable: float | None
+    """The difference that these data would find four times in five."""
+    note: str
+    stated: str
+    """The verdict as its table words it. Where there was no test, it may say why."""
+
+
+def of_row(part: type[T], row: Row, **decided: Any) -> T:
+    """A part of the record, whose other fields are the row's cells of the same names."""
+    cells = {f.name: row[f.name] for f in fields(part) if f.name in row}  # type: ignore[arg-type]
+    if "note" in cells and pd.isna(cells["note"]):
+        cells["note"] = ""
+    return part(**cells | decided)
+
+
+def score_of(row: Row) -> Score:
+    is_rough = bool(pd.notna(row["ci_low"]) and few_groups(row["groups"]))
+    return of_row(Score, row, is_rough=is_rough)
+
+
+def comparison_of(row: Row, statistics: Statistics) -> Comparison:
+    return of_row(
+        Comparison,
+        row,
+        verdict=_VERDICTS[relation(row, statistics)],
+        lead=METRICS[row["metric"]].sign * row["difference"],
+        detectable=row["detectable"] if row["detectable"] > 0 else None,
+        stated=row["verdict"],
+    )
+
+
+def beat_chance(rows: pd.DataFrame) -> pd.Series:
+    """For rows of chance.csv."""
+    return rows["verdict"] == f"{BETTER} chance"
+
+
+def differs(rows: pd.DataFrame, statistics: Statistics) -> pd.Series:
+    """For rows of comparisons.csv or ablations.csv: whether the verdict is better or worse."""
+    found = [relation(row, statistics) in (BETTER, WORSE) for row in rows.to_dict("records")]
+    return pd.Series(found, rows.index, bool)

@@ -1,0 +1,188 @@
+"""Tables ready for a manuscript. templates/tables.jinja has their captions and notes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from samefold.analysis.by_kind import ANALYSES
+from samefold.analysis.evaluation import Evaluation
+from samefold.analysis.record import TargetRecord
+from samefold.analysis.results import Results
+from samefold.core.phrases import capitalised, span
+from samefold.report.exhibits import Printed
+from samefold.report.markup import between, p_shown, with_interval
+from samefold.report.table_1 import table_1
+from samefold.report.templating import plain
+from samefold.report.voice import Voice
+from samefold.targets.metrics.panel import METRICS
+
+SOURCES = {
+    **dict.fromkeys(["leaderboard", "scores", "calibration"], "metrics"),
+    **dict.fromkeys(["rates", "rates_at_youden"], "thresholds"),
+    "undecided": "comparisons",
+}
+"""Other kinds of table have their tidy table's name."""
+Rows = list[dict[str, Any]]
+"""Of a printed table. A column that is None in every row is left out."""
+
+
+def printed_tables(results: Results, voice: Voice, name: str) -> list[Printed]:
+    """Each kind of table for each protocol, the headline protocol first."""
+    target = voice.record.targets[name]
+    voice, printed = voice.about(target), []
+    for evaluation in target.protocols.values():
+        printed += [
+            Printed(
+                kind=kind,
+                target=name,
+                protocol=evaluation.name,
+                caption=plain(voice.macros("tables").caption(caption, evaluation)),
+                table=_frame(rows, voice),
+                note=plain(note),
+                source=SOURCES.get(kind, kind),
+            )
+            for kind, rows, caption, note in _tables(results, voice, target, evaluation)
+            if rows
+        ]
+    breakdown = ANALYSES[target.kind].table
+    order = ["leaderboard", "scores", "comparisons", "undecided", "gaps", breakdown]
+    order += ["ensemble_weights", "coverage", *voice.record.questions]
+    printed.sort(key=lambda table: order.index(table.kind) if table.kind in order else -1)
+    printed = [*table_1(results, voice, target), *printed]
+    return sorted(printed, key=lambda table: table.protocol not in ("", results.headline))
+
+
+def _tables(
+    results: Results, voice: Voice, target: TargetRecord, evaluation: Evaluation
+) -> Iterator[tuple[str, Rows, str, str]]:
+    """Each kind, with its rows, caption and note."""
+
+    def tidy(name: str) -> pd.DataFrame:
+        rows = results.table(name, target.name)
+        return rows[rows["protocol"] == evaluation.name].drop(columns=["target", "protocol"])
+
+    analysis, say = ANALYSES[target.kind], voice.macros("tables")
+    weights = tidy("ensemble_weights").groupby("member")["weight"]
+    weights = weights.agg(mean="mean", least="min", greatest="max").reset_index(names="model")
+    shares = {"coverage": "share_of_rows", "group_coverage": "mean_over_groups"}
+    models, shown = list(evaluation.models.values()), [target.metric, *analysis.also_shown]
+    tables = {
+        "rates": _rates(evaluation, target, "rates"),
+        "calibration": [
+            {"Model": model.name}
+            | _scores(model.scores, ["calibration_slope", "calibration_intercept", "brier"])
+            for model in models
+            if model.rates
+        ],
+        "rates_at_youden": _rates(evaluation, target, "rates_at_youden"),
+        "leaderboard": _leaderboard(evaluation, target, results.level),
+        "scores": [
+            {"Model": model.name} | _scores(model.scores, [*shown, "accuracy", "quadratic_kappa"])
+            for model in models
+        ],
+        "comparisons": _comparisons(evaluation, results.level, say.verdict),
+        "undecided": [
+            {
+                "Model": r.model,
+                "Difference seen": r.difference,
+                "Could have been shown": r.detectable,
+            }
+            for r in evaluation.rivals
+            if r.verdict == "undecided" and r.detectable
+        ],
+        "gaps": _headed(_gaps(tidy("gaps").merge(tidy("compute"), on="model"))),
+        analysis.table: _headed(tidy(analysis.table)),
+        "ensemble_weights": _headed(weights),
+        "coverage": _headed(tidy("coverage").dropna(axis=1, how="all").rename(columns=shares)),
+    }
+    for kind, rows in tables.items():
+        if rows:
+            said = getattr(say, "breakdown" if kind == analysis.table else kind)(evaluation)
+            caption, _, note = said.partition(Markup("<note>"))
+            yield kind, rows, caption, note
+    for name, answer in evaluation.answers.items():
+        question, rows = voice.macros(f"questions/{name}"), []
+        question.table(tidy(name).to_dict("records"), answer, rows.append)
+        note = question.note(answer) if hasattr(question, "note") else ""
+        yield name, rows, question.caption(), note
+
+
+def _frame(rows: Rows, voice: Voice) -> pd.DataFrame:
+    """In the order of the models, which get their labels."""
+    order = voice.in_order(voice.record.models)
+    rows, columns = sorted(rows, key=lambda row: order.index(row["Model"])), {}
+    for header in rows[0]:
+        cells = [_text(row[header]) for row in rows]
+        if kinds := {type(cell) for cell in cells if cell is not None}:
+            columns[_text(header)] = pd.Series(cells, dtype="Int64" if kinds == {int} else None)
+    return pd.DataFrame(columns).assign(Model=lambda table: table["Model"].map(voice.label))
+
+
+def _text(cell: Any) -> Any:
+    return plain(cell) if isinstance(cell, Markup) else cell
+
+
+def _header(metric: str) -> str:
+    return capitalised(METRICS[metric].label)
+
+
+def _scores(scores: dict[str, Any], metrics: list[str], percent: bool = False) -> dict[str, str]:
+    return {_header(m): with_interval(scores[m], percent=percent) for m in metrics if m in scores}
+
+
+def _rates(evaluation: Evaluation, target: TargetRecord, at: str) -> Rows:
+    names = ["sensitivity", "specificity", "ppv", "npv"]
+    if target.two_classes and target.two_classes.is_resistance:
+        names[:2] = "very_major_error", "major_error"
+    return [
+        {"Model": name, "Threshold": span([rates.threshold_low, rates.threshold_high], "#.2g")}
+        | _scores(rates.scores, names, percent=True)
+        for name, model in evaluation.models.items()
+        if (rates := getattr(model, at))
+    ]
+
+
+def _leaderboard(evaluation: Evaluation, target: TargetRecord, level: str) -> Rows:
+    models, others = evaluation.models, [*ANALYSES[target.kind].also_shown, "brier"]
+    values = pd.Series({name: model.score.value for name, model in models.items()})
+    ranks = values.rank(ascending=METRICS[target.metric].lower_is_better, method="min").dropna()
+    return [
+        {
+            "Model": name,
+            _header(target.metric): model.score.value,
+            f"{level} interval": between(model.score.ci_low, model.score.ci_high),
+            **{_header(m): model.scores[m].value for m in others if m in model.scores},
+            "Rank": int(ranks[name]) if name in ranks and len(models) > 1 else None,
+        }
+        for name, model in models.items()
+    ]
+
+
+def _comparisons(evaluation: Evaluation, level: str, verdict: Any) -> Rows:
+    return [
+        {
+            "Model": rival.model,
+            "Difference": rival.difference,
+            f"{level} interval": None
+            if pd.isna(rival.ci_low)
+            else between(rival.ci_low, rival.ci_high),
+            "p": None if pd.isna(rival.p_value) else p_shown(rival.p_value),
+            "p (Holm)": None if pd.isna(rival.p_value) else p_shown(rival.p_adjusted),
+            "Verdict": verdict(rival),
+        }
+        for rival in evaluation.rivals
+    ]
+
+
+def _gaps(rows: pd.DataFrame) -> pd.DataFrame:
+    rows["seconds"] = rows.filter(like="_seconds").sum(axis=1).round().astype(int)
+    rows = rows[["model", "training", "validation", "test", "below_random", "trials", "seconds"]]
+    names = {"below_random": "worse_than_on_random_folds"}
+    return rows.dropna(axis=1, how="all").rename(columns=names)
+
+
+def _headed(table: pd.DataFrame) -> Rows:
+    headers = {name: capitalised(name.replace("_", " ").replace("r2", "R²")) for name in table}
+    return table.rename(columns=headers).to_dict("records")

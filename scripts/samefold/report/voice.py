@@ -1,0 +1,101 @@
+"""Rendering templates over the record, with the models labelled and ordered as the style asks."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import pandas as pd
+from markupsafe import Markup
+
+from samefold.analysis.by_kind import ANALYSES
+from samefold.analysis.record import Record, TargetRecord
+from samefold.core.settings import Style
+from samefold.report.markup import Heading, Part
+from samefold.report.templating import ENVIRONMENT, joined, macros, plain
+from samefold.targets.metrics.panel import METRICS
+
+_BLOCK = re.compile(r"<(h\d|p|table)>(.*?)</\1>", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Voice:
+    """A template sees the record's fields, and the names in `_names`."""
+
+    record: Record
+    style: Style
+    target: TargetRecord | None = None
+    more: dict[str, Any] = field(default_factory=dict)
+
+    def about(self, target: TargetRecord) -> Self:
+        return replace(self, target=target)
+
+    def given(self, **more: Any) -> Self:
+        return replace(self, more=self.more | more)
+
+    def render(self, template: str) -> str:
+        return ENVIRONMENT.get_template(template).render(self._names)
+
+    def macros(self, template: str) -> Any:
+        return macros(f"{template}.jinja", **self._names)
+
+    def parts(self, template: str) -> list[Part]:
+        """A document: the template's headings, paragraphs that are not empty, and tables."""
+        blocks = _BLOCK.findall(self.render(template))
+        return [_part(tag, content) for tag, content in blocks if content.strip()]
+
+    def label(self, model: str) -> str:
+        """A model is called what it is for the target, or for all if they are of one kind."""
+        kinds = [self.target.kind] if self.target else [*set(self.record.kinds.values())]
+        called = self.record.models[model].forms[kinds[0]].called if len(kinds) == 1 else ""
+        return self.style.model_names.get(model, called or model)
+
+    def in_order(self, models: Iterable[str]) -> list[str]:
+        """That of the style, and then the study's."""
+        return sorted(models, key=[*self.style.model_order, *self.record.models].index)
+
+    def labels(self, models: Iterable[str]) -> Markup:
+        return joined(map(self.label, self.in_order(models)))
+
+    def named(self, models: Sequence[str]) -> Markup:
+        """Most of many models are named by those that they are not."""
+        others = [model for model in self.record.models if model not in models]
+        if len(models) < max(6, 3 * len(others)):
+            return self.labels(models)
+        count = Markup(f"the {len(models)} models")
+        return count + " other than " + self.labels(others) if others else count
+
+    @cached_property
+    def _names(self) -> dict[str, Any]:
+        record, target = self.record, self.target
+        names = vars(record) | {
+            "headline": record.headline,
+            "group_columns": record.group_columns,
+            "checks": [name for name, model in record.models.items() if not model.learns],
+            "level": f"{100 * record.statistics.confidence:g}%",
+            "metrics": METRICS,
+            "analyses": ANALYSES,
+            "for_manuscript": False,
+            **{name: getattr(self, name) for name in ("label", "labels", "named", "in_order")},
+            # Another template's macros, for a target: `use("kinds/" ~ target.kind, target)`.
+            "use": lambda name, about=target: replace(self, target=about).macros(name),
+        }
+        if target:
+            leading = target.protocols[record.headline]
+            names |= {"target": target, "metric": METRICS[target.metric].label}
+            names |= {"leading": leading, "best": leading.best}
+        return names | self.more
+
+
+def _part(tag: str, content: str) -> Part:
+    if tag == "p":
+        return plain(content)
+    if tag != "table":
+        return Heading(plain(content), int(tag[1]))
+    header, *rows = (re.split(r"<t[dh]", row)[1:] for row in content.split("<tr>")[1:])
+    columns = {}
+    for first, *cells in zip(header, *rows, strict=True):
+        read = int if first.startswith(" number") else str
+        columns[plain(first.partition(">")[2])] = [read(plain(cell[1:])) for cell in cells]
+    return pd.DataFrame(columns)

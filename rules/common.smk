@@ -20,8 +20,6 @@ STUDY, PLAN, FILES, NEEDS = RUN.study, RUN.plan, RUN.folder, RUN.needs
 JOB = JobSettings(PLAN)  # functions of a job's wildcards, for `params`
 EVERY = Every(PLAN, checkpoints)  # input functions
 
-job = RUN.old_form(checkpoints)
-
 SMALL = {"mem_mb": 4000, "runtime": 30}
 GROWING = {
     "mem_mb": lambda wildcards, attempt: 4000 * attempt,

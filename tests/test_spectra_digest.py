@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from samefold.workflow.config.study import load_study
-from samefold.workflow.job_settings import Place
+from samefold.workflow.job_settings import JobSettings
 from samefold.workflow.plan import Plan
 
 READ = ["root/a.txt", "outside/b.txt", "outside/c.txt", "outside/linked.txt", "root/odd.spectrum"]
@@ -23,7 +23,7 @@ CONFIG = {
 @pytest.mark.parametrize("changed", READ + UNREAD)
 def test_a_changed_file_changes_the_digest_if_it_is_read(tmp_path, monkeypatch, changed):
     def digest():
-        return Place(Plan(load_study(CONFIG), "cpu"), {}).spectra_digest
+        return JobSettings(Plan(load_study(CONFIG), "cpu")).spectra_digest({})
 
     monkeypatch.chdir(tmp_path)
     for file in map(Path, {*READ, *UNREAD, "outside/flex/fid"} - {"root/late.txt"}):

@@ -28,7 +28,7 @@ from samefold.targets.task import define_task
 from samefold.training.fitting.parts import as_files, from_files
 from samefold.workflow.commands.init import initialise
 from samefold.workflow.config.study import load_study
-from samefold.workflow.job_settings import Place
+from samefold.workflow.job_settings import JobSettings
 from samefold.workflow.plan import Plan
 
 MZ = np.arange(2001.5, 9000, 3)
@@ -258,8 +258,8 @@ def test_leaving_out_another_sites_spectrum_spares_its_namesake_in_training(stud
         "protocols": {"b": {"kind": "external", "path": "b.csv", "matrix": "b/m.npy"}},
     }
     plan = Plan(load_study(config | yaml.safe_load(remedy)), "cpu")
-    assert Place(plan, {}).spectra.leave_out == []
-    assert Place(plan, {"protocol": "b"}).spectra.leave_out == ["row 11 of m.npy"]
+    assert JobSettings(plan).spectra({}).leave_out == []
+    assert JobSettings(plan).spectra({"protocol": "b"}).leave_out == ["row 11 of m.npy"]
 
 
 def batches(table, group=None, **records):

@@ -8,9 +8,11 @@ from dataclasses import fields, is_dataclass, replace
 from itertools import product
 
 import pytest
+from snakemake.iocontainers import Wildcards
 
 from builders import ROOT, snakemake
 from edits import BASE, edit_and_rerun, random_steps, write_study
+from samefold.analysis.registry import QUESTIONS
 from samefold.workflow.config.study import load_study
 from samefold.workflow.job_settings import JobSettings
 from samefold.workflow.plan import Plan
@@ -113,10 +115,13 @@ def test_every_setting_is_in_the_identity_of_a_job_that_makes_a_result():
     config["targets"] = {"t": {"column": "y", "positive": 1}}
     study = replace(load_study(config), spectra=spectra.spectra)
     jobs = [{"target": "t", "model": "MLP"}, {"target": "t", "model": "MLP", "protocol": "p"}]
+    jobs += [{"question": name} for name in QUESTIONS]
+    jobs = [Wildcards(fromdict=job) for job in jobs]
 
     def given(study):
         plan, values = Plan(study, "cpu"), {}
         names = {"STUDY": study, "PLAN": plan, "JOB": JobSettings(plan), "replace": replace}
+        names |= {"ASKED": QUESTIONS}
         exec(functions, names)
         for param, (number, job) in product(params, enumerate(jobs)):
             # This job has no such wildcard, or this study no such file.

@@ -6,8 +6,10 @@ import pytest
 
 import samefold
 from builders import snakemake
+from samefold.analysis.results import Results
 from samefold.core.storage import read_json
 from samefold.data.simulate import simulate_scaffolds
+from samefold.report.publishing import methods
 from samefold.training.fitting.model_file import read_manifest
 from samefold.workflow.commands.predict import predict
 
@@ -101,8 +103,7 @@ def test_scrambled_test_rows_change_neither_its_weights_nor_its_rule(results, tm
 
 def test_with_runners_up_the_tables_are_those_of_the_saved_one(tmp_path):
     tuning = {"trials": 4, "runners_up": 2, "pruning": False}
-    asked = ["results/s/tables/ensemble_weights.csv", "results/s/methods.md"]
-    wider = run(tmp_path, ROWS, *asked, tuning=CONFIG["tuning"] | tuning)
+    wider = run(tmp_path, ROWS, "tables", tuning=CONFIG["tuning"] | tuning)
     saved = samefold.load_model(wider / "models/t/p/ensemble/fold_0.zip")
     tested = table(wider, "predictions_t").query("model == 'ensemble'").filter(regex="^p_")
     np.testing.assert_allclose(saved.predict_proba(ROWS[TEST]), tested, atol=1e-5)
@@ -111,7 +112,7 @@ def test_with_runners_up_the_tables_are_those_of_the_saved_one(tmp_path):
     of_runners_up = sum(w for name, w in saved.weights.items() if name not in MEMBERS)
     assert weights["best_trial_weight"].sum() == pytest.approx(1 - of_runners_up)
     assert of_runners_up > 0
-    assert "up to 2 next best trials" in (wider / "methods.md").read_text()
+    assert "up to 2 next best trials" in methods(Results(wider))
 
 
 def test_predict_takes_the_ensemble_and_makes_the_one_that_the_workflow_would(results, tmp_path):

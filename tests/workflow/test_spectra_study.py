@@ -5,9 +5,8 @@ import pandas as pd
 import samefold
 from builders import shipped, snakemake
 from driams_folder import write_site
-from samefold.analysis.finished import Results
-from samefold.report.answer import answer
-from samefold.report.methods import methods
+from samefold.analysis.results import Results
+from samefold.report.publishing import answer, methods, voice_of
 from samefold.workflow.commands.predict import predict
 
 
@@ -70,7 +69,7 @@ def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path, w
     assert "24 of them were tested. Spectra of poor quality were picked by hand" in theirs
     assert "came preprocessed and binned" in theirs
     assert "sqrt" not in methods(results)
-    (away,) = (said for said in answer(results, "ceftriaxone") if "external rows (site_b)" in said)
+    away = answer(voice_of(results), "ceftriaxone").split("external rows (site_b)")[1]
     assert "is 1.000" in away
     assert "very major error rate of 0.0%" in away
 

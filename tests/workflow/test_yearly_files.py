@@ -1,12 +1,13 @@
 """Yearly exports, joined, filtered and tested on the future, through the workflow and predict."""
 
+import shutil
+
 import pandas as pd
 
 from builders import snakemake
-from samefold.analysis.finished import Results
+from samefold.analysis.results import Results
 from samefold.data.simulate import simulate_scaffolds
-from samefold.report.methods import methods
-from samefold.report.two_classes import rates
+from samefold.report.publishing import answer, methods, voice_of
 from samefold.workflow.commands.predict import predict
 
 STUDY = {
@@ -29,7 +30,7 @@ STUDY = {
 }
 
 
-def test_rows_keep_their_ids_and_the_methods_count_what_was_removed(tmp_path, warm):
+def test_rows_keep_their_ids_and_the_methods_count_what_was_removed(tmp_path, warm, caplog):
     rows = simulate_scaffolds(160, 12)
     rows = rows.assign(Sample=rows.index.map("{:04}".format), Year=2015 + rows.index // 40)
     for year, of_year in rows.groupby("Year"):
@@ -48,12 +49,15 @@ def test_rows_keep_their_ids_and_the_methods_count_what_was_removed(tmp_path, wa
     assert "was at least 2016, which left out 40 of 160." in methods(results)
     assert f"class 0 were left out (n = {dropped})." in methods(results)
     assert results.table("flow")["rows"].tolist()[:4] == [160, 40, dropped, 120 - dropped]
-    assert "too few positive rows to promise" in " ".join(rates(results, "t"))
+    assert "too few positive rows to promise" in answer(voice_of(results), "t")
     inner = results.table("inner_predictions_t").query("y_true == 'good'")
     threshold = results.table("units")["threshold"].item()
     assert threshold <= inner["p_good"].min() + 1e-6
     assert (predictions["y_pred"] == "good").equals(predictions["p_good"] > threshold - 1e-9)
 
+    shutil.rmtree(results.folder / "work")  # so the files are joined again
     rows[:5].drop(columns="Year").to_csv(tmp_path / "new.csv", index=False)
+    caplog.set_level("INFO", "samefold")
     predict(results.folder, tmp_path / "new.csv", None, None, tmp_path / "out.csv")
     assert pd.read_csv(tmp_path / "out.csv", dtype=str)["id"].tolist() == list(rows["Sample"][:5])
+    assert "at most 1% of such rows on average, but there were too few" in caplog.text

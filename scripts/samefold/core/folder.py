@@ -38,6 +38,11 @@ class Folder:
         return self.root / "answer.txt"
 
     @property
+    def study_record(self) -> Path:
+        """All that the answer, the report and the drafts say."""
+        return self.root / "record.json"
+
+    @property
     def report(self) -> Path:
         return self.root / "report.html"
 

@@ -166,8 +166,6 @@ def _make_commands() -> None:
         for index, (name, script) in enumerate(list(params.items())):
             if isinstance(script, Script) and (plan := _plan_of(output)):
                 settings = {key: value for key, value in params.items() if key != name}
-                if script.old:
-                    settings = script.old(wildcards)
                 inputs, outputs = (dict(f._plainstrings().items()) for f in (input, output))
                 params[index] = command(plan, script, wildcards, inputs, outputs, settings)
                 params._set_name(name, index)

@@ -155,17 +155,3 @@ class JobSettings:
         with suppress(SamefoldError):
             return cached(key, lambda: cells_of(read_rows(**how), column))
         return []
-
-
-@dataclass(frozen=True)
-class Place:
-    """Settings by their names, for the rules that do not yet have named `params`."""
-
-    plan: Plan
-    wildcards: Any
-
-    def __getattr__(self, name: str) -> Any:
-        if hasattr(JobSettings, name):
-            wildcards = {"target": next(iter(self.plan.study.targets))} | dict(self.wildcards)
-            return getattr(JobSettings(self.plan), name)(wildcards)
-        return getattr(self.plan.study if hasattr(self.plan.study, name) else self.plan, name)

@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from contextlib import ExitStack, suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,16 +14,14 @@ from samefold.core.storage import write_json
 from samefold.workflow import preload
 from samefold.workflow.config.config_file import as_written
 from samefold.workflow.config.study import Study, load_study, recorded_study
+from samefold.workflow.cost import Workload
 from samefold.workflow.device import SLOTS_VARIABLE, settle_device, visible_gpus
-from samefold.workflow.inputs import Every
 from samefold.workflow.internals import Engine, recipe_of, remove_locks
-from samefold.workflow.job_settings import Place
 from samefold.workflow.liveness import claim
 from samefold.workflow.news import News
 from samefold.workflow.other_study import config_of_folder, remember
 from samefold.workflow.ownership import guarded
 from samefold.workflow.plan import Plan
-from samefold.workflow.recipe import Script
 from samefold.workflow.remembered import cached_fingerprint
 from samefold.workflow.resources import Needs, Site
 
@@ -65,22 +64,6 @@ class Launch:
         if self.folder.root.is_dir() and not self.engine.is_dry_run:
             with guarded(self.folder), suppress(OSError):
                 remember(self.folder, self._config_file)
-
-    def old_form(self, checkpoints: Any) -> Any:
-        every = Every(self.plan, checkpoints)
-        self.units = every.unit
-
-        def job(script: str, *names: str, libraries: str = "tables", **more: Any) -> Script:
-            def settings(wildcards: Any) -> dict[str, Any]:
-                place = Place(self.plan, wildcards)
-                return {
-                    n: self.final_recipes({}) if n == "final_recipes" else getattr(place, n)
-                    for n in names
-                } | {name: value() for name, value in more.items()}
-
-            return Script(f"{script}.py", libraries, settings)
-
-        return job
 
     def final_recipes(self, wildcards: Any) -> dict[str, dict[str, str]]:
         """By target and model. `samefold predict` tells by them whether a saved one is current."""
@@ -130,6 +113,6 @@ class Launch:
             "parallel": self.engine.parallel,
             "pending": pending if known else None,
         }
-        write_json(self.folder.run, self.plan.outline() | record)
+        write_json(self.folder.run, self.plan.outline() | asdict(Workload.of(self.plan)) | record)
         models = [job.wildcards.model for job in units] if known else None
         print(self.news.title, self.news.size(len(jobs), models), sep="\n", file=sys.stderr)

@@ -18,6 +18,7 @@ from samefold.core.settings import (
     Protocol,
     Scoring,
     Spectra,
+    Target,
     Variant,
 )
 from samefold.core.storage import checksum
@@ -29,9 +30,11 @@ from samefold.models.checkpoints import weights_file
 from samefold.models.registry import require_installed
 from samefold.models.spec import ENSEMBLE
 from samefold.report.figures.catalogue import figures_of
-from samefold.targets.kinds import KINDS
 from samefold.training.fitting.member import FAMILIES
+from samefold.training.recipe import WATCHED
+from samefold.workflow.config.models import Entry
 from samefold.workflow.config.study import Study
+from samefold.workflow.config.targets import applies
 from samefold.workflow.data_files import several_files
 from samefold.workflow.fingerprint import fingerprint, foreign_fingerprint
 
@@ -139,11 +142,6 @@ class Plan:
 
     def figures_of(self, target: str) -> list[str]:
         return list(figures_of(self._config(), self.study.style, target))
-
-    @property
-    def kinds_tables(self) -> list[str]:
-        """Those that only one kind of target has."""
-        return sorted({KINDS[target.kind].table for target in self.study.targets.values()})
 
     @cached_property
     def folder(self) -> Folder:
@@ -312,13 +310,19 @@ class Plan:
 
     def code(self, script: str, model: str, target: str | None = None) -> str:
         """The fingerprint of a script that runs a model, with the metrics that steer it."""
-        entry, metrics = self.study.models[model], None
+        spec, metrics = self.study.models[model].model, None
         if target:
-            stopping = entry.tuning.stopping_metric if entry.model.family == "network" else None
-            metrics = tuple(filter(None, [self.study.targets[target].metric, stopping]))
-        family = FAMILIES.get(entry.model.family, "")
-        code = self.fingerprint(script, family, entry.model.module, metrics=metrics)
+            metrics = self._metrics(self.study.models[model], self.study.targets[target])
+        family = FAMILIES.get(spec.family, "")
+        code = self.fingerprint(script, family, spec.module, metrics=metrics)
         return code + self.outside_code.get(model, "")
+
+    def _metrics(self, entry: Entry, target: Target) -> tuple[str, ...]:
+        """A network also has one in its history, and may stop on another."""
+        metrics, stopping = [target.metric], entry.tuning.stopping_metric
+        if entry.model.family == "network":
+            metrics += [WATCHED[target.kind], stopping if applies(stopping, target) else None]
+        return tuple(filter(None, metrics))
 
     def outline(self) -> dict[str, Any]:
         """What `samefold status` counts."""

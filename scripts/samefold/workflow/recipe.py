@@ -30,7 +30,6 @@ class Script:
     file: str
     libraries: str = "tables"
     """Which fork server has imported what it needs."""
-    old: Any = None
 
     @property
     def name(self) -> str:

@@ -18,7 +18,9 @@ from samefold.data.spectra.spectrum_file import load_spectrum
 from samefold.data.table import Table
 from samefold.folds.audit.drift import other_stage
 from samefold.report.spreadsheet import write_workbook
+from samefold.report.templating import macros, plain
 from samefold.targets.isolates import one_per_isolate
+from samefold.targets.thresholds import is_promised
 from samefold.training.fitting.fitted import load_model
 from samefold.workflow.commands.carried import for_spreadsheet, id_of, with_input
 from samefold.workflow.commands.final_models import FinalModels, require_not_running
@@ -77,8 +79,9 @@ def predict(
         log.info("%s", finding.message)
     with named_output(results.files):
         _write(predictions, output, set(predictions) - computed)
-    for sentence in fitted.kind.applying(fitted.rule):
-        log.info("%s", sentence)
+    applying = macros(f"kinds/{fitted.kind.key}.jinja").applying
+    if said := plain(applying(fitted.kind, fitted.rule, is_promised)):
+        log.info("%s", said)
     log.info(
         "%s predicted %s for %s, into %s. Rows flagged as unlike the training rows: %d; with a gap "
         "filled in: %d; with a value clipped: %d.%s",

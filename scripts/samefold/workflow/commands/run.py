@@ -159,7 +159,7 @@ class _Run:
             screen.tell(line)
 
     def _read_plan(self) -> None:
-        """As the first job starts, and again when a checkpoint has added jobs."""
+        """As the first job starts, and again when the folds' sizes or more jobs are known."""
         jobs, plan = self.launch.engine.due_jobs(), self.launch.plan
         self.jobs, self.planned = self.jobs | jobs, True
         self.left.plan(
@@ -178,7 +178,7 @@ class _Run:
     def _finished(self, number: int) -> None:
         self.left.finish(number)
         job, estimate = self.jobs[number], self.launch.folder.estimate
-        self.planned &= not job.is_checkpoint
+        self.planned &= not (job.is_checkpoint or job.name == "collect_splits")
         for warning in (w for log in job.log for w in notes_of(Path(log), "WARNING", self.started)):
             self.warnings += 1
             if self.warnings <= MOST_WARNINGS:

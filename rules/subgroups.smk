@@ -1,1 +1,0 @@
-include: "questions.smk"

@@ -51,6 +51,26 @@ def removal(wildcards):
     return rules.remove_outdated.output if outdated() else []
 
 
+def subject(wildcards):
+    return {name: wildcards[name] for name in ("target", "protocol", "model")}
+
+
+def for_one_model(question):
+    """Asking it of another model or protocol reruns nothing for this one."""
+    return question and replace(question, models=None, protocols=None)
+
+
+def question_inputs(wildcards):
+    question = ASKED[wildcards.question]
+    scored = WITH_VARIANTS if question.takes_variants else SCORED
+    return scored | {"levels": LEVELS if question.takes_levels else []}
+
+
+def question_settings(wildcards):
+    known = vars(STUDY) | {"checks": PLAN.checks}
+    return {name: known[name] for name in ASKED[wildcards.question].settings}
+
+
 wildcard_constraints:
     target=one_of(STUDY.targets),
     protocol=one_of([*STUDY.protocols, *PLAN.variants]),

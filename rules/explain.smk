@@ -8,15 +8,6 @@ HELD_OUT = {
 }
 
 
-def subject(wildcards):
-    return {name: wildcards[name] for name in ("target", "protocol", "model")}
-
-
-def for_one_model(question):
-    """Asking it of another model or protocol reruns nothing for this one."""
-    return question and replace(question, models=None, protocols=None)
-
-
 rule measure_importance:
     input:
         **HELD_OUT,

@@ -62,7 +62,6 @@ EDITS = {
         },
     ),
     "statistics": ("statistics.confidence", 0.8),
-    "test": ("statistics.test", "corrected_t"),
     "repeats": ("protocols.p.repeats", 2),
     "ablations": ("ablations", {"sets": {"no_cells": {"without": "Cell Line"}}}),
     "learning curve": ("learning_curve", {"shares": [0.5]}),

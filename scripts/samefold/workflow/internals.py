@@ -17,7 +17,7 @@ from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
-from snakemake import io
+from snakemake import api, io  # noqa: F401 (only after `api` can `dag` be imported)
 from snakemake.dag import DAG
 from snakemake.iocontainers import Wildcards
 from snakemake.rules import Rule

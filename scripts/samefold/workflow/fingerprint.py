@@ -1,7 +1,7 @@
 """A digest of the code that a job runs: its script, and the library files that it imports.
 
-Comments, docstrings, type annotations, layout and the names of modules do not count. In the
-metrics' files only the definitions that a job reaches do, so a reporting metric retrains nothing.
+Comments, docstrings, type annotations, layout and the names of modules do not count. In the files
+that training shares with the report, such as the metrics', only what a job reaches does.
 """
 
 import ast
@@ -19,13 +19,13 @@ _INERT = {"samefold", "samefold.core.errors", "samefold.workflow.job"}
 """Left out, so that rewording an error retrains nothing."""
 _SETTINGS = "samefold.core.settings"
 _TEMPLATING = "samefold.report.templating"
-_METRICS = "samefold.targets.metrics."
+_BY_DEFINITION = ("samefold.targets.metrics.", "samefold.core.phrases")
 _REPORTING = ("samefold.analysis", "samefold.report")
 _UNREAD = {"annotation", "returns", "type_comment", "ctx", "kind"}
 
 
 class _Source(NamedTuple):
-    """A whole file, or one name in a file of metrics."""
+    """A whole file, or one of its definitions."""
 
     module: str
     name: str = ""
@@ -37,8 +37,8 @@ class _Code(NamedTuple):
     """By the names that this code has for them."""
 
 
-_PANEL = _Source(f"{_METRICS}panel", "_PANEL")
-_PER_CLASS = _Source(f"{_METRICS}panel", "per_class")
+_PANEL = _Source("samefold.targets.metrics.panel", "_PANEL")
+_PER_CLASS = _Source("samefold.targets.metrics.panel", "per_class")
 """A target's kind imports it, and calls it only for a table."""
 
 
@@ -47,14 +47,13 @@ def fingerprint(*modules: str, metrics: Collection[str] | None = None) -> str:
 
     `metrics` are those that a job tunes or stops on. One that analyses or reports has them all.
     """
-    return _fingerprint(modules, None if metrics is None else frozenset(metrics))
+    return _fingerprint(modules, frozenset(metrics or ()))
 
 
 @cache
-def _fingerprint(modules: tuple[str, ...], metrics: frozenset[str] | None) -> str:
-    reached = _reached([_Source(module) for module in modules if module], metrics or frozenset())
-    whole = _REPORTING if metrics is not None else (*_REPORTING, "samefold.training")
-    if any(source.module.startswith(whole) for source in reached):
+def _fingerprint(modules: tuple[str, ...], metrics: frozenset[str]) -> str:
+    reached = _reached([_Source(module) for module in modules if module], metrics)
+    if any(source.module.startswith(_REPORTING) for source in reached):
         reached = _reached(list(reached), None)
     described = [
         [code.digest, sorted((name, reached[used].digest) for name, used in code.uses.items())]
@@ -74,6 +73,7 @@ def foreign_fingerprint(import_path: str) -> str:
 
 
 def _reached(waiting: list[_Source], metrics: frozenset[str] | None) -> dict[_Source, _Code]:
+    """With `metrics`, the panel has only those."""
     reached = {}
     while waiting:
         if (source := waiting.pop()) not in reached:
@@ -84,14 +84,9 @@ def _reached(waiting: list[_Source], metrics: frozenset[str] | None) -> dict[_So
 
 @cache
 def _code(source: _Source, metrics: frozenset[str] | None) -> _Code:
-    tree, imported = _parsed(_path(source.module)), _imports(source.module)
-    if source.module == _SETTINGS:  # a job's recipe has the values of those that it uses
-        functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-        return _Code(digest(_meaning(functions)), imported)
     if not source.name:
-        page = _path(source.module).with_suffix(".html")
-        return _Code(digest([_meaning(tree), page.is_file() and checksum(page)]), imported)
-    definitions = [pair for statement in tree.body for pair in _definitions(statement)]
+        return _file(source.module)
+    definitions, imported = _definitions(source.module), _file(source.module).uses
     nodes: list[Any] = [node for name, node in definitions if name == source.name]
     if metrics is not None:
         nodes = list(_entries(nodes[0].value.elts, metrics)) if source == _PANEL else []
@@ -111,7 +106,12 @@ def _entries(panel: list[ast.expr], metrics: frozenset[str]) -> Iterator[ast.exp
                 yield entry
 
 
-def _definitions(statement: ast.stmt) -> list[tuple[str, ast.stmt]]:
+@cache
+def _definitions(module: str) -> list[tuple[str, ast.stmt]]:
+    return [pair for statement in _parsed(_path(module)).body for pair in _defined(statement)]
+
+
+def _defined(statement: ast.stmt) -> list[tuple[str, ast.stmt]]:
     match statement:
         case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
             return [(name, statement)]
@@ -124,10 +124,17 @@ def _definitions(statement: ast.stmt) -> list[tuple[str, ast.stmt]]:
 
 
 @cache
-def _imports(module: str) -> dict[str, _Source]:
-    """What a module imports of ours, by the names that it gives them."""
+def _file(module: str) -> _Code:
+    counted = tree = _parsed(_path(module))
+    if module == _SETTINGS:  # a job's recipe has the values of those that it uses
+        counted = [node for node in _statements(tree) if isinstance(node, ast.FunctionDef)]
+    page = _path(module).with_suffix(".html")
+    return _Code(digest([_meaning(counted), page.is_file() and checksum(page)]), _imports(tree))
+
+
+def _imports(tree: ast.Module) -> dict[str, _Source]:
     found = {}
-    for node in ast.walk(_parsed(_path(module))):
+    for node in _statements(tree):
         if _is_our_import(node):
             found |= {a.asname or a.name: _origin(node.module, a.name) for a in node.names}
         elif isinstance(node, ast.Import):
@@ -135,11 +142,19 @@ def _imports(module: str) -> dict[str, _Source]:
     return {name: source for name, source in found.items() if source.module not in _INERT}
 
 
+def _statements(block: ast.AST) -> Iterator[ast.AST]:
+    """As `ast.walk`, which would spend its time on the expressions."""
+    for node in ast.iter_child_nodes(block):
+        if not isinstance(node, ast.expr):
+            yield node
+            yield from _statements(node)
+
+
 def _origin(module: str, name: str) -> _Source:
     if _path(f"{module}.{name}").is_file():
         return _Source(f"{module}.{name}")
-    if module.startswith(_METRICS):
-        return _imports(module).get(name, _Source(module, name))
+    if module.startswith(_BY_DEFINITION):
+        return _file(module).uses.get(name, _Source(module, name))
     return _Source(module)
 
 
@@ -149,7 +164,6 @@ def _path(module: str) -> Path:
     return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
 
 
-@cache
 def _parsed(path: Path) -> Any:
     return ast.parse(path.read_bytes(), path)
 

@@ -133,7 +133,7 @@ def _file(module: str) -> _Code:
 
 
 def _imports(tree: ast.Module) -> dict[str, _Source]:
-    found = {}
+    found: dict[str, _Source] = {}
     for node in _statements(tree):
         if _is_our_import(node):
             found |= {a.asname or a.name: _origin(node.module, a.name) for a in node.names}

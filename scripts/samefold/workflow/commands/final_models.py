@@ -95,15 +95,15 @@ class FinalModels:
 
     def _provide_rows(self, plan: Plan, scratch: Folder) -> None:
         """The study's table and task, from its cache or else from its data files."""
-        folder, cached = self.results.files, self.sources.files
-        files = [scratch.root / file.relative_to(folder.root) for file in cached]
-        if all(file.is_file() and not is_edited(folder, file) for file in cached):
-            if [stamped(folder, file) for file in cached] != self.sources.data:
+        folder, stored = self.results.files, self.sources.files
+        files = [scratch.root / file.relative_to(folder.root) for file in stored]
+        if all(file.is_file() and not is_edited(folder, file) for file in stored):
+            if [stamped(folder, file) for file in stored] != self.sources.data:
                 raise SamefoldError(
                     f"The study in {folder.root} was changed, and has not run to its end since. "
                     "Finish it (`samefold run CONFIG`), then predict."
                 )
-            for file in cached:
+            for file in stored:
                 _lend(file, folder, scratch)
         else:
             rules = ["read_data", "prepare_spectra", "define_task"]
@@ -135,8 +135,8 @@ class FinalModels:
         """Have Snakemake make `files` on this machine, by these rules alone."""
         project, logged, started = scratch.root.parent.parent, scratch.log("predict"), time.time()
         write_json(project / "config.json", {"recorded": _for_this_machine(config)})
-        command = [sys.executable, "-m", "snakemake", *(f.relative_to(project) for f in files)]
-        command += ["--snakefile", WORKFLOW / "rules/predict.smk", "--configfile", "config.json"]
+        command = [sys.executable, "-m", "snakemake", *(str(f.relative_to(project)) for f in files)]
+        command += ["--snakefile", f"{WORKFLOW}/rules/predict.smk", "--configfile", "config.json"]
         command += ["--cores", "all", "--scheduler", "greedy", "--allowed-rules", *rules]
         environment = {k: v for k, v in os.environ.items() if k != "SNAKEMAKE_PROFILE"}
         if paths := environment.get("PYTHONPATH"):  # where a user's own classes may be

@@ -2,7 +2,11 @@
 
 import re
 
+import pytest
+
 from builders import MINIATURE, snakemake
+
+pytestmark = pytest.mark.xdist_group("miniature")
 
 
 def test_after_edits_to_all_that_reports_no_search_or_fit_is_due(copied):

@@ -14,6 +14,7 @@ from samefold.analysis.provenance import _forms
 from samefold.core.settings import Reading
 from samefold.data.tables.joined import load_joined
 from samefold.data.tables.keep import with_kept_rows
+from samefold.data.tables.known import load_known
 from samefold.data.tables.table_file import load_table
 from samefold.workflow.commands.new_row_warnings import check_units
 from samefold.workflow.commands.new_rows import new_rows
@@ -203,3 +204,25 @@ def test_new_rows_outside_the_kept_ones_or_in_another_unit_get_a_reason(tmp_path
         "",
     ]
     np.testing.assert_array_equal(table.values["x"], [3, np.nan, np.nan])
+
+
+@given(
+    st.sampled_from(list(KINDS)),
+    st.lists(st.integers(1, 70), min_size=12, max_size=25),
+    st.sampled_from(ODD),
+    st.sampled_from(["refuse", "missing"]),
+)
+def test_a_studys_rows_mean_the_same_as_new_rows(tmp_path, kind, numbers, odd, strays):
+    cells = [KINDS[kind](n)[0] for n in numbers]
+    path = written(tmp_path / "d.csv", {kind: [*cells, odd], "z": 1})
+    study = load_table(path, Reading(header_line=1, last_line=99, stray_text=strays))
+    assume(not study.questions([kind]))
+    again = load_known(path, Reading(), study.forms, [kind, "z"])[0].values[kind]
+    read = study.values[kind].dropna()
+    assert again[read.index].tolist() == read.tolist()
+
+
+def test_a_number_inside_a_stray_has_its_columns_decimal_mark(tmp_path):
+    path = written(tmp_path / "d.csv", {"x": ["0,5", "2,75", "3,5", "<1,250"], "z": 1})
+    table = load_table(path, Reading(stray_text="number"))
+    assert table.values["x"].tolist() == [0.5, 2.75, 3.5, 1.25]

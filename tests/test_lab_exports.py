@@ -303,6 +303,14 @@ def test_raised_characters_and_percent_formats_are_read_as_the_sheet_shows_them(
         read_table(path)
 
 
+def test_a_lone_percent_format_among_typed_numbers_can_be_replaced(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "d.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["alive", "40", "55", "70"])
+        sheet.write(4, 0, 0.8, book.add_format({"num_format": "0%"}))
+    assert read_table(path, replace={"0.8": 80})["alive"].tolist() == [40, 55, 70, 80]
+
+
 DAYS = pd.Series(pd.date_range("2023-02-03", periods=30, freq="11D", unit="s"))
 
 

@@ -91,6 +91,7 @@ VARIANTS = {
     "gzip": gzip.compress(CSV.encode()),
     "title": lines("Scaffolds, second batch", "Exported,2025-01-01", "", HEAD, *BODY),
     "group headings": lines("Sample,,Settings,,", HEAD, *BODY),
+    "fenced": lines("```csv", HEAD, *BODY, "```"),
     "units": lines(HEAD, ",,µm,%,", *BODY),
     "blank rows": lines("", HEAD, ",,,,", *BODY[:7], "  ", *BODY[7:], ",,,,"),
     "blank columns": lines(*(f",{line}," for line in [HEAD, *BODY])),
@@ -207,6 +208,8 @@ def test_headers(read, content, header, rows):
         (["1 234,5", "1'000"], [1234.5, 1000]),
         (["0.5", "0,7", "1.25"], [0.5, 0.7, 1.25]),
         (["1.250", "2"], [1.25, 2]),
+        (["12 min 2024", "3 May 2024", "1-2", "May"], ["12 min 2024", "3 May 2024", "1-2", "May"]),
+        (["3 Januar 2024", "Jan 3, 2024", "2024-01-03T00:00+02:00"], [dt.datetime(2024, 1, 3)] * 3),
         (["13/02/2024", "01/02/2024"], [dt.datetime(2024, 2, 13), dt.datetime(2024, 2, 1)]),
     ],
 )

@@ -29,10 +29,10 @@ def find_column(name: object, columns: Collection[str], *, key: str, source: str
 def find_columns(features: Sequence[str], columns: Collection[str], source: str) -> dict[str, str]:
     """The header of each of a model's features in another table. The error names all it lacks."""
     columns = dict.fromkeys(columns)
-    present = set(map(_key, columns))
-    if missing := [name for name in features if _key(name) not in present]:
-        needed = set(map(_key, features))
-        spare = [column for column in columns if _key(column) not in needed]
+    present = set(map(column_key, columns))
+    if missing := [name for name in features if column_key(name) not in present]:
+        needed = set(map(column_key, features))
+        spare = [column for column in columns if column_key(column) not in needed]
         hint = f" Its other columns are {quoted(spare)}." if spare else ""
         raise SamefoldError(
             f"{source} has no column {quoted(missing, 50)}, which the model needs. Add or rename "
@@ -42,9 +42,10 @@ def find_columns(features: Sequence[str], columns: Collection[str], source: str)
 
 
 def matching_columns(name: object, columns: Iterable[str]) -> list[str]:
-    wanted = _key(name)
-    return [column for column in columns if _key(column) == wanted]
+    wanted = column_key(name)
+    return [column for column in columns if column_key(column) == wanted]
 
 
-def _key(name: object) -> str:
+def column_key(name: object) -> str:
+    """What two spellings of one header share."""
     return folded(name).replace(" ", "")

@@ -1,21 +1,19 @@
 """From a file to text: compression and encoding."""
 
 import gzip
-import io
 import re
 import zlib
-from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
 
 import chardet
 
+from samefold.core.config_lines import config_line
 from samefold.core.errors import SamefoldError
-from samefold.core.findings import config_line
 from samefold.data.limits import check_size
 
 CHUNK = 2**22
+_GZIP = b"\x1f\x8b"
 _WEB_PAGE = re.compile(
     rb"(?is)(?:\xef\xbb\xbf)?\s*(?=<).*<(?:!doctype html|html|head|body|script)\b"
 )
@@ -34,14 +32,15 @@ class LayoutError(SamefoldError):
         lines = " or ".join(f"`{config_line(f'data.{key}', value)}`" for key, value in options)
         flags = " or ".join(dict.fromkeys(f"--{key.replace('_', '-')}" for key, _ in options))
         advice = f" A config can say so, as in {lines}; for samefold init, that is {flags}."
-        super().__init__(fault + advice * bool(options))
+        super().__init__(fault + advice if options else fault)
 
 
 def chunks(path: Path) -> Iterator[bytes]:
     """A file's content piece by piece, unpacked if it is gzipped, up to the limit of size."""
     try:
         check_size(path.name, bytes=path.stat().st_size)
-        with gzip.open(path) if _is_gzip(path) else path.open("rb") as file:
+        with path.open("rb") as stored:
+            file = gzip.open(stored) if stored.peek().startswith(_GZIP) else stored  # noqa: SIM115
             while chunk := file.read(CHUNK):
                 check_size(path.name, bytes=file.tell())
                 yield chunk
@@ -51,22 +50,7 @@ def chunks(path: Path) -> Iterator[bytes]:
 
 
 def read_bytes(path: Path) -> bytes:
-    pieces = chunks(path)
-    first = next(pieces, b"")
-    if len(first) < CHUNK or not _is_gzip(path):
-        return b"".join([first, *pieces])
-    deque(pieces, maxlen=0)  # measure first, keeping nothing
-    return gzip.decompress(path.read_bytes())
-
-
-def opened(path: Path) -> IO[bytes]:
-    """For a format that tells its size, so that it can be refused before it is loaded."""
-    return io.BytesIO(read_bytes(path)) if _is_gzip(path) else path.open("rb")
-
-
-def _is_gzip(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) == b"\x1f\x8b"
+    return b"".join(chunks(path))
 
 
 def is_web_page(start: bytes) -> bool:

@@ -35,6 +35,10 @@ class Form(Struct, frozen=True, kw_only=True, omit_defaults=True):
     stray_text: str = "refuse"
     accepted: bool = False
 
+    @property
+    def mark(self) -> str:
+        return self.decimal[:1] or "."
+
     def is_below(self, limit: float) -> bool:
         """Whether it holds percentages, and as fractions they are all smaller than the limit."""
         return self.unit == "%" and self.sizes is not None and abs(limit) > self.sizes[1]

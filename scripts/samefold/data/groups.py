@@ -32,7 +32,7 @@ def _plain(cell: object) -> str:
 def read_groups(table: Table, rule: Group, key: str) -> tuple[np.ndarray, list[Finding]]:
     """Each row's group under its commonest spelling, or "" if any of its columns is blank."""
     columns = [table.column(name, key) for name in rule.columns]
-    cells = [" / ".join(row) * all(row) for row in table.text[columns].to_numpy()]
+    cells = [" / ".join(row) if all(row) else "" for row in table.text[columns].to_numpy()]
     if rule.pattern:
         cells = _extract(table, cells, rule.pattern, key)
     keys = {cell: group_key(cell) for cell in set(cells) if cell}

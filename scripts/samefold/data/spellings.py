@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
+from samefold.core.config_lines import config_line
 from samefold.core.errors import listed
-from samefold.core.findings import Finding, config_line
+from samefold.core.findings import Finding
 from samefold.core.names import folded
 from samefold.core.phrases import joined
 from samefold.data.labels import label_key, spellings
@@ -49,16 +50,8 @@ def spelling_findings(column: str, cells: Sequence[str], numbers: bool = False) 
             f"In {column!r}, {listed(joined(map(repr, ways)) for ways in doubtful)} are each in "
             "many rows, and may be different things. Name them apart, or else they count as one."
         )
-        findings.append(
-            Finding(
-                "unreadable.spellings",
-                [column],
-                message,
-                [],
-                renaming(doubtful),
-                alternatives=[joining(doubtful)],
-            )
-        )
+        lines = [renaming(doubtful), joining(doubtful)]
+        findings.append(Finding("unreadable.spellings", [column], message).offering(lines))
     if slips := [ways for ways in several.values() if ways not in doubtful]:
         examples = listed(" = ".join(map(repr, ways)) for ways in slips)
         message = f"Spellings of one value in {column!r} were merged: {examples}."

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from msgspec import structs
 
-from samefold.core.findings import Finding, config_line, with_accepted
-from samefold.core.names import folded
+from samefold.core.config_lines import config_line
+from samefold.core.findings import Finding, with_accepted
+from samefold.core.names import column_key
 from samefold.core.settings import Reading
 from samefold.data.form import MARGIN, Form, shifted
 from samefold.data.table import Table
@@ -21,11 +22,11 @@ from the second they are percentages."""
 def load_external(path: Path, reading: Reading, study: Table) -> Table:
     """Another site's file. Its own cells settle its decimal marks and the order of its dates."""
     table = load_table(path, reading, strict=False)
-    headers = {header_key(name): name for name in table.values} | {n: n for n in table.values}
+    headers = {column_key(name): name for name in table.values} | {n: n for n in table.values}
     forms = {
         header: study.forms[name]
         for name in filled_kinds(study)
-        if name in study.forms and (header := headers.get(name) or headers.get(header_key(name)))
+        if name in study.forms and (header := headers.get(name) or headers.get(column_key(name)))
     }
     if kinds := {name: form.kind for name, form in forms.items() if form.kind != table.kind(name)}:
         table = load_table(path, replace(reading, types=reading.types | kinds), strict=False)
@@ -36,10 +37,6 @@ def load_external(path: Path, reading: Reading, study: Table) -> Table:
         for name, form in forms.items()
     }
     return replace(table, forms=table.forms | scales)
-
-
-def header_key(name: str) -> str:
-    return folded(name).replace(" ", "")
 
 
 def filled_kinds(table: Table) -> dict[str, str]:
@@ -53,17 +50,15 @@ def on_scales(table: Table, models: Mapping[str, tuple[str, Form]], reading: Rea
     for name, (source, model) in models.items():
         form = table.forms.get(name, model)
         units = {form.unit, model.unit}
-        if (
-            len(units) == 1
-            or ("" in units and "%" not in units)
-            or not (form.sizes and model.sizes)
-        ):
+        left_off = "" in units and "%" not in units
+        if len(units) == 1 or left_off or not (form.sizes and model.sizes):
             continue
         about = (
             f"{name!r} is in {model.unit or 'plain numbers'} in {source} and in "
             f"{form.unit or 'plain numbers'} in {table.source}."
         )
-        plain, fraction = (model.sizes[1], form.sizes[1])[:: 1 if form.unit == "%" else -1]
+        largest = {form.unit: form.sizes[1], model.unit: model.sizes[1]}
+        plain, fraction = largest.get("", 0), largest.get("%", 0)
         if "" in units and plain >= OTHER_SCALE * fraction > 0:
             places = 2 if form.unit else -2
             values[name] = [shifted(value, places) for value in table.values[name]]

@@ -11,12 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from samefold.core.errors import SamefoldError, listed
-from samefold.core.findings import Finding, config_line
 from samefold.core.settings import Reading
 from samefold.data.files import chunks, decode, is_web_page, read_bytes
 from samefold.data.limits import LIMITS, check_size
 from samefold.data.tables.grid import Cell, Grid, tidy
-from samefold.data.tables.number_text import readings
+from samefold.data.tables.number_text import plain_number
 
 SEPARATORS = ("\t", ";", "|", ",")
 """Rarest in ordinary text first, which is how a tie is settled."""
@@ -24,43 +23,35 @@ SAMPLE_ROWS, SAMPLE_CHARACTERS, SAMPLE_CELLS = 200, 2**22, 50
 
 
 def delimited_grid(path: Path, reading: Reading) -> Grid:
-    source = path.name
     _measure(path)
-    text, encoding = decode(read_bytes(path), source, reading.encoding)
-    findings: list[Finding] = []
-    if not (reading.encoding or encoding.startswith(("ascii", "utf"))):
-        message = f"{source} is not UTF-8, and was read as {encoding}."
-        remedy = config_line("data.encoding", encoding)
-        findings.append(Finding("reading.encoding", [], message, remedy=remedy))
-    text = text.removeprefix("\ufeff")
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = re.sub(r"^```\w*$", "", text, flags=re.MULTILINE) if "```" in text else text
-    declared = re.match(r'"?sep=(.)"?\n', text)
-    if declared:
-        text = text[declared.end() - 1 :]
-    separator = reading.separator or (declared[1] if declared else find_separator(text))
-    separator = {"tab": "\t", "space": " "}.get(separator, separator)
+    text, encoding = decode(read_bytes(path), path.name, reading.encoding)
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    told = reading.separator
+    if declared := re.match(r'"?sep=(.)"?(?=\n)', text):
+        text, told = text[declared.end() :], told or declared[1]
+    separator = {"tab": "\t", "space": " "}.get(told, told) if told else find_separator(text)
     if len(separator) != 1:
         raise SamefoldError(f"data.separator: give one character, tab or space, not {separator!r}.")
-    if separator != "," and not (reading.separator or declared):
-        message = f"The cells of {source} are separated by {separator!r}."
-        remedy = config_line("data.separator", separator)
-        findings.append(Finding("reading.separator", [], message, remedy=remedy))
+    grid = Grid(path.name, [], [], separator)
+    if not (reading.encoding or encoding.startswith(("ascii", "utf"))):
+        message = f"{path.name} is not UTF-8, and was read as {encoding}."
+        grid.note("reading.encoding", message, encoding=encoding)
+    if separator != "," and not told:
+        message = f"The cells of {path.name} are separated by {separator!r}."
+        grid.note("reading.separator", message, separator=separator)
 
-    head = text[:SAMPLE_CHARACTERS].split("\n")
-    check_size(source, columns=max(line.count(separator) for line in head) * (separator != " "))
-    rows: list[list[Cell]] = []
-    lines = []
-    for line, fields in _records(text, separator, source, findings):
+    if separator != " ":
+        head = text[:SAMPLE_CHARACTERS].split("\n")
+        check_size(path.name, columns=max(line.count(separator) for line in head))
+    for line, fields in _records(text, separator, grid):
         whole = "".join(fields)
         clean = str.strip if whole.isascii() and whole.isprintable() else tidy  # for speed
         row: list[Cell] = list(map(clean, fields))
         if any(row):
-            rows.append(row)
-            lines.append(line)
-            if len(rows) > LIMITS["rows"]:
-                check_size(source, rows=len(rows))
-    return Grid(source, rows, lines, separator, findings=findings)
+            grid.rows.append(row)
+            grid.lines.append(line)
+            check_size(path.name, rows=len(grid.rows))
+    return grid
 
 
 def _measure(path: Path) -> None:
@@ -87,9 +78,7 @@ def _reader(text: str, separator: str, strict: bool = False) -> "csv._reader":  
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _records(
-    text: str, separator: str, source: str, findings: list[Finding]
-) -> Iterator[tuple[int, list[str]]]:
+def _records(text: str, separator: str, grid: Grid) -> Iterator[tuple[int, list[str]]]:
     """Each record with the line it starts on.
 
     Quotes that run on would swallow rows without a word. So a record over several lines must be
@@ -99,12 +88,13 @@ def _records(
     physical = text.split("\n") if '"' in text else []
     try:
         for fields in reader:
-            own, rows = physical[line - 1 : reader.line_num], {line: fields}
-            runs_on = bool(own) and any("\n" in field for field in fields)
+            spanned, rows = physical[line - 1 : reader.line_num], {line: fields}
+            runs_on = bool(spanned) and any("\n" in field for field in fields)
             if runs_on:
-                list(_reader("\n".join(own), separator, True))
-            if own and (runs_on or (len(fields) < width and '"' in own[0])):
-                alone = {n: _alone(one, separator, width) for n, one in enumerate(own, line) if one}
+                list(_reader("\n".join(spanned), separator, True))
+            if spanned and (runs_on or (len(fields) < width and '"' in spanned[0])):
+                numbered = enumerate(spanned, line)
+                alone = {n: _alone(one, separator, width) for n, one in numbered if one}
                 whole = sum(len(row) == width for row in alone.values())
                 # One comma on the second line of a cell is no sign of a row.
                 signs = 2 if separator == "\t" or not runs_on else (whole - 1) * (width - 1)
@@ -115,15 +105,15 @@ def _records(
             line, width = reader.line_num + 1, max(width, len(fields))
     except csv.Error as error:
         raise SamefoldError(
-            f"Line {line} of {source} opens a quote that is not closed, or holds a very long "
+            f"Line {line} of {grid.source} opens a quote that is not closed, or holds a very long "
             f'cell ({error}). Close the quote, or double it ("") to keep it as text.'
         ) from None
     if stray:
         message = (
-            f"The quotes on line {listed(stray)} of {source} were kept as text, since they would "
-            "have joined whole cells and rows into one cell."
+            f"The quotes on line {listed(stray)} of {grid.source} were kept as text, since they "
+            "would have joined whole cells and rows into one cell."
         )
-        findings.append(Finding("reading.stray_quotes", [], message))
+        grid.note("reading.stray_quotes", message)
 
 
 def _alone(line: str, separator: str, width: int) -> list[str]:
@@ -134,7 +124,7 @@ def _alone(line: str, separator: str, width: int) -> list[str]:
 
 def find_separator(text: str) -> str:
     """For tables, spectra and matrices alike."""
-    # Not CleverCSV: it splits a lone column of names at its spaces, and is not on conda-forge.
+    # csv.Sniffer is misled by titles and decimal commas, and CleverCSV by a column of names.
     sample = text[:SAMPLE_CHARACTERS]
     fits = {mark: _fit(sample, mark) if mark in sample else 0 for mark in SEPARATORS}
     if any(fits.values()):
@@ -158,15 +148,12 @@ def _fit(sample: str, separator: str) -> float:
     except csv.Error:
         rows = [line.split(separator) for line in sample.split("\n", SAMPLE_ROWS)[:-1] if line]
     lengths = Counter(len(row) for row in rows if len(row) > 1)
-    if (
-        separator == " "
-        and lengths[len(rows[0]) + 1 if rows else 0] == len(rows) - 1 > 0
-        and '"' in sample
-    ):
+    one_longer = bool(rows) and lengths[len(rows[0]) + 1] == len(rows) - 1 > 0
+    if separator == " " and one_longer and '"' in sample:
         return 2  # R's write.table, whose row names have no header
     if (2 * lengths.total() <= len(rows) and len(rows) > 20) or not lengths:
         return 0
     others = re.compile("|".join(re.escape(s) for s in SEPARATORS if s != separator))
     cells = [cell for row in rows for cell in row[:SAMPLE_CELLS]]
-    clean = sum(not others.search(c) or readings(c.strip()) != (None, None) for c in cells)
+    clean = sum(not others.search(c) or bool(plain_number(c.strip())) for c in cells)
     return max(lengths.values()) / len(rows) + clean / len(cells)

@@ -22,20 +22,12 @@ _BRACKETED = re.compile(r"\[([^\W\d][^\d\]]{3,})\]|\(([^\W\d][^\d)]{3,})\)")
 _LIMIT = re.compile(r"below|above|under|over|detect|trace|[<>]|\bb?lo[dq]\b")
 """Such a phrase says something about the value, and is no plain gap."""
 _NINES = [10**digits - 1 for digits in range(2, 10)]
-_CODES = frozenset(
+_CODES = {-1, -7, -8, -9} | {
     sign * code
-    for nines in _NINES
-    for code in (
-        nines,
-        nines - 1,
-        nines - 2,
-        nines // 9 * 8,
-        nines // 9 * 7,
-        nines + 0.9,
-        nines + 0.99,
-    )
+    for n in _NINES
+    for code in (n, n - 1, n - 2, n // 9 * 8, n // 9 * 7, n + 0.9, n + 0.99)
     for sign in (1, -1)
-) | {-1, -7, -8, -9}
+}
 """What people type for a gap where only a number is allowed."""
 
 
@@ -50,14 +42,10 @@ def gap_among_words(word: str) -> bool:
     return word in AMONG_WORDS or bracketed or bool(_ERROR.fullmatch(word))
 
 
-def gaps_among_words(words: Collection[str], has_blanks: bool) -> set[str]:
-    """`NA` is a category among other short codes, or where blanks already mark the gaps."""
-    gaps = set(filter(gap_among_words, words))
-    others = [word for word in words if word not in gaps]
+def na_is_a_category(others: Collection[str], has_blanks: bool) -> bool:
+    """It is one among other short codes, or where blanks already mark the gaps."""
     codes = sum(bool(re.fullmatch("[A-Z][A-Z0-9]{1,4}", word)) for word in others)
-    if has_blanks or 2 * codes >= len(others) > 0:
-        gaps.discard("NA")
-    return gaps
+    return has_blanks or 2 * codes >= len(others) > 0
 
 
 def gap_codes(numbers: np.ndarray) -> tuple[list[float], list[float]]:

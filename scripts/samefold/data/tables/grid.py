@@ -4,16 +4,20 @@ import datetime as dt
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import zip_longest
 from typing import Any
 
+from samefold.core.codes import Code
+from samefold.core.config_lines import config_line
+from samefold.core.errors import listed
 from samefold.core.findings import Finding
 
 Cell = str | float
 """Text, "" if empty; or a number that the file stored as one, and that needs no guessing."""
+Row = list[Cell]
 
 
 class Percent(float):
@@ -27,7 +31,7 @@ _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00\x1a\u200b\ufeff]")
 @dataclass(frozen=True)
 class Grid:
     source: str
-    rows: list[list[Cell]]
+    rows: list[Row]
     """The rows that are not blank. Those of a text file may differ in length."""
     lines: list[int]
     """Where each row is in the file, from 1."""
@@ -39,6 +43,11 @@ class Grid:
     has_percent: bool = False
     """Whether any cell is a `Percent`."""
     findings: list[Finding] = field(default_factory=list)
+
+    def note(self, code: Code, message: str, **setting: object) -> None:
+        """`setting` is the key of the config's `data` that overrides the guess."""
+        lines = [config_line(f"data.{key}", value) for key, value in setting.items()]
+        self.findings.append(Finding(code, [], message).offering(lines))
 
     def transposed(self) -> "Grid":
         """Its columns as rows, numbered as lines. A lone title above or remark below is dropped."""
@@ -80,3 +89,17 @@ def as_text(cell: Cell) -> str:
 
 def filled(row: Sequence[Cell]) -> int:
     return len(row) - row.count("")
+
+
+def located(
+    rows: Iterable[int], cells: Sequence[Cell], lines: Sequence[int], source: str, limit: int
+) -> str:
+    """Some of a column's cells with their lines, in words. A cell that recurs is named once."""
+    places: dict[Cell, list[int]] = {}
+    for row in rows:
+        places.setdefault(cells[row], []).append(lines[row])
+    named = (
+        f"{as_text(cell)!r} on {'lines' if len(found) > 1 else 'line'} {listed(found, 3)}"
+        for cell, found in places.items()
+    )
+    return f"{listed(named, limit)} of {source}"

@@ -8,29 +8,51 @@ from statistics import median
 from samefold.core.errors import SamefoldError
 from samefold.core.settings import Reading
 from samefold.data.files import LayoutError
-from samefold.data.tables.dates import date_readings
+from samefold.data.tables.date_text import date_readings
 from samefold.data.tables.gaps import gap_among_numbers
-from samefold.data.tables.grid import Cell, Grid, as_text, filled
-from samefold.data.tables.number_text import almost_a_number, readings
+from samefold.data.tables.grid import Cell, Grid, Row, as_text, filled
+from samefold.data.tables.number_text import almost_a_number, plain_number
 
 HEADER_ROWS, SAMPLE_ROWS, SAMPLE_COLUMNS = 40, 200, 200
 """How far down a header may be, and how much is looked at to find it."""
 DESCRIBING_ROWS = 10
 
-Row = list[Cell]
-
 
 def find_header(grid: Grid, reading: Reading) -> tuple[int, list[int]]:
     """The index of the first row that may be data, and the indices of the header's rows."""
-    if grid.has_header or reading.header_line == 0:
-        return (1, [0]) if grid.has_header else (0, [])
-    if (given := reading.header_line) is not None:
+    given = reading.header_line
+    if grid.has_header or (reading.transposed and given is None):
+        return 1, [0]
+    if given == 0:
+        return 0, []
+    if given is not None:
         lines = sorted(given) if isinstance(given, list) else [given]
         for line in (line for line in lines if line not in grid.lines):
             raise SamefoldError(f"data.header_line: line {line} of {grid.source} is blank.")
         return grid.lines.index(lines[-1]) + 1, list(map(grid.lines.index, lines))
 
-    rows = [row[:SAMPLE_COLUMNS] for row in grid.rows[:SAMPLE_ROWS]]
+    start, head = _guessed([row[:SAMPLE_COLUMNS] for row in grid.rows[:SAMPLE_ROWS]])
+    lines = [grid.lines[i] for i in head]
+    if not head:
+        message = f"{grid.source} seems to have no header; its columns were numbered."
+        if start:
+            message += f" What is above line {grid.lines[start]} is left out."
+        setting = {"first_line": grid.lines[start]} if start else {"header_line": 0}
+        grid.note("reading.header", message, **setting)
+    elif len(head) > 1:
+        last = next(filter(None, reversed(joined([grid.rows[i] for i in head]))))
+        message = (
+            f"Lines {lines[0]} and {lines[1]} of {grid.source} were joined into one header, which "
+            f"ends with {last!r}."
+        )
+        grid.note("reading.header", message, header_line=lines)
+    elif head[0]:
+        message = f"The header is line {lines[0]} of {grid.source}; what is above is not read."
+        grid.note("reading.header", message, header_line=lines[0])
+    return start, head
+
+
+def _guessed(rows: list[Row]) -> tuple[int, list[int]]:
     top, named = _likeliest(rows)
     for upper in (top - 1, top) if named else (top - 2, top - 1):
         if 0 <= upper < len(rows) - 2:
@@ -46,13 +68,13 @@ def joined(rows: list[Row]) -> Row:
         return rows[0] if rows else []
     names: Row = []
     headings, times, first = [""] * (len(rows) - 1), Counter(map(as_text, rows[-1])), ""
-    for *upper, own in zip_longest(*(map(as_text, row) for row in rows), fillvalue=""):
-        first = own if any(upper) else first
+    for *upper, lowest in zip_longest(*(map(as_text, row) for row in rows), fillvalue=""):
+        first = lowest if any(upper) else first
         # Where the names under a heading recur under others, one that does not has no heading.
-        under = own and not times[own] == 1 < times[first]
+        under = lowest and not times[lowest] == 1 < times[first]
         headings = [new or (old if under else "") for old, new in zip(headings, upper, strict=True)]
-        names.append(" ".join(dict.fromkeys(filter(None, [*headings, own]))))
-        if not own or own in upper:
+        names.append(" ".join(dict.fromkeys(filter(None, [*headings, lowest]))))
+        if not lowest or lowest in upper:
             headings = [""] * len(upper)
     return names
 
@@ -73,7 +95,7 @@ def _is_comment(row: Row) -> bool:
 
 
 def has_numbers(row: Row) -> bool:
-    return any(_number(cell) is not None for cell in row[:SAMPLE_COLUMNS])
+    return any(map(_is_number, row[:SAMPLE_COLUMNS]))
 
 
 def describing_rows(rows: list[Row]) -> int:
@@ -106,12 +128,12 @@ def require_no_second_header(grid: Grid, header: list[int], kept: list[int]) -> 
             )
 
 
-def _number(cell: Cell) -> float | None:
-    return next((n for n in readings(as_text(cell)) if n is not None), None)
+def _is_number(cell: Cell) -> bool:
+    return not isinstance(cell, str) or bool(plain_number(cell))
 
 
 def _could_be_a_name(cell: Cell) -> bool:
-    if not isinstance(cell, str) or not cell or _number(cell) is not None:
+    if not isinstance(cell, str) or not cell or _is_number(cell):
         return False
     return not (gap_among_numbers(cell) or almost_a_number(cell) or any(date_readings(cell)))
 
@@ -140,7 +162,7 @@ def _likeliest(rows: list[Row]) -> tuple[int, bool]:
             wide = wide[:end]
             break
     top = max(wide, key=lambda i: (names(i), filled(rows[i]) >= usual))
-    numbers = [n for n in map(_number, rows[top]) if n is not None]
+    numbers = [n.under(".") for cell in rows[top] if (n := plain_number(as_text(cell)))]
     # Numbers that only rise or only fall can be names: years, wavelengths, masses.
     steps = {(a < b) - (a > b) for a, b in pairwise(numbers)}
     axis = steps in ({1}, {-1}) and (len(numbers) > 5 or names(top) > 0)
@@ -180,7 +202,7 @@ def _columns_under(row: Row, below: list[Row]) -> list[tuple[str, list[Cell], bo
     for place, cell in enumerate(map(as_text, row)):
         under = [other[place] for other in below if place < len(other) and other[place] != ""]
         values = [c for c in under if not gap_among_numbers(as_text(c))]
-        found.append((cell, under, 2 * sum(_number(c) is not None for c in values) > len(values)))
+        found.append((cell, under, 2 * sum(map(_is_number, values)) > len(values)))
     return found
 
 

@@ -1,6 +1,5 @@
 """Several files as one table: their rows one after another, their columns matched by name."""
 
-import json
 from collections import ChainMap, Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,13 +9,15 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
+from samefold.core.config_lines import BY_COLUMN, combined, config_line, setting_of
 from samefold.core.errors import SamefoldError, listed, quoted
-from samefold.core.findings import BY_COLUMN, Finding, combined, config_line
+from samefold.core.findings import Finding
+from samefold.core.names import column_key
 from samefold.core.settings import FILE_COLUMN, OTHER_COLUMNS, Reading
 from samefold.data.form import Form
 from samefold.data.table import Table
-from samefold.data.tables.alike import filled_kinds, header_key, on_scales
-from samefold.data.tables.columns import LEAST_NUMBERS
+from samefold.data.tables.alike import filled_kinds, on_scales
+from samefold.data.tables.inference.kinds import LEAST_NUMBERS
 from samefold.data.tables.table_file import load_table
 
 
@@ -81,7 +82,7 @@ def load_joined(files: Mapping[str, Path], reading: Reading) -> Table:
 
 def _respelled(table: Table, source: str, headers: dict[str, str]) -> Table:
     """With each column spelled as in the first file that had it. `headers` gains the new ones."""
-    keys = {name: header_key(name) for name in table.values}
+    keys = {name: column_key(name) for name in table.values}
     counts, known = Counter(keys.values()), set(headers.values())
     # Two columns of one file that differ only in case are two columns.
     names = {
@@ -108,8 +109,8 @@ def _kinds(tables: list[Table]) -> dict[str, str]:
         for name, kind in filled_kinds(table).items():
             cells.setdefault(name, Counter())[kind] += counts[name]
     return {
-        name: next((kind for kind, n in own.items() if n >= LEAST_NUMBERS * own.total()), "text")
-        for name, own in cells.items()
+        name: next((kind for kind in held if held[kind] >= LEAST_NUMBERS * held.total()), "text")
+        for name, held in cells.items()
     }
 
 
@@ -137,7 +138,7 @@ def _retyped(tables: list[Table], name: str, kind: str) -> Finding:
     }
     message = (
         f"{name!r} has {' but '.join(reversed(examples.values()))}. It was read as "
-        f"{kind}{'s' * (kind != 'text')} in all files."
+        f"{kind if kind == 'text' else kind + 's'} in all files."
     )
     return Finding("reading.joined", [name], message)
 
@@ -164,18 +165,12 @@ def _moved(finding: Finding, source: str, start: int, forms: Mapping[str, Form])
     """A config line that repeats the guess for one file would be wrong for the others."""
 
     def for_all_files(line: str) -> str:
-        key, _, value = line.partition(": ")
-        if key != "data.missing":
-            return line
-        words = dict.fromkeys(json.loads(value), forms[finding.columns[0]].gaps)
-        return config_line(key, combined(json.loads(value), words))
+        key, value = setting_of(line)
+        if key == "data.missing":
+            value = combined(value, dict.fromkeys(value, forms[finding.columns[0]].gaps))
+        return config_line(key, value)
 
-    ways = [] if finding.kind == "reading" else [finding.remedy, *finding.alternatives]
-    lines = [for_all_files(line) for line in ways if line]
-    return replace(
-        finding,
-        rows=[start + row for row in finding.rows],
-        message=finding.message if source in finding.message else f"{source}: {finding.message}",
-        remedy=next(iter(lines), None),
-        alternatives=lines[1:],
-    )
+    lines = [] if finding.kind == "reading" else list(map(for_all_files, finding.offered))
+    message = finding.message if source in finding.message else f"{source}: {finding.message}"
+    rows = [start + row for row in finding.rows]
+    return replace(finding, rows=rows, message=message).offering(lines)

@@ -3,13 +3,12 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
-import numpy as np
+from samefold.data.tables.grid import Cell, Percent
 
-from samefold.data.tables.grid import Cell, as_text
-
+TIME = ":"
+"""The notation of a cell such as 2:30."""
 _PLAIN = str.maketrans(
     dict.fromkeys("\u2212\u2013\uff0d", "-")  # minus sign, en dash, full-width hyphen
     | dict.fromkeys("\u00a0\u202f\u2009'\u2019", " ")  # spaces and apostrophes between thousands
@@ -42,56 +41,33 @@ _UNIT = re.compile(rf"(.*[\d{_RAISED}])(\s*[%$€£¥₹]|\s+[^\W\d][^\s\d]{{0,7
 _CURRENCY = re.compile(r"([-+]?)([A-Z]{0,2}\$|[€£¥₹])\s*(.*\d)")
 _SURE_POINT = re.compile(r"^(?![+-]?[1-9]\d{0,2}\.\d{3}$).*\.", re.MULTILINE)
 _CODE = re.compile(r"^(?:0\d+|\d{15,}[1-9]0*)$", re.MULTILINE)
-CLOCK = re.compile(r"\d{1,3}(?::[0-5]\d){1,2}(?:\.\d+)?")
+_CLOCK = re.compile(r"\d{1,3}(?::[0-5]\d){1,2}(?:\.\d+)?")
 RANGE = re.compile(r"[\d.,]+\s*(?:[–-]|to)\s*[\d.,]+")
 
 
-class Plain(NamedTuple):
-    values: np.ndarray
-    text: Sequence[str]
-    gaps: set[str]
-    gap_rows: list[int]
-    """Where the words for a gap are."""
-    marks: set[str]
+class Number(NamedTuple):
+    """What a cell says if its decimal mark is a point, and if it is a comma. One may be None."""
+
+    point: float | None
+    comma: float | None
+    notation: str = ""
+    """Its unit or currency, or `TIME`."""
+
+    @property
+    def mark(self) -> str:
+        """The decimal mark that it shows beyond doubt, or ""."""
+        return "," if self.point is None else "." if self.comma is None else ""
+
+    @property
+    def unsure(self) -> bool:
+        return not self.mark and self.point != self.comma
+
+    def under(self, mark: str) -> float:
+        """Its value with this decimal mark, unless it shows the other."""
+        return cast(float, self.comma if (self.mark or mark) == "," else self.point)
 
 
-def plain_numbers(cells: Sequence[Cell], gaps: frozenset[str], decimal: str | None) -> Plain | None:
-    """The usual column, read quickly: numbers that can be read in only one way, and usual gaps."""
-    text: list[Any] = list(cells)
-    try:
-        written = "\n".join(text)
-    except TypeError:  # some were stored as numbers
-        text, written = list(map(as_text, cells)), "\n".join(c for c in cells if isinstance(c, str))
-    point = "." in written
-    if "_" in written or (point and (decimal == "," or not _SURE_POINT.search(written))):
-        return None
-    found, filled, rows = set(gaps.intersection(cells)), list(cells), []
-    blanks = 0 if all(text) else cells.count("")
-    for word, count in (*((word, cells.count(word)) for word in found), ("", blanks)):
-        row = -1
-        for _ in range(count):
-            rows.append(row := cells.index(word, row + 1))
-            filled[row], text[row] = 0.0, ""
-    try:
-        values = np.fromiter(map(float, filled), float, len(cells))
-    except ValueError:
-        return None
-    if not np.isfinite(values).all() or (found and len(rows) == len(cells)) or has_codes(written):
-        return None
-    if rows:
-        values[rows] = np.nan
-    return Plain(
-        values, tuple(text), found, sorted(rows[: len(rows) - blanks]), {"."} if point else set()
-    )
-
-
-def has_codes(lines: str) -> bool:
-    """Whether a line's digits are no number: they have leading zeros, or a float loses some."""
-    return any(code[0] == "0" or f"{float(code):.0f}" != code for code in _CODE.findall(lines))
-
-
-def readings(text: str) -> tuple[float | None, float | None]:
-    """The number if the decimal mark is a point, and if it is a comma; None where it cannot be."""
+def plain_number(text: str) -> Number | None:
     text = text.translate(_PLAIN)
     if "10" in text and (power := POWER.fullmatch(text)):
         exponent = unicodedata.normalize("NFKC", power[2] or power[3]).translate(_PLAIN)
@@ -101,12 +77,35 @@ def readings(text: str) -> tuple[float | None, float | None]:
         point = float(text.replace(",", "").replace(" ", ""))
     if _COMMA.fullmatch(text):
         comma = float(text.replace(".", "").replace(" ", "").replace(",", "."))
-    return (None, None) if math.isinf(point or comma or 0) else (point, comma)
+    if (point is None and comma is None) or math.isinf(point or comma or 0):
+        return None
+    return Number(point, comma)
+
+
+def cell_number(cell: Cell) -> Number | None:
+    """In any notation. A time is in its last part: `2:30` is 150, be that seconds or minutes."""
+    if not isinstance(cell, str):
+        return Number(cell, cell, "%" if isinstance(cell, Percent) else "")
+    if _CLOCK.fullmatch(cell):
+        time = sum(float(part) * 60**place for place, part in enumerate(cell.split(":")[::-1]))
+        return Number(time, time, TIME)
+    digits, unit = split_unit(cell)
+    return (number := plain_number(digits)) and Number(number.point, number.comma, unit)
 
 
 def value_of(text: str) -> str | float:
     """The number, taking a point for a decimal mark where it can be one; or else the text."""
-    return next((number for number in readings(text) if number is not None), text)
+    return number.under(".") if (number := plain_number(text)) else text
+
+
+def has_sure_point(lines: str) -> bool:
+    """Whether a line has a point that cannot be a thousands mark."""
+    return bool(_SURE_POINT.search(lines))
+
+
+def has_codes(lines: str) -> bool:
+    """Whether a line's digits are no number: they have leading zeros, or a float loses some."""
+    return any(code[0] == "0" or f"{float(code):.0f}" != code for code in _CODE.findall(lines))
 
 
 def almost_a_number(text: str) -> bool:
@@ -114,10 +113,10 @@ def almost_a_number(text: str) -> bool:
     return bool(_ALMOST.fullmatch(text))
 
 
-def with_a_remark(text: str) -> bool:
-    """Whether its number surely means what the column's others do. That of `1.2 cm` may not."""
+def remarked_number(text: str) -> Number | None:
+    """A number that surely means what the column's others do. That of `1.2 cm` may not."""
     match = _REMARKED.fullmatch(text.translate(_PLAIN))
-    return match is not None and readings(match[1]) != (None, None)
+    return plain_number(match[1]) if match else None
 
 
 def without_mark(text: str) -> str | None:
@@ -132,20 +131,12 @@ def split_unit(text: str) -> tuple[str, str]:
         number, unit = match[1] + match[3], match[2]
     elif match := _UNIT.fullmatch(text):
         number, unit = match[1], match[2].strip()
-    return (number, unit) if match and readings(number) != (None, None) else (text, "")
+    return (number, unit) if match and plain_number(number) else (text, "")
 
 
-def clock_reading(text: str) -> float | None:
-    """A time in units of its last part: `2:30` is 150, be that seconds or minutes."""
-    if not CLOCK.fullmatch(text):
-        return None
-    return sum(float(part) * 60**place for place, part in enumerate(text.split(":")[::-1]))
-
-
-def number_inside(text: str) -> str | None:
+def number_inside(text: str) -> Number | None:
     """The number in a cell such as `<0.5` or `12 (day 7)`. `3-5` and `2³` have no one number."""
-    if remarked := _REMARKED.fullmatch(text.translate(_PLAIN)):
-        return remarked[1]
     found = _EMBEDDED.findall(text.translate(_PLAIN))
     raised = any(character.isdigit() and not character.isdecimal() for character in text)
-    return found[0] if len(found) == 1 and not raised else None
+    lone = plain_number(found[0]) if len(found) == 1 and not raised else None
+    return remarked_number(text) or lone

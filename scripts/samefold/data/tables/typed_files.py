@@ -65,14 +65,14 @@ def statistics_grid(file: IO[bytes], path: Path, kind: str, reading: Reading) ->
         beside = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
         if kind == "SAS" and (catalogue := next(filter(Path.is_file, beside), None)):
             formats = pyreadstat.read_sas7bcat(catalogue, output_format="dict")[1].value_labels
-            labels = {name: formats.get(own, {}) for name, own in about.variable_to_label.items()}
+            labels = {name: formats.get(key, {}) for name, key in about.variable_to_label.items()}
     except (pyreadstat.ReadstatError, UnicodeError) as error:
         raise SamefoldError(f"{path.name} cannot be opened as a file of {kind}: {error}") from None
 
     labelled = [
         name
-        for name, own in labels.items()
-        if reading.types.get(name) != "number" and _all_labelled(columns[name], own)
+        for name in labels
+        if reading.types.get(name) != "number" and _all_labelled(columns[name], labels[name])
     ]
     for name in labelled:
         columns[name] = [labels[name].get(value) for value in columns[name]]

@@ -14,26 +14,16 @@ from python_calamine import (
 )
 
 from samefold.core.errors import SamefoldError, listed, quoted, suggestion
-from samefold.core.findings import Finding, config_line
 from samefold.core.names import folded
 from samefold.core.settings import Reading
 from samefold.data.files import LayoutError
 from samefold.data.limits import check_size
 from samefold.data.tables.grid import Grid, Percent, filled, to_cell
-from samefold.data.tables.workbook_formats import PERCENT
-from samefold.data.tables.workbook_xml import Sheet, inspect_archive
+from samefold.data.tables.workbook_xml import PERCENT, Sheet, inspect_archive
 
 PLAUSIBLE_SHARE = 0.2
 """A sheet with less than this share of the largest one's table cells is taken for notes."""
-_DAMAGE = (
-    CalamineError,
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    KeyError,
-    ParseError,
-)
+_BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, ParseError)
 
 
 def workbook_grid(file: IO[bytes], source: str, reading: Reading) -> Grid:
@@ -53,7 +43,7 @@ def workbook_grid(file: IO[bytes], source: str, reading: Reading) -> Grid:
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         )
         return _only_table({name: sheet_grid(name) for name in shown}, source)
-    except _DAMAGE as error:
+    except (CalamineError, *_BAD_ARCHIVE) as error:
         raise SamefoldError(
             f"{source} cannot be opened as a workbook: {error}. If it is damaged, protected by a "
             "password or an archive of other files, save the table again as a plain xlsx or CSV."
@@ -77,13 +67,12 @@ def _only_table(grids: dict[str, Grid], source: str) -> Grid:
         return next(iter(grids.values()), Grid(source, [], []))
     sizes = {name: sum(n for n in map(filled, grid.rows) if n > 1) for name, grid in grids.items()}
     plausible = [name for name in grids if sizes[name] >= PLAUSIBLE_SHARE * max(sizes.values())]
-    remedy = config_line("data.sheet", plausible[0])
     if len(plausible) > 1:
         fault = f"{source} has tables on the sheets {quoted(plausible, 30)}, and one must be named."
         raise LayoutError(fault, ("sheet", plausible[0]))
     grid = grids.pop(plausible[0])
     message = f"Sheet {plausible[0]!r} of {source} was read, and not {quoted(grids)}."
-    grid.findings.append(Finding("reading.sheet", [], message, remedy=remedy))
+    grid.note("reading.sheet", message, sheet=plausible[0])
     return grid
 
 
@@ -92,24 +81,22 @@ def _sheet_grid(sheet: CalamineSheet, extra: Sheet, source: str) -> Grid:
         height, width = (last + 1 for last in sheet.end)
         check_size(source, rows=height, columns=width, cells=height * width)
     rows = [list(map(to_cell, row)) for row in sheet.to_python(skip_empty_area=False)]
-    for (down, column), shown in extra.shown.items():
+    for (down, column), shown in (extra.shown | dict.fromkeys(extra.uncalculated, "")).items():
         if down < len(rows) and column < len(rows[down]):
             if shown != PERCENT:
                 rows[down][column] = to_cell(shown)
             elif isinstance(stored := rows[down][column], float):
                 rows[down][column] = Percent(stored)
-    findings = []
+    lines = [line for line, row in enumerate(rows, start=1) if filled(row)]
+    has_percent = PERCENT in extra.shown.values()
+    grid = Grid(source, [rows[line - 1] for line in lines], lines, has_percent=has_percent)
     if places := sorted(extra.uncalculated):
-        for down, column in places:
-            if down < len(rows) and column < len(rows[down]):
-                rows[down][column] = ""
         message = (
             f"{source} has {len(places)} formulas that were never calculated, on line "
             f"{listed(dict.fromkeys(row + 1 for row, _ in places), 3)}. They were read as gaps. "
             "Open it in a spreadsheet program, recalculate it and save it."
         )
-        findings.append(Finding("missing.formulas", [], message))
-    lines = [line for line, row in enumerate(rows, start=1) if filled(row)]
+        grid.note("missing.formulas", message)
     merged = [
         (first, last)
         for first, last in sheet.merged_cell_ranges or extra.merged
@@ -123,6 +110,5 @@ def _sheet_grid(sheet: CalamineSheet, extra: Sheet, source: str) -> Grid:
             row[left:across] = [value] * len(row[left:across])
     if merged:
         message = f"{len(merged)} merged ranges in {source}: each row got the range's value."
-        findings.append(Finding("reading.merged_cells", [], message))
-    rows, percent = [rows[line - 1] for line in lines], PERCENT in extra.shown.values()
-    return Grid(source, rows, lines, has_percent=percent, findings=findings)
+        grid.note("reading.merged_cells", message)
+    return grid

@@ -1,19 +1,21 @@
 """What the workbook parser does not tell: a sheet's extent, formulas, formats, ods's merges."""
 
 import re
-import zipfile
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import product
 from typing import IO
 from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+from zipfile import ZipFile
 
 from samefold.data.files import CHUNK
 from samefold.data.limits import check_size
-from samefold.data.tables.workbook_formats import OdsFormats, XlsxFormats
 
 Place = tuple[int, int]
 """Row and column, from 0."""
+PERCENT = "%"
 
 _CELL = rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"([^>]*)(?<!/)>'
 _FILLED_CELL = re.compile(_CELL)
@@ -23,6 +25,13 @@ _FORMULA = re.compile(
 )
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _LONGEST_CELL = 10_000
+_BUILT_IN_PERCENT = {"9", "10"}
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
+_DIGITS = {
+    "superscript": str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻"),
+    "subscript": str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"),
+}
+_NUMBER = re.compile(r"[\s<>≤≥~=+−-]*\d[\d\s.,xX×*·⋅]*")
 
 
 @dataclass(frozen=True)
@@ -35,51 +44,30 @@ class Sheet:
 
 def inspect_archive(file: IO[bytes], source: str) -> dict[str, Sheet]:
     """Also refuses what would exhaust memory in the parser, which holds a sheet as a rectangle."""
-    with zipfile.ZipFile(file) as archive:
+    with ZipFile(file) as archive:
         check_size(source, bytes=sum(member.file_size for member in archive.infolist()))
         names = archive.namelist()
         book = archive.read("xl/workbook.xml") if "xl/workbook.xml" in names else b""
         placeholders = bool(re.search(rb'fullCalcOnLoad="(?:1|true)"', book))
-        uncalculated = {}
-        for name in names:
-            # Reading a member to its end also proves that its declared size is true.
-            with archive.open(name) as member:
-                uncalculated[name] = _scan(member, source, placeholders)
+        # Reading each member to its end also proves that its declared size is true.
+        scans = {name: _scan(archive.open(name), source, placeholders) for name in names}
         if "content.xml" in names:
-            with archive.open("content.xml") as member:
-                return _ods_sheets(member, source)
-        if not book:
-            return {}
-        formats = XlsxFormats(archive)
-        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-        members = {
-            link.get("Id"): "xl/" + link.get("Target", "").removeprefix("/xl/") for link in links
-        }
-        return {
-            sheet.attrib["name"]: Sheet(
-                uncalculated[part],
-                shown={_place(*at): text for at, text in formats.shown(part).items()},
-            )
-            for sheet in ElementTree.fromstring(book).iterfind(".//{*}sheet")
-            for key, link in sheet.items()
-            if key.endswith("}id") and (part := members.get(link, "")) in names
-        }
+            return _ods_sheets(archive.open("content.xml"), source)
+        return _xlsx_sheets(archive, scans) if book else {}
 
 
-def _place(letters: str, row: str) -> Place:
-    return int(row) - 1, _column_number(letters.encode()) - 1
-
-
-def _scan(member: IO[bytes], source: str, placeholders: bool) -> set[Place]:
-    """Check an xlsx sheet's extent, and find the formulas without results.
+def _scan(member: IO[bytes], source: str, placeholders: bool) -> tuple[set[Place], bool]:
+    """Check an xlsx sheet's extent. Returns the formulas without results, and whether any text
+    may be raised or lowered.
 
     A program that cannot calculate stores none; or it stores 0, and asks for a calculation on
     loading. Then a column whose formulas all gave 0 was never calculated.
     """
-    rows, columns, tail = 0, 0, b""
+    rows, columns, tail, scripts = 0, 0, b"", False
     results: dict[int, dict[int, bytes]] = defaultdict(dict)
     while chunk := member.read(CHUNK):
         chunk, tail = tail + chunk, chunk[-_LONGEST_CELL:]
+        scripts = scripts or b"script" in chunk
         if cells := _FILLED_CELL.findall(chunk):
             rows = max(rows, *(int(cell[1]) for cell in cells))
             columns = max(columns, *map(_column_number, {cell[0] for cell in cells}))
@@ -88,25 +76,80 @@ def _scan(member: IO[bytes], source: str, placeholders: bool) -> set[Place]:
             empty_text = b"''" if b't="str"' in attributes and not placeholders else b""
             results[_column_number(letters) - 1][int(row) - 1] = result or empty_text
     found = set()
-    for column, own in results.items():
-        zeros = placeholders and set(own.values()) <= {b"", b"0"}
-        found |= {(row, column) for row, result in own.items() if zeros or not result}
-    return found
+    for column, by_row in results.items():
+        zeros = placeholders and set(by_row.values()) <= {b"", b"0"}
+        found |= {(row, column) for row, result in by_row.items() if zeros or not result}
+    return found, scripts
 
 
 def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))
 
 
+def _xlsx_sheets(archive: ZipFile, scans: dict[str, tuple[set[Place], bool]]) -> dict[str, Sheet]:
+    def parsed(name: str) -> Element:
+        return ElementTree.fromstring(archive.read(name) if name in scans else "<absent/>")
+
+    _, scripts = scans.get("xl/sharedStrings.xml", (None, False))
+    items = parsed("xl/sharedStrings.xml").iterfind("{*}si") if scripts else ()
+    strings = {str(number): text for number, item in enumerate(items) if (text := _rich(item))}
+    styles = parsed("xl/styles.xml")
+    formats = _BUILT_IN_PERCENT | {
+        style.get("numFmtId")
+        for style in styles.iterfind("{*}numFmts/{*}numFmt")
+        if "%" in _LITERAL.sub("", style.get("formatCode", ""))
+    }
+    each = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+    percent = {str(number) for number, style in each if style.get("numFmtId") in formats}
+
+    def shown(cell: Element) -> str | None:
+        if cell.get("t") == "s":
+            return strings.get(cell.findtext("{*}v", "")) if strings else None
+        if cell.get("t") == "inlineStr":
+            return _rich(cell)
+        return PERCENT if cell.get("s") in percent else None
+
+    links = parsed("xl/_rels/workbook.xml.rels")
+    parts = {link.get("Id"): "xl/" + link.get("Target", "").removeprefix("/xl/") for link in links}
+    sheets = {}
+    for element in parsed("xl/workbook.xml").iterfind(".//{*}sheet"):
+        if (part := parts.get(_attribute(element, "id"), "")) not in scans:
+            continue
+        uncalculated, scripts = scans[part]
+        sheet = sheets[element.attrib["name"]] = Sheet(uncalculated)
+        for cell in _xlsx_cells(archive.open(part)) if strings or percent or scripts else ():
+            if (text := shown(cell)) and (at := re.fullmatch(r"([A-Z]+)(\d+)", cell.get("r", ""))):
+                sheet.shown[int(at[2]) - 1, _column_number(at[1].encode()) - 1] = text
+    return sheets
+
+
+def _xlsx_cells(member: IO[bytes]) -> Iterable[Element]:
+    for _, element in ElementTree.iterparse(member):
+        if element.tag.endswith("}row"):
+            yield from element
+            element.clear()
+
+
+def _rich(item: Element) -> str | None:
+    def position(run: Element) -> str | None:
+        return next((part.get("val") for part in run.iterfind(".//{*}vertAlign")), None)
+
+    return _shown((run.findtext("{*}t", ""), position(run)) for run in item.iterfind(".//{*}r"))
+
+
 def _ods_sheets(member: IO[bytes], source: str) -> dict[str, Sheet]:
-    def count(element: ElementTree.Element, what: str) -> int:
+    def count(element: Element, what: str) -> int:
         return int(element.get(f"{_TABLE}number-{what}", 1))
 
     sheets, sheet, row, width = {}, Sheet(), 0, 0
-    formats = OdsFormats()
+    positions: dict[str, str] = {}
     for _, element in ElementTree.iterparse(member):
         if element.tag.endswith("}automatic-styles"):
-            formats.learn(element)
+            for style in element:  # a height is `super`, `sub`, or as in `33%` and `-33%`
+                for height in (_attribute(part, "text-position") for part in style):
+                    if height and not height.startswith("0%"):
+                        position = "subscript" if height.startswith(("sub", "-")) else "superscript"
+                        positions[_attribute(style, "name")] = position
         elif element.tag == f"{_TABLE}table":
             sheets[element.attrib[f"{_TABLE}name"]], sheet, row, width = sheet, Sheet(), 0, 0
         elif element.tag == f"{_TABLE}table-row":
@@ -116,7 +159,7 @@ def _ods_sheets(member: IO[bytes], source: str) -> dict[str, Sheet]:
                 if len(cell) or any(key.endswith("}value-type") for key in cell.attrib):
                     width = max(width, column)
                     check_size(source, rows=below, columns=width, cells=below * width)
-                    if shown := formats.shown(cell):
+                    if shown := _ods_shown(cell, positions):
                         places = product(range(row, below), range(place[1], column))
                         sheet.shown.update(dict.fromkeys(places, shown))
                 elif f"{_TABLE}formula" in cell.attrib:
@@ -127,3 +170,33 @@ def _ods_sheets(member: IO[bytes], source: str) -> dict[str, Sheet]:
             row = below
             element.clear()
     return sheets
+
+
+def _ods_shown(cell: Element, positions: dict[str, str]) -> str | None:
+    if _attribute(cell, "value-type") == "percentage":
+        return PERCENT
+    if not positions or (line := cell.find("{*}p")) is None:
+        return None
+    runs: list[tuple[str, str | None]] = [(line.text or "", None)]
+    for span in line:
+        position = positions.get(_attribute(span, "style-name"))
+        runs += [("".join(span.itertext()), position), (span.tail or "", None)]
+    return _shown(runs)
+
+
+def _shown(runs: Iterable[tuple[str, str | None]]) -> str | None:
+    """From a cell's pieces and their positions: `10⁴`, `12.5^a` or `²12`. None for `CO2`."""
+    pieces, level, before, moved = [], "", "", False
+    for text, position in runs:
+        if position in _DIGITS and text.strip() and (not level or _NUMBER.fullmatch(level)):
+            raised_word = position == "superscript" and text.isalpha()
+            text, moved = f"^{text}" if raised_word else text.translate(_DIGITS[position]), True
+            before = level
+        else:
+            level += text
+        pieces.append(text)
+    return "".join(pieces) if moved and _NUMBER.fullmatch(before or level) else None
+
+
+def _attribute(element: Element, name: str) -> str:
+    return next((value for key, value in element.items() if key.endswith(f"}}{name}")), "")

@@ -4,6 +4,7 @@ import datetime as dt
 import json
 from types import SimpleNamespace
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import assume, given, settings, strategies as st
 from samefold import SamefoldError
 from samefold.analysis.provenance import _forms
 from samefold.core.settings import Reading
+from samefold.data.form import Form
 from samefold.data.tables.joined import load_joined
 from samefold.data.tables.keep import with_kept_rows
 from samefold.data.tables.known import load_known
@@ -95,13 +97,17 @@ def study_of(path, keep=None, released=False, **reading):
     table = with_kept_rows(load_table(path, Reading(**reading)), keep or {})
     kinds = {name: table.kind(name) for name in table.values if name not in (keep or {})}
     forms = json.loads(json.dumps(_forms(table, [SimpleNamespace(features=kinds)])))
-    return SimpleNamespace(
-        provenance={"targets": {"t": {"feature_columns": kinds}}}
-        | ({"gaps_among_text": {}} if released else {"forms": forms}),
-        config={"reading": reading, "selection": {"keep": keep or {}}},
+    study = SimpleNamespace(
+        targets={"t": SimpleNamespace(feature_columns=kinds)},
+        selection=SimpleNamespace(keep=keep or {}),
         headline="p",
-        held_out=lambda *_: [],
     )
+    sources = SimpleNamespace(
+        reading=Reading(**reading),
+        forms=None if released else msgspec.convert(forms, dict[str, Form]),
+        gaps_among_text={},
+    )
+    return SimpleNamespace(study=study, held_out=lambda *_: []), "t", sources
 
 
 @pytest.fixture(scope="module")
@@ -115,7 +121,7 @@ def test_a_new_row_is_the_same_among_any_rows_and_in_any_order_of_columns(
     tmp_path, every_kind, numbers, order
 ):
     columns = {name: [KINDS[name](n)[0] for n in numbers] for name in order}
-    table = new_rows(every_kind, "t", written(tmp_path / "new.csv", columns), None)[0]
+    table = new_rows(*every_kind, written(tmp_path / "new.csv", columns), None)[0]
     for name, make in KINDS.items():
         assert table.values[name].tolist() == [make(n)[1] for n in numbers], name
 
@@ -124,7 +130,7 @@ def test_a_new_row_is_the_same_among_any_rows_and_in_any_order_of_columns(
 def new(tmp_path):
     def new(study, cells, **options):
         results = study_of(written(tmp_path / "d.csv", {"x": study, "z": 1}), **options)
-        table = new_rows(results, "t", written(tmp_path / "new.csv", {"z": 2, "X": cells}), None)[0]
+        table = new_rows(*results, written(tmp_path / "new.csv", {"z": 2, "X": cells}), None)[0]
         return [None if pd.isna(value) else value for value in table.values["X"]]
 
     return new
@@ -180,10 +186,10 @@ def test_only_what_cannot_be_a_row_is_left_out_of_new_rows(tmp_path):
     lines = ["Batch 7", "id,grade,x", ",,mm", "a,Good,1", "id,grade,x", "b,Good,3", "c,Good,5"]
     lines += ["", ",Average,3", "Source: the lab book,,"]
     (path := tmp_path / "new.csv").write_text("\n".join(lines))
-    assert new_rows(study, "t", path, None)[0].lines.tolist() == [4, 6, 7, 9]
+    assert new_rows(*study, path, None)[0].lines.tolist() == [4, 6, 7, 9]
     path.write_text("grade,x\nGood,1\nGood,2,3\nGood,4")
     with pytest.raises(SamefoldError, match=r"Line 3 .* another one\.$"):
-        new_rows(study, "t", path, None)
+        new_rows(*study, path, None)
 
 
 @pytest.mark.parametrize("released", [False, True])
@@ -194,7 +200,7 @@ def test_new_rows_outside_the_kept_ones_or_in_another_unit_get_a_reason(tmp_path
     columns = {"x": ["3 cm", None, None], "species": ["e. coli", "other", "E. coli"]}
     path = written(tmp_path / "new.csv", columns | {"year": [2022, 2019, 2020]})
     table, model = (
-        new_rows(study, "t", path, None)[0],
+        new_rows(*study, path, None)[0],
         SimpleNamespace(preprocessors=[], columns=["x"]),
     )
     assert check_units(model, table, {"x": "mm"}) == [

@@ -105,8 +105,10 @@ def test_a_template_reruns_only_what_is_rendered(source):
     [
         ("ratio(covariance, ", "ratio(-covariance, ", "grade", ("knn", *NETWORKS)),
         ("np.sqrt(p.mean(p.errors**2))", "p.mean(p.errors**2)", "size", ("knn", *NETWORKS)),
+        ("tiny = np.finfo(float).eps", "tiny = 1e-7", "grade", NETWORKS),
+        ("2 * p.hits", "3 * p.hits", "grade", NETWORKS),
     ],
-    ids=["tuned on", "tuned on by the other target"],
+    ids=["tuned on", "tuned on by the other target", "stopped on", "in a network's history"],
 )
 def test_a_metric_retrains_the_models_that_use_it(source, old, new, target, models):
     assert rerun(source, (PANEL, old, new)) == {"score_models", *((target, m) for m in models)}

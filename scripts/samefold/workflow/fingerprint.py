@@ -128,8 +128,7 @@ def _file(module: str) -> _Code:
     counted = tree = _parsed(_path(module))
     if module == _SETTINGS:  # a job's recipe has the values of those that it uses
         counted = [node for node in _statements(tree) if isinstance(node, ast.FunctionDef)]
-    page = _path(module).with_suffix(".html")
-    return _Code(digest([_meaning(counted), page.is_file() and checksum(page)]), _imports(tree))
+    return _Code(digest(_meaning(counted)), _imports(tree))
 
 
 def _imports(tree: ast.Module) -> dict[str, _Source]:

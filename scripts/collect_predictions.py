@@ -20,7 +20,10 @@ def main(
     inner: Path,
 ) -> None:
     records, kind = [UnitRecord.load(path) for path in units], read_cache(task).kind
-    ids = {own.protocol: (own.external or read_cache(task)).ids for own in map(read_cache, splits)}
+    ids = {
+        split.protocol: (split.external or read_cache(task)).ids
+        for split in map(read_cache, splits)
+    }
     write_csv(predictions, with_ids(predictions_table(records, kind), ids))
     write_csv(inner, inner_predictions_table(records, [*map(read_evidence, models)], kind))
 

@@ -15,9 +15,9 @@ from samefold.workflow.job import run
 def main(*, splits: list[Path], preprocessors: list[Path], table: Path) -> None:
     files = iter(preprocessors)
     fitted: dict[tuple[str, str], list[Preprocessor]] = defaultdict(list)
-    for own in map(read_cache, splits):  # in the same order as the folds' files
-        for _ in own.folds:
-            fitted[own.target, own.protocol] += read_cache(next(files))
+    for split in map(read_cache, splits):  # in the same order as the folds' files
+        for _ in split.folds:
+            fitted[split.target, split.protocol] += read_cache(next(files))
     counts = {place: selection_table(each) for place, each in fitted.items()}
     write_csv(table, pd.concat(counts, names=["target", "protocol"]).reset_index([0, 1]))
 

@@ -27,8 +27,8 @@ def main(
 ) -> None:
     read, described, steps = cache(read_cache), [], []
     for task in map(read, tasks):
-        own = [protocol for protocol in map(read, splits) if protocol.target == task.name]
-        data = read(table), task, own, [*map(read, tested)]
+        divided = [protocol for protocol in map(read, splits) if protocol.target == task.name]
+        data = read(table), task, divided, [*map(read, tested)]
         described.append(characteristics(*data, subgroups, selection.ignore, preprocess))
         steps.append(flow(*data))
     write_csv(table_1, pd.concat(described))

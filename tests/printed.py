@@ -70,15 +70,17 @@ def faults(drawing, texts, style):
     yield from _text_faults(figure, texts, style)
 
     grid = panels_of(figure)
-    letters = [own.text for own in texts if own.artist.get_weight() == "bold"]
+    letters = [written.text for written in texts if written.artist.get_weight() == "bold"]
     letters = [text for text in letters if re.fullmatch("[a-z]", text)]
     if letters != list(ascii_lowercase[: len(grid)] if len(grid) > 1 else ""):
         yield f"{len(grid)} panels have the letters {letters}"
     for axes in grid:
         if min(axes.bbox.size) / figure.dpi * 25.4 < 8:
             yield "a panel is under 8 mm"
-        own = set(axes.findobj(Text))
-        others = [t for t in texts if t.artist not in own and t.box.padded(-1).overlaps(axes.bbox)]
+        inside = set(axes.findobj(Text))
+        others = [
+            t for t in texts if t.artist not in inside and t.box.padded(-1).overlaps(axes.bbox)
+        ]
         yield from (f"{other.text!r} runs into a panel" for other in others)
 
     for legend in figure.legends:
@@ -91,14 +93,14 @@ def faults(drawing, texts, style):
 
 def _text_faults(figure, texts, style):
     page = figure.bbox.padded(0.5)
-    for own in texts:
-        if not (page.contains(*own.box.min) and page.contains(*own.box.max)):
-            yield f"{own.text!r} is cut off"
-        if own.artist.get_size() < 5 or own.artist.get_family() != [style.font]:
-            yield f"{own.text!r} is in {own.artist.get_family()} at {own.artist.get_size():.1f} pt"
-        if "mathdefault" in own.text:
-            yield f"{own.text!r} is unrendered"
-    x0, y0, x1, y1 = np.array([own.box.padded(-0.3).extents for own in texts]).T
+    for written in texts:
+        if not (page.contains(*written.box.min) and page.contains(*written.box.max)):
+            yield f"{written.text!r} is cut off"
+        if written.artist.get_size() < 5 or written.artist.get_family() != [style.font]:
+            yield f"{written.text!r} is in {written.artist.get_fontproperties()}"
+        if "mathdefault" in written.text:
+            yield f"{written.text!r} is unrendered"
+    x0, y0, x1, y1 = np.array([written.box.padded(-0.3).extents for written in texts]).T
     meet = (x0 < x1[:, None]) & (y0 < y1[:, None])
     for i, j in np.argwhere(np.triu(meet & meet.T, 1)):
         yield f"{texts[i].text!r} overlaps {texts[j].text!r}"

@@ -41,10 +41,10 @@ def sheet(seed, n=300):
     return pd.concat([rows, rows[:20]], ignore_index=True)
 
 
-def left_after_each(rows, own=True):
+def left_after_each(rows, is_study=True):
     steps = [rows, rows := rows[rows["year"] >= 2016], rows := rows[rows["y"] != "-x"]]
     steps.append(rows := rows.dropna(subset="y"))
-    if own:
+    if is_study:
         steps.append(rows := rows.dropna(subset="patient"))
         steps.append(rows[~rows.drop(columns="patient").duplicated()])
     return steps
@@ -62,17 +62,17 @@ def study(request):
 
 def test_the_flow_adds_up_and_counts_each_row_under_its_first_reason(study):
     steps, splits, expected = flow(*study), study[2][0], left_after_each(sheet(0))
-    own, roles = steps[steps["protocol"].isna()], steps[steps["protocol"] == "p"]
+    study, roles = steps[steps["protocol"].isna()], steps[steps["protocol"] == "p"]
     sizes = np.array([*map(len, expected)])
-    assert own["step"].tolist() == ["read", *["left_out"] * 5, "used"]
-    assert own["rows"].tolist() == [sizes[0], *-np.diff(sizes), sizes[-1]]
-    assert own["reason"].tolist()[3:5] == ["no value of y", "no value of patient"]
-    assert own["groups"].iloc[-1] == expected[-1]["patient"].nunique()
+    assert study["step"].tolist() == ["read", *["left_out"] * 5, "used"]
+    assert study["rows"].tolist() == [sizes[0], *-np.diff(sizes), sizes[-1]]
+    assert study["reason"].tolist()[3:5] == ["no value of y", "no value of patient"]
+    assert study["groups"].iloc[-1] == expected[-1]["patient"].nunique()
     assert roles.loc[roles["source"] == "0.csv", "rows"].sum() == sizes[-1]
     tested = {row for fold in splits.folds for row in fold.test}
     assert roles.set_index("step")["rows"]["tested"] == len(tested)
     if splits.external:
-        sizes = np.array([*map(len, left_after_each(sheet(1), own=False))])
+        sizes = np.array([*map(len, left_after_each(sheet(1), is_study=False))])
         theirs = roles.loc[roles["source"] == "1.csv", "rows"]
         assert theirs.tolist() == [sizes[0], *-np.diff(sizes), sizes[-1]]
 
@@ -84,18 +84,18 @@ def test_every_finding_that_leaves_rows_out_has_its_words():
 
 def test_table_1_is_what_pandas_gives_for_each_class_and_split(study):
     used, (splits,) = left_after_each(sheet(0))[-1], study[2]
-    tested = left_after_each(sheet(1), own=False)[-1] if splits.external else used
+    tested = left_after_each(sheet(1), is_study=False)[-1] if splits.external else used
     tests = [tested.loc[fold.test] for fold in splits.folds if fold.repeat == 0]
     only = used.loc[splits.folds[0].train] if len(tests) == 1 else used[:0]
     if splits.split_by:
         trained = np.union1d(*(fold.train for fold in splits.folds))
         only = used.loc[np.setdiff1d(trained, pd.concat(tests).index)]
-    expected = [used, *(own for _, own in used.groupby("y")), *[only] * bool(len(only)), *tests]
+    expected = [used, *(part for _, part in used.groupby("y")), *[only] * bool(len(only)), *tests]
     subsets = characteristics(*study, [], []).groupby("subset", sort=False)
     for (_, ours), rows in zip(subsets, expected, strict=True):
         assert ours[["rows", "groups"]].iloc[0].tolist() == [len(rows), rows["patient"].nunique()]
         found = dict(iter(ours.groupby("column")))
-        assert {c: own["missing"].iloc[0] for c, own in found.items()} == {
+        assert {c: part["missing"].iloc[0] for c, part in found.items()} == {
             c: rows[c].isna().sum() for c in found
         }
         for name, values in (("age", rows["age"]), ("dose", rows.query("dose != 0")["dose"])):

@@ -19,11 +19,17 @@ from samefold.analysis.scorer import Scorer
 from samefold.analysis.thresholds import thresholds
 from samefold.core.csv_files import write_csv
 from samefold.core.settings import FINAL, Deciding, Protocol, Statistics, Tuning, Unit, Validation
+from samefold.report.templating import macros
 from samefold.targets.classification import Classes
 from samefold.targets.decision import fit_rule
 from samefold.targets.evidence import Evidence
 from samefold.targets.metrics.panel import METRICS, Predictions
-from samefold.targets.thresholds import positives_needed, required_threshold, youden_threshold
+from samefold.targets.thresholds import (
+    is_promised,
+    positives_needed,
+    required_threshold,
+    youden_threshold,
+)
 from samefold.training.fitting.fitted import load_model
 from samefold.training.tuning.final_model import fit_on_all_rows
 from samefold.workflow.config.study import load_study
@@ -39,8 +45,8 @@ def both(proba):
 
 def evidence(positive, proba):
     rows, y = np.arange(len(proba)), 1 - positive
-    own = {"y": y, "proba": both(proba), "training_y": y, "training_proba": both(proba)}
-    return Evidence(rows=rows, inner=rows % 5, groups=rows, **own)
+    outputs = {"y": y, "proba": both(proba), "training_y": y, "training_proba": both(proba)}
+    return Evidence(rows=rows, inner=rows % 5, groups=rows, **outputs)
 
 
 def rows_of(positive, proba, groups=np.nan):
@@ -61,10 +67,10 @@ def test_slope_and_intercept_are_those_of_a_logistic_regression(seed, sharpness,
     weights = np.stack([np.ones(120), *rng.multinomial(120, np.full(120, 1 / 120), 3)])
     ours = Predictions(y=1 - positive, proba=both(proba), weights=weights, positive=0)
     x = logit(proba.clip(1e-6, 1 - 1e-6))
-    for draw, own in enumerate(weights):
+    for draw, drawn in enumerate(weights):
         fit = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
-        slope = fit.fit(x[:, None], positive, own).coef_.item()
-        level = optimize.brentq(lambda a, w=own: w @ (positive - expit(a + x)), -20, 20)
+        slope = fit.fit(x[:, None], positive, drawn).coef_.item()
+        level = optimize.brentq(lambda a, w=drawn: w @ (positive - expit(a + x)), -20, 20)
         assert METRICS["calibration_slope"](ours)[draw] == pytest.approx(slope, rel=1e-6)
         assert METRICS["calibration_intercept"](ours)[draw] == pytest.approx(level, abs=1e-6)
 
@@ -120,21 +126,22 @@ def test_a_required_sensitivity_holds_on_new_rows_and_is_not_overdone(count, siz
 
 def test_the_rule_keeps_the_threshold_and_knows_when_positives_are_too_few():
     proba = np.r_[np.arange(1, 100), np.arange(50)] / 100
-    own, deciding = evidence(np.arange(149) < 99, proba), Deciding(very_major_error=0.05)
-    rule = KIND.rule(vars(fit_rule(own, deciding, "macro_f1", 0, 0)))
+    inner, deciding = evidence(np.arange(149) < 99, proba), Deciding(very_major_error=0.05)
+    rule = KIND.rule(vars(fit_rule(inner, deciding, "macro_f1", 0, 0)))
     assert (rule.threshold, rule.positives) == pytest.approx((0.045, 99))
     assert rule.decide(both(np.array([0.044, 0.045, 0.4]))).tolist() == [1, 0, 0]
     few = fit_rule(evidence(proba > 0.85, proba), deciding, "macro_f1", 0, 0)
     assert (few.threshold, few.positives, positives_needed(few.required)) == (0.855, 14, 19)
-    assert ["too few" in " ".join(KIND.applying(own)) for own in (rule, few)] == [False, True]
+    applying = macros("kinds/classification.jinja").applying
+    assert ["too few" in applying(KIND, each, is_promised) for each in (rule, few)] == [False, True]
     assert fit_rule(evidence(proba > 1, proba), deciding, "macro_f1", 0, 0).positives == 0
 
 
 def test_the_recorded_threshold_of_a_prior_correction_is_where_the_prediction_turns():
     rng = np.random.default_rng(0)
     proba = rng.random(500) ** 4
-    own = evidence(rng.random(500) < proba, proba)
-    rule = fit_rule(own, Deciding(prior_correction=True), "balanced_accuracy", 0, 0)
+    inner = evidence(rng.random(500) < proba, proba)
+    rule = fit_rule(inner, Deciding(prior_correction=True), "balanced_accuracy", 0, 0)
     assert rule.threshold < 0.4
     assert ((rule.decide(both(proba)) == 0) == (proba > rule.threshold)).all()
 
@@ -196,10 +203,10 @@ def test_youdens_rates_are_those_of_test_rows_at_each_folds_inner_threshold():
     units = inner[:2].assign(target="t", threshold=0.5, required=np.nan, positive=np.nan)
     table = thresholds(rows, Scorer(KIND, METRICS["mcc"], Statistics(), 0), {"t": inner}, units)
     for rule, cuts in (("default", [0.5, 0.5]), ("youden", [0.2, 0.7])):
-        own = table.set_index(["rule", "metric"]).loc[rule].loc["npv"]
+        npv = table.set_index(["rule", "metric"]).loc[rule].loc["npv"]
         (tn, fp), (fn, tp) = confusion_matrix(rows["y_true"] == "R", proba > np.take(cuts, folds))
-        assert own.iloc[-4:].tolist() == [tp, fn, fp, tn]
-        found = own[["value", "threshold_low", "threshold_high"]].tolist()
+        assert npv.iloc[-4:].tolist() == [tp, fn, fp, tn]
+        found = npv[["value", "threshold_low", "threshold_high"]].tolist()
         assert found == pytest.approx([tn / (tn + fn), *cuts])
 
 
@@ -210,13 +217,13 @@ def test_the_figures_numbers_are_scikit_learns_bins_and_the_net_benefit():
     points = calibration_points(rows, "R", 0.95)
     expected = calibration_curve(positive, proba, n_bins=10, strategy="quantile")
     np.testing.assert_allclose([points["y"], points["x"]], expected)
-    own = net_benefit(rows, "R", 0.95).set_index("threshold").loc[0.2]
+    point = net_benefit(rows, "R", 0.95).set_index("threshold").loc[0.2]
     (_, fp), (_, tp) = confusion_matrix(positive, proba >= 0.2, normalize="all")
     on_all = positive.mean() - (~positive).mean() / 4
-    assert own[["net_benefit", "all_rows"]].tolist() == pytest.approx([tp - fp / 4, on_all])
+    assert point[["net_benefit", "all_rows"]].tolist() == pytest.approx([tp - fp / 4, on_all])
     lead = np.where(positive, -1, 1 / 4) * (proba < 0.2)
     ends = stats.t.interval(0.95, 299, tp - fp / 4, 1.25**0.5 * stats.sem(lead))
-    assert own[["ci_low", "ci_high"]].tolist() == pytest.approx(ends)
+    assert point[["ci_low", "ci_high"]].tolist() == pytest.approx(ends)
 
 
 @pytest.fixture(scope="module")

@@ -66,12 +66,12 @@ def _ranked(
     0. That says which matter most in a table too wide to print, without looking at the target."""
     values, names = table.values.iloc[task.rows], task.features
     if table.spectra is not None:  # the other columns describe the samples, unless they name them
-        unwanted = {own for name in ignored for own in matching_columns(name, values)}
+        unwanted = {column for name in ignored for column in matching_columns(name, values)}
         unwanted.update(filter(None, [task.group_column, task.id_column]))
         names = [
             n for n in values if n not in unwanted and 2 < 2 * values[n].nunique() <= len(values)
         ]
-    first = [own for name in asked for own in matching_columns(name, values)[:1]]
+    first = [column for name in asked for column in matching_columns(name, values)[:1]]
     filled = (values[names].notna() & (values[names] != 0)).sum()
     order = dict.fromkeys([*first, *filled.sort_values(ascending=False, kind="stable").index])
     order.pop(task.column, None)
@@ -79,22 +79,22 @@ def _ranked(
     return {name: ranks[name] for name in values if name in ranks}
 
 
-def _by_split(splits: Splits, own_rows: int) -> list[_Subset]:
+def _by_split(splits: Splits, study_rows: int) -> list[_Subset]:
     """Rows that were only trained on, and each fold's test rows, in the first repeat."""
     folds = [fold for fold in splits.folds if fold.repeat == 0]
-    tests = [fold.test + own_rows * bool(splits.external) for fold in folds]
+    tests = [fold.test + (study_rows if splits.external else 0) for fold in folds]
     only = np.setdiff1d(np.concatenate([fold.train for fold in folds]), np.concatenate(tests))
     if len(folds) == 1:
         return [_Subset("Training", only), _Subset("Test", tests[0])]
     names = (f"Test {fold.held_out or f'fold {fold.number}'}" for fold in folds)
-    return [*[_Subset("Training only", only)] * bool(len(only)), *map(_Subset, names, tests)]
+    return [*([_Subset("Training only", only)] if len(only) else []), *map(_Subset, names, tests)]
 
 
 def _largest(subsets: list[_Subset]) -> list[_Subset]:
     """Of too many classes or folds, the smallest are described together."""
     if len(subsets) <= MOST_SUBSETS:
         return subsets
-    places = np.argsort([-len(own.rows) for own in subsets], kind="stable")
+    places = np.argsort([-len(subset.rows) for subset in subsets], kind="stable")
     rest = [subsets[place].rows for place in places[MOST_SUBSETS - 1 :]]
     kept = [subsets[place] for place in sorted(places[: MOST_SUBSETS - 1])]
     return [*kept, _Subset(f"({len(rest)} others)", np.concatenate(rest))]
@@ -110,13 +110,13 @@ def _described(
     groups = np.concatenate([[""] * len(t.y) if t.groups is None else t.groups for t in tasks])
     sizes = [
         {
-            "subset": own.name,
-            "rows": len(own.rows),
-            "groups": len({*groups[own.rows]} - {""}) or None,
+            "subset": subset.name,
+            "rows": len(subset.rows),
+            "groups": len({*groups[subset.rows]} - {""}) or None,
         }
-        for own in subsets
+        for subset in subsets
     ]
-    records, used = [], np.unique(np.concatenate([own.rows for own in subsets]))
+    records, used = [], np.unique(np.concatenate([subset.rows for subset in subsets]))
     for column, rank in ranks.items():
         if column != tasks[0].column:
             values, levels = _column(tables, column, used, column in encoded)
@@ -124,7 +124,9 @@ def _described(
             values, levels = np.concatenate([task.y for task in tasks]), tasks[0].classes
         for size, subset in zip(sizes, subsets, strict=True):
             about = size | {"column": column, "rank": rank}
-            records += [about | own for own in _summary(values[subset.rows], levels, values[used])]
+            records += [
+                about | line for line in _summary(values[subset.rows], levels, values[used])
+            ]
     return pd.DataFrame(records or sizes)
 
 
@@ -141,8 +143,8 @@ def _column(
         if not found or (kind != "text" and table.kind(found[0]) != kind):
             parts.append(np.full(len(table), "" if kind == "text" else np.nan))
         else:
-            own = (table.text if kind == "text" else table.values)[found[0]]
-            parts.append((own.dt.year if kind == "date" else own).to_numpy())
+            cells = (table.text if kind == "text" else table.values)[found[0]]
+            parts.append((cells.dt.year if kind == "date" else cells).to_numpy())
     values = np.concatenate(parts)
     if kind == "number":
         values = values.astype(float)

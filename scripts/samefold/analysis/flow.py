@@ -37,10 +37,10 @@ def flow(
         train = np.unique(np.concatenate([fold.train for fold in splits.folds]))
         steps = [*_selection(other, splits.external)] if splits.external else []
         steps.append(_step(TESTED, other, splits.external or task, test))
-        own = test[:0] if splits.external else test
+        tested_here = test[:0] if splits.external else test
         rest = {
-            TRAINED: np.setdiff1d(train, own),
-            UNUSED: np.setdiff1d(task.rows, np.union1d(train, own)),
+            TRAINED: np.setdiff1d(train, tested_here),
+            UNUSED: np.setdiff1d(task.rows, np.union1d(train, tested_here)),
         }
         steps += [_step(step, table, task, rows) for step, rows in rest.items() if len(rows)]
         records += [step | {"protocol": splits.protocol} for step in steps]
@@ -56,10 +56,10 @@ def _selection(table: Table, task: Task) -> Iterator[dict[str, Any]]:
     unlabelled = Finding("missing.blank_left_out", [task.column], "", blank)
     left = np.setdiff1d(np.arange(len(table)), task.rows)
     for finding in (*table.findings, *of_labels, unlabelled, *task.findings):
-        if finding.code in REASONS and len(own := np.intersect1d(left, finding.rows)):
-            (step, words), left = REASONS[finding.code], np.setdiff1d(left, own)
+        if finding.code in REASONS and len(rows := np.intersect1d(left, finding.rows)):
+            (step, words), left = REASONS[finding.code], np.setdiff1d(left, rows)
             reason = words.format(column=" and ".join(finding.columns))
-            about = {"code": finding.code, "reason": reason, "rows": len(own)}
+            about = {"code": finding.code, "reason": reason, "rows": len(rows)}
             yield {"source": table.source, "step": step} | about
     if len(left):
         reason = "another fault, which the audit names"

@@ -40,9 +40,9 @@ def inner_predictions_table(
     units: Records, evidence: Sequence[Evidence], kind: TargetKind
 ) -> pd.DataFrame:
     parts = []
-    for unit, own in zip(units, evidence, strict=True):
-        truth = {"inner": own.inner, "row": own.rows, "y_true": kind.spelled(own.y)}
-        parts.append(pd.DataFrame(unit.place | truth | kind.output_columns(own.proba)))
+    for unit, inner in zip(units, evidence, strict=True):
+        truth = {"inner": inner.inner, "row": inner.rows, "y_true": kind.spelled(inner.y)}
+        parts.append(pd.DataFrame(unit.place | truth | kind.output_columns(inner.proba)))
     return pd.concat(parts, ignore_index=True).drop(columns="target")
 
 
@@ -75,7 +75,7 @@ def history_table(units: Records) -> pd.DataFrame:
 
 def units_table(units: Records) -> pd.DataFrame:
     """What each unit's final fit scored on its own rows, and what it cost."""
-    own = [
+    copied = [
         "training_score",
         "validation_score",
         "fitted_on",
@@ -96,7 +96,7 @@ def units_table(units: Records) -> pd.DataFrame:
             "members_seconds": unit.members_seconds,
         }
         rule = {key: value for key, value in unit.rule.items() if key != "shares"}
-        records.append({key: getattr(unit, key) for key in UNIT + own} | cost | rule)
+        records.append({key: getattr(unit, key) for key in UNIT + copied} | cost | rule)
     return pd.DataFrame(records).astype({"best_trial": "Int64"})
 
 

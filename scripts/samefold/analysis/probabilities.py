@@ -17,11 +17,11 @@ def calibration_points(rows: pd.DataFrame, label: str, confidence: float) -> pd.
     groups, times = clusters(rows), len(rows) / rows["row"].nunique()
     count = np.clip(rows["row"].nunique() // LEAST_ROWS_IN_BIN, 2, MOST_BINS)
     bins, records = np.quantile(proba, np.arange(1, count) / count).searchsorted(proba), []
-    for own in (bins == number for number in np.unique(bins)):
-        share, sizes = _mean(members[own], groups[own]), np.bincount(groups[own]) / times
+    for inside in (bins == number for number in np.unique(bins)):
+        share, sizes = _mean(members[inside], groups[inside]), np.bincount(groups[inside]) / times
         known = np.isfinite(share.error)
         ends = share.share_interval(sizes, confidence) if known else (np.nan, np.nan)
-        records.append((proba[own].mean(), share.value, *ends, own.sum()))
+        records.append((proba[inside].mean(), share.value, *ends, inside.sum()))
     return pd.DataFrame(records, columns=["x", "y", "ci_low", "ci_high", "rows"])
 
 
@@ -35,9 +35,9 @@ def net_benefit(rows: pd.DataFrame, label: str, confidence: float) -> pd.DataFra
     groups, records = clusters(rows), []
     for threshold in THRESHOLDS:
         gains = np.where(members, 1, -threshold / (1 - threshold))
-        own, rival = gains * reaches(proba, threshold), gains * (gains.mean() > 0)
-        ends = np.add(_mean(own - rival, groups).interval(confidence), rival.mean())
-        records.append((threshold, own.mean(), *ends, gains.mean()))
+        acted, rival = gains * reaches(proba, threshold), gains * (gains.mean() > 0)
+        ends = np.add(_mean(acted - rival, groups).interval(confidence), rival.mean())
+        records.append((threshold, acted.mean(), *ends, gains.mean()))
     columns = ["threshold", "net_benefit", "ci_low", "ci_high", "all_rows"]
     return pd.DataFrame(records, columns=columns)
 

@@ -8,12 +8,12 @@ from typing import Any, Self
 import pandas as pd
 
 from samefold.analysis.stored import StoredForm, StoredStudy
-from samefold.analysis.upgrade import LATER_TABLES, upgraded_study, upgraded_table, with_code
+from samefold.analysis.upgrade import LATER_TABLES, upgraded_study, upgraded_table
 from samefold.core.csv_files import read_csv
 from samefold.core.errors import SamefoldError
 from samefold.core.folder import Folder
 from samefold.core.names import matching_columns
-from samefold.core.settings import Preparation, Protocol, Statistics, Style
+from samefold.core.settings import Protocol, Statistics, Style
 from samefold.core.storage import RESULTS_FORMAT, read_json
 from samefold.folds.protocols import protocol_kind
 from samefold.targets.kind import TargetKind
@@ -44,10 +44,6 @@ class Results:
             raise SamefoldError(f"{self.folder} was written by a newer samefold. Upgrade this one.")
         return record
 
-    @cached_property
-    def findings(self) -> list[dict[str, Any]]:
-        return list(map(with_code, read_json(self._file(self.files.audit))["findings"]))
-
     @property
     def config(self) -> dict[str, Any]:
         return self.provenance["config"]
@@ -59,10 +55,6 @@ class Results:
     @property
     def protocols(self) -> dict[str, Protocol]:
         return self.study.protocols
-
-    @property
-    def group_columns(self) -> list[str]:
-        return self.study.group_columns
 
     @property
     def headline(self) -> str:
@@ -79,14 +71,6 @@ class Results:
     @property
     def statistics(self) -> Statistics:
         return self.study.statistics
-
-    @property
-    def preparation(self) -> Preparation:
-        return self.study.preparation
-
-    @property
-    def bootstrapped(self) -> bool:
-        return self.study.intervals == "bootstrap"
 
     def has_folds(self, target: str, protocol: str = "") -> bool:
         """Whether this protocol, or else any, has more than one test set."""
@@ -130,10 +114,6 @@ class Results:
     def kind(self, target: str) -> TargetKind:
         return kind_of(target, vars(self.study.targets[target]))
 
-    @property
-    def kinds(self) -> list[type[TargetKind]]:
-        return list(dict.fromkeys(type(self.kind(target)) for target in self.targets))
-
     def form(self, model: str, target: str) -> StoredForm:
         """A model's settings and space, as they were for this target."""
         return self.study.models[model].forms[self.study.targets[target].kind]
@@ -148,10 +128,6 @@ class Results:
         labelled = replace(self, style=replace(self.style, model_names=names))
         vars(labelled)["study"] = self.study
         return labelled
-
-    def of_all(self) -> Self:
-        """The same for a text about every target, if a model is the same thing for all."""
-        return self.of(self.targets[0]) if len(self.kinds) == 1 else self
 
     def held_out(self, target: str, protocol: str) -> list[str]:
         """The feature column that a protocol splits by, and that its models therefore lack."""

@@ -45,15 +45,15 @@ def thresholds(
     validated = inner[kind.name].groupby(keys)
     for key, rows in predictions.groupby(keys, sort=False):
         place, rules = dict(zip(keys, key, strict=True)), fits.get_group(key)
-        own = {"rule": DEFAULT, "used": True}
+        used = {"rule": DEFAULT, "used": True}
         if pd.notna(required := rules["required"].iloc[0]):
             least = rules["positives"].min()
-            own |= {"rule": REQUIRED, "required": round(required, 12), "positives": least}
-            own["promised"] = is_promised(required, least)
+            used |= {"rule": REQUIRED, "required": round(required, 12), "positives": least}
+            used["promised"] = is_promised(required, least)
         elif rules["positive"].notna().all():
-            own["rule"] = YOUDEN
-        records += _rates(rows, scorer, place | own, rules["threshold"])
-        if own["rule"] != YOUDEN:
+            used["rule"] = YOUDEN
+        records += _rates(rows, scorer, place | used, rules["threshold"])
+        if used["rule"] != YOUDEN:
             cuts = pd.Series(
                 {
                     fold: youden_threshold(
@@ -72,8 +72,8 @@ def _rates(
     rows: pd.DataFrame, scorer: Scorer, about: dict[str, Any], cuts: pd.Series
 ) -> Iterator[dict[str, Any]]:
     """The counts are means over any repeats."""
-    own = scorer.kind.predictions(rows)
-    cell = 2 * (own.y != own.positive) + (own.predicted != own.positive)
+    tested = scorer.kind.predictions(rows)
+    cell = 2 * (tested.y != tested.positive) + (tested.predicted != tested.positive)
     counts = np.bincount(cell, minlength=4) / rows["repeat"].nunique()
     about = about | {"threshold_low": cuts.min(), "threshold_high": cuts.max()}
     for score in scorer.scores(rows, RATES):

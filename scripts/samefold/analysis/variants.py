@@ -14,5 +14,5 @@ def with_variants(
     """For each protocol and model that the question is asked of: its rows, and its variants'."""
     units = dict(iter(predictions.groupby(["protocol", "model"], sort=False)))
     for protocol, model in product(question.protocols or [], question.models or []):
-        own = [(v, units[v.key, model]) for v in question.variants() if v.protocol == protocol]
-        yield {"protocol": protocol, "model": model}, units[protocol, model], own
+        varied = [(v, units[v.key, model]) for v in question.variants() if v.protocol == protocol]
+        yield {"protocol": protocol, "model": model}, units[protocol, model], varied

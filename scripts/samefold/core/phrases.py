@@ -60,7 +60,7 @@ def typeset(text: str) -> str:
     """What `written` gave, for a manuscript: `−12,300` or `1.23×10⁻¹⁵`. A year gets no comma."""
     digits, _, exponent = text.partition("e")
     digits = re.sub(r"(?<![.\d])\d{5,}", lambda whole: f"{int(whole[0]):,}", digits)
-    return digits.replace("-", "−") + f"×10{exponent.translate(_RAISED)}" * bool(exponent)
+    return digits.replace("-", "−") + (f"×10{exponent.translate(_RAISED)}" if exponent else "")
 
 
 def places_for(value: float, spread: float = 0, digits: int = 3) -> int:

@@ -47,23 +47,25 @@ def pieces(table: pd.DataFrame) -> list[Piece]:
 
 def _pieces(table: pd.DataFrame, rows: list[tuple[str, ...]]) -> Iterator[Piece]:
     header = [*map(str, table.columns)]
-    least, most, whole = np.transpose([_widths(*own) for own in zip(header, *rows, strict=True)])
+    least, most, whole = np.transpose(
+        [_widths(*column) for column in zip(header, *rows, strict=True)]
+    )
     keys = 1
     while keys < min(3, len(header) - 1) and any(a[:keys] == b[:keys] for a, b in pairwise(rows)):
         keys += 1
     for count in range(1, len(header) + 1):
-        parts = [[*range(keys), *own] for own in np.array_split(range(keys, len(header)), count)]
-        if all(least[own].sum() <= ROOM or len(own) <= keys + 1 for own in parts):
+        parts = [[*range(keys), *part] for part in np.array_split(range(keys, len(header)), count)]
+        if all(least[part].sum() <= ROOM or len(part) <= keys + 1 for part in parts):
             break
-    for own in parts:
+    for part in parts:
         # The narrow columns get what they want, and the wide ones share the rest.
         limits = np.arange(0, ROOM, 0.25)[:, None]
-        tries = np.vstack([limits.clip(least, most), limits.clip(most, whole)])[:, own]
+        tries = np.vstack([limits.clip(least, most), limits.clip(most, whole)])[:, part]
         widths = tries[max(0, (tries.sum(axis=1) <= ROOM).sum() - 1)]
         yield Piece(
-            [header[c] for c in own],
-            [[row[c] for c in own] for row in rows],
-            [table.dtypes.iloc[c].kind in "fi" for c in own],
+            [header[c] for c in part],
+            [[row[c] for c in part] for row in rows],
+            [table.dtypes.iloc[c].kind in "fi" for c in part],
             widths * min(1, ROOM / widths.sum()),
         )
 

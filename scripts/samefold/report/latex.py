@@ -72,11 +72,11 @@ def _character(character: str) -> str:
 
 
 def latex_tables(tables: Sequence[Printed]) -> str:
-    floats = [own for table in tables for own in _floats(table)]
+    floats = [page for table in tables for page in _floats(table)]
     for place in range(MOST_WAITING, len(floats), MOST_WAITING):
         floats[place] = "\\clearpage\n" + floats[place]
-    others = sorted({character for own in floats for character in own if character > "\xff"})
-    codes = "".join(f"\\samefoldcode{{{own}}}{{{ord(own):04X}}}\n" for own in others)
+    others = sorted({character for page in floats for character in page if character > "\xff"})
+    codes = "".join(f"\\samefoldcode{{{sign}}}{{{ord(sign):04X}}}\n" for sign in others)
     return "\n".join([_START + codes, *floats, "\\samefoldend\n"])
 
 
@@ -98,11 +98,10 @@ def _floats(printed: Printed) -> Iterator[str]:
             _line(piece, piece.header) + r" \midrule",
             *(_line(piece, row) for row in rows),
             r"\bottomrule\end{tabular}}",
-            *[rf"\par\smallskip\raggedright {_breakable(printed.note)}"]
-            * (bool(printed.note) and place == len(pages) - 1),
-            r"\end{table}",
         ]
-        yield "\n".join(lines) + "\n"
+        if printed.note and place == len(pages) - 1:
+            lines.append(rf"\par\smallskip\raggedright {_breakable(printed.note)}")
+        yield "\n".join([*lines, r"\end{table}"]) + "\n"
 
 
 def _paged(piece: Piece, most: float) -> Iterator[list[list[str]]]:
@@ -129,10 +128,10 @@ def _line(piece: Piece, row: list[str]) -> str:
 def _breakable(text: str) -> str:
     """A word too long for a column may break anywhere, and rather after a mark."""
 
-    def word(own: str) -> str:
-        if width_of(own) <= LONGEST_WORD:
-            return latex(own)
-        marks = (r"\penalty0 " if c in "_/-,)" else r"\penalty500 " for c in own)
-        return "".join(latex(c) + mark for c, mark in zip(own, marks, strict=True)) + "{}"
+    def word(letters: str) -> str:
+        if width_of(letters) <= LONGEST_WORD:
+            return latex(letters)
+        marks = (r"\penalty0 " if c in "_/-,)" else r"\penalty500 " for c in letters)
+        return "".join(latex(c) + mark for c, mark in zip(letters, marks, strict=True)) + "{}"
 
     return " ".join(map(word, unicodedata.normalize("NFC", text).split(" ")))

@@ -16,15 +16,15 @@ from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_s
 from made_up import made_up_results, questions, restyled
 from printed import VISION, distance, faults, printed
 from samefold import SamefoldError
+from samefold.analysis.by_kind import OfNumbers
 from samefold.analysis.results import Results
 from samefold.core.csv_files import write_csv
 from samefold.core.settings import Style
 from samefold.core.storage import read_json, write_json
-from samefold.report.figures.catalogue import DRAWN_BY, figures_of
+from samefold.report.figures.catalogue import DRAWN_BY, figures_in
 from samefold.report.figures.output import draw
 from samefold.report.figures.style import COLOURS, MODEL_COLOURS, model_looks
 from samefold.report.figures.text import all_fitted, text_mm
-from samefold.targets.regression import Numbers
 
 pytestmark = pytest.mark.xdist_group("figures")
 
@@ -77,9 +77,9 @@ def _add_quality(results):
     write_csv(results.files.table("spectrum_examples"), examples)
 
 
-def figures_in(results):
+def drawn_for(results):
     of_spectra = ("mean_spectra", "spectrum_quality", "peaks")
-    return {*figures_of(results.config, results.style, "t").values(), *of_spectra}
+    return {*figures_in(results.study, results.style, "t").values(), *of_spectra}
 
 
 @pytest.fixture(scope="module")
@@ -99,9 +99,9 @@ def copied(results, folder, **style):
 
 @pytest.mark.parametrize("name", DRAWN_BY)
 def test_a_figure_is_fit_to_print_and_keeps_the_models_names_and_order(studies, name):
-    drawn = [study for study in [*STUDIES][:3] if name in figures_in(studies[study])]
+    drawn = [study for study in [*STUDIES][:3] if name in drawn_for(studies[study])]
     assert drawn, "No made-up study has this figure."
-    for study in drawn + [*STUDIES][3:] * (name in Numbers.figures):
+    for study in drawn + [*STUDIES][3:] * (name in OfNumbers.figures):
         drawing, texts = printed(studies[study], name)
         assert list(faults(drawing, texts, studies[study].style)) == [], study
         words = " ".join(written.text for written in texts)
@@ -110,7 +110,7 @@ def test_a_figure_is_fit_to_print_and_keeps_the_models_names_and_order(studies, 
         assert not re.search("MLP|random_forest", words + drawing.caption), study
 
 
-@pytest.mark.parametrize("name", Numbers.figures)
+@pytest.mark.parametrize("name", OfNumbers.figures)
 @pytest.mark.parametrize(("factor", "offset"), [(1e-11, 0), (1e3, 1e9)])
 def test_numbers_of_many_digits_fit_their_axes(studies, tmp_path, name, factor, offset):
     moved = copied(studies["3 models, a tiny number"], tmp_path, width_mm=120)
@@ -145,6 +145,18 @@ def test_of_too_many_confusion_matrices_a_page_holds_the_best(studies, tmp_path)
     assert scores[shown].min() >= scores.drop(shown).max()
     assert f"only the best {len(shown)} of the 20 models" in drawing.caption
     assert drawing.data["model"].nunique() == 20
+
+
+@pytest.mark.parametrize(("margin", "filled"), [(None, True), (0.5, False)])
+def test_an_ablation_is_filled_only_if_it_is_better_or_worse(studies, tmp_path, margin, filled):
+    copy = copied(studies["3 models, a tiny number"], tmp_path)
+    record = read_json(copy.files.provenance)
+    record["config"]["statistics"]["margin"] = margin
+    write_json(copy.files.provenance, record)
+    slight = {"difference": 0.02, "ci_low": 0.01, "ci_high": 0.03, "p_value": 0, "p_adjusted": 0}
+    write_csv(copy.files.table("ablations"), copy.table("ablations").assign(**slight))
+    markers = drawing_of("ablations", Results(copy.folder)).figure.axes[0].collections[-1]
+    assert {(face < 1).any() for face in markers.get_facecolors()} == {filled}
 
 
 def test_the_check_of_figures_sees_faults(results):
@@ -223,7 +235,7 @@ def test_files_have_the_asked_name_and_width_embedded_fonts_data_a_caption_and_t
     results,
 ):
     small = restyled(results, width_mm=127, dpi=100, names={"confusion": "figure_S14"})
-    assert figures_of(small.config, small.style)["figure_S14"] == "confusion"
+    assert figures_in(small.study, small.style)["figure_S14"] == "confusion"
     folder, versions = results.folder / "figures", []
     for _ in range(2):
         draw(small, "confusion", "figure_S14", "t")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from samefold.analysis.results import Results
+from samefold.analysis.verdicts import differs
 from samefold.core.phrases import capitalised
 from samefold.report.figures.drawing import Drawing, caption, dodged, filled_points, striped_rows
 from samefold.report.figures.style import GUIDE, protocol_looks
@@ -19,6 +20,5 @@ def ablations(results: Results, target: str) -> Drawing:
     for look, offset, unordered in dodged(data, "protocol", looks):
         rows, y = keys.merge(unordered), np.arange(len(keys)) + offset
         axes.hlines(y, rows["ci_low"], rows["ci_high"], color=look.colour, linewidth=1)
-        differs = rows["p_adjusted"] < 1 - results.study.statistics.confidence
-        filled_points(axes, rows["difference"], y, differs, look)
+        filled_points(axes, rows["difference"], y, differs(rows, results.study.statistics), look)
     return Drawing(figure, data, caption("ablations", results, target, models=models))

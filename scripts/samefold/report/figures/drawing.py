@@ -39,9 +39,14 @@ def caption(template: str, results: Results, target: str, **shown: object) -> st
         kind=results.kind(target),
         metric=results.metric_of(target).label,
         inputs=input_kind(results.study.spectra).key,
-        named=lambda models: joined(map(results.label, models)),
+        labels=lambda models: joined(map(results.label, models)),
         **shown,
     )
+
+
+def worded(template: str, macro: str, *values: object) -> str:
+    """For a label that says a thing as the report's text does."""
+    return templating.plain(getattr(templating.macros(f"{template}.jinja"), macro)(*values))
 
 
 def panels(

@@ -1,6 +1,7 @@
 """Accumulated local effects: a panel for each leading column or peak."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from samefold.analysis.explanations import class_named, models_of, of_main_class, outcome, unproven
+from samefold.analysis.explanations import models_of, of_main_class, unproven
 from samefold.analysis.results import Results
 from samefold.core.phrases import capitalised
 from samefold.core.settings import Style
 from samefold.data.table import input_kind
-from samefold.report.figures.drawing import Drawing, caption, dodged, panels, round_ticks
+from samefold.report.figures.drawing import Drawing, caption, dodged, panels, round_ticks, worded
 from samefold.report.figures.layout import canvas, label_ticks
 from samefold.report.figures.style import GUIDE, Looks, handles_of, looks_of, model_looks
 from samefold.report.figures.text import TickLabels, all_fitted, line_mm, text_mm
@@ -34,12 +35,13 @@ def effects(results: Results, target: str) -> Drawing:
         figure.text(0.5, 0.5, "No column varies among the test rows.", ha="center")
         return Drawing(figure, data, caption("no_effects", results, target))
     models = models_of(results, data)
+    outcome = partial(worded, "outputs", "outcome", results.study.targets[target].column)
     places = data.groupby("model")["feature"].transform(lambda names: pd.factorize(names)[0])
     features = places.groupby(data["feature"], sort=False).min().nsmallest(MOST_PANELS).index
     by_class = len(models) == 1 and 2 < len(kind.classes) <= MOST_CLASSES
     if by_class:
         line, looks = "class", looks_of(kind.classes)
-        handles = handles_of(looks, label=lambda c: capitalised(outcome(results, target, c)))
+        handles = handles_of(looks, label=lambda c: capitalised(outcome(c)))
     else:
         data = of_main_class(results, data)
         line, looks = "model", {m: look for m, look in model_looks(results).items() if m in models}
@@ -48,9 +50,11 @@ def effects(results: Results, target: str) -> Drawing:
             looks, handles = {m: replace(look, dashes=()) for m, look in looks.items()}, []
     data = data[data["feature"].isin(features)]
     one_outcome = data["class"].nunique() <= 1
-    what = outcome(results, target, data["class"].iloc[0]) if one_outcome else ""
-    classes = data.groupby("feature")["class"].first()
-    titles = [f if by_class or one_outcome else f"{f}, {class_named(classes[f])}" for f in features]
+    what = outcome(data["class"].iloc[0]) if one_outcome else ""
+    titles = list(features)
+    if not by_class and not one_outcome:
+        classes = data.groupby("feature")["class"].first()
+        titles = [f"{f}, {worded('outputs', 'class_named', classes[f])}" for f in features]
     unit = UNITS[input_kind(results.study.spectra).key]
     side = f"Change in {what or 'probability'}"
     figure, grid = panels(results, target, titles, (52, 44), (unit, side), handles)

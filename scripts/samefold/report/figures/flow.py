@@ -12,7 +12,7 @@ from samefold.analysis.flow import LEFT_OUT, MERGED, READ, TESTED, TRAINED, UNUS
 from samefold.analysis.results import Results
 from samefold.core.phrases import capitalised, counted, span
 from samefold.core.settings import Style
-from samefold.report.figures.drawing import Drawing, caption
+from samefold.report.figures.drawing import Drawing, caption, worded
 from samefold.report.figures.layout import canvas
 from samefold.report.figures.style import GUIDE
 from samefold.report.figures.text import fitted, line_mm
@@ -113,12 +113,12 @@ def _reasons(steps: pd.DataFrame) -> list[Lines]:
 
 def _used(results: Results, target: str, steps: pd.DataFrame) -> Iterator[tuple[str, int | None]]:
     used = steps[steps["step"] == USED].iloc[0]
-    kind, stored = results.kind(target), results.study.targets[target]
+    stored = results.study.targets[target]
     yield "Rows used" + _in_groups(used), used["rows"]
-    if 0 < len(kind.classes) <= MOST_CLASSES:
-        yield from zip((f"Class {c}" for c in kind.classes), stored.class_rows, strict=True)
+    if 0 < len(stored.classes) <= MOST_CLASSES:
+        yield from zip((f"Class {c}" for c in stored.classes), stored.class_rows, strict=True)
     else:
-        yield capitalised(kind.about(vars(stored), brief=True)), None
+        yield capitalised(worded(f"kinds/{stored.kind}", "extent", stored)), None
 
 
 def _roles(

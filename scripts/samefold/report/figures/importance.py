@@ -5,10 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from samefold.analysis.explanations import by_fold, models_of, subjects, unproven, worsening
+from samefold.analysis.explanations import by_fold, models_of, subjects, unproven
 from samefold.analysis.results import Results
 from samefold.core.phrases import capitalised
-from samefold.report.figures.drawing import Drawing, caption, striped_rows
+from samefold.report.figures.drawing import Drawing, caption, striped_rows, worded
 from samefold.report.figures.layout import MM_PER_INCH, label_ticks
 from samefold.report.figures.style import GUIDE, model_looks
 from samefold.report.figures.text import all_fitted, text_mm
@@ -26,7 +26,7 @@ def importance(results: Results, target: str) -> Drawing:
     axes.axvline(0, **GUIDE)
     axes.plot(folds.to_numpy(), y, "|", color="0.45", markersize=4, markeredgewidth=0.6)
     axes.plot(folds.mean(axis=1), y, **look.points)
-    axes.set_xlabel(what := capitalised(worsening(results, target)))
+    axes.set_xlabel(what := capitalised(worded("outputs", "worsening", results.metric_of(target))))
     if len(models) > 1:
         means = {m: by_fold(data[data["model"] == m]).mean(axis=1) for m in models}
         _every_model(results, figure, grid[1], pd.DataFrame(means).reindex(folds.index), what)

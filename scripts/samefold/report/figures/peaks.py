@@ -6,16 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from samefold.analysis.explanations import (
-    class_named,
-    notable_peaks,
-    of_main_class,
-    subjects,
-    unproven,
-)
+from samefold.analysis.explanations import notable_peaks, of_main_class, subjects, unproven
 from samefold.analysis.results import Results
 from samefold.core.settings import Style
-from samefold.report.figures.drawing import Drawing, caption, mass_axis, round_ticks
+from samefold.report.figures.drawing import Drawing, caption, mass_axis, round_ticks, worded
 from samefold.report.figures.layout import canvas
 from samefold.report.figures.style import Look, Looks, handles_of, looks_of
 from samefold.report.figures.text import all_fitted, line_mm
@@ -45,8 +39,10 @@ def peaks(results: Results, target: str) -> Drawing:
     effects = results.leading("effects", target).query("model == @model")
     main = of_main_class(results, effects).groupby("feature")["class"].first()
     stressed = data["feature"].map(main).where(data["feature"].map(main).isin(traces) & (not few))
-    named = ", " + stressed.map(class_named, na_action="ignore").astype("string")
-    titles = (data["feature"] + named.fillna("")).tolist()
+    titles = [
+        peak if pd.isna(band) else f"{peak}, {worded('outputs', 'class_named', band)}"
+        for peak, band in zip(data["feature"], stressed, strict=True)
+    ]
     titles = all_fitted(titles, style.width_mm / columns - 18, style)
     for number, (peak, band) in enumerate(zip(data.itertuples(), stressed, strict=True)):
         axes = figure.add_subplot(cells[1 + number // columns, number % columns])

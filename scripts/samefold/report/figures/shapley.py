@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.ticker import MaxNLocator
 
-from samefold.analysis.explanations import OTHERS, class_named, models_of, outcome, unproven
+from samefold.analysis.explanations import OTHERS, models_of, unproven
 from samefold.analysis.results import Results
-from samefold.report.figures.drawing import Drawing, caption, striped_rows
+from samefold.report.figures.drawing import Drawing, caption, striped_rows, worded
 from samefold.report.figures.style import GUIDE
 from samefold.report.figures.text import all_fitted
 
@@ -33,7 +33,7 @@ def shapley(results: Results, target: str) -> Drawing:
     if len(models) > 1:
         names["model"] = shown["model"].map(results.label)
     if len(kind.classes) > 2:
-        names["class"] = shown["class"].map(class_named)
+        names["class"] = shown["class"].map(lambda c: worded("outputs", "class_named", c))
     parts = pd.DataFrame(names, shown.index).to_numpy()
     titles = all_fitted(map(", ".join, parts), style.width_mm / 2 / len(shown) - 5, style, 3)
     reach = 1.05 * data["shapley"].abs().max() or 1
@@ -42,8 +42,9 @@ def shapley(results: Results, target: str) -> Drawing:
         axes.set(xlim=(-reach, reach), xlabel="")
         axes.set_title(title)
         axes.xaxis.set_major_locator(MaxNLocator(2 if len(shown) > 1 else 4, symmetric=True))
-    one = len(kind.classes) <= 2
-    what = outcome(results, target, shown["class"].iloc[0] or None) if one else "probability"
+    column, what = results.study.targets[target].column, "probability"
+    if len(kind.classes) <= 2:
+        what = worded("outputs", "outcome", column, shown["class"].iloc[0] or None)
     figure.supxlabel(all_fitted([f"Shapley value: change in {what}"], style.width_mm - 9, style)[0])
     bar = figure.colorbar(dots, ax=grid[-1], aspect=35, ticks=[0, 100], label="The column's value")
     bar.set_ticklabels(["Low", "High"])

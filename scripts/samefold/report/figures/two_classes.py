@@ -1,3 +1,0 @@
-from samefold.report.figures.curves import calibration, decision_curve
-
-__all__ = ["calibration", "decision_curve"]

@@ -15,7 +15,7 @@ from samefold.core.settings import Style
 from samefold.core.storage import RESULTS_FORMAT, write_json
 from samefold.report.figures.loss_curves import loss_curves
 
-CLASSES = {"classes": ["a", "b"], "metric": "macro_f1"}
+CLASSES = {"kind": "classification", "classes": ["a", "b"], "metric": "macro_f1"}
 NUMBER = {"kind": "regression", "log": True, "metric": "rmse"}
 
 
@@ -46,7 +46,7 @@ def study(folder, fits, networks=1, protocols=2, params=(), target=CLASSES, dive
         **{"name": "s", "seed": 0, "spectra": None, "preprocess": []},
         "models": {model: {"model": network, "tuning": {}} for model in models},
         "protocols": {name: {"name": name, "kind": "random"} for name in names},
-        "targets": {"t": {"name": "t", "column": "y", "metric": target["metric"]}},
+        "targets": {"t": {"name": "t", "column": "y"} | {k: target[k] for k in ("kind", "metric")}},
         "tuning": {"stopping_metric": "log_loss", "patience": 10},
     }
     unit = {"fold": 0, "device_name": "", "fitted_on": "", "rule": {}, "diverged": diverged}

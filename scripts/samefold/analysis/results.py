@@ -8,13 +8,14 @@ from typing import Any, Self
 import pandas as pd
 
 from samefold.analysis.stored import StoredForm, StoredStudy
-from samefold.analysis.upgrade import LATER_TABLES, upgraded_study, upgraded_table, with_code
+from samefold.analysis.upgrade import LATER_TABLES, upgraded_study, upgraded_table
 from samefold.core.csv_files import read_csv
 from samefold.core.errors import SamefoldError
 from samefold.core.folder import Folder
 from samefold.core.names import matching_columns
-from samefold.core.settings import Preparation, Protocol, Statistics, Style
+from samefold.core.settings import Protocol, Statistics, Style
 from samefold.core.storage import RESULTS_FORMAT, read_json
+from samefold.folds.protocols import protocol_kind
 from samefold.targets.kind import TargetKind
 from samefold.targets.kinds import kind_of
 from samefold.targets.metrics.panel import METRICS, Metric
@@ -32,7 +33,8 @@ class Results:
     @cached_property
     def study(self) -> StoredStudy:
         """Its settings, targets, models, units and findings, whichever release stored them."""
-        return upgraded_study(self.provenance, read_json(self._file(self.files.audit)))
+        tables = [file.stem for file in self.files.table("").parent.glob("*.csv")]
+        return upgraded_study(self.provenance, read_json(self._file(self.files.audit)), tables)
 
     @cached_property
     def provenance(self) -> dict[str, Any]:
@@ -41,10 +43,6 @@ class Results:
         if record["format_version"] > RESULTS_FORMAT:
             raise SamefoldError(f"{self.folder} was written by a newer samefold. Upgrade this one.")
         return record
-
-    @cached_property
-    def findings(self) -> list[dict[str, Any]]:
-        return list(map(with_code, read_json(self._file(self.files.audit))["findings"]))
 
     @property
     def config(self) -> dict[str, Any]:
@@ -57,10 +55,6 @@ class Results:
     @property
     def protocols(self) -> dict[str, Protocol]:
         return self.study.protocols
-
-    @property
-    def group_columns(self) -> list[str]:
-        return self.study.group_columns
 
     @property
     def headline(self) -> str:
@@ -76,15 +70,7 @@ class Results:
 
     @property
     def statistics(self) -> Statistics:
-        return replace(self.study.statistics, test=self.study.test)
-
-    @property
-    def preparation(self) -> Preparation:
-        return self.study.preparation
-
-    @property
-    def bootstrapped(self) -> bool:
-        return self.study.intervals == "bootstrap"
+        return self.study.statistics
 
     def has_folds(self, target: str, protocol: str = "") -> bool:
         """Whether this protocol, or else any, has more than one test set."""
@@ -96,7 +82,7 @@ class Results:
         settings = self.protocols[protocol]
         if self.study.selection.group:
             return "groups"
-        return f"values of {settings.column}" if settings.kind == "leave_one_out" else "rows"
+        return f"values of {settings.column}" if protocol_kind(settings).column_is_group else "rows"
 
     @property
     def level(self) -> str:
@@ -128,10 +114,6 @@ class Results:
     def kind(self, target: str) -> TargetKind:
         return kind_of(target, vars(self.study.targets[target]))
 
-    @property
-    def kinds(self) -> list[type[TargetKind]]:
-        return list(dict.fromkeys(type(self.kind(target)) for target in self.targets))
-
     def form(self, model: str, target: str) -> StoredForm:
         """A model's settings and space, as they were for this target."""
         return self.study.models[model].forms[self.study.targets[target].kind]
@@ -147,19 +129,15 @@ class Results:
         vars(labelled)["study"] = self.study
         return labelled
 
-    def of_all(self) -> Self:
-        """The same for a text about every target, if a model is the same thing for all."""
-        return self.of(self.targets[0]) if len(self.kinds) == 1 else self
-
     def held_out(self, target: str, protocol: str) -> list[str]:
         """The feature column that a protocol splits by, and that its models therefore lack."""
         settings, features = self.protocols[protocol], self.study.targets[target].feature_columns
-        splits_by = settings.kind in ("leave_one_out", "temporal")
+        splits_by = protocol_kind(settings).holds_column_out
         return matching_columns(settings.column, features) if splits_by else []
 
     def table(self, name: str, target: str | None = None) -> pd.DataFrame:
         """A table, or its rows for one target."""
-        if name in self.study.tables_lacking:
+        if name in LATER_TABLES and not self.has(name):
             return pd.DataFrame(columns=LATER_TABLES[name].split())
         table = upgraded_table(name, read_csv(self._file(self.files.table(name))))
         return table if target is None else table[table["target"] == target]
@@ -171,7 +149,6 @@ class Results:
         return rows[rows["protocol"] == protocol]
 
     def has(self, table: str) -> bool:
-        """Earlier releases made fewer tables."""
         return self.files.table(table).is_file()
 
     def scores(self, target: str) -> pd.DataFrame:

@@ -25,7 +25,8 @@ from samefold.workflow.config.targets import applies
 from samefold.workflow.data_files import read_rows
 from samefold.workflow.plan import Plan
 from samefold.workflow.recipe import Script, recipe
-from samefold.workflow.spectra_digest import Cells, cached, cells_of, spectra_digest
+from samefold.workflow.remembered import cached
+from samefold.workflow.spectra_digest import Cells, cells_of, spectra_digest
 
 Wildcards = Mapping[str, Any]
 
@@ -154,17 +155,3 @@ class JobSettings:
         with suppress(SamefoldError):
             return cached(key, lambda: cells_of(read_rows(**how), column))
         return []
-
-
-@dataclass(frozen=True)
-class Place:
-    """Settings by their names, for the rules that do not yet have named `params`."""
-
-    plan: Plan
-    wildcards: Any
-
-    def __getattr__(self, name: str) -> Any:
-        if hasattr(JobSettings, name):
-            wildcards = {"target": next(iter(self.plan.study.targets))} | dict(self.wildcards)
-            return getattr(JobSettings(self.plan), name)(wildcards)
-        return getattr(self.plan.study if hasattr(self.plan.study, name) else self.plan, name)

@@ -1,4 +1,5 @@
-"""How often each test cries wolf or finds a difference, and how often intervals hold the truth.
+"""How often the test of two models cries wolf or finds a difference, and how often a score's
+interval holds the truth.
 
     python benchmarks/check_statistics.py [choosing] [--store FOLDER]
 
@@ -7,131 +8,115 @@ that had no part in choosing the test.
 """
 
 import argparse
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from simulated_studies import (
-    BLIND,
-    CHOOSING,
-    EQUAL,
-    FIRST,
-    REPORTING,
-    WEAKER,
-    Design,
-    Study,
-    studies_of,
-)
+from simulated_studies import CHOOSING, EQUAL, FIRST, REPORTING, WEAKER, Design, Study, studies_of
 
-from samefold.analysis.comparisons import over_folds
-from samefold.analysis.scorer import LEAST_BLOCKS
-from samefold.targets.metrics.jackknife import (
-    FOR_CHANCE,
-    FOR_DIFFERENCES,
-    FOR_SCORES,
-    Allowance,
-    Estimate,
-    Tested,
-)
+import samefold
+from samefold.analysis.comparisons import compared
+from samefold.analysis.jackknife import FOR_SCORES, Estimate, Tested
+from samefold.analysis.scorer import Scorer
+from samefold.core.settings import Statistics
+from samefold.targets.classification import Classes
 from samefold.targets.metrics.panel import METRICS, Predictions
-from samefold.targets.metrics.resampling import resampled_weights
 
-LEVEL, BOOTSTRAP_DRAWS = 0.05, 200
-DEFAULT, CORRECTED = "group jackknife, as used", "corrected t"
+LEVEL, MODELS = 0.05, (FIRST, EQUAL, WEAKER)
 
 
-def tested(design: Design, study: Study, model: int, groups: np.ndarray) -> Tested:
-    repeats = [
+def as_run(design: Design, study: Study) -> list[float]:
+    """The p-values of the equal and of the weaker model against the first."""
+    if design.repeats == 1 and not design.fitted:
+        outputs = {str(model): study.proba[model, 0] for model in MODELS}
+        found = samefold.compare(study.y, outputs, study.groups, study.folds[0], design.metric)
+        return found["p_value"][1:].tolist()
+    # `compare` takes neither repeats nor thresholds, so these go to the function that it calls.
+    kind = Classes(name="y", classes=[*map(str, range(design.classes))], positive=design.positive)
+    shared = {"row": range(design.rows), "group": study.groups, "y_true": kind.spelled(study.y)}
+    first, *others = (
+        pd.concat(
+            pd.DataFrame(
+                shared
+                | {"repeat": repeat, "fold": folds, "seen": False}
+                | kind.output_columns(study.proba[model, repeat])
+                | {"y_pred": kind.spelled(study.decided[model, repeat])}
+            )
+            for repeat, folds in enumerate(study.folds)
+        )
+        for model in MODELS
+    )
+    scorer = Scorer(kind, METRICS[design.metric], Statistics(), 0, design.fitted)
+    return [test["p_value"] for test in compared(others, first, "", scorer)]
+
+
+def repeats_of(design: Design, study: Study, model: int) -> list[Predictions]:
+    return [
         Predictions(
             y=study.y,
-            proba=proba.astype(float),
+            proba=study.proba[model, repeat].astype(float),
+            decided=study.decided[model, repeat].astype(int),
             weights=np.ones((1, design.rows)),
             positive=design.positive,
             folds=folds,
         )
-        for proba, folds in zip(study.proba[model], study.folds, strict=True)
+        for repeat, folds in enumerate(study.folds)
     ]
-    return Tested(repeats, [groups] * design.repeats)
 
 
-def fold_scores(design: Design, own: Tested) -> pd.Series:
+def corrected_t(design: Design, one: list[Predictions], other: list[Predictions]) -> float:
+    """The p-value of Nadeau and Bengio (2003), from the differences in each fold."""
     folds, metric = np.arange(design.folds)[:, None], METRICS[design.metric]
-    return pd.Series(
-        np.hstack([metric(replace(p, weights=1.0 * (p.folds == folds))) for p in own.repeats])
+    differences = np.subtract(
+        *(
+            np.hstack([metric(replace(p, weights=1.0 * (p.folds == folds))) for p in repeats])
+            for repeats in (one, other)
+        )
     )
+    variance = (1 / len(differences) + 1 / (design.folds - 1)) * differences.var(ddof=1)
+    return Estimate(differences.mean(), np.sqrt(variance), len(differences) - 1).p_value()
 
 
-def outcomes(
-    design: Design, study: Study, rng: np.random.Generator
-) -> Iterator[tuple[str, str, bool]]:
-    metric, rows = METRICS[design.metric], rng.permutation(design.rows) % LEAST_BLOCKS
-    models = {model: tested(design, study, model, study.groups) for model in (FIRST, EQUAL, WEAKER)}
-    by_group = {model: own.jackknives([metric])[0] for model, own in models.items()}
-    by_row = {
-        m: Tested(own.repeats, [rows] * design.repeats).jackknives([metric])[0]
-        for m, own in models.items()
+def outcomes(design: Design, study: Study) -> dict[tuple[str, str], bool]:
+    repeats = {model: repeats_of(design, study, model) for model in MODELS}
+    left_out = {
+        model: Tested(rows, [study.groups] * design.repeats).jackknives([METRICS[design.metric]])[0]
+        for model, rows in repeats.items()
     }
-    by_fold = {model: fold_scores(design, own) for model, own in models.items()}
-    for other, rate in ((EQUAL, "false positives"), (WEAKER, "power")):
-        groups, folds = by_group[FIRST] - by_group[other], by_fold[FIRST] - by_fold[other]
-        tests: dict[str, Estimate] = {
-            "rows as independent": (by_row[FIRST] - by_row[other]).estimate(Allowance(0)),
-            "paired t on folds": over_folds(folds, 0),
-            CORRECTED: over_folds(folds, 1 / (design.folds - 1)),
-            "group jackknife": groups.estimate(Allowance(0)),
-            "group jackknife, variance x 1.5": groups.estimate(Allowance(0.5)),
-            DEFAULT: groups.estimate(FOR_DIFFERENCES),
-        }
-        yield from ((rate, name, own.p_value() < LEVEL) for name, own in tests.items())
-
-    low, high = by_group[FIRST].estimate(FOR_SCORES).interval(1 - LEVEL)
-    yield "coverage", DEFAULT, low <= study.on_new_groups <= high
-    weights = np.vstack(list(resampled_weights(study.groups, BOOTSTRAP_DRAWS, rng)))
-    draws = np.mean([metric(replace(p, weights=weights)) for p in models[FIRST].repeats], axis=0)
-    low, high = np.nanquantile(draws, [LEVEL / 2, 1 - LEVEL / 2])
-    yield "coverage", "percentile bootstrap of groups", low <= study.on_new_groups <= high
-
-    count = study.groups.max() + 1
-    blind = tested(design, study, BLIND, rng.permutation(count)[study.groups] % LEAST_BLOCKS)
-    strata = [study.groups * (design.kind == "random")] * design.repeats
-    lead = blind.jackknives([metric])[0] - blind.shuffled(metric, strata, rng)
-    yield "false alarms", "against chance", lead.estimate(FOR_CHANCE).p_value(metric.sign) < LEVEL
-
-
-def rates(design: Design, count: int, store: Path) -> pd.Series:
-    rng = np.random.default_rng(0)
-    found = [
-        row for study in studies_of(design, count, store) for row in outcomes(design, study, rng)
-    ]
-    table = pd.DataFrame(found, columns=["rate", "method", "value"])
-    return 100 * table.groupby(["rate", "method"], sort=False)["value"].mean()
+    sizes, found = np.bincount(study.groups), {}
+    halved = max(1, (sizes.sum() ** 2 / (sizes**2).sum() - 1) / 2)
+    rates = {EQUAL: "false positives", WEAKER: "power"}
+    for (other, rate), p_value in zip(rates.items(), as_run(design, study), strict=True):
+        plain = (left_out[FIRST] - left_out[other]).estimate(0.5)
+        found[rate, "samefold"] = p_value < LEVEL
+        found[rate, "halved freedom"] = replace(plain, freedom=halved).p_value() < LEVEL
+        found[rate, "corrected t"] = corrected_t(design, repeats[FIRST], repeats[other]) < LEVEL
+    low, high = left_out[FIRST].estimate(FOR_SCORES).interval(1 - LEVEL)
+    return found | {("coverage", "samefold"): low <= study.on_new_groups <= high}
 
 
 def main(designs: list[Design], count: int, store: Path) -> None:
-    table = pd.DataFrame([rates(design, count, store) for design in designs], range(len(designs)))
+    table = 100 * pd.DataFrame(
+        pd.DataFrame([outcomes(design, study) for study in studies_of(design, count, store)]).mean()
+        for design in designs
+    )
+    table.columns = [f"{rate}, {method}" for rate, method in table]
     about = pd.DataFrame(map(vars, designs)).drop(columns=["features", "signal"])
     groups = about["groups"].where(about["groups"] > 0, about["rows"])
     print(f"{count} simulated studies of each design. Rates are in percent.\n")
-    own = table.loc[:, table.columns.get_level_values("method").isin([DEFAULT, "against chance"])]
-    corrected = table.xs(CORRECTED, axis=1, level="method").add_suffix(", t")
-    print(
-        about.join(own.droplevel("method", axis=1)).join(corrected).round(1).to_string(index=False)
-    )
+    print(about.join(table).round(1).to_string(index=False))
     summary = {
         "mean": table.mean(),
         "least": table.min(),
         "most": table.max(),
-        "8 to 20 groups": table[groups < 40].mean(),
-        "10 groups": table[groups == 10].mean(),
-        "40 groups": table[groups == 40].mean(),
+        "8 to 15 groups": table[groups <= 15].mean(),
         "40 or more": table[groups >= 40].mean(),
-        "repeated": table[about["repeats"] > 1].mean(),
+        "40 or more, where halved freedom holds": table[
+            (groups >= 40) & (table["false positives, halved freedom"] < 7.5)
+        ].mean(),
     }
-    print(
-        f"\n{pd.DataFrame(summary).sort_index(level=0, sort_remaining=False).round(1).to_string()}"
-    )
+    print(f"\n{pd.DataFrame(summary).sort_index().round(1).to_string()}")
 
 
 if __name__ == "__main__":
@@ -139,4 +124,4 @@ if __name__ == "__main__":
     parser.add_argument("designs", nargs="?", choices=["choosing"])
     parser.add_argument("--store", type=Path, default=Path("results/simulated_studies"))
     given = parser.parse_args()
-    main(*((CHOOSING, 300) if given.designs else (REPORTING, 600)), given.store)
+    main(*((CHOOSING, 300) if given.designs else (REPORTING, 400)), given.store)

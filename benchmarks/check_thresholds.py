@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from samefold.targets.metrics.jackknife import FOR_SCORES, Jackknife
+from samefold.analysis.jackknife import FOR_SCORES, Jackknife
 from samefold.targets.thresholds import positives_needed, reaches, required_threshold
 
 STUDIES = 2000

@@ -150,7 +150,9 @@ def deciding(
         proba[held] = LEARNERS[design.learner](X[~held], y[~held], design.classes, rng)(X[held])
     rows = {"rows": np.arange(len(y)), "inner": inner, "groups": groups}
     evidence = Evidence(**rows, y=y, proba=proba, training_y=y, training_proba=proba)
-    return fit_rule(evidence, Deciding(prior_correction=True), design.metric, design.positive, 0).decide
+    return fit_rule(
+        evidence, Deciding(prior_correction=True), design.metric, design.positive, 0
+    ).decide
 
 
 def draw_rows(

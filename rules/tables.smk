@@ -108,6 +108,7 @@ rule compare_models:
             FILES.table("{name}"),
             name=[
                 "comparisons",
+                "best",
                 *sorted({ANALYSES[target.kind].table for target in STUDY.targets.values()}),
                 "per_group",
                 "gaps",
@@ -130,6 +131,7 @@ rule compare_models:
         scoring=PLAN.scoring,
         checks=PLAN.checks,
         random=PLAN.random,
+        headline=PLAN.headline,
     shell:
         "{params.script} {log:q}"
 

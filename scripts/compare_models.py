@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from samefold.analysis import breakdowns
+from samefold.analysis.best import best_models, selection
 from samefold.analysis.by_kind import analysed
 from samefold.analysis.comparisons import compare_models
 from samefold.analysis.scorer import per_target, stacked
@@ -23,6 +24,7 @@ def main(
     scoring: Scoring,
     checks: list[str],
     random: str | None,
+    headline: str,
 ) -> None:
     targets = list(per_target(predictions, tasks, splits, scoring))
     fits = read_csv(units)
@@ -35,7 +37,8 @@ def main(
         "comparisons": stacked(compare_models, targets, checks),
         "per_group": stacked(breakdowns.by_group, targets),
         "gaps": stacked(breakdowns.gaps, targets, fits, random),
-        "selection": stacked(breakdowns.selection, targets, fits),
+        "selection": stacked(selection, targets, fits, headline),
+        "best": stacked(best_models, targets, checks),
         "coverage": stacked(breakdowns.coverage, targets),
         "thresholds": stacked(thresholds, targets, of_two, fits),
         "compute": breakdowns.compute(fits),

@@ -163,6 +163,7 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
     )
     names = (
         "comparisons",
+        "best",
         "per_group",
         "gaps",
         "selection",
@@ -178,6 +179,7 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         output=[folder / f"tables/{n}.csv" for n in names],
         checks=plan.checks,
         random=plan.random,
+        headline=plan.headline,
     )
     levels = cached("levels", dict.fromkeys(study.protocols, levels_of(table, study.subgroups)))
     varied_too = (

@@ -36,6 +36,7 @@ def oracle(y, proba, positive):
         ),
         "log_loss": sk.log_loss(y, proba, labels=labels),
         "brier": sk.brier_score_loss(y, proba, labels=labels),
+        "scaled_brier": sk.d2_brier_score(y, proba, labels=labels),
         "calibration_error": bins.sum().abs().sum() / len(y),
     }
     for average in ("macro", "weighted"):

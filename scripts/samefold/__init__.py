@@ -11,6 +11,7 @@ from samefold.core.renamed import OldNames
 
 if TYPE_CHECKING:
     from samefold import deep as deep
+    from samefold.analysis.outside import compare as compare
     from samefold.core.errors import SamefoldError as SamefoldError
     from samefold.data.spectra.prepare import prepare_spectrum as prepare_spectrum
     from samefold.data.spectra.spectrum_file import read_spectrum as read_spectrum
@@ -59,6 +60,7 @@ _HOMES = {
     "TabularNetClassifier": "estimators.tabular",
     "TabularNetRegressor": "estimators.regressor",
     "TransformerBlock": "models.networks.spectral_transformer",
+    "compare": "analysis.outside",
     "load_model": "training.fitting.fitted",
     "prepare_spectrum": "data.spectra.prepare",
     "read_spectrum": "data.spectra.spectrum_file",

@@ -1,6 +1,5 @@
 """One target's scores, taken apart: by class, by group, by stage, and by cost."""
 
-import numpy as np
 import pandas as pd
 
 from samefold.analysis.by_kind import analysed
@@ -49,27 +48,6 @@ def gaps(
             table["protocol"] != random
         ),
     )
-
-
-def selection(predictions: pd.DataFrame, scorer: Scorer, units: pd.DataFrame) -> pd.DataFrame:
-    """The best row of the leaderboard was chosen on test rows. Choosing on validation is not."""
-    sign, records = scorer.metric.sign, []
-    for protocol, rows in predictions.groupby("protocol", sort=False):
-        fits = units[(units["target"] == scorer.kind.name) & (units["protocol"] == protocol)]
-        winners = fits.loc[(sign * fits["validation_score"]).groupby(fits["fold"]).idxmax()]
-        scores = pd.Series({m: scorer.value(part) for m, part in rows.groupby("model", sort=False)})
-        best = (sign * scores).fillna(-np.inf).idxmax()
-        records.append(
-            {
-                "protocol": protocol,
-                "metric": scorer.metric.name,
-                "best_model": best,
-                "best_value": scores[best],
-                "selected_value": scorer.value(rows.merge(winners[["fold", "model"]])),
-                "selected_models": ", ".join(winners["model"]),
-            }
-        )
-    return pd.DataFrame(records)
 
 
 def coverage(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:

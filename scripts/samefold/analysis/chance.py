@@ -5,10 +5,10 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from samefold.analysis.comparisons import BETTER, UNDECIDED, caveat, holm
+from samefold.analysis.comparisons import BETTER, UNDECIDED, caveat
 from samefold.analysis.grouping import clusters
+from samefold.analysis.jackknife import FOR_CHANCE, Estimate
 from samefold.analysis.scorer import LEAST_BLOCKS, Scorer, divisible
-from samefold.targets.metrics.jackknife import FOR_CHANCE, Estimate
 
 COLUMNS = ["protocol", "model", "p_value", "p_adjusted", "verdict", "metric", "value", "chance"]
 SEEN = "Groups span these folds, so chance includes what recognising a row's group would score."
@@ -33,7 +33,7 @@ def chance(predictions: pd.DataFrame, scorer: Scorer, checks: Collection[str]) -
         )
     table = pd.DataFrame(records)
     families = table.groupby(["protocol", table["model"].isin(checks)])["p_value"]
-    table["p_adjusted"] = families.transform(lambda own: holm(own.to_numpy()))
+    table["p_adjusted"] = families.transform(lambda family: holm(family.to_numpy()))
     better = table["p_adjusted"] < 1 - scorer.statistics.confidence
     table["verdict"] = np.where(better, f"{BETTER} chance", f"{UNDECIDED} chance")
     return table[[*COLUMNS, "seen", "note"]]
@@ -47,10 +47,18 @@ def above_chance(rows: pd.DataFrame, scorer: Scorer) -> tuple[float, Estimate]:
     """
     rows = divisible(rows)
     tested, strata = scorer.tested(rows, LEAST_BLOCKS), _strata(rows)
-    by_repeat = [strata[own] for own in rows.groupby("repeat").indices.values()]
+    by_repeat = [strata[places] for places in rows.groupby("repeat").indices.values()]
     (observed,) = tested.jackknives([scorer.metric])
     shuffled = tested.shuffled(scorer.metric, by_repeat, scorer.rng("chance"))
     return observed.estimate(FOR_CHANCE).value, (observed - shuffled).estimate(FOR_CHANCE)
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Adjusted p-values. A NaN is no test, and does not count."""
+    order = np.argsort(p_values)[: np.isfinite(p_values).sum()]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return adjusted.clip(max=1)
 
 
 def _strata(rows: pd.DataFrame) -> np.ndarray:

@@ -1,14 +1,15 @@
 """Whether one model's score differs from another's on the same test rows."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from samefold.analysis.jackknife import Estimate
 from samefold.analysis.scorer import Scorer, count_groups, divisible
 from samefold.core.settings import Statistics
-from samefold.targets.metrics.jackknife import Estimate
 from samefold.targets.metrics.panel import METRICS
 
 COLUMNS = [
@@ -18,7 +19,7 @@ COLUMNS = [
 BETTER, WORSE, EQUIVALENT = "better than", "worse than", "equivalent to"
 UNDECIDED = "not distinguishable from"
 MOST_GROWTH = 100
-"""A difference that needs more than this many times the groups gets no estimate of their number."""
+"""A margin that needs more than this many times the groups gets no estimate of their number."""
 
 
 def compare_models(
@@ -32,29 +33,50 @@ def compare_models(
         for family in _families(list(models), checks):
             verdicts = compared([models[model] for model in family], base, reference, scorer)
             records += [
-                {"protocol": protocol, "model": model, "versus": reference} | own
-                for model, own in zip(family, verdicts, strict=True)
+                {"protocol": protocol, "model": model, "versus": reference} | verdict
+                for model, verdict in zip(family, verdicts, strict=True)
             ]
     return pd.DataFrame(records, columns=COLUMNS)
 
 
 def _families(models: list[str], checks: Collection[str]) -> list[list[str]]:
     """A check is no rival, so it must not make the rivals' tests stricter."""
-    return [[m for m in models if m not in checks], *([m] for m in models if m in checks)]
+    rivals = [model for model in models if model not in checks]
+    return [*filter(None, [rivals]), *([model] for model in models if model in checks)]
 
 
 def compared(
     family: Sequence[pd.DataFrame], base: pd.DataFrame, name: str, scorer: Scorer
 ) -> list[dict[str, Any]]:
-    """Each of a family of predictions minus `base`, with Holm's adjustment over the family."""
-    level = 1 - scorer.statistics.confidence
-    records = [_compared(rows, base, scorer, level / len(family)) for rows in family]
-    for own, p in zip(records, holm(np.array([r["p_value"] for r in records])), strict=True):
-        own["p_adjusted"] = p
-        own.setdefault("verdict", f"{relation(own, scorer.statistics)} {name}")
-        if relation(own, scorer.statistics) != UNDECIDED:
-            own["groups_needed"] = np.nan
+    """Each of a family of predictions minus `base`. The intervals hold for all of them at once,
+    so one leaves out 0 exactly when its `p_adjusted` is under the level."""
+    testing, confidence, records = scorer.for_verdicts(base), scorer.statistics.confidence, []
+    margin = scorer.statistics.margin if testing is scorer else None  # it is in that metric's unit
+    reference = testing.jackknife(base)
+    for rows in family:
+        estimate = testing.between(testing.jackknife(rows), reference).among(len(family))
+        low, high = estimate.interval(confidence)
+        found = {
+            "metric": testing.metric.name,
+            "difference": estimate.value,
+            "ci_low": low,
+            "ci_high": high,
+            "p_value": estimate.p_value(),
+            "p_adjusted": estimate.p_adjusted,
+            "detectable": estimate.detectable(confidence),
+            "note": caveat(base, estimate),
+        }
+        verdict = relation(found, replace(scorer.statistics, margin=margin))
+        needed = _groups_needed(found["detectable"], margin, base) if verdict == UNDECIDED else None
+        records.append(found | {"verdict": f"{verdict} {name}", "groups_needed": needed})
     return records
+
+
+def _groups_needed(detectable: float, margin: float | None, rows: pd.DataFrame) -> float | None:
+    """About how many groups would show a difference as small as the margin."""
+    if not margin or not 1 < (growth := (detectable / margin) ** 2) < MOST_GROWTH:
+        return None
+    return float(f"{np.ceil(growth * count_groups(divisible(rows))):.2g}")
 
 
 def relation(row: Mapping[str, Any], statistics: Statistics) -> str:
@@ -67,34 +89,6 @@ def relation(row: Mapping[str, Any], statistics: Statistics) -> str:
     return BETTER if METRICS[row["metric"]].sign * row["difference"] > 0 else WORSE
 
 
-def _compared(
-    rows: pd.DataFrame, base: pd.DataFrame, scorer: Scorer, level: float
-) -> dict[str, Any]:
-    """`level` is the strictest that Holm's adjustment can set."""
-    estimate, untested = scorer.difference(rows, base), {}
-    if scorer.statistics.test == "corrected_t":
-        if np.isfinite((by_folds := corrected_t(rows, base, scorer)).error):
-            estimate = by_folds
-        else:
-            why = f"no test: {scorer.metric.name} is undefined in a fold"
-            verdict = why if rows["fold"].nunique() > 1 else "one holdout, so no test"
-            untested = {"verdict": verdict, "p_value": np.nan, "detectable": np.nan}
-    low, high = estimate.interval(scorer.statistics.confidence)
-    detectable, needed = estimate.detectable(level), np.nan
-    if estimate.value and (growth := (detectable / estimate.value) ** 2) < MOST_GROWTH:
-        needed = float(f"{np.ceil(growth * count_groups(divisible(base))):.2g}")
-    return {
-        "metric": scorer.metric.name,
-        "difference": estimate.value,
-        "ci_low": low,
-        "ci_high": high,
-        "p_value": estimate.p_value(),
-        "detectable": detectable,
-        "groups_needed": needed,
-        "note": caveat(base, estimate),
-    } | untested
-
-
 def caveat(rows: pd.DataFrame, estimate: Estimate) -> str:
     if np.isnan(estimate.error):
         return "No test: the metric is undefined on these rows, or without one of their groups."
@@ -103,23 +97,3 @@ def caveat(rows: pd.DataFrame, estimate: Estimate) -> str:
     if rows["seen"].any():
         return "Groups span these folds, so the test says nothing about new groups."
     return ""
-
-
-def corrected_t(rows: pd.DataFrame, base: pd.DataFrame, scorer: Scorer) -> Estimate:
-    """The mean difference over folds, with the variance of Nadeau and Bengio (2003)."""
-    own, other = (part.groupby("fold")[list(part)].apply(scorer.value) for part in (rows, base))
-    test_to_train = len(base) / base.groupby("fold")["training_rows"].first().sum()
-    return over_folds(own - other, test_to_train)
-
-
-def over_folds(differences: pd.Series, test_to_train: float) -> Estimate:
-    variance = (1 / len(differences) + test_to_train) * differences.var(skipna=False)
-    return Estimate(differences.mean(skipna=False), np.sqrt(variance), len(differences) - 1)
-
-
-def holm(p_values: np.ndarray) -> np.ndarray:
-    """Adjusted p-values. A NaN is no test, and does not count."""
-    order = np.argsort(p_values)[: np.isfinite(p_values).sum()]
-    adjusted = np.full(len(p_values), np.nan)
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return adjusted.clip(max=1)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from samefold.analysis.grouping import clusters
-from samefold.targets.metrics.jackknife import FOR_SCORES, Estimate, Jackknife
+from samefold.analysis.jackknife import FOR_SCORES, Estimate, Jackknife
 from samefold.targets.thresholds import reaches
 
 THRESHOLDS = np.arange(1, 100) / 100

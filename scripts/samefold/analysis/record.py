@@ -12,6 +12,7 @@ import pandas as pd
 
 from samefold.analysis.by_kind import ANALYSES
 from samefold.analysis.evaluation import Evaluation, Flow, evaluation_of, flow_of
+from samefold.analysis.jackknife import FOR_DIFFERENCES, FOR_SCORES
 from samefold.analysis.procedure import Procedure, procedure_of
 from samefold.analysis.rates import TwoClasses, two_classes
 from samefold.analysis.registry import asked
@@ -21,7 +22,6 @@ from samefold.analysis.stored import StoredFinding, StoredRun, StoredTarget
 from samefold.analysis.verdicts import of_row
 from samefold.core.findings import GRAVE, LEAVES_ROWS_OUT
 from samefold.targets.decision import Rule
-from samefold.targets.metrics.jackknife import FOR_DIFFERENCES, FOR_SCORES
 from samefold.targets.regression import MOST_OVERSHOOT, IntervalRule
 
 
@@ -96,8 +96,8 @@ class Record(StoredRun):
     procedure: Procedure
     jackknife_blocks: int | None
     """If there were more groups than this, and they were left out in so many blocks."""
-    variance_added_to_scores: float = FOR_SCORES.variance
-    variance_added_to_differences: float = FOR_DIFFERENCES.variance
+    variance_added_to_scores: float = FOR_SCORES
+    variance_added_to_differences: float = FOR_DIFFERENCES
 
     def as_json(self) -> dict[str, Any]:
         """What is not known becomes null."""

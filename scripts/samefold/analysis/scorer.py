@@ -4,30 +4,37 @@ Every table of scores is made through this, so that they all agree.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from samefold.analysis.by_kind import analysed
 from samefold.analysis.grouping import clusters, with_groups
-from samefold.core.csv_files import read_csv
-from samefold.core.seeds import derive_seed
-from samefold.core.settings import Scoring, Statistics
-from samefold.core.storage import read_cache
-from samefold.targets.kind import TargetKind
-from samefold.targets.metrics.jackknife import (
+from samefold.analysis.jackknife import (
     FOR_DIFFERENCES,
+    FOR_PROPER_SCORES,
     FOR_SCORES,
     Estimate,
     Jackknife,
     Tested,
 )
+from samefold.core.csv_files import read_csv
+from samefold.core.seeds import derive_seed
+from samefold.core.settings import Scoring, Statistics
+from samefold.core.storage import read_cache
+from samefold.targets.kind import TargetKind
 from samefold.targets.metrics.panel import METRICS, Metric
 
 FEW_GROUPS = 10
 LEAST_BLOCKS = 100
+MOST_LUCKY = 50
+"""Up to so many groups, a difference is also jackknifed by rows."""
+RARE = 0.7
+"""A class is rare if it has less than this times an even share of the rows."""
+PROPER = METRICS["scaled_brier"]
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,8 @@ class Scorer:
     """The target's primary one."""
     statistics: Statistics
     seed: int
+    has_thresholds: bool = False
+    """Whether classes were predicted by a fitted rule, and not as the most probable."""
 
     def rng(self, purpose: str) -> np.random.Generator:
         """The same for every model."""
@@ -54,15 +63,15 @@ class Scorer:
             groups = self.rng("blocks").permutation(count)[groups] % most
         repeats = rows.groupby("repeat").indices.values()
         return Tested(
-            [self.kind.predictions(rows.iloc[own]) for own in repeats],
-            [groups[own] for own in repeats],
+            [self.kind.predictions(rows.iloc[places]) for places in repeats],
+            [groups[places] for places in repeats],
         )
 
     def scores(self, rows: pd.DataFrame, metrics: Sequence[Metric]) -> Iterator[dict[str, Any]]:
         """Each metric's value and interval, and a note on why one is missing or weak."""
         groups, pooled = count_groups(rows), self.kind.predictions(rows)
-        for metric, own in zip(metrics, self.tested(rows).jackknives(metrics), strict=True):
-            estimate = own.estimate(FOR_SCORES)
+        for metric, jackknife in zip(metrics, self.tested(rows).jackknives(metrics), strict=True):
+            estimate = jackknife.estimate(FOR_SCORES)
             if abs(np.clip(estimate.value, *metric.bounds) - estimate.value) > 1e-9:
                 raise ValueError(f"{metric.name} is {estimate.value}, outside its `bounds`.")
             ends = np.clip(estimate.interval(self.statistics.confidence), *metric.bounds)
@@ -70,7 +79,7 @@ class Scorer:
                 sizes = np.bincount(clusters(rows), metric.among(pooled)) / rows["repeat"].nunique()
                 ends = np.array(estimate.share_interval(sizes, self.statistics.confidence))
             if np.isnan(estimate.value):
-                note = metric.undefined or self.kind.why_undefined(rows)
+                note = metric.undefined or analysed(self.kind).why_undefined(rows)
             elif not self.statistics.draws:
                 ends, note = np.full(2, np.nan), "No interval: statistics.draws is 0."
             elif groups == 1:
@@ -85,13 +94,42 @@ class Scorer:
     def score(self, rows: pd.DataFrame) -> dict[str, Any]:
         return next(self.scores(rows, [self.metric]))
 
+    def for_verdicts(self, rows: pd.DataFrame) -> Self:
+        """With the metric by which two models can be told apart on these rows.
+
+        How often a model names a rare class as the most probable depends on its training rows,
+        which no test without refitting can see. The verdict then rests on a proper score.
+        """
+        if self.has_thresholds or not (self.kind.classes and self.metric.of_decisions):
+            return self
+        shares = rows["y_true"].value_counts(normalize=True)
+        return replace(self, metric=PROPER) if shares.min() * len(shares) < RARE else self
+
     def jackknife(self, rows: pd.DataFrame) -> Jackknife:
-        return self.tested(rows).jackknives([self.metric])[0]
+        """For a difference from another model on the same rows."""
+        rows = divisible(rows)
+        (by_groups,) = self.tested(rows).jackknives([self.metric])
+        if not count_groups(rows) <= min(MOST_LUCKY, rows["row"].nunique() - 1):
+            return by_groups
+        (by_rows,) = self.tested(rows.assign(group=np.nan), LEAST_BLOCKS).jackknives([self.metric])
+        return replace(by_groups, by_rows=by_rows)
+
+    def between(self, one: Jackknife, other: Jackknife) -> Estimate:
+        return (one - other).estimate(
+            FOR_PROPER_SCORES if self.metric is PROPER else FOR_DIFFERENCES
+        )
 
     def difference(self, rows: pd.DataFrame, others: pd.DataFrame) -> Estimate:
-        """Of the pooled scores of two models on the same test rows."""
-        own, other = (self.jackknife(divisible(part)) for part in (rows, others))
-        return (own - other).estimate(FOR_DIFFERENCES)
+        """Of two pooled scores. It is paired if they are of the same test rows."""
+        if _sample(rows) == _sample(others):
+            return self.between(self.jackknife(rows), self.jackknife(others))
+        one, other = (self.jackknife(part).estimate(FOR_DIFFERENCES) for part in (rows, others))
+        return one - other
+
+
+def _sample(rows: pd.DataFrame) -> set[tuple[Any, ...]]:
+    """An external table numbers its rows from 0 too, but they are other rows."""
+    return set(rows[["row", "group", "y_true"]].astype(str).fillna("").itertuples(index=False))
 
 
 def count_groups(rows: pd.DataFrame) -> int:
@@ -115,7 +153,8 @@ def per_target(
     for number, kind in enumerate(read_cache(task).kind for task in tasks):
         rows = pd.concat(map(read_csv, predictions[number :: len(tasks)]))
         metric = METRICS[scoring.metrics[kind.name]]
-        scorer = Scorer(kind, metric, scoring.statistics, scoring.seed)
+        has_thresholds = kind.name in scoring.with_thresholds
+        scorer = Scorer(kind, metric, scoring.statistics, scoring.seed, has_thresholds)
         yield with_groups(rows, roles, kind.name), scorer
 
 

@@ -4,7 +4,7 @@ workflow/config/schema.py joins them into a config, and a test checks config/REA
 """
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal, TypedDict
 
@@ -328,6 +328,8 @@ class Scoring:
     """Each target's primary one."""
     statistics: Statistics
     seed: int
+    with_thresholds: Sequence[str] = ()
+    """The targets whose classes are predicted by a rule that was fitted on inner predictions."""
 
 
 @dataclass(frozen=True, kw_only=True)

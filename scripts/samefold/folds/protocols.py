@@ -29,9 +29,18 @@ def protocol_kind(protocol: Protocol) -> ProtocolKind:
 
 
 def headline(protocols: Iterable[Protocol]) -> str:
-    """The protocol that the report leads with: the first to keep groups or times apart, if any."""
-    kinds = map(protocol_kind, protocols)
-    return max(kinds, key=lambda kind: kind.keeps_groups_apart or kind.in_time_order).protocol.name
+    """The protocol that the report leads with: a cross-validation that keeps groups apart; else one
+    in time order, or another site's groups; else the first. Their order decides only among equals."""
+
+    def rank(kind: ProtocolKind) -> tuple[bool, ...]:
+        elsewhere = kind.in_time_order or kind.is_external
+        return (
+            kind.keeps_groups_apart and not elsewhere,
+            kind.in_time_order,
+            kind.keeps_groups_apart,
+        )
+
+    return max(map(protocol_kind, protocols), key=rank).protocol.name
 
 
 def make_splits(

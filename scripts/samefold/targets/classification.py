@@ -181,12 +181,6 @@ class Classes(TargetKind):
             folds=rows["fold"].to_numpy(),
         )
 
-    def why_undefined(self, rows: pd.DataFrame) -> str:
-        present = set(rows["y_true"])
-        if absent := [label for label in self.classes if label not in present]:
-            return f"Undefined: no test row has class {quoted(absent)}."
-        return "Undefined: no test fold has two classes."
-
     @property
     def traits(self) -> set[Trait]:
         has: dict[Trait, bool] = {

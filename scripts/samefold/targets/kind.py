@@ -162,10 +162,6 @@ class TargetKind(ABC):
     @abstractmethod
     def predictions(self, rows: pd.DataFrame) -> Predictions: ...
 
-    @abstractmethod
-    def why_undefined(self, rows: pd.DataFrame) -> str:
-        """The reason to give for a metric that has no value on these rows."""
-
     @property
     @abstractmethod
     def traits(self) -> set[Trait]: ...

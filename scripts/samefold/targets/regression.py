@@ -234,9 +234,6 @@ class Numbers(TargetKind):
         y, outputs = rows["y_true"].to_numpy(dtype=float), rows[["y_pred"]].to_numpy(dtype=float)
         return Predictions(y=y, proba=outputs, weights=np.ones((1, len(rows))))
 
-    def why_undefined(self, rows: pd.DataFrame) -> str:
-        return "Undefined: the observed or the predicted values do not vary."
-
     @property
     def traits(self) -> set[Trait]:
         return {"numbers"}

@@ -25,7 +25,7 @@ from samefold.core.storage import checksum
 from samefold.data.download import require_checksum
 from samefold.folds.drawn import Random
 from samefold.folds.kind import ProtocolKind
-from samefold.folds.protocols import protocol_kind
+from samefold.folds.protocols import headline, protocol_kind
 from samefold.models.checkpoints import weights_file
 from samefold.models.registry import require_installed
 from samefold.models.spec import ENSEMBLE
@@ -71,6 +71,10 @@ class Plan:
         return [name for name, entry in self.study.models.items() if not entry.model.learns]
 
     @property
+    def headline(self) -> str:
+        return headline(self.study.protocols.values())
+
+    @property
     def random(self) -> str | None:
         """The first protocol that splits at random."""
         return next((p.name for p in self.study.protocols.values() if p.kind == Random.key), None)
@@ -78,7 +82,16 @@ class Plan:
     @property
     def scoring(self) -> Scoring:
         metrics = {name: str(target.metric) for name, target in self.study.targets.items()}
-        return Scoring(metrics=metrics, statistics=self.study.statistics, seed=self.study.seed)
+        study, deciding = self.study, self.study.deciding
+        fitted = [
+            name
+            for name, target in study.targets.items()
+            if deciding.prior_correction
+            or (target.positive is not None and (deciding.required or deciding.youden))
+        ]
+        return Scoring(
+            metrics=metrics, statistics=study.statistics, seed=study.seed, with_thresholds=fitted
+        )
 
     @property
     def preloads(self) -> bool:

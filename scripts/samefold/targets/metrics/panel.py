@@ -99,6 +99,13 @@ def _brier(p: Predictions) -> np.ndarray:
     return p.mean(squared / 2 if k == 2 else squared)
 
 
+def _scaled_brier(p: Predictions) -> np.ndarray:
+    """1 is perfect, and 0 is what giving every row the classes' shares would score."""
+    squared = ((p.proba - np.eye(p.proba.shape[1])[p.y]) ** 2).sum(axis=1)
+    shares = p.support / p.size[:, None]
+    return 1 - ratio(p.mean(squared), 1 - (shares**2).sum(axis=1))
+
+
 def _centred(p: Predictions, values: np.ndarray) -> np.ndarray:
     """(draws, rows). Values that are all equal in a draw come out as exactly 0."""
     values = np.broadcast_to(values, p.weights.shape)
@@ -201,6 +208,14 @@ _PANEL = (
     Metric("average_precision", "average precision", average_precision, of_decisions=False),
     Metric("log_loss", "log loss", _log_loss, sign=-1, bounds=(0, np.inf), of_decisions=False),
     Metric("brier", "Brier score", _brier, sign=-1, bounds=(0, 2), of_decisions=False),
+    Metric(
+        "scaled_brier",
+        "scaled Brier score",
+        _scaled_brier,
+        bounds=(-np.inf, 1),
+        of_decisions=False,
+        tunable=False,
+    ),
     Metric(
         "calibration_error", "calibration error", calibration_error, sign=-1, of_decisions=False
     ),

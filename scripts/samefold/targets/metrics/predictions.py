@@ -1,6 +1,6 @@
 """What a metric is given: a model's outputs, the truth, and a weight for each row in each draw."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -65,16 +65,6 @@ class Predictions:
     def kept(self) -> dict[str, np.ndarray]:
         """For what several metrics share, and is worked out once."""
         return {}
-
-    def predicted_as(self, others: np.ndarray) -> "Predictions":
-        """Each row with another's prediction. It counts in the draws that hold both."""
-        return replace(
-            self,
-            proba=self.proba[others],
-            decided=None if self.decided is None else self.decided[others],
-            weights=self.weights * self.weights[:, others],
-            sortings={},
-        )
 
     def totals(self, cell: np.ndarray, cells: int, values: np.ndarray | None = None) -> np.ndarray:
         """(draws, cells): the summed weight, times `values`, of the rows in each cell."""

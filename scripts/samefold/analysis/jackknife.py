@@ -1,6 +1,6 @@
 """How sure a score is, from leaving out one group of test rows at a time. Nothing is refitted.
 
-benchmarks/check_statistics.py chose the allowances below, and docs/statistics.md has its results.
+benchmarks/check_statistics.py chose the allowances below, and benchmarks/README.md has its results.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -15,21 +15,12 @@ from samefold.targets.metrics.resampling import VALUES_PER_CHUNK
 
 POWER = 0.8
 SHUFFLES = 8
-
-
-@dataclass(frozen=True)
-class Allowance:
-    """For what the test rows cannot show: each group also trained the other folds' models."""
-
-    variance: float
-    """The share of one cross-validation's variance that is added. Repeats do not shrink it."""
-    freedom: float = 1.0
-    """The share of the degrees of freedom that is kept."""
-
-
-FOR_SCORES = Allowance(variance=0.25)
-FOR_DIFFERENCES = Allowance(variance=0.5, freedom=0.5)
-FOR_CHANCE = Allowance(variance=1.0)
+# A score's variance is raised by these shares, for what the test rows cannot show: each group also
+# trained the other folds' models. Repeats do not shrink what is added.
+FOR_SCORES, FOR_DIFFERENCES, FOR_PROPER_SCORES, FOR_CHANCE = 0.25, 0.5, 0.3, 1.0
+UNSEEN = 1.5
+"""Where no group moves a score, its error is this over their number. The interval then reaches
+about 3 / groups, which is how common a thing can be that none of them showed."""
 
 
 @dataclass(frozen=True)
@@ -39,10 +30,28 @@ class Estimate:
     value: float
     error: float
     freedom: float
+    family: int = 1
+    """Its interval and `p_adjusted` hold for so many estimates at once, by Šidák's rule."""
+
+    def among(self, family: int) -> Self:
+        return replace(self, family=max(1, family))
+
+    def __sub__(self, other: Self) -> Self:
+        """Of two that are independent, with Welch's degrees of freedom."""
+        error = np.hypot(self.error, other.error)
+        freedom = 1 / sum((part.error / error) ** 4 / part.freedom for part in (self, other))
+        return type(self)(self.value - other.value, error, freedom)
 
     def interval(self, confidence: float) -> tuple[float, float]:
-        reach = self.error * stats.t.isf((1 - confidence) / 2, self.freedom)
+        reach = self.error * stats.t.isf(self._level(confidence) / 2, self.freedom)
         return self.value - reach, self.value + reach
+
+    def reach(self, confidence: float) -> float:
+        """How far the truth may lie on one given side of the value."""
+        return self.error * stats.t.isf(self._level(confidence), self.freedom)
+
+    def _level(self, confidence: float) -> float:
+        return 1 - confidence ** (1 / self.family)
 
     def share_interval(self, sizes: np.ndarray, confidence: float) -> tuple[float, float]:
         """For a share of some rows, of which each group has `sizes`: Wilson's interval for as many
@@ -54,7 +63,7 @@ class Estimate:
         count = rows**2 / (sizes**2).sum()
         if 0 < share < 1:
             by_rows, by_groups = stats.t.isf(tail, np.maximum(1, [rows - 1, count - 1]))
-            worth = share * (1 - share) / self.error**2 if self.error else rows
+            worth = share * (1 - share) / self.error**2
             count = min(worth, rows) * (by_rows / by_groups) ** 2
         added = stats.norm.isf(tail) ** 2 / count
         reach = np.sqrt(added * share * (1 - share) + added**2 / 4)
@@ -63,14 +72,17 @@ class Estimate:
 
     def p_value(self, side: int = 0) -> float:
         """Against 0: on both sides, or only on that of a sign."""
-        if self.error == 0:
-            return float(side * self.value <= 0 if side else self.value == 0)
         t = self.value / self.error
         return stats.t.sf(side * t, self.freedom) if side else 2 * stats.t.sf(abs(t), self.freedom)
 
-    def detectable(self, level: float) -> float:
-        """The size of a true value that a two-sided test at this level finds with `POWER`."""
-        return self.error * stats.t.isf([level / 2, 1 - POWER], self.freedom).sum()
+    @property
+    def p_adjusted(self) -> float:
+        return 1 - (1 - self.p_value()) ** self.family
+
+    def detectable(self, confidence: float) -> float:
+        """The size of a true value that the two-sided, adjusted test finds with `POWER`."""
+        tails = [self._level(confidence) / 2, 1 - POWER]
+        return self.error * stats.t.isf(tails, self.freedom).sum()
 
 
 @dataclass(frozen=True)
@@ -81,27 +93,45 @@ class Jackknife:
     """The rows of each group."""
     unit: float = 1.0
     """The size of the scores. Twelve digits below it, there is only the noise of arithmetic."""
+    by_rows: Self | None = None
+    """The same without regard to groups. A few groups can agree by luck, but are never more
+    evidence than as many independent rows."""
 
     @classmethod
     def of(cls, metric: Metric, values: np.ndarray, sizes: np.ndarray) -> Self:
         return cls(values, sizes, values[:, 0].max() if metric.in_units else 1.0)
 
     def __sub__(self, other: Self) -> Self:
-        return replace(self, values=self.values - other.values, unit=max(self.unit, other.unit))
+        by_rows = self.by_rows and other.by_rows and self.by_rows - other.by_rows
+        unit = max(self.unit, other.unit)
+        repeats = np.lcm(len(self.values), len(other.values))  # two protocols may differ in those
+        ours, theirs = (np.tile(j.values, (repeats // len(j.values), 1)) for j in (self, other))
+        return replace(self, values=ours - theirs, unit=unit, by_rows=by_rows)
 
     def _rounded(self, values: np.ndarray) -> Any:
         return (values / (self.unit or 1)).round(12) * self.unit
 
-    def estimate(self, allowance: Allowance) -> Estimate:
-        whole, groups = self.values[:, :1], len(self.sizes)
-        moves = self._rounded(self.values[:, 1:] - whole)  # a constant score has no error at all
+    def estimate(self, allowance: float) -> Estimate:
+        value = self._rounded(self.values[:, 0].mean())
+        if len(self.sizes) == 1:
+            return Estimate(value, np.nan, 1)
+        freedom, error = degrees_of_freedom(self.sizes), self._error(allowance)
+        if self.by_rows:
+            error = np.maximum(error, self.by_rows._error(allowance))
+        return Estimate(value, error or (self.unit or 1) * UNSEEN / (freedom + 1), freedom)
+
+    def _error(self, allowance: float) -> float:
+        moves, groups = self._rounded(self.values[:, 1:] - self.values[:, :1]), len(self.sizes)
         of_mean, of_one = (moves.mean(axis=0) ** 2).sum(), (moves**2).mean(axis=0).sum()
-        variance = (groups - 1) / groups * (of_mean + allowance.variance * of_one)
-        # Uneven groups count as fewer even ones.
-        effective = self.sizes.sum() ** 2 / (self.sizes**2).sum()
-        error = np.sqrt(variance) if groups > 1 else np.nan
-        freedom = max(1, allowance.freedom * (effective - 1))
-        return Estimate(self._rounded(whole.mean()), error, freedom)
+        return np.sqrt((groups - 1) / groups * (of_mean + allowance * of_one))
+
+
+def degrees_of_freedom(sizes: np.ndarray) -> float:
+    """Bell and McCaffrey's (2002) for a mean over groups of these sizes: one less than their
+    number if they are even, and fewer if they are not."""
+    odds = sizes / (sizes.sum() - sizes)
+    squares = (odds**2).sum()
+    return max(1.0, odds.sum() ** 2 / (squares + squares**2 - (odds**4).sum()))
 
 
 @dataclass(frozen=True)
@@ -117,7 +147,7 @@ class Tested:
         return np.bincount(np.concatenate(self.groups))
 
     def jackknives(self, metrics: Sequence[Metric]) -> list[Jackknife]:
-        values = self._left_out(lambda _, own: [metric(own) for metric in metrics])
+        values = self._left_out(lambda _, rows: [metric(rows) for metric in metrics])
         return [Jackknife.of(m, values[:, number], self.sizes) for number, m in enumerate(metrics)]
 
     def shuffled(
@@ -128,21 +158,32 @@ class Tested:
         A group that is left out takes its labels with it, and its predictions wherever they went.
         """
         times = -(-SHUFFLES // len(self.repeats))
-        partners = [[_shuffle(own, rng) for _ in range(times)] for own in strata]
+        partners = [[_shuffle(stratum, rng) for _ in range(times)] for stratum in strata]
 
-        def score(repeat: int, own: Predictions) -> list[np.ndarray]:
-            return [metric(own.predicted_as(other)) for other in partners[repeat]]
+        def score(repeat: int, rows: Predictions) -> list[np.ndarray]:
+            return [metric(_predicted_as(rows, other)) for other in partners[repeat]]
 
         return Jackknife.of(metric, self._left_out(score).mean(axis=1), self.sizes)
 
     def _left_out(self, scores: Callable[[int, Predictions], list[np.ndarray]]) -> np.ndarray:
         """(repeats, scores, 1 + groups)."""
         repeats = []
-        for number, (own, groups) in enumerate(zip(self.repeats, self.groups, strict=True)):
-            chunks = (replace(own, weights=w) for w in _weights(groups, len(self.sizes)))
+        for number, (rows, groups) in enumerate(zip(self.repeats, self.groups, strict=True)):
+            chunks = (replace(rows, weights=w) for w in _weights(groups, len(self.sizes)))
             with np.errstate(invalid="ignore"):  # no row is left of a single group
                 repeats.append(np.hstack([scores(number, chunk) for chunk in chunks]))
         return np.stack(repeats)
+
+
+def _predicted_as(rows: Predictions, others: np.ndarray) -> Predictions:
+    """Each row with another's prediction. It counts in the draws that hold both."""
+    return replace(
+        rows,
+        proba=rows.proba[others],
+        decided=None if rows.decided is None else rows.decided[others],
+        weights=rows.weights * rows.weights[:, others],
+        sortings={},
+    )
 
 
 def _weights(groups: np.ndarray, count: int) -> Iterator[np.ndarray]:

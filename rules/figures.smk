@@ -44,7 +44,7 @@ rule write_report:
     output:
         page=FILES.report,
         answer=FILES.answer,
-        record=FILES.root / "record.json",
+        record=FILES.study_record,
         drafts=list(FILES.drafts.values()),
         saved_style=FILES.style,
     log:

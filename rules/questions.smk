@@ -6,17 +6,6 @@ ASKED = {name: question for name, question in QUESTIONS.items() if name in PLAN.
 FROM_PREDICTIONS = [name for name, question in ASKED.items() if question.from_predictions]
 
 
-def question_inputs(wildcards):
-    question = ASKED[wildcards.question]
-    scored = WITH_VARIANTS if question.takes_variants else SCORED
-    return scored | {"levels": LEVELS if question.takes_levels else []}
-
-
-def question_settings(wildcards):
-    known = vars(STUDY) | {"checks": PLAN.checks}
-    return {name: known[name] for name in ASKED[wildcards.question].settings}
-
-
 rule ask_question:
     input:
         unpack(question_inputs),

@@ -107,21 +107,3 @@ def of_main_class(results: Results, effects: pd.DataFrame) -> pd.DataFrame:
     found = changes(results, effects)
     found = found[~found["gap"] & found["model"].isin(effects["model"])]
     return effects.merge(found.drop_duplicates("feature")[["feature", "class"]])
-
-
-def outcome(results: Results, target: str, label: object) -> str:
-    """What a model's output is, in words."""
-    if pd.isna(label):
-        return f"predicted {results.study.targets[target].column}"
-    return f"probability of {class_named(str(label))}"
-
-
-def class_named(label: str) -> str:
-    """A bare number or letter would not read as a class."""
-    return label if label[:1].isalpha() and len(label) > 3 else f"class {label}"
-
-
-def worsening(results: Results, target: str) -> str:
-    """What an importance is: an error grows where any other score falls."""
-    metric = results.metric_of(target)
-    return f"{'rise' if metric.lower_is_better else 'fall'} in {metric.label}"

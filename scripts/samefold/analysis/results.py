@@ -45,10 +45,6 @@ class Results:
         return record
 
     @property
-    def config(self) -> dict[str, Any]:
-        return self.provenance["config"]
-
-    @property
     def targets(self) -> list[str]:
         return list(self.study.targets)
 

@@ -33,7 +33,7 @@ def publish(results: Results) -> None:
     exhibits.finish()
     legends: list[Part] = [f"{figure.name}. {figure.caption}" for figure in exhibits.figures]
 
-    write_json(results.folder / "record.json", voice.record.as_json())
+    write_json(results.files.study_record, voice.record.as_json())
     write_text(files["methods"], as_markdown(method))
     write_text(files["results"], as_markdown([*found, Heading("Figure legends"), *legends]))
     write_word(files["draft"], [*found, *method, Heading("Figures", 1), *exhibits.figures], results)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -17,7 +17,6 @@ from samefold.targets.decision import Rule, fit_rule
 from samefold.targets.evidence import Evidence
 from samefold.targets.kind import DecisionRule, TargetKind
 from samefold.targets.metrics.panel import Predictions, Trait
-from samefold.targets.thresholds import is_promised
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,7 +68,6 @@ class Classes(TargetKind):
     band = "class"
     builder = "build"
     estimator_type = "classifier"
-    table = "per_class"
     keys = ("cut", "ordinal", "merge", "drop_classes", "mixed", "positive")
 
     ordinal: bool = False
@@ -121,18 +119,6 @@ class Classes(TargetKind):
         each = joined(f"{label} (n = {n:,})" for label, n in sizes)
         return f"{self.width} classes" if brief else f"the classes {each}"
 
-    def applying(self, rule: Rule) -> Iterator[str]:
-        if self.positive is None or rule.threshold is None:
-            return
-        name = self.classes[self.positive]
-        yield f"A row is predicted {name} where p_{name} reaches {rule.threshold:.3g}."
-        if rule.required:
-            few = not is_promised(rule.required, rule.positives or 0)
-            yield (
-                f"That was set to miss at most {100 * (1 - rule.required):g}% of such rows on "
-                f"average{', but there were too few of them to promise it' * few}."
-            )
-
     @property
     def width(self) -> int:
         return len(self.classes)
@@ -154,10 +140,6 @@ class Classes(TargetKind):
 
     def rule(self, stored: dict[str, Any]) -> Rule:
         return replace(Rule(**stored), shares=tuple(stored["shares"]))
-
-    def loss(self) -> str:
-        k = len(self.classes)
-        return f"the mean cross-entropy (ln {k} = {np.log(k):.2f} for equal probabilities)"
 
     def output_columns(self, outputs: np.ndarray) -> dict[str, np.ndarray]:
         return {f"p_{label}": outputs[:, c].round(6) for c, label in enumerate(self.classes)}

@@ -7,7 +7,7 @@ the user's units. Members and models are averaged as outputs, and a rule decides
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
@@ -66,8 +66,6 @@ class TargetKind(ABC):
     estimator_type: ClassVar[str]
     unused_settings: ClassVar[frozenset[str]] = frozenset()
     """Models' settings that mean nothing for this kind."""
-    table: ClassVar[str]
-    """The one that only this kind has."""
 
     name: str
     classes: list[str] = field(default_factory=list)
@@ -115,14 +113,6 @@ class TargetKind(ABC):
     @abstractmethod
     def about(self, summary: Mapping[str, Any], brief: bool = False) -> str:
         """A summary in words."""
-
-    @abstractmethod
-    def loss(self) -> str:
-        """What a network minimises, in words."""
-
-    def applying(self, rule: Any) -> Iterator[str]:
-        """What someone who predicts with a fitted rule should know of it."""
-        return iter(())
 
     # Fitting
 

@@ -115,7 +115,6 @@ class Numbers(TargetKind):
     unused_settings = frozenset(
         {"class_weight", "criterion", "label_smoothing", "loss", "focal_gamma"}
     )
-    table = "within_between"
     keys = ("transform", "bounds")
 
     log: bool = False
@@ -177,12 +176,6 @@ class Numbers(TargetKind):
         spread = np.ptp(summary["quantiles"])
         least, median, most = (significant(value, spread) for value in summary["quantiles"])
         return f"values from {least} to {most}" + f" (median {median})" * (not brief)
-
-    def loss(self) -> str:
-        return (
-            f"the mean squared error of {'the logarithm of ' * self.log}{self.name}, standardised "
-            "on each fit's training rows, where predicting their mean would give 1"
-        )
 
     @property
     def width(self) -> int:

@@ -1,3 +1,0 @@
-from samefold.analysis.results import Results
-
-__all__ = ["Results"]

@@ -74,12 +74,20 @@ def test_a_stored_folder_is_redrawn_and_its_searches_are_read(folder, capsys):
     main(["figures", "results/spectra", "--config", "style.yaml"])
     assert "MaldiTransformer" in Path("results/spectra/report.html").read_text()
     assert Path("results/spectra/figures/figure_S10_t.png").is_file()
-    is_first, text = not Path("numbers.yaml").exists(), methods(Results(Path("results/table")))
-    assert ("Nadeau and Bengio" in text, "jackknife" in text) == (is_first, not is_first)
     main(["status", "results/table"])
     assert "finished; 20 of 20 units done" in capsys.readouterr().out
     trials = sorted(Path("results/table/searches/t/p").rglob("trial_*.json"))
     assert [json.loads(path.read_text())["trial"] for path in trials] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("release", "test", "words"),
+    [(RELEASES[0], "corrected_t", "percentiles of 20"), (RELEASES[1], "jackknife", "a jackknife")],
+)
+def test_a_stored_study_says_how_its_release_tested(unpacked, release, test, words):
+    results = Results(unpacked[release] / "results/table")
+    assert results.study.test == test
+    assert words in methods(results)
 
 
 def test_predict_keeps_a_stored_final_model_and_fits_one_that_was_not_stored(folder):

@@ -21,7 +21,7 @@ from samefold.analysis.grouping import with_groups
 from samefold.analysis.leaderboard import leaderboard
 from samefold.analysis.scorer import Scorer
 from samefold.analysis.scores import pooled_scores
-from samefold.core.phrases import score, significant, told_apart, typeset
+from samefold.core.printing import score, significant, told_apart, typeset
 from samefold.core.settings import Deciding, Protocol, Scoring, Statistics, Tuning, Unit, Validation
 from samefold.folds.listing import rows_table
 from samefold.folds.preprocessing.fold import preprocess_fold

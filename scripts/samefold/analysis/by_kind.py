@@ -1,6 +1,6 @@
 """What analysis does in one way for classes and in another for a number. Training needs none of it.
 
-Each method takes one model's rows of a predictions table.
+The `rows` of a method are one model's rows of a predictions table.
 """
 
 from __future__ import annotations
@@ -30,6 +30,10 @@ class Analysis(ABC):
     """Those that only this kind has. The first shows where a model errs."""
 
     @abstractmethod
+    def summary(self, y: np.ndarray) -> dict[str, Any]:
+        """For provenance.json."""
+
+    @abstractmethod
     def covered(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
         """For each row, whether its set or interval holds the truth (`coverage`), and its size."""
 
@@ -50,6 +54,13 @@ class OfClasses(Analysis):
     also_shown = ("macro_f1", "balanced_accuracy", "mcc", "roc_auc")
     table = "per_class"
     figures = ("confusion", "roc", "precision_recall", "calibration", "decision_curve")
+
+    def summary(self, y: np.ndarray) -> dict[str, Any]:
+        classes, positive = self.kind.classes, self.kind.positive
+        return {
+            "positive": None if positive is None else classes[positive],
+            "class_rows": np.bincount(y, minlength=len(classes)).tolist(),
+        }
 
     def covered(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
         sets = rows[[f"in_set_{label}" for label in self.kind.classes]].to_numpy()
@@ -76,6 +87,9 @@ class OfNumbers(Analysis):
     also_shown = ("rmse", "r2", "mae", "spearman", "ccc")
     table = "within_between"
     figures = ("predicted_vs_observed", "residuals", "bland_altman")
+
+    def summary(self, y: np.ndarray) -> dict[str, Any]:
+        return {"quantiles": np.quantile(y, [0, 0.5, 1]).tolist()}
 
     def covered(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
         y, low, high = rows[["y_true", "y_low", "y_high"]].to_numpy(dtype=float).T

@@ -11,7 +11,7 @@ from samefold.analysis.rates import Rates, rates_of
 from samefold.analysis.registry import QUESTIONS, asked
 from samefold.analysis.results import Results
 from samefold.analysis.verdicts import Comparison, Score, comparison_of, of_row, score_of
-from samefold.core.phrases import score
+from samefold.core.printing import score
 from samefold.folds.protocols import protocol_kind
 
 

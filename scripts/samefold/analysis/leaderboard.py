@@ -4,7 +4,7 @@ import pandas as pd
 
 from samefold.analysis.by_kind import ANALYSES
 from samefold.analysis.scorer import few_groups
-from samefold.core.phrases import aligned, score
+from samefold.core.printing import aligned, score
 from samefold.core.settings import Scoring
 from samefold.targets.metrics.panel import METRICS
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from samefold.analysis.by_kind import analysed
 from samefold.core.storage import checksum
 from samefold.data.table import Table
 from samefold.targets.task import Task
@@ -49,7 +50,7 @@ def _described(task: Task, table: Table) -> dict[str, Any]:
     groups = None if task.groups is None else len(set(task.groups[task.rows]) - {""})
     return {
         "column": task.column,
-        **task.kind.described() | task.kind.summary(task.y[task.rows]),
+        **task.kind.described() | analysed(task.kind).summary(task.y[task.rows]),
         "rows_read": len(task.y),
         "rows_used": len(task.rows),
         "groups": groups,

@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from samefold.core.phrases import places_for, score, told_apart, typeset, written
+from samefold.core.phrases import places_for
+from samefold.core.printing import score, told_apart, typeset, written
 
 INDENT = "\u2003"
 

@@ -7,7 +7,8 @@ import pandas as pd
 from samefold.analysis.characteristics import NUMBER, SPARSE
 from samefold.analysis.record import TargetRecord
 from samefold.analysis.results import Results
-from samefold.core.phrases import places_for, typeset, written
+from samefold.core.phrases import places_for
+from samefold.core.printing import typeset, written
 from samefold.folds.protocols import protocol_kind
 from samefold.report.exhibits import Printed
 from samefold.report.markup import INDENT

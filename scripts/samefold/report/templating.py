@@ -16,7 +16,7 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup, escape
 
-from samefold.core import phrases
+from samefold.core import phrases, printing
 from samefold.report import markup
 
 
@@ -88,15 +88,15 @@ ENVIRONMENT.filters |= {
     "ln": math.log,
     "percent": _percent,
     "span": phrases.span,
-    "significant": phrases.significant,
-    "duration": phrases.duration,
+    "significant": printing.significant,
+    "duration": printing.duration,
     "shown": markup.shown,
     "between": markup.between,
     "p_shown": markup.p_shown,
     "with_interval": markup.with_interval,
     "apart": markup.apart,
     "like": markup.like,
-    "typeset": phrases.typeset,
+    "typeset": printing.typeset,
     "cells": markup.cells,
     "cited": _cited,
 }

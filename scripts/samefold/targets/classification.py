@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from samefold.core.errors import DivergedError, SamefoldError, quoted
-from samefold.core.phrases import joined
 from samefold.core.settings import Deciding, Target
 from samefold.data.labels import label_key
 from samefold.targets import labelling
@@ -107,17 +105,6 @@ class Classes(TargetKind):
 
     def bands(self, study_y: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
         return {label: y == c for c, label in enumerate(self.classes)}
-
-    def summary(self, y: np.ndarray) -> dict[str, Any]:
-        return {
-            "positive": None if self.positive is None else self.classes[self.positive],
-            "class_rows": np.bincount(y, minlength=self.width).tolist(),
-        }
-
-    def about(self, summary: Mapping[str, Any], brief: bool = False) -> str:
-        sizes = zip(self.classes, summary["class_rows"], strict=True)
-        each = joined(f"{label} (n = {n:,})" for label, n in sizes)
-        return f"{self.width} classes" if brief else f"the classes {each}"
 
     @property
     def width(self) -> int:

@@ -7,7 +7,6 @@ the user's units. Members and models are averaged as outputs, and a rule decides
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
@@ -105,14 +104,6 @@ class TargetKind(ABC):
     @abstractmethod
     def bands(self, study_y: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
         """A mask of `y` for each class, or for each range of the study's values."""
-
-    @abstractmethod
-    def summary(self, y: np.ndarray) -> dict[str, Any]:
-        """For provenance.json."""
-
-    @abstractmethod
-    def about(self, summary: Mapping[str, Any], brief: bool = False) -> str:
-        """A summary in words."""
 
     # Fitting
 

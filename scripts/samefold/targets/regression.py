@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from samefold.core.errors import DivergedError, SamefoldError, listed
-from samefold.core.phrases import places_for, significant
+from samefold.core.phrases import places_for
 from samefold.core.settings import Deciding, Target
 from samefold.targets.evidence import Evidence, conformal_limit
 from samefold.targets.kind import DecisionRule, TargetKind
@@ -168,14 +168,6 @@ class Numbers(TargetKind):
         limits = [round(start, places_for(start, step, digits=4)) for start in starts]
         limits = sorted(set(limits[1:] or limits))
         return {name: cut(y, limits) == name for name in cut_names(limits)}
-
-    def summary(self, y: np.ndarray) -> dict[str, Any]:
-        return {"quantiles": np.quantile(y, [0, 0.5, 1]).tolist()}
-
-    def about(self, summary: Mapping[str, Any], brief: bool = False) -> str:
-        spread = np.ptp(summary["quantiles"])
-        least, median, most = (significant(value, spread) for value in summary["quantiles"])
-        return f"values from {least} to {most}" + f" (median {median})" * (not brief)
 
     @property
     def width(self) -> int:

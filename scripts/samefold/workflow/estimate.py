@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from samefold.core.phrases import aligned, duration
+from samefold.core.printing import aligned, duration
 from samefold.workflow.cost import SERIAL, Folds, Timing, Workload, wall_seconds
 
 BUSY = 1.3

@@ -9,7 +9,7 @@ from samefold.analysis.explaining.importance import KEPT_OF_WIDE
 from samefold.analysis.explanations import agreement, by_fold, ranking, subjects, top_of, unproven
 from samefold.analysis.results import Results
 from samefold.analysis.verdicts import of_row
-from samefold.core.phrases import NOISE
+from samefold.core.printing import NOISE
 
 NAMED, LISTED = 3, 10
 

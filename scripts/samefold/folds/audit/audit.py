@@ -6,6 +6,7 @@ from dataclasses import replace
 from samefold.core.errors import SamefoldError
 from samefold.core.findings import KINDS, Finding, config_line, described, said_once, with_accepted
 from samefold.core.names import matching_columns
+from samefold.core.printing import significant
 from samefold.core.settings import Protocol, Validation
 from samefold.data.spellings import spelling_findings
 from samefold.data.table import Table, indispensable
@@ -142,7 +143,10 @@ def summary(table: Table, tasks: Sequence[Task], findings: Sequence[Finding]) ->
         if task.groups is not None:
             groups = f", {len(set(task.groups[task.rows]) - {''})} groups"
         width = table.input_kind.size(task.features)
-        about = task.kind.about(task.kind.summary(task.y[task.rows]), brief=True)
+        about = f"{len(task.classes)} classes"
+        if not task.classes:
+            low, high = task.y[task.rows].min(), task.y[task.rows].max()
+            about = f"values from {significant(low, high - low)} to {significant(high, high - low)}"
         lines.append(f"{task.name}: {len(task.rows)} rows{groups}, {about}, {width}.")
     lines.append("")
     lines += [described(finding, len(tasks) > 1) for finding in findings]

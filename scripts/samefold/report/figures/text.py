@@ -7,7 +7,7 @@ from functools import cache
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ticker import Formatter
 
-from samefold.core.phrases import NOISE, told_apart
+from samefold.core.printing import NOISE, told_apart
 from samefold.core.settings import Style
 
 MM_PER_POINT = 25.4 / 72

@@ -11,7 +11,7 @@ import yaml
 
 from samefold.core.errors import listed, quoted
 from samefold.core.findings import Finding, described
-from samefold.core.phrases import duration
+from samefold.core.printing import duration
 from samefold.data.labels import label_key
 from samefold.data.table import Table
 from samefold.folds.audit.audit import summary

@@ -17,7 +17,8 @@ from snakemake.settings.enums import Quietness
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from samefold.core.location import WORKFLOW
-from samefold.core.phrases import counted, duration
+from samefold.core.phrases import counted
+from samefold.core.printing import duration
 from samefold.workflow.commands.screen import Screen
 from samefold.workflow.commands.time_left import TimeLeft, Work
 from samefold.workflow.config.config_file import read_config

@@ -10,7 +10,7 @@ import msgspec
 
 from samefold.core.errors import SamefoldError
 from samefold.core.folder import Folder
-from samefold.core.phrases import aligned, duration, score
+from samefold.core.printing import aligned, duration, score
 from samefold.core.settings import FINAL
 from samefold.core.storage import read_json
 from samefold.targets.metrics.panel import METRICS

@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Self
 
-from samefold.core.phrases import duration
+from samefold.core.printing import duration
 from samefold.core.settings import FINAL
 from samefold.workflow.commands.status import stored_trials
 from samefold.workflow.cost import JOB_SECONDS, Effort, Timing, Workload, folds_of, wall_seconds

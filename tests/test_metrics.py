@@ -53,6 +53,7 @@ def oracle(y, proba, positive):
         expected |= {"ppv": tp / (tp + fp), "npv": tn / (tn + fn), "major_error": fp / (tn + fp)}
     if len(present) == 1:
         needs_two = ("balanced_accuracy", "mcc", "kappa", "quadratic_kappa", "average_precision")
+        needs_two += ("scaled_brier",)
         expected |= dict.fromkeys(needs_two, np.nan)
     return expected
 
@@ -154,7 +155,9 @@ def test_a_perfect_classifier_is_perfect_in_every_fold_and_resample_that_lacks_a
                 row = row[["value"]]
             if METRICS[metric].sign:
                 best = max(0, METRICS[metric].sign)
-                assert list(row) == pytest.approx([best] * len(row), abs=1e-9)
+                ends = row.drop("ci_low" if best else "ci_high", errors="ignore")
+                assert list(ends) == pytest.approx([best] * len(ends), abs=1e-9)
+    assert (pooled["ci_low"] < pooled["ci_high"])[pooled["ci_low"].notna()].all()
     assert set(pooled[pooled["ci_low"].isna()].index) <= {("m", "calibration_slope")}
 
 

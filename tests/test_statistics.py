@@ -124,7 +124,7 @@ def test_the_degrees_of_freedom_are_satterthwaites_for_the_jackknife_of_a_mean(s
     groups = np.arange(len(sizes)).repeat(sizes)
     members = (groups == np.arange(len(sizes))[:, None]).astype(float)
     share = members.mean(axis=1, keepdims=True)
-    residuals = (members - share) / np.sqrt(1 - share)  # Bell and McCaffrey's CR2
+    residuals = (members - share) / (1 - share)  # how far the mean moves without each group
     products = residuals @ residuals.T
     expected = np.trace(products) ** 2 / (products**2).sum()
     assert degrees_of_freedom(np.array(sizes)) == pytest.approx(expected)

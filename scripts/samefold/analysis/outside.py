@@ -54,10 +54,7 @@ def compare(
     rows = pd.DataFrame({"row": range(len(truth)), "y_true": truth, "repeat": 0, "seen": False})
     rows["fold"] = 0 if folds is None else pd.factorize(_column(folds, "folds", len(rows)))[0]
     rows["group"] = np.nan if groups is None else _column(groups, "groups", len(rows)).astype(str)
-    models = {
-        name: rows.assign(**kind.decision_columns(given, kind.rule({})))
-        for name, given in outputs.items()
-    }
+    models = {name: rows.assign(**_predicted(kind, given)) for name, given in outputs.items()}
     scorer, (reference, *others) = Scorer(kind, METRICS[metric], Statistics(), 0), models
     tests = compared([models[name] for name in others], models[reference], reference, scorer)
     records = [
@@ -67,6 +64,14 @@ def compare(
         )
     ]
     return pd.DataFrame(records, columns=COLUMNS)
+
+
+def _predicted(kind: TargetKind, outputs: np.ndarray) -> dict[str, np.ndarray]:
+    """The columns of a predictions table."""
+    if not kind.classes:
+        return {"y_pred": outputs[:, 0]}
+    shares = {f"p_{label}": outputs[:, c] for c, label in enumerate(kind.classes)}
+    return shares | {"y_pred": kind.spelled(outputs.argmax(axis=1))}
 
 
 def _column(given: Any, name: str, rows: int) -> np.ndarray:

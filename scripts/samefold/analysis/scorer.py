@@ -60,7 +60,7 @@ class Scorer:
         """Beyond `most` groups, they are dealt into that many blocks, which then act as groups."""
         groups, most = clusters(rows), most or max(self.statistics.draws, LEAST_BLOCKS)
         if (count := groups.max() + 1) > most:
-            groups = self.rng("blocks").permutation(count)[groups] % most
+            groups = np.random.default_rng(0).permutation(count)[groups] % most
         repeats = rows.groupby("repeat").indices.values()
         return Tested(
             [self.kind.predictions(rows.iloc[places]) for places in repeats],

@@ -29,8 +29,8 @@ def protocol_kind(protocol: Protocol) -> ProtocolKind:
 
 
 def headline(protocols: Iterable[Protocol]) -> str:
-    """The protocol that the report leads with: a cross-validation that keeps groups apart; else one
-    in time order, or another site's groups; else the first. Their order decides only among equals."""
+    """The protocol that the report leads with: a cross-validation that keeps groups apart; else
+    one in time order; else another site's groups. The config's order decides among equals."""
 
     def rank(kind: ProtocolKind) -> tuple[bool, ...]:
         elsewhere = kind.in_time_order or kind.is_external

@@ -123,5 +123,5 @@ def test_predict_takes_the_ensemble_and_makes_the_one_that_the_workflow_would(re
     # Its job had the code, settings and inputs that the study's run would have given it.
     identities = read_json(results / "provenance.json")["identities"]["t"]["final"]
     assert read_manifest(results / "final/t/ensemble.zip")["basis"] == identities["ensemble"]
-    config = CONFIG | {"explain": EXPLAIN, "final_models": ["ensemble"]}
-    assert "Nothing to be done" in snakemake(results.parents[1], config, "-n")
+    planned = snakemake(results.parents[1], CONFIG, "-n", "results/s/final/t/ensemble.zip")
+    assert "Nothing to be done" in planned

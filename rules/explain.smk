@@ -81,6 +81,7 @@ rule collect_explanations:
         gpu=0,
     params:
         script=Script("collect_explanations.py"),
+        confidence=STUDY.statistics.confidence,
     shell:
         "{params.script} {log:q}"
 

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from samefold.analysis.explaining.explanation import of_columns, of_spectra
-from samefold.analysis.explaining.files import opened, write_about
+from samefold.analysis.explaining.explanation import of_columns, of_spectra, opened, write_about
 from samefold.core.csv_files import read_csv
 from samefold.core.settings import Explain
 from samefold.workflow.job import run

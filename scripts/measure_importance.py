@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from samefold.analysis.explaining.files import opened, write_about
+from samefold.analysis.explaining.explanation import opened, write_about
 from samefold.analysis.explaining.importance import importance_table
 from samefold.core.settings import Importance
 from samefold.workflow.job import run

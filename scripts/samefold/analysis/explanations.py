@@ -3,15 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from samefold.analysis.explaining.held_out import ROUNDING
 from samefold.analysis.results import Results
 from samefold.analysis.verdicts import beat_chance
 
-TOP = 5
-"""Stability is the number of folds in which a column is among this many."""
 NOTABLE = 0.15
-"""An effect or a peak under this share of the largest is not put into words."""
-ROUNDING = 1e-6
-"""Of the outputs' range. A network's predictions differ by less from one batch to another."""
+"""A peak that moves the predictions by under this share of the most is not drawn, unless it was
+shown to matter."""
 OTHERS = "All other columns"
 
 
@@ -40,13 +38,29 @@ def negligible(results: Results, target: str) -> float:
     return ROUNDING * np.ptp(results.study.targets[target].quantiles or [0, 1])
 
 
+def with_verdicts(rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows of directions.csv, importance.csv or peaks.csv, with their verdicts.
+
+    A change is `shown` if its interval leaves out 0, and what was shuffled `matters` if that lies
+    above 0. An interval counts only beside its adjusted test.
+    """
+    test = rows.reindex(columns=["tested_on", "change", "ci_low", "ci_high", "p_adjusted"])
+    low, high = (test[end].where(test["p_adjusted"].notna()) for end in ("ci_low", "ci_high"))
+    found = test.assign(ci_low=low, ci_high=high, shown=(low > 0) | (high < 0), matters=low > 0)
+    return rows.assign(**dict(found.items()))
+
+
+def _with_names(rows: pd.DataFrame) -> pd.DataFrame:
+    names = rows["feature"].groupby(rows["together"]).transform(lambda s: _set_name(s.unique()))
+    return rows.assign(name=names.reindex(rows.index).astype(object).fillna(rows["feature"]))
+
+
 def by_fold(rows: pd.DataFrame) -> pd.DataFrame:
     """One model's importance, the greatest first, with a column for each fold that has a score.
 
     Columns that were shuffled together make one row.
     """
-    names = rows["feature"].groupby(rows["together"]).transform(lambda s: _set_name(s.unique()))
-    table = rows.assign(name=names.reindex(rows.index).astype(object).fillna(rows["feature"]))
+    table = _with_names(rows)
     table = table.groupby(["name", "fold"], sort=False)["importance"].first().unstack(sort=False)
     table = table.dropna(axis=1, how="all").fillna(0)
     return table.iloc[np.argsort(-table.mean(axis=1).to_numpy(), kind="stable")]
@@ -57,36 +71,24 @@ def _set_name(columns: np.ndarray) -> str:
     return " + ".join([*columns[:2], *more])
 
 
-def ranking(folds: pd.DataFrame) -> pd.DataFrame:
-    """From `by_fold`. A tie takes its worst rank, so that columns of no use never lead."""
-    ranks = folds.rank(ascending=False, method="max")
-    return pd.DataFrame(
-        {
-            "importance": folds.mean(axis=1),
-            "least": folds.min(axis=1),
-            "greatest": folds.max(axis=1),
-            "leading": ((ranks <= top_of(folds)) & (folds > 0)).sum(axis=1),
-        }
+def ranking(rows: pd.DataFrame) -> pd.DataFrame:
+    """One model's columns: those that were shown to matter first, and then by their importance."""
+    folds = by_fold(rows)
+    tests = with_verdicts(_with_names(rows)).drop_duplicates("name").set_index("name")
+    table = tests.loc[folds.index].assign(
+        importance=folds.mean(axis=1), least=folds.min(axis=1), greatest=folds.max(axis=1)
     )
-
-
-def top_of(folds: pd.DataFrame) -> int:
-    return max(1, min(TOP, len(folds) // 2))
-
-
-def agreement(folds: pd.DataFrame) -> float:
-    """The mean of Spearman's correlation between two folds' rankings. NaN if there are not two."""
-    pairs = folds.corr("spearman").to_numpy()[np.triu_indices(folds.shape[1], 1)]
-    return pd.Series(pairs, dtype=float).mean()
+    return table.sort_values("matters", ascending=False, kind="stable")
 
 
 def notable_peaks(rows: pd.DataFrame) -> pd.DataFrame:
-    """Of one model."""
-    return rows[rows["shift"] >= NOTABLE * rows["shift"].max()]
+    """Of one model: those that were shown to matter first."""
+    rows = with_verdicts(rows).sort_values("matters", ascending=False, kind="stable")
+    return rows[rows["matters"] | (rows["shift"] >= NOTABLE * rows["shift"].max())]
 
 
 def changes(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows of directions.csv for the same target and protocol: clear ones first, by size.
+    """The rows of directions.csv for the same target and protocol: shown ones first, by size.
 
     Of two classes, the positive one says it all.
     """
@@ -95,9 +97,8 @@ def changes(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
     found = found[found["protocol"] == protocol]
     if kind.positive is not None:
         found = found[found["class"] == kind.classes[kind.positive]]
-    clear = (found["ci_low"] > 0) | (found["ci_high"] < 0)
-    found = found.assign(gap=found["shape"] == "gap", size=found["change"].abs(), clear=clear)
-    return found.sort_values(["clear", "size"], ascending=False, kind="stable")
+    found = with_verdicts(found).assign(gap=found["shape"] == "gap", size=found["change"].abs())
+    return found.sort_values(["shown", "size"], ascending=False, kind="stable")
 
 
 def of_main_class(results: Results, effects: pd.DataFrame) -> pd.DataFrame:

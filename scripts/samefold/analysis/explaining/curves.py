@@ -4,88 +4,67 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy import stats
 
-TINY = np.finfo(float).tiny
-LEAST_SCALE, STEEPNESS = 2, 4
-"""Chosen on planted effects. docs/explain.md has the coverage on others."""
+from samefold.analysis.explaining.held_out import ROUNDING, HeldOut
+from samefold.analysis.jackknife import Estimate, degrees_of_freedom
 
 
 @dataclass(frozen=True, kw_only=True)
 class Curve:
+    held: HeldOut
     effect: np.ndarray
     """(points, outputs)"""
     without_group: np.ndarray
     """(groups, points, outputs): how it changes when a group's test rows are left out."""
-    without_fold: np.ndarray
-    """The same, when a fold's test rows and so its model are left out."""
+    of_models: np.ndarray
+    """(folds, points, outputs): the curve of each fold's model, all on the same rows."""
     group_sizes: np.ndarray
-    training_per_test: float
-    times_tested: float
-    """The mean number of folds that test a row."""
 
     def combined(self, weights: np.ndarray) -> Self:
         """Its points become these (new points, points) sums of them."""
-        parts = ("effect", "without_group", "without_fold")
+        parts = ("effect", "without_group", "of_models")
         return replace(self, **{name: weights @ getattr(self, name) for name in parts})
 
-    def reach(self, confidence: float) -> np.ndarray:
-        """Half the width of the interval at each point.
+    def estimate(self) -> Estimate:
+        """Of each point and output.
 
-        The variance that the test rows cause comes from leaving out their groups. That of training
-        shows between the folds, whose models share most of their rows and so agree too well. A
-        jackknife scales their differences up for that, but would scale up their test rows' noise
-        too. So that scale is reached only where groups explain next to none of those differences.
+        The variance that the test rows cause comes from leaving out their groups. Each fold's model
+        was trained without that fold, so on the same rows the models are a jackknife of training.
         """
-        groups, folds = map(_jackknife_variance, (self.without_group, self.without_fold))
-        count, sizes = len(self.without_fold), self.group_sizes
-        unexplained = max(0, 1 - groups.sum() / self.times_tested / max(folds.sum(), TINY))
-        full = self.training_per_test * (count - 1)
-        least = min(LEAST_SCALE * self.times_tested, (count - 1) / 2, full)
-        training = (least + (full - least) * unexplained**STEEPNESS) * folds
-        share = training / (groups + training).clip(min=TINY)
-        even_groups = sizes.sum() ** 2 / (sizes**2).sum()
-        freedom = 1 / (share**2 / max(1, count - 1) + (1 - share) ** 2 / max(1, even_groups - 1))
-        return np.sqrt(groups + training) * stats.t.isf((1 - confidence) / 2, freedom)
+        count, unit = len(self.without_group), self.held.unit
+        testing = (count - 1) / count * ((self.without_group / unit) ** 2).sum(axis=0)
+        training = self.held.training_per_test * (self.of_models / unit).var(axis=0)
+        variance = (testing + training).clip(min=ROUNDING**2)
+        of_groups, share = _freedom(self.group_sizes), training / variance
+        # Repeats divide the same groups again, so each adds less than the one before.
+        times, sizes = self.held.times_tested, [*map(len, self.held.folds.values())]
+        per_fold = 1 / max(1, _freedom(np.array(sizes)) + 1 - times) + (1 - 1 / times) / of_groups
+        freedom = 1 / (share**2 * min(1, per_fold) + (1 - share) ** 2 / of_groups)
+        return Estimate(self.effect, unit * np.sqrt(variance), freedom)
 
 
 def mean_steps(
-    local: np.ndarray,
-    steps: np.ndarray,
-    count: int,
-    *,
-    rows: np.ndarray,
-    groups: np.ndarray,
-    folds: np.ndarray,
-    training_per_test: float,
+    held: HeldOut, local: np.ndarray, steps: np.ndarray, rows: np.ndarray, of_models: np.ndarray
 ) -> Curve:
-    """The mean of the (rows, outputs) local effects in each of `count` steps.
+    """The mean of the (rows, outputs) local effects in each step.
 
     A step with no rows is 0, so one that rests on a single group is as unsure as it is large.
     """
-
-    def totals(units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        at = np.unique(units, return_inverse=True)[1], steps
-        sums, sizes = (np.zeros((at[0].max() + 1, count, n)) for n in (local.shape[1], 1))
-        np.add.at(sums, at, local)
-        np.add.at(sizes, at, 1)
-        return sums, sizes
-
-    def without(units: np.ndarray) -> np.ndarray:
-        unit_sums, unit_sizes = totals(units)
-        return (sums - unit_sums) / (sizes - unit_sizes).clip(min=1) - means
-
-    sums, sizes = (total[0] for total in totals(np.zeros(len(steps))))
-    means = sums / sizes.clip(min=1)
+    _, groups, group_sizes = np.unique(held.groups[rows], return_inverse=True, return_counts=True)
+    shape = len(group_sizes), of_models.shape[1]
+    sums, sizes = np.zeros((*shape, local.shape[1])), np.zeros((*shape, 1))
+    np.add.at(sums, (groups, steps), local)
+    np.add.at(sizes, (groups, steps), 1)
+    total, size = sums.sum(axis=0), sizes.sum(axis=0)
+    means = total / size.clip(min=1)
     return Curve(
+        held=held,
         effect=means,
-        without_group=without(groups),
-        without_fold=without(folds),
-        group_sizes=np.unique(groups, return_counts=True)[1],
-        training_per_test=training_per_test,
-        times_tested=len(set(zip(rows, folds, strict=True))) / len(set(rows)),
+        without_group=(total - sums) / (size - sizes).clip(min=1) - means,
+        of_models=of_models,
+        group_sizes=group_sizes,
     )
 
 
-def _jackknife_variance(changes: np.ndarray) -> np.ndarray:
-    return (len(changes) - 1) / len(changes) * (changes**2).sum(axis=0)
+def _freedom(sizes: np.ndarray) -> float:
+    return degrees_of_freedom(sizes) if len(sizes) > 1 else 1.0

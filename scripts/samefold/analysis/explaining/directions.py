@@ -1,6 +1,7 @@
 """Each curve of effects as one comparison, which the report puts into words."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,8 @@ import numpy as np
 from samefold.analysis.explaining.curves import Curve
 from samefold.analysis.explaining.levels import BLANK, Levels
 
-COLUMNS = ["feature", "class", "shape", "from_level", "to_level", "change", "ci_low", "ci_high"]
-COLUMNS += ["steep_from", "steep_to", "kind"]
+COLUMNS = ["feature", "class", "shape", "from_level", "to_level", "change", "steep_from"]
+COLUMNS += ["steep_to", "kind", "error", "freedom", "family"]
 TAIL = 0.03
 """The outermost levels are left out, as far as they hold under this share of the varying rows."""
 MONOTONE = 0.6
@@ -19,15 +20,14 @@ STEEP_CHANGE, STEEP_WIDTH = 0.75, 0.3
 
 
 def directions(
-    levels: Levels,
-    curve: Curve,
-    gap: Curve | None,
-    sizes: np.ndarray,
-    classes: Sequence[str | None],
-    confidence: float,
+    levels: Levels, curve: Curve, gap: Curve | None, sizes: np.ndarray, candidates: int
 ) -> Iterator[dict[str, Any]]:
-    """A record for each class, and another for what a gap does to it."""
-    labels, points = levels.labels, np.eye(len(sizes))
+    """A record for each class, and another for what a gap does to it.
+
+    The feature was picked from `candidates`. Two classes mirror each other, and count as one.
+    """
+    labels, points, classes = levels.labels, np.eye(len(sizes)), curve.held.classes
+    family = candidates * (len(classes) if classes[2:] else 1) * (1 if gap is None else 2)
     for c, label in enumerate(classes):
         effect, about = curve.effect[:, c], {"feature": levels.feature, "class": label}
         shape, start, end = _shape(levels, effect, sizes)
@@ -35,14 +35,25 @@ def directions(
         record = {"shape": shape, "from_level": labels[start], "to_level": labels[end]}
         if shape in ("rises", "falls") and (steep := _steep(levels, effect, start, end)):
             record |= {"steep_from": labels[steep[0]], "steep_to": labels[steep[1]]}
-        yield about | record | _estimate(change, c, confidence) | {"kind": levels.kind}
+        picked = family * _choices(shape, len(labels))
+        yield about | record | _estimate(change, c, picked) | {"kind": levels.kind}
         if gap is not None:
-            yield about | {"shape": "gap", "to_level": BLANK} | _estimate(gap, c, confidence)
+            yield about | {"shape": "gap", "to_level": BLANK} | _estimate(gap, c, family)
 
 
-def _estimate(curve: Curve, c: int, confidence: float) -> dict[str, float]:
-    change, reach = curve.effect[0, c], curve.reach(confidence)[0, c]
-    return {"change": change, "ci_low": change - reach, "ci_high": change + reach}
+def _choices(shape: str, levels: int) -> int:
+    """The comparisons that this one stands for. Categories are picked from all their pairs. A
+    number's ends get half of its share of false alarms, and its turning points the other half."""
+    if shape == "differs" or levels == 2:
+        return math.comb(levels, 2)
+    return 2 * (levels - 1) if shape in ("peaks", "dips") else 2
+
+
+def _estimate(curve: Curve, c: int, family: int) -> dict[str, float]:
+    found: Any = curve.estimate()
+    error = found.error[0, c] if curve.held.is_cross_validation else np.nan
+    change, freedom = found.value[0, c], found.freedom[0, c]
+    return {"change": change, "error": error, "freedom": freedom, "family": family}
 
 
 def _shape(levels: Levels, effect: np.ndarray, sizes: np.ndarray) -> tuple[str, int, int]:

@@ -5,6 +5,7 @@ cells as they are. The changes of its prediction are averaged for each step, and
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,14 +17,17 @@ from samefold.analysis.explaining.inputs import Swap
 from samefold.analysis.explaining.levels import Levels
 
 MOST_ROWS = 3000
+SHARED_MOVES = 300
+"""Of a feature. Every fold's model predicts these, only to show how much the models differ."""
 COLUMNS = ["feature", "level", "class", "effect", "ci_low", "ci_high"]
 COLUMNS += ["rows", "groups", "other_rows", "kind"]
 
 
 def effect_tables(
-    held: HeldOut, features: Sequence[Levels], confidence: float
+    held: HeldOut, features: Sequence[Levels], confidence: float, candidates: int
 ) -> dict[str, pd.DataFrame]:
-    """The rows of effects.csv and of directions.csv. A feature with one level has none."""
+    """The rows of effects.csv and of directions.csv, for features that were picked from so many
+    `candidates`. A feature with one level has none."""
     features = [levels for levels in features if len(levels.labels) > 1]
     effects: list[dict[str, object]] = []
     described: list[dict[str, object]] = []
@@ -33,7 +37,7 @@ def effect_tables(
         sizes = np.array([len(rows) for rows in members])
         summed = np.tri(count, count, -1)
         curve = steps.combined(summed - sizes @ summed / sizes.sum())
-        reach = curve.reach(confidence)
+        bands: Any = curve.estimate().interval(confidence)
         about = {
             "feature": levels.feature,
             "level": levels.labels,
@@ -42,11 +46,11 @@ def effect_tables(
             "groups": [len(set(held.groups[rows])) for rows in members],
             "other_rows": len(held.rows) - sizes.sum(),
         }
-        for label, effect, wide in zip(held.classes, curve.effect.T, reach.T, strict=True):
-            band = {"effect": effect, "ci_low": effect - wide, "ci_high": effect + wide}
+        for c, label in enumerate(held.classes):
+            band = {"effect": curve.effect[:, c], "ci_low": bands[0][:, c], "ci_high": bands[1][:, c]}
             effects += pd.DataFrame(about | band | {"class": label}).to_dict("records")
         gap = None if levels.gap is None else steps.combined(np.eye(count)[-1:])
-        described += directions(levels, curve, gap, sizes, held.classes, confidence)
+        described += directions(levels, curve, gap, sizes, candidates)
     return {
         "effects": pd.DataFrame(effects, columns=COLUMNS),
         "directions": pd.DataFrame(described, columns=DIRECTIONS),
@@ -56,27 +60,26 @@ def effect_tables(
 def _mean_steps(held: HeldOut, features: Sequence[Levels]) -> list[Curve]:
     """For each feature: the steps between its levels, and last that from any value to a gap."""
     found: list[list[tuple[np.ndarray, ...]]] = [[] for _ in features]
+    shared = [_shared_moves(levels, held) for levels in features]
     for fold, rows, model in held.each():
         moves = [_moves(levels, rows, held.rng("levels", fold)) for levels in features]
-        each = held.outputs(model, (swap for _, *swaps in moves for swap in swaps))
-        for by_fold, (steps, down, _) in zip(found, moves, strict=True):
-            lower, upper = next(each), next(each)
-            by_fold.append((upper - lower, steps, down.rows, np.full(len(steps), fold)))
-    curves = []
-    for levels, by_fold in zip(features, found, strict=True):
-        local, steps, rows, folds = map(np.concatenate, zip(*by_fold, strict=True))
-        curves.append(
-            mean_steps(
-                local,
-                steps,
-                len(levels.labels),
-                rows=rows,
-                groups=held.groups[rows],
-                folds=folds,
-                training_per_test=held.training_per_test,
-            )
-        )
-    return curves
+        pairs = (swaps for both in zip(moves, shared, strict=True) for _, *swaps in both)
+        each = held.outputs(model, (swap for swaps in pairs for swap in swaps))
+        for number, (steps, down, _) in enumerate(moves):
+            lower, upper, shared_lower, shared_upper = (next(each) for _ in range(4))
+            of_model = shared[number][0] @ (shared_upper - shared_lower)
+            found[number].append((upper - lower, steps, down.rows, of_model[None]))
+    return [mean_steps(held, *map(np.concatenate, zip(*parts, strict=True))) for parts in found]
+
+
+def _shared_moves(levels: Levels, held: HeldOut) -> tuple[np.ndarray, Swap, Swap]:
+    """Equally many of each step, with the (steps, moves) weights that average them."""
+    rng, count = held.rng("shared"), len(levels.labels)
+    steps, *ends = _moves(levels, rng.permutation(held.rows), rng)
+    kept = pd.Series(steps).groupby(steps).cumcount().to_numpy() < SHARED_MOVES / count
+    members = steps[kept] == np.arange(count)[:, None]
+    lower, upper = (Swap(end.rows[kept], end.donors[kept], end.part) for end in ends)
+    return members / members.sum(axis=1, keepdims=True).clip(min=1), lower, upper
 
 
 def _moves(

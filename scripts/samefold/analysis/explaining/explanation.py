@@ -1,14 +1,33 @@
-"""All the tables that explain one model, by their names."""
+"""All the tables that explain one model, by their names, and what their jobs read and write."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from samefold.analysis.explaining import effects, peaks
-from samefold.analysis.explaining.held_out import HeldOut
+from samefold.analysis.explaining.held_out import HeldOut, held_out
 from samefold.analysis.explaining.inputs import ColumnInputs, SpectrumInputs
 from samefold.analysis.explaining.levels import of_column, of_peak
 from samefold.analysis.explaining.shapley import shapley_table
+from samefold.core.csv_files import write_csv
 from samefold.core.settings import Explain
+from samefold.core.storage import read_cache
+from samefold.training.fitting.fitted import load_model
+
+
+def opened(tested: Path, task: Path, splits: Path, models: Sequence[Path], seed: int) -> HeldOut:
+    """`models` has one for each fold, in their order."""
+    divided = read_cache(splits)
+    paths = dict(zip((fold.number for fold in divided.folds), models, strict=True))
+    return held_out(
+        read_cache(tested), read_cache(task), divided, lambda n: load_model(paths[n]), seed
+    )
+
+
+def write_about(subject: Mapping[str, str], path: Path, table: pd.DataFrame) -> None:
+    write_csv(path, table.assign(**subject)[[*subject, *table]])
 
 
 def of_columns(
@@ -21,7 +40,7 @@ def of_columns(
     shifts = importance.groupby("feature", sort=False)["shift"].mean()
     names, sample = shifts.nlargest(settings.leading).index, held.at_most(effects.MOST_ROWS)
     features = [of_column(sample, name) for name in names]
-    tables = effects.effect_tables(sample, features, confidence)
+    tables = effects.effect_tables(sample, features, confidence, len(held.inputs.names))
     if settings.has_shap and settings.shapley_rows:
         tables["shapley"] = shapley_table(sample, features, settings.shapley_rows)
     return tables
@@ -35,4 +54,6 @@ def of_spectra(
         of_peak(sample, peak.feature, np.arange(peak.first_bin, peak.last_bin + 1))
         for peak in found.itertuples()
     ]
-    return {"peaks": found} | effects.effect_tables(sample, features, confidence)
+    return {"peaks": found} | effects.effect_tables(
+        sample, features, confidence, found["family"].max()
+    )

@@ -21,6 +21,8 @@ from samefold.training.fitting.fitted import Predictor
 
 CELLS_PER_BATCH = 2**22
 """A call to a model is slow to start, so swaps are predicted together, in bounded memory."""
+ROUNDING = 1e-6
+"""Of the outputs' range. A network's predictions differ by less from one batch to another."""
 
 Of = TypeVar("Of", bound=Inputs)
 
@@ -41,12 +43,25 @@ class HeldOut(Generic[Of]):
     """Opens a fold's model. They can be large, so only one is kept at a time."""
     training_per_test: float
     """A fold has this many training rows for each test row."""
+    is_cross_validation: bool = True
+    """Whether groups took turns at being held out. Only then do the folds show how much a model
+    owes to the luck of its training groups."""
     seed: int
 
     @property
     def rows(self) -> np.ndarray:
         """Once each, though repeats test a row again."""
         return np.unique(np.concatenate(list(self.folds.values())))
+
+    @property
+    def times_tested(self) -> float:
+        """The mean number of folds that test a row."""
+        return sum(map(len, self.folds.values())) / len(self.rows)
+
+    @property
+    def unit(self) -> float:
+        """The range of an output."""
+        return 1.0 if self.kind.classes else float(np.ptp(self.y[self.rows])) or 1.0
 
     @property
     def classes(self) -> Sequence[str | None]:
@@ -126,5 +141,16 @@ def held_out(
         model_of=model_of,
         training_per_test=sum(len(fold.train) for fold in splits.folds)
         / sum(len(fold.test) for fold in splits.folds),
+        is_cross_validation=len(splits.folds) > 1 and _take_turns(splits, labels.group_codes()),
         seed=derive_seed(seed, "explain", splits.target, splits.protocol),
+    )
+
+
+def _take_turns(splits: Splits, groups: np.ndarray) -> bool:
+    """No fold trains on a group that it tests, and each tests rows that another trains on."""
+    trained = np.concatenate([fold.train for fold in splits.folds])
+    return all(
+        np.isin(fold.test, trained).any()
+        and not np.isin(groups[fold.test], groups[fold.train]).any()
+        for fold in splits.folds
     )

@@ -6,22 +6,27 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from samefold.analysis.explaining.held_out import HeldOut, shift, unchanged
+from samefold.analysis.explaining.held_out import ROUNDING, HeldOut, shift, unchanged
 from samefold.analysis.explaining.inputs import Swap
+from samefold.analysis.jackknife import FOR_SCORES, Jackknife
 from samefold.core.settings import Importance
 from samefold.targets.metrics.panel import METRICS, Predictions
 
 KEPT_OF_WIDE = 40
 SCREENING_ROWS, BRANCHES = 150, 4
+MOST_BLOCKS = 100
+TEST = ["tested_on", "change", "error", "freedom"]
 
 
 def importance_table(held: HeldOut, metric: str, settings: Importance) -> pd.DataFrame:
     """A row for each fold and each column, or region of m/z.
 
     Correlated columns share the `importance` of shuffling them together, and a number in
-    `together`. `alone` and `shift` are those of shuffling the one column.
+    `together`. `alone` and `shift` are those of shuffling the one column. The columns of `TEST`
+    are of all folds together.
     """
     names, parts = held.inputs.features(settings)
+    candidates = len(names)
     if wide := held.inputs.needs_screening(settings):
         kept = screened(held, parts, KEPT_OF_WIDE)
         names, parts = [names[i] for i in kept], [parts[i] for i in kept]
@@ -41,10 +46,12 @@ def importance_table(held: HeldOut, metric: str, settings: Importance) -> pd.Dat
             "rank": ranks[joint.index],
             "alone": alone["importance"],
             "shift": alone["shift"],
+            **{name: joint[name] for name in TEST},
         }
         table = {name: values.to_numpy() for name, values in columns.items()}
         tables.append(pd.DataFrame({"fold": fold, "feature": names, **table, "together": together}))
-    return pd.concat(tables, ignore_index=True).assign(screened=wide)
+    family = candidates if wide else len(set(measured_as))
+    return pd.concat(tables, ignore_index=True).assign(screened=wide, family=family)
 
 
 def shuffling(
@@ -52,6 +59,8 @@ def shuffling(
 ) -> pd.DataFrame:
     """For each fold and part: how much worse the metric gets, and how far the predictions move."""
     scored, records = METRICS[metric], []
+    blocks = np.unique(held.groups, return_inverse=True)[1] % MOST_BLOCKS
+    sums = np.zeros((2 + len(parts), MOST_BLOCKS))
     for fold, tested, model in held.each():
         rows, donors = held.shuffled(fold, repeats)
         swaps = [unchanged(tested), *(Swap(rows, donors, part) for part in parts)]
@@ -60,13 +69,36 @@ def shuffling(
         predictions = partial(
             Predictions, y=truth, weights=np.ones((1, len(truth))), positive=held.kind.positive
         )
+        by_block = partial(np.bincount, blocks[tested], minlength=MOST_BLOCKS)
+        perfect = held.kind.as_outputs(truth)
+        sums[:2] += by_block(), by_block(((before - perfect) ** 2).sum(axis=1))
         for part, outputs in enumerate(each):
             after = outputs.reshape(repeats, *before.shape)
+            sums[2 + part] += by_block(((after - perfect) ** 2).sum(axis=2).mean(axis=0))
             decided = (predictions(proba=p, decided=model.rule.decide(p)) for p in (before, *after))
             scores = np.concatenate([*map(scored, decided)])
             losses = scored.sign * (scores[0] - scores[1:])
             records.append((fold, part, losses.mean(), losses.std(), shift(after, before).mean()))
-    return pd.DataFrame(records, columns=["fold", "part", "importance", "sd", "shift"])
+    table = pd.DataFrame(records, columns=["fold", "part", "importance", "sd", "shift"])
+    return table.join(_rises(held, sums[:, sums[0] > 0]), on="part")
+
+
+def _rises(held: HeldOut, sums: np.ndarray) -> pd.DataFrame:
+    """For each part, how much shuffling raises the Brier score or the RMSE of all test rows.
+
+    Those see every move of a prediction, where a count of right classes sees few. `sums` has, for
+    each block of groups: its rows, their squared errors, and these with each part shuffled.
+    """
+    totals, classes = sums.sum(axis=1, keepdims=True), len(held.kind.classes)
+    left = np.hstack([totals, totals - sums])
+    means = left[1:] / left[0].clip(min=1)
+    before, *shuffled = means / (2 if classes == 2 else 1) if classes else np.sqrt(means)
+    records = []
+    for after in shuffled:
+        rise = Jackknife((after - before)[None], sums[0], held.unit).estimate(FOR_SCORES)
+        error = np.maximum(rise.error, ROUNDING * held.unit)
+        records.append(("brier" if classes else "rmse", rise.value, error, rise.freedom))
+    return pd.DataFrame(records, columns=TEST)
 
 
 def screened(held: HeldOut, parts: Sequence[np.ndarray], keep: int) -> list[int]:

@@ -13,7 +13,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
 from samefold.analysis.explaining.held_out import HeldOut
-from samefold.analysis.explaining.importance import screened, shuffling
+from samefold.analysis.explaining.importance import TEST, screened, shuffling
 from samefold.analysis.explaining.inputs import SpectrumInputs
 
 MOST_ROWS, REPEATS = 600, 2
@@ -33,7 +33,7 @@ def peak_table(held: HeldOut[SpectrumInputs], metric: str, count: int) -> pd.Dat
     """The `count` peaks whose shuffling moves the predictions most, the first of them first."""
     spectra, differences = held.inputs, class_differences(held)
     windows = peak_windows(differences, spectra.matrix.mean(axis=0), spectra.mz, _apart(held))
-    windows = [windows[i] for i in screened(held, windows, 2 * count)]
+    family, windows = len(windows), [windows[i] for i in screened(held, windows, 2 * count)]
     sample = held.at_most(MOST_ROWS)
     by_fold = shuffling(sample, windows, metric, REPEATS)
     ranks = by_fold.groupby("fold")["shift"].rank(ascending=False, method="max")
@@ -44,6 +44,7 @@ def peak_table(held: HeldOut[SpectrumInputs], metric: str, count: int) -> pd.Dat
             shift=("shift", "mean"),
             importance=("importance", "mean"),
             folds_leading=("leading", "sum"),
+            **{name: (name, "first") for name in TEST},
         )
     )
     apex = np.array([_apex(differences, window) for window in windows])
@@ -56,7 +57,7 @@ def peak_table(held: HeldOut[SpectrumInputs], metric: str, count: int) -> pd.Dat
         **{"mz": masses, "mz_low": mz[first], "mz_high": mz[last]},
         **{"bin": whole, "first_bin": first, "last_bin": last},
     }
-    table = pd.DataFrame(about).join(table).assign(folds=len(sample.folds))
+    table = pd.DataFrame(about).join(table).assign(folds=len(sample.folds), family=family)
     table = table.sort_values("shift", ascending=False, kind="stable").head(count)
     return table.assign(rank=np.arange(1, len(table) + 1))
 

@@ -33,7 +33,7 @@ def shapley_table(
         parts, names = [*parts, rest], [*names, None]
     background, tables = _background(held, features), []
     # shap takes any value under 1e-10 for 0, so it gets a number in units of its range.
-    unit = 1.0 if held.kind.classes else float(np.ptp(held.y[held.rows])) or 1.0
+    unit = held.unit
     for fold, rows, model in held.at_most(most_rows).each():
         # All rows are the outputs of one game, so that the model is called thrice and not per row.
         game = partial(_worth, held, model, rows, background, parts, unit)

@@ -22,10 +22,12 @@ ALL_COLUMNS = "all columns"
 class Answer:
     models: dict[str, dict[str, Comparison]]
     """For each model, each set of columns against all of them."""
+    tested_on: str
+    """The metric of the differences, which need not be the target's."""
 
 
 def table(predictions: pd.DataFrame, scorer: Scorer, ablations: Ablations) -> pd.DataFrame:
-    """One target's rows of ablations.csv. Holm's family is the sets of one protocol and model."""
+    """One target's rows of ablations.csv. A family is the sets of one protocol and model."""
     records = []
     for place, base, sets in with_variants(predictions, ablations):
         verdicts = compared([rows for _, rows in sets], base, ALL_COLUMNS, scorer)
@@ -38,4 +40,4 @@ def answer(rows: pd.DataFrame, results: Results, target: str) -> Answer:
     sets: dict[str, dict[str, Comparison]] = {}
     for row in rows.to_dict("records"):
         sets.setdefault(row["model"], {})[row["set"]] = comparison_of(row, results.statistics)
-    return Answer(sets)
+    return Answer(sets, rows["metric"].iloc[0])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from samefold.analysis.explaining import effects, levels, peaks
-from samefold.analysis.explanations import NOTABLE, changes, negligible, unproven
+from samefold.analysis.explanations import changes, unproven
 from samefold.analysis.results import Results
 from samefold.analysis.verdicts import Row, of_row
 
@@ -41,14 +41,15 @@ class Effects:
     listed: list[Effect]
     """For each feature and for its gaps, the class with the clearest change."""
     clear: list[Effect]
-    """The greatest first."""
+    """Those whose adjusted interval leaves out 0, the greatest first."""
     uncertain: list[str]
-    """The features whose effects are small, or might be none."""
+    """The other features."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
     models: dict[str, Effects]
+    is_tested: bool
     unproven: list[str]
     shapes: list[str]
     sampled_rows: int | None
@@ -57,11 +58,12 @@ class Answer:
 
 
 def answer(rows: pd.DataFrame, results: Results, target: str) -> Answer:
-    every, rounding = changes(results, rows), negligible(results, target)
+    every = changes(results, rows)
     most = peaks.MOST_ROWS if results.study.spectra else effects.MOST_ROWS
     used = rows.groupby(["model", "feature", "class"], dropna=False)["rows"].sum().max()
     return Answer(
-        models={m: _effects(every[every["model"] == m], rounding) for m in rows["model"].unique()},
+        models={m: _effects(every[every["model"] == m]) for m in rows["model"].unique()},
+        is_tested=bool(every["p_adjusted"].notna().any()),
         unproven=unproven(results, rows),
         shapes=list(every["shape"].unique()),
         sampled_rows=most if used >= most else None,
@@ -69,9 +71,8 @@ def answer(rows: pd.DataFrame, results: Results, target: str) -> Answer:
     )
 
 
-def _effects(rows: pd.DataFrame, rounding: float) -> Effects:
-    told = rows[rows["clear"] & (rows["size"] >= max(NOTABLE * rows["size"].max(), rounding))]
-    clear = []
+def _effects(rows: pd.DataFrame) -> Effects:
+    told, clear = rows[rows["shown"]], []
     for _, classes in told.groupby(["feature", "gap"], sort=False):
         first, *others = map(_effect, classes.to_dict("records"))
         opposed = (other for other in others if {first.shape, other.shape} == {"rises", "falls"})

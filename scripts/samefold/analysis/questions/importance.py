@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from samefold.analysis.explaining.importance import KEPT_OF_WIDE
-from samefold.analysis.explanations import agreement, by_fold, ranking, subjects, top_of, unproven
+from samefold.analysis.explanations import ranking, subjects, unproven, with_verdicts
 from samefold.analysis.results import Results
 from samefold.analysis.verdicts import of_row
-from samefold.core.printing import NOISE
 
-NAMED, LISTED = 3, 10
+LISTED = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,21 +20,20 @@ class Shuffled:
     importance: float
     least: float
     greatest: float
-    leading: int
-    """In how many folds it is among the `top`."""
+    change: float
+    """The rise of the metric that it is tested on."""
+    ci_low: float
+    ci_high: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class Ranking:
     listed: list[Shuffled]
     named: list[Shuffled]
-    """The first few of those whose shuffling does any harm."""
+    """Those whose adjusted interval lies above 0, the greatest change first."""
     columns: int
     folds: int
     """Those that have a score."""
-    top: int
-    agreement: float
-    """The mean correlation between two folds' rankings."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +41,8 @@ class Answer:
     models: dict[str, Ranking]
     subjects: list[str]
     """The models to speak of."""
+    tested_on: str | None
+    """None if the table holds no test."""
     unproven: list[str]
     features: int
     across_folds: bool
@@ -56,6 +55,7 @@ def answer(rows: pd.DataFrame, results: Results, target: str) -> Answer:
     return Answer(
         models={model: _ranking(part) for model, part in rows.groupby("model", sort=False)},
         subjects=subjects(results, rows),
+        tested_on=next(iter(with_verdicts(rows)["tested_on"].dropna()), None),
         unproven=unproven(results, rows),
         features=rows["feature"].nunique(),
         across_folds=bool(rows["shift"].notna().any()),
@@ -65,15 +65,12 @@ def answer(rows: pd.DataFrame, results: Results, target: str) -> Answer:
 
 
 def _ranking(rows: pd.DataFrame) -> Ranking:
-    folds = by_fold(rows)
-    first = ranking(folds).head(LISTED).reset_index().to_dict("records")
-    listed = [of_row(Shuffled, row) for row in first]
-    rounding = NOISE * np.abs(folds.to_numpy()).max(initial=0)
+    columns = ranking(rows).reset_index()
+    named = int(columns["matters"].sum())
+    listed = [of_row(Shuffled, row) for row in columns.head(max(LISTED, named)).to_dict("records")]
     return Ranking(
         listed=listed,
-        named=[column for column in listed[:NAMED] if column.importance > rounding],
-        columns=len(folds),
-        folds=folds.shape[1],
-        top=top_of(folds),
-        agreement=agreement(folds),
+        named=sorted(listed[:named], key=lambda column: -column.change),
+        columns=len(columns),
+        folds=rows.dropna(subset="importance")["fold"].nunique(),
     )

@@ -1,44 +1,54 @@
-"""Which peaks? Those whose shuffling moves the predictions most."""
+"""Which peaks? Of those that move the predictions most, the ones that the score rests on."""
 
 from dataclasses import dataclass
 
 import pandas as pd
 
-from samefold.analysis.explaining.peaks import MOST_ROWS, TOP
-from samefold.analysis.explanations import notable_peaks, unproven
+from samefold.analysis.explaining.peaks import MOST_ROWS
+from samefold.analysis.explanations import unproven, with_verdicts
 from samefold.analysis.results import Results
 from samefold.analysis.verdicts import of_row
 
 
 @dataclass(frozen=True, kw_only=True)
+class Peak:
+    """How much its shuffling raises the metric that it is tested on."""
+
+    name: str
+    change: float
+    ci_low: float
+    ci_high: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class Peaks:
-    notable: list[str]
-    """The greatest first, which the rest is about."""
-    shift: float
-    """How far its shuffling moves a prediction, on average."""
-    folds: int
-    folds_leading: int
+    named: list[Peak]
+    """Those whose adjusted interval lies above 0, the greatest change first."""
     more_may_matter: bool
 
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
     models: dict[str, Peaks]
+    tested_on: str | None
+    """None if the table holds no test."""
     has_masses: bool
     unproven: list[str]
-    top: int = TOP
     most_rows: int = MOST_ROWS
 
 
 def answer(rows: pd.DataFrame, results: Results, target: str) -> Answer:
-    models = {}
+    rows, models = with_verdicts(rows), {}
     for model, listed in rows.groupby("model", sort=False):
-        notable = notable_peaks(listed).query("shift > 0")["feature"].str.removeprefix("m/z ")
-        models[model] = of_row(
-            Peaks,
-            listed.iloc[0].to_dict(),
-            notable=notable.tolist(),
-            more_may_matter=len(notable) == len(listed) > 1,
-        )
-    has_masses = bool(rows["mz"].notna().all())
-    return Answer(models=models, has_masses=has_masses, unproven=unproven(results, rows))
+        shown = listed[listed["matters"]].sort_values("change", ascending=False, kind="stable")
+        named = [
+            of_row(Peak, row, name=row["feature"].removeprefix("m/z "))
+            for row in shown.to_dict("records")
+        ]
+        models[model] = Peaks(named=named, more_may_matter=len(named) == len(listed))
+    return Answer(
+        models=models,
+        tested_on=next(iter(rows["tested_on"].dropna()), None),
+        has_masses=bool(rows["mz"].notna().all()),
+        unproven=unproven(results, rows),
+    )

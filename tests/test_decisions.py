@@ -82,11 +82,12 @@ def test_no_correction_favours_a_class_that_training_lacked():
     assert set(rule.decide(rule.calibrated(proba))) == {0, 1}
 
 
-def test_without_groups_the_sets_are_split_conformal_prediction():
-    y, logits = calibrated(np.random.default_rng(0), 199)
-    proba = softmax(logits, axis=1)
+def test_without_groups_the_sets_are_split_conformal_prediction_within_each_class():
+    y = np.repeat([0, 1, 2], [95, 45, 15])
+    proba = np.random.default_rng(0).dirichlet([1, 1, 1], len(y))
     rule = fit_rule(evidence(y, proba), Deciding(coverage=0.9), "macro_f1", None, 0)
-    assert 1 - rule.set_threshold == pytest.approx(np.sort(1 - proba[np.arange(199), y])[179])
+    lowest = [np.sort(proba[y == c, c])[(np.sum(y == c) + 1) // 10 - 1] for c in range(3)]
+    assert rule.class_thresholds == pytest.approx(lowest, rel=1e-5)
 
 
 def test_sets_cover_new_groups_where_calibrating_by_rows_does_not():

@@ -1,10 +1,12 @@
 """One target's scores, taken apart: by class, by group, by stage, and by cost."""
 
+import numpy as np
 import pandas as pd
 
 from samefold.analysis.by_kind import analysed
 from samefold.analysis.grouping import clusters
-from samefold.analysis.scorer import Scorer
+from samefold.analysis.jackknife import Estimate
+from samefold.analysis.scorer import Scorer, divisible
 
 MODEL = ["protocol", "model"]
 
@@ -51,15 +53,28 @@ def gaps(
 
 
 def coverage(predictions: pd.DataFrame, scorer: Scorer) -> pd.DataFrame:
-    """How often a row's set or interval holds the truth: over rows, and as a mean over groups."""
+    """How often a row's set or interval holds the truth: over rows, and as a mean over groups.
+
+    The interval is that of the mean over groups, which is what calibration promises.
+    """
     records = []
     for key, rows in predictions.groupby(MODEL, sort=False):
         sizes = pd.DataFrame(analysed(scorer.kind).covered(rows))
         covered = sizes.pop("coverage")
-        by_group = covered.groupby(clusters(rows)).mean()
+        by_group = covered.groupby(clusters(divisible(rows))).mean()
+        low, high = _interval(by_group, rows["row"].nunique(), scorer)
         shares = {"coverage": covered.mean(), "group_coverage": by_group.mean()}
-        records.append(dict(zip(MODEL, key, strict=True)) | shares | dict(sizes.mean()))
-    return pd.DataFrame(records)
+        ends = {"ci_low": low, "ci_high": high}
+        records.append(dict(zip(MODEL, key, strict=True)) | shares | dict(sizes.mean()) | ends)
+    table = pd.DataFrame(records)
+    return table.assign(every_class=table.get("every_class", np.nan))
+
+
+def _interval(shares: pd.Series, rows: int, scorer: Scorer) -> tuple[float, float]:
+    if (groups := len(shares)) < 2 or not scorer.statistics.draws:
+        return np.nan, np.nan
+    mean = Estimate(shares.mean(), max(shares.sem(), 1e-12), groups - 1)
+    return mean.share_interval(np.full(groups, rows / groups), scorer.statistics.confidence)
 
 
 def compute(units: pd.DataFrame) -> pd.DataFrame:

@@ -65,7 +65,7 @@ class OfClasses(Analysis):
     def covered(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
         sets = rows[[f"in_set_{label}" for label in self.kind.classes]].to_numpy()
         holds = sets[np.arange(len(sets)), self.kind.predictions(rows).y]
-        return {"coverage": holds, "set_size": sets.sum(axis=1)}
+        return {"coverage": holds, "set_size": sets.sum(axis=1), "every_class": sets.all(axis=1)}
 
     def row_scores(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
         tested = self.kind.predictions(rows)
@@ -74,7 +74,14 @@ class OfClasses(Analysis):
 
     def breakdown(self, rows: pd.DataFrame, groups: np.ndarray) -> dict[str, Any]:
         sizes = self.kind.predictions(rows.drop_duplicates("row")).support[0].astype(int)
-        return {"class": self.kind.classes, "rows": sizes} | per_class(self.kind.predictions(rows))
+        tested = self.kind.predictions(rows)
+        held = rows.assign(held=self.covered(rows)["coverage"])["held"]
+        shares = {
+            "coverage": held.groupby(tested.y).mean(),
+            "group_coverage": held.groupby([tested.y, groups]).mean().groupby(level=0).mean(),
+        }
+        coverage = {name: s.reindex(range(len(sizes))).to_numpy() for name, s in shares.items()}
+        return {"class": self.kind.classes, "rows": sizes} | per_class(tested) | coverage
 
     def why_undefined(self, rows: pd.DataFrame) -> str:
         present = set(rows["y_true"])

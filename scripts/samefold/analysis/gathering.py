@@ -95,7 +95,11 @@ def units_table(units: Records) -> pd.DataFrame:
             "fit_seconds": unit.seconds,
             "members_seconds": unit.members_seconds,
         }
-        rule = {key: value for key, value in unit.rule.items() if key != "shares"}
+        rule = {
+            key: json.dumps(value) if isinstance(value, list | tuple) else value
+            for key, value in unit.rule.items()
+            if key != "shares"
+        }
         records.append({key: getattr(unit, key) for key in UNIT + copied} | cost | rule)
     return pd.DataFrame(records).astype({"best_trial": "Int64"})
 

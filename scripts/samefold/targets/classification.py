@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from samefold.data.labels import label_key
 from samefold.targets import labelling
 from samefold.targets.decision import Rule, fit_rule
 from samefold.targets.evidence import Evidence
-from samefold.targets.kind import DecisionRule, TargetKind
+from samefold.targets.kind import DecisionRule, TargetKind, restored
 from samefold.targets.metrics.panel import Predictions, Trait
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ class Classes(TargetKind):
         return fit_rule(evidence, deciding, metric, self.positive, seed)
 
     def rule(self, stored: dict[str, Any]) -> Rule:
-        return replace(Rule(**stored), shares=tuple(stored["shares"]))
+        return Rule(**restored(stored))
 
     def output_columns(self, outputs: np.ndarray) -> dict[str, np.ndarray]:
         return {f"p_{label}": outputs[:, c].round(6) for c, label in enumerate(self.classes)}

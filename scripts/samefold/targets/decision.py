@@ -17,6 +17,8 @@ FLOOR = 1e-3
 """Spread over the classes before a temperature acts, which could not otherwise lift a 0."""
 EXPONENTS = np.linspace(0, 1, 11)
 DRAWS = 100
+TIE = 1e-6
+"""Probabilities that differ by this share are equal but for rounding."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +32,10 @@ class Rule:
     """The predicted class has the highest probability / share ** this."""
     set_threshold: float = 0.0
     """A prediction set holds the classes with at least this probability."""
+    class_thresholds: tuple[float, ...] = ()
+    """If there is one for each class. `set_threshold` is then the least of them."""
+    uncalibrated: tuple[int, ...] = ()
+    """The classes that too few groups had. Their threshold is 0."""
     threshold: float | None = None
     """With two classes, the probability of the positive one at which the prediction turns."""
     positive: int | None = None
@@ -54,7 +60,7 @@ class Rule:
     def sets(self, calibrated: np.ndarray) -> np.ndarray:
         """(rows, classes). The predicted class is always in, so no set is empty."""
         predicted = self.decide(calibrated)[:, None] == np.arange(calibrated.shape[1])
-        return predicted | (calibrated >= self.set_threshold)
+        return predicted | (calibrated >= (self.class_thresholds or self.set_threshold))
 
 
 def fit_rule(
@@ -66,7 +72,7 @@ def fit_rule(
     if deciding.temperature:
         rule = replace(rule, temperature=best_temperature(evidence))
     evidence = evidence.mapped(rule.calibrated)
-    rule = replace(rule, set_threshold=_set_threshold(evidence, deciding.coverage))
+    rule = _with_sets(rule, evidence, deciding.coverage)
     if positive is not None and (deciding.required or deciding.youden):
         return _with_threshold(rule, evidence, positive, deciding.required)
     if deciding.prior_correction and METRICS[metric].of_decisions:
@@ -93,12 +99,7 @@ def _with_threshold(rule: Rule, evidence: Evidence, positive: int, required: flo
 def best_temperature(evidence: Evidence) -> float:
     """By log loss. Rows of a class that their member never met say nothing about its confidence."""
     y, proba = evidence.y, evidence.proba
-    informative = np.ones(len(y), dtype=bool)
-    for inner in np.unique(evidence.inner):
-        held = evidence.inner == inner
-        left = np.bincount(evidence.training_y, minlength=proba.shape[1])
-        left -= np.bincount(y[held], minlength=proba.shape[1])
-        informative[held] = left[y[held]] > 0
+    informative = _met(evidence)[np.arange(len(y)), y] > 0
     if not informative.any():
         return 1.0
     y, proba = y[informative], proba[informative]
@@ -128,8 +129,31 @@ def _exponent(
     return float(np.mean(best))
 
 
-def _set_threshold(evidence: Evidence, coverage: float) -> float:
-    """With too few groups for `coverage`, the threshold is 0 and a set holds every class."""
-    of_truth = evidence.proba[np.arange(len(evidence.y)), evidence.y]
-    limit = conformal_limit(-of_truth, evidence.groups, coverage)
-    return 0.0 if limit is None else -limit
+def _with_sets(rule: Rule, evidence: Evidence, coverage: float) -> Rule:
+    """Each class is calibrated on its own rows, so a rare one is held as often as any other.
+
+    A weak model's probabilities are little more than its training rows' shares. So those of a
+    member that met more of a class than the whole training set has are lowered in proportion.
+    """
+    y, counts = evidence.y, np.bincount(evidence.training_y, minlength=evidence.proba.shape[1])
+    met = _met(evidence)
+    ratios = counts[y] / counts.sum() * met.sum(axis=1) / met[np.arange(len(y)), y].clip(min=1)
+    of_truth = evidence.proba[np.arange(len(y)), y] * np.where(ratios, ratios.clip(max=1), 1)
+    limits = [
+        conformal_limit(-of_truth[y == c], evidence.groups[y == c], coverage)
+        for c in range(len(counts))
+    ]
+    thresholds = tuple(0.0 if limit is None else -limit * (1 - TIE) for limit in limits)
+    return replace(
+        rule,
+        set_threshold=min(thresholds),
+        class_thresholds=thresholds,
+        uncalibrated=tuple(c for c, limit in enumerate(limits) if limit is None),
+    )
+
+
+def _met(evidence: Evidence) -> np.ndarray:
+    """(rows, classes): the training rows of each class, without those of the row's inner split."""
+    held = np.zeros((evidence.inner.max() + 1, evidence.proba.shape[1]), dtype=int)
+    np.add.at(held, (evidence.inner, evidence.y), 1)
+    return np.bincount(evidence.training_y, minlength=held.shape[1]) - held[evidence.inner]

@@ -51,6 +51,11 @@ class DecisionRule(Protocol):
         """What should hold the truth: a mask of classes, or the two ends of an interval."""
 
 
+def restored(stored: dict[str, Any]) -> dict[str, Any]:
+    """A rule's fields, with the tuples that JSON made lists of."""
+    return {key: tuple(v) if isinstance(v, list) else v for key, v in stored.items()}
+
+
 @dataclass(frozen=True, kw_only=True)
 class TargetKind(ABC):
     key: ClassVar[str]

@@ -13,9 +13,10 @@ from samefold.core.errors import DivergedError, SamefoldError, listed
 from samefold.core.phrases import places_for
 from samefold.core.settings import Deciding, Target
 from samefold.targets.evidence import Evidence, conformal_limit
-from samefold.targets.kind import DecisionRule, TargetKind
+from samefold.targets.kind import DecisionRule, TargetKind, restored
 from samefold.targets.measuring import cut, cut_names, measurements
 from samefold.targets.metrics.panel import Predictions, Trait
+from samefold.targets.widths import fit_widths
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,6 +74,9 @@ class IntervalRule:
     log: bool = False
     half_width: float = 0.0
     """Of a prediction interval; with `log`, of its logarithm."""
+    knots: tuple[float, ...] = ()
+    scales: tuple[float, ...] = ()
+    """What multiplies the half width at those predictions, which are after any logarithm."""
     bound_low: float | None = None
     bound_high: float | None = None
     """The target's `bounds`, which hold for intervals too."""
@@ -88,6 +92,8 @@ class IntervalRule:
 
     def sets(self, calibrated: np.ndarray) -> np.ndarray:
         reach = np.array([-self.half_width, self.half_width])
+        if self.knots:
+            reach = reach * np.interp(_transformed(calibrated, self.log), self.knots, self.scales)
         return self._bounded(calibrated * np.exp(reach) if self.log else calibrated + reach)
 
     def _bounded(self, values: np.ndarray) -> np.ndarray:
@@ -202,11 +208,14 @@ class Numbers(TargetKind):
         predicted = rule.calibrated(evidence.proba)[:, 0]
         truth, predicted = (_transformed(v, self.log) for v in (evidence.y, predicted))
         errors = np.abs(truth - predicted)
-        limit = conformal_limit(errors, evidence.groups, deciding.coverage)
-        return replace(rule, half_width=float(errors.max()) if limit is None else limit)
+        widths = fit_widths(predicted, errors, evidence.groups)
+        scaled = errors / widths.left_out
+        limit = conformal_limit(scaled, evidence.groups, deciding.coverage)
+        half_width = float(scaled.max()) if limit is None else limit
+        return replace(rule, half_width=half_width, knots=widths.knots, scales=widths.scales)
 
     def rule(self, stored: dict[str, Any]) -> IntervalRule:
-        return IntervalRule(**stored)
+        return IntervalRule(**restored(stored))
 
     def output_columns(self, outputs: np.ndarray) -> dict[str, np.ndarray]:
         return {"y_pred": outputs[:, 0]}

@@ -5,8 +5,9 @@ import numpy as np
 from samefold.targets.metrics.predictions import Predictions
 
 CALIBRATION_BINS = 10
-LEAST = 1e-6
-"""A forest can give a probability of 0 or 1, which has no logit. It is moved in by this much."""
+LEAST = 1e-3
+"""A forest can give a probability of 0 or 1, which has no logit. It is moved in by this much.
+By less, a few such rows would decide the slope."""
 TOLERANCE, MOST_STEPS = 1e-5, 200
 
 

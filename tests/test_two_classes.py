@@ -66,7 +66,7 @@ def test_slope_and_intercept_are_those_of_a_logistic_regression(seed, sharpness,
     positive, proba = rng.random(120) < expit(truth), expit(sharpness * truth + shift)
     weights = np.stack([np.ones(120), *rng.multinomial(120, np.full(120, 1 / 120), 3)])
     ours = Predictions(y=1 - positive, proba=both(proba), weights=weights, positive=0)
-    x = logit(proba.clip(1e-6, 1 - 1e-6))
+    x = logit(proba.clip(0.001, 0.999))
     for draw, drawn in enumerate(weights):
         fit = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
         slope = fit.fit(x[:, None], positive, drawn).coef_.item()

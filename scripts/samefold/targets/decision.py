@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from samefold.core.settings import Deciding
-from samefold.targets.evidence import Evidence, conformal_limit
+from samefold.targets.evidence import Evidence, conformal_limit, votes_of
 from samefold.targets.metrics.panel import METRICS, Predictions
 from samefold.targets.metrics.resampling import resampled_weights
 from samefold.targets.thresholds import reaches, required_threshold, youden_threshold
@@ -139,8 +139,9 @@ def _with_sets(rule: Rule, evidence: Evidence, coverage: float) -> Rule:
     met = _met(evidence)
     ratios = counts[y] / counts.sum() * met.sum(axis=1) / met[np.arange(len(y)), y].clip(min=1)
     of_truth = evidence.proba[np.arange(len(y)), y] * np.where(ratios, ratios.clip(max=1), 1)
+    votes = votes_of(evidence.groups)
     limits = [
-        conformal_limit(-of_truth[y == c], evidence.groups[y == c], coverage)
+        _class_limit(-of_truth[y == c], evidence.groups[y == c], votes[y == c], coverage)
         for c in range(len(counts))
     ]
     thresholds = tuple(0.0 if limit is None else -limit * (1 - TIE) for limit in limits)
@@ -150,6 +151,15 @@ def _with_sets(rule: Rule, evidence: Evidence, coverage: float) -> Rule:
         class_thresholds=thresholds,
         uncalibrated=tuple(c for c, limit in enumerate(limits) if limit is None),
     )
+
+
+def _class_limit(
+    errors: np.ndarray, groups: np.ndarray, votes: np.ndarray, coverage: float
+) -> float | None:
+    """With one vote for each group that has the class, the class reaches the level. With the
+    `votes` that its rows have in their whole groups, all classes together do."""
+    of_class, of_all = (conformal_limit(errors, groups, coverage, v) for v in (None, votes))
+    return None if of_class is None or of_all is None else max(of_class, of_all)
 
 
 def _met(evidence: Evidence) -> np.ndarray:

@@ -36,14 +36,22 @@ def blended(each: Sequence[Evidence], weights: Sequence[float]) -> Evidence:
     )
 
 
-def conformal_limit(errors: np.ndarray, groups: np.ndarray, coverage: float) -> float | None:
+def votes_of(groups: np.ndarray) -> np.ndarray:
+    """Each group has one vote, shared among its rows."""
+    _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return 1 / sizes[member]
+
+
+def conformal_limit(
+    errors: np.ndarray, groups: np.ndarray, coverage: float, votes: np.ndarray | None = None
+) -> float | None:
     """The error that a new group's row stays within, or None if the groups are too few to say.
 
-    Hierarchical conformal prediction (Lee, Barber and Willett, 2023): each group has one vote,
-    shared among its rows, and the unseen group has one for the worst case.
+    Hierarchical conformal prediction (Lee, Barber and Willett, 2023): the rows vote, by default as
+    `votes_of` says, and the unseen group casts an average group's votes for the worst case.
     """
-    _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    order = np.argsort(errors, kind="stable")
-    covered = np.cumsum(1 / sizes[member][order]) / (len(sizes) + 1)
+    votes = votes_of(groups) if votes is None else votes
+    count, order = len(np.unique(groups)), np.argsort(errors, kind="stable")
+    covered = np.cumsum(votes[order]) / votes.sum() * count / (count + 1)
     enough = np.searchsorted(covered, coverage - 1e-9)
     return float(errors[order][enough]) if enough < len(order) else None

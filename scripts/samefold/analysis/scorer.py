@@ -111,7 +111,7 @@ class Scorer:
         (by_groups,) = self.tested(rows).jackknives([self.metric])
         if not count_groups(rows) <= min(MOST_LUCKY, rows["row"].nunique() - 1):
             return by_groups
-        (by_rows,) = self.tested(rows.assign(group=np.nan), LEAST_BLOCKS).jackknives([self.metric])
+        (by_rows,) = self.tested(rows.assign(group=np.nan)).jackknives([self.metric])
         return replace(by_groups, by_rows=by_rows)
 
     def between(self, one: Jackknife, other: Jackknife) -> Estimate:

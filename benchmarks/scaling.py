@@ -15,8 +15,8 @@ import yaml
 from side_by_side import Run, isolated
 
 from samefold import deep
-from samefold.analysis.gathering import decision_columns
-from samefold.analysis.scores import score_target
+from samefold.analysis.scorer import Scorer
+from samefold.analysis.scores import pooled_scores
 from samefold.data.simulate import simulate_scaffolds
 from samefold.data.tables.table_file import load_table
 from samefold.folds.audit.audit import audit
@@ -25,6 +25,7 @@ from samefold.folds.protocols import make_splits
 from samefold.models.registry import networks
 from samefold.targets.decision import fit_rule
 from samefold.targets.evidence import Evidence
+from samefold.targets.metrics.panel import METRICS
 from samefold.targets.task import define_task
 from samefold.training.fitting.ensemble_weights import select_weights
 from samefold.workflow.config.study import load_study
@@ -52,9 +53,10 @@ def stages(folder: Path, rows: int) -> dict[str, Callable[[], Any]]:
     evidence = Evidence(rows=task.rows, inner=groups % 5, groups=groups, **predicted)
     classes, rule = np.array(task.classes), fit_rule(evidence, study.deciding, "macro_f1", None, 0)
     predictions = pd.DataFrame(
-        {"protocol": "p", "model": "m", "fold": groups % 5, "group": groups}
-        | {"y_true": classes[task.y], **decision_columns(classes, proba, rule)}
+        {"protocol": "p", "model": "m", "fold": groups % 5, "repeat": 0, "group": groups}
+        | {"row": task.rows, "y_true": classes[task.y], **task.kind.decision_columns(proba, rule)}
     )
+    scorer = Scorer(task.kind, METRICS["macro_f1"], study.statistics, 0)
     return {
         "reading": lambda: load_table(path, study.reading),
         "audit": lambda: audit(table, [task], [protocol], study.validation, 0, {}),
@@ -66,7 +68,7 @@ def stages(folder: Path, rows: int) -> dict[str, Callable[[], Any]]:
         "ensemble weights": lambda: select_weights(
             [evidence] * 7, np.eye(evidence.proba.shape[1])[evidence.y], 0
         ),
-        "metrics, intervals": lambda: score_target(predictions, task, study.statistics, 0),
+        "metrics, intervals": lambda: pooled_scores(predictions, scorer),
     }
 
 

@@ -1,8 +1,6 @@
 """CPU seconds to preprocess one fold of a SIMULATED wide table: 100 rows, 5% of cells empty.
 
-    python benchmarks/wide_tables.py
-
-To compare with another checkout, run this file with that checkout's `scripts` as PYTHONPATH.
+python benchmarks/wide_tables.py
 """
 
 import time
@@ -11,14 +9,10 @@ import numpy as np
 import pandas as pd
 
 from samefold.core import settings
-
-try:
-    from samefold.targets.task import define_task
-except ImportError:  # the first release
-    from samefold.data.task import define_task  # type: ignore[no-redef]
 from samefold.data.table import Table
 from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import make_splits
+from samefold.targets.task import define_task
 
 ROWS, WIDTHS = 100, (2_000, 20_000)
 

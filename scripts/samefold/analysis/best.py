@@ -42,7 +42,7 @@ def standings(
         leads = np.array([testing.metric.sign * gap.value for gap in gaps])
         reaches = np.array([gap.reach(confidence) for gap in gaps])
         found[name] = {
-            "value": scorer.value(rows),
+            "value": jackknives[name].value if testing is scorer else scorer.value(rows),
             "could_be_best": not (leads > reaches).any(),
             "behind_at_most": (leads + reaches).max(initial=0),
             "metric": scorer.metric.name,

@@ -23,4 +23,6 @@ def with_groups(predictions: pd.DataFrame, splits: pd.DataFrame, target: str) ->
 def clusters(rows: pd.DataFrame) -> np.ndarray:
     """A number per row from 0, equal within a group. A row with no group is alone."""
     codes = pd.factorize(rows["group"], sort=True)[0]
-    return np.unique(np.where(codes < 0, -1 - rows["row"], codes), return_inverse=True)[1]
+    return np.unique(np.where(codes < 0, -1 - rows["row"].to_numpy(), codes), return_inverse=True)[
+        1
+    ]

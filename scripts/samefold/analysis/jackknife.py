@@ -111,8 +111,12 @@ class Jackknife:
     def _rounded(self, values: np.ndarray) -> Any:
         return (values / (self.unit or 1)).round(12) * self.unit
 
+    @property
+    def value(self) -> float:
+        return self._rounded(self.values[:, 0].mean())
+
     def estimate(self, allowance: float) -> Estimate:
-        value = self._rounded(self.values[:, 0].mean())
+        value = self.value
         if len(self.sizes) == 1:
             return Estimate(value, np.nan, 1)
         freedom, error = degrees_of_freedom(self.sizes), self._error(allowance)

@@ -53,7 +53,9 @@ def compare(
         raise SamefoldError(f"metric: {metric!r} cannot rank these. {suggestion(metric, known)}")
     rows = pd.DataFrame({"row": range(len(truth)), "y_true": truth, "repeat": 0, "seen": False})
     rows["fold"] = 0 if folds is None else pd.factorize(_column(folds, "folds", len(rows)))[0]
-    rows["group"] = np.nan if groups is None else _column(groups, "groups", len(rows)).astype(str)
+    rows["group"] = (
+        np.nan if groups is None else pd.factorize(_column(groups, "groups", len(rows)))[0]
+    )
     models = {name: rows.assign(**_predicted(kind, given)) for name, given in outputs.items()}
     scorer, (reference, *others) = Scorer(kind, METRICS[metric], Statistics(), 0), models
     tests = compared([models[name] for name in others], models[reference], reference, scorer)

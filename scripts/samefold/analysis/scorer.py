@@ -58,13 +58,14 @@ class Scorer:
 
     def tested(self, rows: pd.DataFrame, most: int | None = None) -> Tested:
         """Beyond `most` groups, they are dealt into that many blocks, which then act as groups."""
-        groups, most = clusters(rows), most or max(self.statistics.draws, LEAST_BLOCKS)
-        if (count := groups.max() + 1) > most:
-            groups = np.random.default_rng(0).permutation(count)[groups] % most
-        repeats = rows.groupby("repeat").indices.values()
-        return Tested(
-            [self.kind.predictions(rows.iloc[places]) for places in repeats],
-            [groups[places] for places in repeats],
+        groups, repeats = self._blocks(clusters(rows), most), _repeats(rows)
+        parts = [rows] if len(repeats) == 1 else [rows.iloc[places] for places in repeats]
+        return Tested([*map(self.kind.predictions, parts)], [groups[places] for places in repeats])
+
+    def _blocks(self, groups: np.ndarray, most: int | None = None) -> np.ndarray:
+        count, most = groups.max() + 1, most or max(self.statistics.draws, LEAST_BLOCKS)
+        return (
+            np.random.default_rng(0).permutation(count)[groups] % most if count > most else groups
         )
 
     def scores(self, rows: pd.DataFrame, metrics: Sequence[Metric]) -> Iterator[dict[str, Any]]:
@@ -107,12 +108,13 @@ class Scorer:
 
     def jackknife(self, rows: pd.DataFrame) -> Jackknife:
         """For a difference from another model on the same rows."""
-        rows = divisible(rows)
-        (by_groups,) = self.tested(rows).jackknives([self.metric])
-        if not count_groups(rows) <= min(MOST_LUCKY, rows["row"].nunique() - 1):
+        tested = self.tested(divisible(rows))
+        (by_groups,) = tested.jackknives([self.metric])
+        singly = self._blocks(np.unique(rows["row"], return_inverse=True)[1])
+        if len(by_groups.sizes) > min(MOST_LUCKY, singly.max()):
             return by_groups
-        (by_rows,) = self.tested(rows.assign(group=np.nan)).jackknives([self.metric])
-        return replace(by_groups, by_rows=by_rows)
+        tested = replace(tested, groups=[singly[places] for places in _repeats(rows)])
+        return replace(by_groups, by_rows=tested.jackknives([self.metric])[0])
 
     def between(self, one: Jackknife, other: Jackknife) -> Estimate:
         return (one - other).estimate(
@@ -125,6 +127,12 @@ class Scorer:
             return self.between(self.jackknife(rows), self.jackknife(others))
         one, other = (self.jackknife(part).estimate(FOR_DIFFERENCES) for part in (rows, others))
         return one - other
+
+
+def _repeats(rows: pd.DataFrame) -> list[np.ndarray]:
+    """The places of each repeat's rows."""
+    repeat = rows["repeat"].to_numpy()
+    return [np.flatnonzero(repeat == number) for number in np.unique(repeat)]
 
 
 def _sample(rows: pd.DataFrame) -> set[tuple[Any, ...]]:

@@ -63,7 +63,9 @@ def trees(X: np.ndarray, y: np.ndarray, classes: int, rng: np.random.Generator) 
         rows = rng.integers(len(y), size=len(y))
         tree = DecisionTreeRegressor(min_samples_leaf=5, max_features=0.6, random_state=seed)
         fits.append(tree.fit(X[rows], wanted[rows]).tree_)
-    return lambda new: sum(t.predict(new.astype(np.float32)).reshape(len(new), -1) for t in fits) / 5
+    return lambda new: (
+        sum(t.predict(new.astype(np.float32)).reshape(len(new), -1) for t in fits) / 5
+    )
 
 
 @dataclass
@@ -121,9 +123,16 @@ class Study:
         """Of a predictions table."""
         columns = {"y_true": y, "y_pred": outputs[:, 0]}
         if classes := self.kind.classes:
-            columns = {"y_true": self.kind.spelled(y), "y_pred": self.kind.spelled(outputs.argmax(1))}
+            columns = {
+                "y_true": self.kind.spelled(y),
+                "y_pred": self.kind.spelled(outputs.argmax(1)),
+            }
             columns |= {f"p_{label}": outputs[:, c] for c, label in enumerate(classes)}
-        columns |= {"row": np.arange(len(y)), "group": self.groups, "fold": np.argmax(folds, axis=0)}
+        columns |= {
+            "row": np.arange(len(y)),
+            "group": self.groups,
+            "fold": np.argmax(folds, axis=0),
+        }
         alike = {"repeat": 0, "seen": False, "training_groups": 0, "training_rows": 0}
         return pd.DataFrame(PLACE | alike | columns | place)
 
@@ -167,7 +176,9 @@ def learning(study: Study, planted: bool) -> Claims:
     """Three models of features that come in groups, as the outcome does."""
     X = study.noise(9)
     folds = study.folds(y := study.outcome(planted * 1.5 * X[:, 0]))
-    rows = [study.rows(y, study.outputs(X[:, m::3], y, folds), folds, model=str(m)) for m in range(3)]
+    rows = [
+        study.rows(y, study.outputs(X[:, m::3], y, folds), folds, model=str(m)) for m in range(3)
+    ]
     learned = beat_chance(chance(pd.concat(rows), study.scorer, []))
     yield "learning", planted, learned[0] if planted else learned.any()
 
@@ -265,10 +276,16 @@ def more_data(study: Study, planted: bool) -> Claims:
     folds = study.folds(y := study.outcome(3 * X.sum(axis=1) / X.shape[1] ** 0.5))
     asked = LearningCurve(models=["0"], protocols=["grouped"], shares=[0.5])
     shares = {"grouped": 1 if planted else 0.5, asked.variants()[0].key: 0.5}
-    rows = [study.rows(y, study.outputs(X, y, folds, s), folds, protocol=p) for p, s in shares.items()]
+    rows = [
+        study.rows(y, study.outputs(X, y, folds, s), folds, protocol=p) for p, s in shares.items()
+    ]
     table = learning_curve.table(pd.concat(rows), study.scorer, asked)
     verdict = study.answer(learning_curve, table).models["0"].verdict
-    yield "a gain from more data", planted, verdict == "better" if planted else verdict != "undecided"
+    yield (
+        "a gain from more data",
+        planted,
+        verdict == "better" if planted else verdict != "undecided",
+    )
 
 
 def protocols(study: Study, planted: bool) -> Claims:

@@ -18,7 +18,7 @@ from samefold.analysis.explaining.effects import effect_tables
 from samefold.analysis.explaining.levels import of_column
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from planted import held_of, planted_columns, planted_spectra, signal
+from planted import gathered, held_of, planted_columns, planted_spectra, signal
 
 SEEDS = range(100, 110)
 """The bands were designed on others."""
@@ -33,7 +33,10 @@ def bands() -> None:
             rows = rows.assign(**{f"noise {n}": rng.normal(size=300) for n in range(4)})
             y = np.where(signal(rows) + rng.logistic(size=300) > 0.8, "yes", "no")
             held = held_of(rows, y, model, seed=seed)
-            found = effect_tables(held, [of_column(held, name) for name in rows], 0.95)
+            found = effect_tables(
+                held, [of_column(held, name) for name in rows], 0.95, rows.shape[1]
+            )
+            found["directions"] = gathered(found["directions"])
             for table, effects in found.items():
                 about = {"model": type(model).__name__, "table": table}
                 effects = effects.assign(noise=effects["feature"].str.startswith("noise"), **about)

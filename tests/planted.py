@@ -11,6 +11,7 @@ from sklearn.base import clone
 
 from samefold.analysis.explaining.held_out import HeldOut, held_out
 from samefold.analysis.explaining.inputs import ColumnInputs
+from samefold.analysis.explaining.simultaneous import simultaneous
 from samefold.core.settings import (
     Block,
     Group,
@@ -48,6 +49,13 @@ class Quick(Predictor):
 def quick(kind, function, whole=None):
     rule = Rule() if kind.classes else IntervalRule()
     return Quick(name="quick", kind=kind, rule=rule, whole=whole, function=function)
+
+
+def gathered(table, **place):
+    """One model's table, with its intervals."""
+    return simultaneous(
+        table.assign(**{"target": "t", "protocol": "p", "model": "m"} | place), 0.95
+    )
 
 
 def planted_columns(n=400, seed=0):

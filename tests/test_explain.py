@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import spearmanr
+from scipy.stats import spearmanr, t
 from scipy.stats.contingency import association as of_counts
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
-from planted import OF_GEL, held_of, planted_columns, planted_spectra, quick, signal
+from planted import OF_GEL, gathered, held_of, planted_columns, planted_spectra, quick, signal
 from samefold.analysis.explaining.correlated import association
 from samefold.analysis.explaining.effects import effect_tables
 from samefold.analysis.explaining.explanation import of_columns, of_spectra
@@ -21,7 +21,8 @@ from samefold.analysis.explaining.importance import importance_table
 from samefold.analysis.explaining.levels import of_column
 from samefold.analysis.explaining.peaks import peak_windows
 from samefold.analysis.explaining.shapley import shapley_table
-from samefold.analysis.explanations import agreement, by_fold, ranking
+from samefold.analysis.explaining.simultaneous import simultaneous
+from samefold.analysis.explanations import by_fold, ranking, with_verdicts
 from samefold.core.settings import Explain, Importance
 
 ROWS = planted_columns(400)
@@ -30,7 +31,9 @@ ONCE = Importance(repeats=1)
 
 
 def effects_of(held):
-    return effect_tables(held, [of_column(held, name) for name in held.inputs.names], 0.95)
+    features = [of_column(held, name) for name in held.inputs.names]
+    found = effect_tables(held, features, 0.95, len(features))
+    return found | {"directions": gathered(found["directions"])}
 
 
 @pytest.mark.parametrize("classes", [False, True])
@@ -41,8 +44,8 @@ def test_a_rise_a_fall_a_threshold_a_category_and_noise_come_back_as_planted(cla
     importance = importance_table(held, "brier" if classes else "rmse", ONCE)
     found = of_columns(held, importance, Explain(), 0.95)
     effects, told = (found[n][found[n]["class"] != "no"] for n in ("effects", "directions"))
-    told = told.set_index("feature")
-    assert told.index[-1] == ranking(by_fold(importance)).index[-1] == "noise"
+    told, ranked = gathered(told).set_index("feature"), ranking(gathered(importance))
+    assert told.index[-1] == ranked.index[-1] == "noise"
     assert told["shape"][["rise", "fall", "threshold"]].tolist() == ["rises", "falls", "rises"]
     assert told["ci_low"][["rise", "threshold", "gel"]].min() > 0 > told["ci_high"]["fall"]
     assert (
@@ -52,7 +55,8 @@ def test_a_rise_a_fall_a_threshold_a_category_and_noise_come_back_as_planted(cla
     sizes = effects.groupby("feature")["effect"].agg(np.ptp)
     assert sizes["noise"] < 0.25 * sizes.drop("noise").min()
     assert set(effects.query("feature == 'rise'")["level"].astype(float)) <= set(ROWS["rise"])
-    assert agreement(by_fold(importance)) > 0.6
+    assert ranked["matters"].tolist() == [True] * 4 + [False]
+    assert told["ci_low"]["noise"] < 0 < told["ci_high"]["noise"]
 
 
 def test_a_linear_model_gives_back_its_coefficients_and_bands_that_hold_the_truth():
@@ -103,7 +107,7 @@ def test_bands_widen_when_rows_come_in_groups_and_when_folds_disagree():
     held = held_of(rows, Y[:300], lambda cells: (cells["x"] * cells["slope"]).to_numpy()[:, None])
 
     def width(held):
-        return effects_of(held)["directions"].eval("ci_high - ci_low")[0]
+        return effects_of(held)["effects"].eval("ci_high - ci_low")[0]
 
     def of_slopes(spread):
         def model_of(n):
@@ -113,7 +117,43 @@ def test_bands_widen_when_rows_come_in_groups_and_when_folds_disagree():
 
     one = held_of(rows, Y[:300], held.model_of(0).function, test_fraction=0.8)
     assert width(one) > 1.5 * width(replace(one, groups=np.arange(len(one.y))))
-    assert of_slopes(0) < 1e-9 < 0.3 < of_slopes(0.1)
+    assert 0 < of_slopes(0) < 1e-3 < 0.3 < of_slopes(0.1)
+
+
+def test_a_changes_error_is_the_jackknife_of_the_folds_models_and_its_family_all_that_was_picked():
+    rows = pd.DataFrame({"x": np.arange(100) % 2, "gel": ROWS["gel"][:100], "unused": Y[:100]})
+    held = held_of(rows, Y[:100], lambda cells: cells[["x"]].to_numpy())
+    slopes = np.array([1, 1.2, 0.7, 1.1, 0.9])
+    held = replace(
+        held, model_of=lambda n: quick(held.kind, lambda cells: cells[["x"]].to_numpy() * slopes[n])
+    )
+    shifts = pd.DataFrame({"feature": ["x", "gel", "unused"], "shift": [2, 1, 0]})
+    found = of_columns(held, shifts, Explain(leading=1), 0.95)["directions"]
+    of_groups = np.repeat(slopes, 4).var(ddof=1) / 20
+    assert found["error"].item() ** 2 == pytest.approx(4 * slopes.var() + of_groups)
+    places = [{"model": "a"}, {"model": "b"}, {"model": "a", "target": "other"}]
+    table = simultaneous(
+        pd.concat(found.assign(**{"target": "t", "protocol": "p"} | place) for place in places), 0.9
+    )
+    assert table["family"].tolist() == [6, 6, 3]
+    row = table.iloc[0]
+    reach = row["error"] * t.isf((1 - 0.9 ** (1 / 6)) / 2, row["freedom"])
+    assert (row["ci_low"], row["ci_high"]) == pytest.approx((0.98 - reach, 0.98 + reach))
+
+
+@pytest.mark.parametrize(
+    ("protocol", "tested"),
+    [({}, True), ({"test_fraction": 0.3}, False), ({"kind": "random"}, False)],
+)
+def test_a_direction_is_tested_only_where_groups_take_turns_at_being_held_out(protocol, tested):
+    held = held_of(ROWS[["rise"]], ROWS["rise"] + Y / 10, LinearRegression(), **protocol)
+    assert with_verdicts(effects_of(held)["directions"])["shown"].item() == tested
+
+
+def test_an_interval_without_its_adjusted_test_backs_no_claim():
+    stored = pd.DataFrame({"change": [0.3], "ci_low": 0.2, "ci_high": 0.4})
+    assert not with_verdicts(stored)["shown"].item()
+    assert with_verdicts(stored.assign(p_adjusted=0.01))["shown"].item()
 
 
 def test_dates_rare_categories_and_constant_columns():
@@ -165,6 +205,7 @@ def test_screening_finds_the_few_columns_of_a_wide_table_that_matter():
     table = importance_table(held, "rmse", replace(ONCE, screen=True))
     assert table["feature"].nunique() == 40
     assert set(table.query("importance > 0")["feature"]) == {"gene 7", "gene 200"}
+    assert set(table["family"]) == {210}
 
 
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")

@@ -12,6 +12,7 @@ from builders import table_of
 from made_up import made_up_results, questions
 from samefold import SamefoldError
 from samefold.analysis.chance import chance
+from samefold.analysis.questions import subgroups
 from samefold.analysis.questions.subgroups import levels_of
 from samefold.analysis.scorer import Scorer
 from samefold.core.settings import (
@@ -178,6 +179,31 @@ def test_levels_merge_spellings_keep_blanks_and_cut_a_measurement_at_its_quartil
     assert levels["sex"].value_counts().to_dict() == {"F": 36, "M": 12, "(blank)": 12}
     assert levels["age"][::15].tolist() == ["21 to 35", "36 to 50", "51 to 65", "66 to 80"]
     assert set(levels["absent"]) == {"(blank)"}
+
+
+def test_a_subgroup_is_tested_on_recall_whatever_its_share_of_the_classes():
+    """Four in five of each class are named rightly, but for the positives of `missed`."""
+    row = np.arange(1200)
+    level = np.array(["rare", "common", "missed"])[row // 400]
+    y = row // 5 % 10 < np.array([1, 5, 5])[row // 400]
+    kind = Classes(name="t", classes=["False", "True"], ordinal=False, positive=1)
+
+    def table(right):
+        called = y == right
+        rows = pd.DataFrame({"row": row, "group": row // 50, "p_False": 1.0 - called})
+        rows = rows.assign(protocol="p", model="m", fold=0, repeat=0, p_True=1.0 * called)
+        rows = rows.assign(y_true=y.astype(str), y_pred=called.astype(str))
+        levels = {"p": pd.DataFrame({"site": pd.Categorical(level)})}
+        scorer = Scorer(kind, METRICS["macro_f1"], Statistics(), 0)
+        return subgroups.table(rows, scorer, levels).set_index("level")
+
+    alike = table(row % 5 > 0)
+    assert alike["ci_high"]["rare"] < alike["ci_low"]["common"]
+    assert not subgroups.differs(alike).any()
+    found = table(row % 5 > np.where(y & (level == "missed"), 2, 0))
+    assert found.loc["missed", ["class", "rate", "rate_of_others"]].tolist() == ["True", 0.4, 0.8]
+    assert subgroups.differs(found)["missed"]
+    assert (subgroups.differs(found) == (found["p_adjusted"] < 0.05)).all()
 
 
 @pytest.fixture(scope="module")

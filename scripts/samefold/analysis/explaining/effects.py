@@ -47,7 +47,11 @@ def effect_tables(
             "other_rows": len(held.rows) - sizes.sum(),
         }
         for c, label in enumerate(held.classes):
-            band = {"effect": curve.effect[:, c], "ci_low": bands[0][:, c], "ci_high": bands[1][:, c]}
+            band = {
+                "effect": curve.effect[:, c],
+                "ci_low": bands[0][:, c],
+                "ci_high": bands[1][:, c],
+            }
             effects += pd.DataFrame(about | band | {"class": label}).to_dict("records")
         gap = None if levels.gap is None else steps.combined(np.eye(count)[-1:])
         described += directions(levels, curve, gap, sizes, candidates)

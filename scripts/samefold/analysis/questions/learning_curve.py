@@ -1,4 +1,4 @@
-"""Did more data help? Nested subsets of the training groups, scored on the same test rows."""
+"""Would more data help? Nested subsets of the training groups, scored on the same test rows."""
 
 from dataclasses import dataclass
 

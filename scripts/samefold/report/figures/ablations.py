@@ -7,10 +7,14 @@ from samefold.analysis.verdicts import differs
 from samefold.core.phrases import capitalised
 from samefold.report.figures.drawing import Drawing, caption, dodged, filled_points, striped_rows
 from samefold.report.figures.style import GUIDE, protocol_looks
+from samefold.targets.metrics.panel import METRICS
 
 
 def ablations(results: Results, target: str) -> Drawing:
-    data, metric = results.table("ablations", target), results.metric_of(target).label
+    data = results.table("ablations", target)
+    labels = data.groupby("protocol", sort=False)["metric"].first().map(lambda m: METRICS[m].label)
+    named = labels if labels.nunique() == 1 else labels + " (" + labels.index + ")"
+    metric = " or ".join(named.unique())
     keys, looks = data[["model", "set"]].drop_duplicates(), protocol_looks(results, data)
     models = list(keys["model"].unique())
     names = keys["set"] + ", " + keys["model"].map(results.label) if models[1:] else keys["set"]
@@ -21,4 +25,5 @@ def ablations(results: Results, target: str) -> Drawing:
         rows, y = keys.merge(unordered), np.arange(len(keys)) + offset
         axes.hlines(y, rows["ci_low"], rows["ci_high"], color=look.colour, linewidth=1)
         filled_points(axes, rows["difference"], y, differs(rows, results.study.statistics), look)
-    return Drawing(figure, data, caption("ablations", results, target, models=models))
+    text = caption("ablations", results, target, models=models, tested_on=metric)
+    return Drawing(figure, data, text)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from samefold.analysis.explanations import models_of, of_main_class, unproven
+from samefold.analysis.explanations import changes, models_of, of_main_class, unproven
 from samefold.analysis.results import Results
 from samefold.core.phrases import capitalised
 from samefold.core.settings import Style
@@ -55,6 +55,10 @@ def effects(results: Results, target: str) -> Drawing:
     if not by_class and not one_outcome:
         classes = data.groupby("feature")["class"].first()
         titles = [f"{f}, {worded('outputs', 'class_named', classes[f])}" for f in features]
+    starred = changes(results, data).query("shown").merge(data[["model", "feature", "class"]])
+    titles = [
+        "* " * (f in set(starred["feature"])) + t for f, t in zip(features, titles, strict=True)
+    ]
     unit = UNITS[input_kind(results.study.spectra).key]
     side = f"Change in {what or 'probability'}"
     figure, grid = panels(results, target, titles, (52, 44), (unit, side), handles)
@@ -68,6 +72,7 @@ def effects(results: Results, target: str) -> Drawing:
         "models": models,
         "protocol": data["protocol"].iloc[0],
         "outcome": what,
+        "starred": len(starred),
         "rare_left_out": data.loc[data["kind"] == "category", "other_rows"].any(),
         "models_left_out": data.groupby("feature")["model"].nunique().min() < len(models),
         "unproven": unproven(results, data),

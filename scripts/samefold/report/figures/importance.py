@@ -5,10 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from samefold.analysis.explanations import by_fold, models_of, subjects, unproven
+from samefold.analysis.explanations import by_fold, models_of, ranking, subjects, unproven
 from samefold.analysis.results import Results
 from samefold.core.phrases import capitalised
-from samefold.report.figures.drawing import Drawing, caption, striped_rows, worded
+from samefold.report.figures.drawing import Drawing, caption, filled_points, striped_rows, worded
 from samefold.report.figures.layout import MM_PER_INCH, label_ticks
 from samefold.report.figures.style import GUIDE, model_looks
 from samefold.report.figures.text import all_fitted, text_mm
@@ -20,12 +20,13 @@ def importance(results: Results, target: str) -> Drawing:
     data = results.leading("importance", target)
     models, (model, *more) = models_of(results, data), subjects(results, data)
     rows, look = data[data["model"] == model], model_looks(results)[model]
-    folds = (every := by_fold(rows)).head(MOST_ROWS)
+    first = (every := ranking(rows)).head(MOST_ROWS)
+    folds = by_fold(rows).loc[first.index]
     figure, grid = striped_rows(results, target, list(folds.index), {}, columns=min(2, len(models)))
     axes, y = grid[0], np.arange(len(folds))
     axes.axvline(0, **GUIDE)
     axes.plot(folds.to_numpy(), y, "|", color="0.45", markersize=4, markeredgewidth=0.6)
-    axes.plot(folds.mean(axis=1), y, **look.points)
+    filled_points(axes, first["importance"], y, first["matters"], look)
     axes.set_xlabel(what := capitalised(worded("outputs", "worsening", results.metric_of(target))))
     if len(models) > 1:
         means = {m: by_fold(data[data["model"] == m]).mean(axis=1) for m in models}
@@ -33,6 +34,7 @@ def importance(results: Results, target: str) -> Drawing:
     shown = {
         "model": model,
         "protocol": data["protocol"].iloc[0],
+        "any_matters": first["matters"].any(),
         "means": len(models) > 1,
         "first": MOST_ROWS if len(every) > MOST_ROWS else None,
         "sets": not folds.index.isin(rows["feature"]).all(),

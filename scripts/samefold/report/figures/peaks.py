@@ -34,7 +34,9 @@ def peaks(results: Results, target: str) -> Drawing:
     figure = canvas(style, (rows + overview) * (PANEL_MM[1] + 6), results.title(target), handles)
     cells = figure.add_gridspec(1 + rows, columns, height_ratios=[overview] + [1] * rows)
     whole = figure.add_subplot(cells[0, :], xlabel=label, ylabel="Mean intensity")
-    _overview(whole, traces, looks, data.sort_values(axis)[axis], style, stacked=few)
+    _overview(
+        whole, traces, looks, data.sort_values(axis).set_index(axis)["matters"], style, stacked=few
+    )
 
     effects = results.leading("effects", target).query("model == @model")
     main = of_main_class(results, effects).groupby("feature")["class"].first()
@@ -43,6 +45,7 @@ def peaks(results: Results, target: str) -> Drawing:
         peak if pd.isna(band) else f"{peak}, {worded('outputs', 'class_named', band)}"
         for peak, band in zip(data["feature"], stressed, strict=True)
     ]
+    titles = ["* " * star + title for star, title in zip(data["matters"], titles, strict=True)]
     titles = all_fitted(titles, style.width_mm / columns - 18, style)
     for number, (peak, band) in enumerate(zip(data.itertuples(), stressed, strict=True)):
         axes = figure.add_subplot(cells[1 + number // columns, number % columns])
@@ -52,12 +55,13 @@ def peaks(results: Results, target: str) -> Drawing:
         _enlarged(axes, traces, rest | strong, peak.first_bin, peak.last_bin)
         axes.set(xlabel=label if number + columns >= len(data) else "")
     shown = {"model": model, "protocol": data["protocol"].iloc[0], "blue": stressed.notna().any()}
-    text = caption("peaks", results, target, **shown, unproven=unproven(results, data))
+    shown |= {"any_matters": data["matters"].any(), "unproven": unproven(results, data)}
+    text = caption("peaks", results, target, **shown)
     return Drawing(figure, data, text)
 
 
 def _overview(
-    axes: Axes, traces: pd.DataFrame, looks: Looks, places: pd.Series, style: Style, stacked: bool
+    axes: Axes, traces: pd.DataFrame, looks: Looks, matters: pd.Series, style: Style, stacked: bool
 ) -> None:
     x, height = traces.index.to_numpy(), np.ptp(traces.to_numpy()) or 1
     for number, (name, look) in enumerate(looks.items()):
@@ -69,11 +73,15 @@ def _overview(
     bottom, top = axes.get_ylim()
     axes.set_ylim(bottom, top + 0.38 * (top - bottom))
     least = 1.3 * line_mm(style) / (0.8 * style.width_mm - 10) * np.ptp(x)
-    spread, across = _spread(places.to_numpy(), least, *axes.get_xlim()), axes.get_xaxis_transform()
-    for place, at in zip(places, spread, strict=True):
+    spread, across = (
+        _spread(matters.index.to_numpy(), least, *axes.get_xlim()),
+        axes.get_xaxis_transform(),
+    )
+    for (place, star), at in zip(matters.items(), spread, strict=True):
         axes.axvline(place, ymax=0.72, color="0.85", linewidth=1.5, zorder=0)
         axes.plot([place, at], [0.72, 0.78], color="0.5", linewidth=0.5, transform=across)
-        axes.text(at, 0.79, f"{place:.0f}", rotation=90, ha="center", va="bottom", transform=across)
+        name = f"{place:.0f}" + "*" * star
+        axes.text(at, 0.79, name, rotation=90, ha="center", va="bottom", transform=across)
 
 
 def _spread(places: np.ndarray, least: float, low: float, high: float) -> np.ndarray:

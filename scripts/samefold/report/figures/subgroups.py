@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from samefold.analysis.questions.subgroups import differs
 from samefold.analysis.results import Results
 from samefold.report.figures.drawing import Drawing, caption, filled_points, striped_rows
 from samefold.report.figures.style import GUIDE, protocol_looks
@@ -25,7 +26,9 @@ def subgroups(results: Results, target: str) -> Drawing:
     figure, (axes,) = striped_rows(results, target, labels, looks)
     overall = results.scores(target).set_index(["protocol", "model"])["value"][protocol, model]
     axes.axvline(overall, **GUIDE)
-    axes.hlines(y, shown["ci_low"], shown["ci_high"], color=looks[protocol].colour, linewidth=1)
-    filled_points(axes, shown["value"], y, ~shown["small"], looks[protocol])
+    colours = ["0.7" if small else looks[protocol].colour for small in shown["small"]]
+    axes.hlines(y, shown["ci_low"], shown["ci_high"], color=colours, linewidth=1)
+    filled_points(axes, shown["value"], y, differs(shown), looks[protocol])
     facts = {"model": model, "small": shown["small"].any(), "left_out": len(every) - len(shown)}
+    facts["any_differs"] = differs(every).any()
     return Drawing(figure, data, caption("subgroups", results, target, **facts))

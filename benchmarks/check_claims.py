@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from simulated_studies import LEARNERS, Design, Predict
 from sklearn.tree import DecisionTreeRegressor
 
 from samefold import compare
@@ -36,7 +37,6 @@ from samefold.targets.classification import Classes
 from samefold.targets.decision import Rule
 from samefold.targets.metrics.panel import METRICS
 from samefold.targets.regression import IntervalRule, Numbers
-from simulated_studies import LEARNERS, Design, Predict
 
 DESIGNS = [
     Design(10, 300, "linear"),

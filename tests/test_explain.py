@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import spearmanr, t
+from scipy.stats import sem, spearmanr, t
 from scipy.stats.contingency import association as of_counts
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -129,8 +129,8 @@ def test_a_changes_error_is_the_jackknife_of_the_folds_models_and_its_family_all
     )
     shifts = pd.DataFrame({"feature": ["x", "gel", "unused"], "shift": [2, 1, 0]})
     found = of_columns(held, shifts, Explain(leading=1), 0.95)["directions"]
-    of_groups = np.repeat(slopes, 4).var(ddof=1) / 20
-    assert found["error"].item() ** 2 == pytest.approx(4 * slopes.var() + of_groups)
+    of_groups = np.repeat(slopes, [len(rows) // 5 for rows in held.folds.values()])
+    assert found["error"].item() ** 2 == pytest.approx(4 * slopes.var() + sem(of_groups) ** 2)
     places = [{"model": "a"}, {"model": "b"}, {"model": "a", "target": "other"}]
     table = simultaneous(
         pd.concat(found.assign(**{"target": "t", "protocol": "p"} | place) for place in places), 0.9
@@ -138,7 +138,7 @@ def test_a_changes_error_is_the_jackknife_of_the_folds_models_and_its_family_all
     assert table["family"].tolist() == [6, 6, 3]
     row = table.iloc[0]
     reach = row["error"] * t.isf((1 - 0.9 ** (1 / 6)) / 2, row["freedom"])
-    assert (row["ci_low"], row["ci_high"]) == pytest.approx((0.98 - reach, 0.98 + reach))
+    assert (row["ci_low"], row["ci_high"]) == pytest.approx(of_groups.mean() + [-reach, reach])
 
 
 @pytest.mark.parametrize(

@@ -77,11 +77,13 @@ def _overview(
         _spread(matters.index.to_numpy(), least, *axes.get_xlim()),
         axes.get_xaxis_transform(),
     )
-    for (place, star), at in zip(matters.items(), spread, strict=True):
+    for (place, shown), at in zip(matters.items(), spread, strict=True):
         axes.axvline(place, ymax=0.72, color="0.85", linewidth=1.5, zorder=0)
         axes.plot([place, at], [0.72, 0.78], color="0.5", linewidth=0.5, transform=across)
-        name = f"{place:.0f}" + "*" * star
-        axes.text(at, 0.79, name, rotation=90, ha="center", va="bottom", transform=across)
+        name, colour = f"{place:.0f}", "black" if shown else "0.55"
+        axes.text(
+            at, 0.79, name, color=colour, rotation=90, ha="center", va="bottom", transform=across
+        )
 
 
 def _spread(places: np.ndarray, least: float, low: float, high: float) -> np.ndarray:

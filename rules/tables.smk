@@ -78,6 +78,8 @@ rule collect_training:
 rule score_models:
     input:
         **SCORED,
+        best=FILES.table("best"),
+        selection=FILES.table("selection"),
     output:
         metrics=FILES.table("metrics"),
         fold_metrics=FILES.table("fold_metrics"),

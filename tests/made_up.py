@@ -154,13 +154,6 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         units=at["units"],
         weights=folder / "tables/ensemble_weights.csv",
     )
-    score_models.main(
-        **common,
-        metrics=csv["metrics"],
-        fold_metrics=csv["fold_metrics"],
-        ranking=folder / "ranking",
-        simulated=True,
-    )
     names = (
         "comparisons",
         "best",
@@ -180,6 +173,15 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
         checks=plan.checks,
         random=plan.random,
         headline=plan.headline,
+    )
+    score_models.main(
+        **common,
+        best=folder / "tables/best.csv",
+        selection=folder / "tables/selection.csv",
+        metrics=csv["metrics"],
+        fold_metrics=csv["fold_metrics"],
+        ranking=folder / "ranking",
+        simulated=True,
     )
     levels = cached("levels", dict.fromkeys(study.protocols, levels_of(table, study.subgroups)))
     varied_too = (

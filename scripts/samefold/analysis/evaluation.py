@@ -10,8 +10,7 @@ from samefold.analysis.flow import LEFT_OUT, MERGED, READ, TESTED
 from samefold.analysis.rates import Rates, rates_of
 from samefold.analysis.registry import QUESTIONS, asked
 from samefold.analysis.results import Results
-from samefold.analysis.verdicts import Comparison, Score, comparison_of, of_row, score_of
-from samefold.core.printing import score
+from samefold.analysis.verdicts import Comparison, Gap, Score, comparison_of, gap_of, of_row, score_of
 from samefold.folds.protocols import protocol_kind
 
 
@@ -38,26 +37,15 @@ class Performance:
 
     name: str
     score: Score
-    """By the target's metric, as the next three are."""
+    """By the target's metric, as the next two are."""
     training: float
     validation: float
-    on_random_folds: float
-    worse_than_on_random_folds: float | None
-    """None unless it is worse, by enough to show."""
+    behind_at_most: float
+    """How far it may trail the true best, by the metric that the models were tested on."""
     scores: dict[str, Score]
     coverage: float
     rates: Rates | None
     rates_at_youden: Rates | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Gap:
-    """How far the models' scores on random folds are from these, on the side of the median."""
-
-    random_is_better: bool
-    median: float
-    least: float
-    greatest: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,17 +58,26 @@ class Evaluation:
     rows_in_two_roles: int
     groups_in_two_roles: int | None
     """Both are counted afresh from splits.csv, so that they are evidence and no promise."""
+    groups_seen: bool
+    """Whether models were tested on groups that they had trained on."""
     rows: Flow
 
     models: dict[str, Performance]
     best_model: str
-    score_without_luck: float | None
-    """Of choosing each fold's model on validation rows. None unless it is worse than the best."""
+    """The one that scored highest, which is partly luck."""
+    learned: bool | None
+    """Whether any model was shown to beat chance. None where that was not tested."""
+    could_be_best: list[str] | None
+    """The least far behind first. None where that was not tested."""
+    ruled_out: list[str]
+    tested_on: str
+    """The metric by which models were told apart."""
+    chosen: Score
+    """Of choosing each fold's model on validation rows: the score to quote."""
+    gap: Gap | None
+    """Of that score to the same under the headline protocol."""
     rivals: list[Comparison]
     """Each other model against the reference, the greatest lead first."""
-    recommended: Comparison | None
-    """The first that beats both the reference and chance."""
-    gap_to_random_folds: Gap | None
     ensemble_weights: dict[str, float]
     """Means over folds, the greatest first."""
     answers: dict[str, Any]
@@ -90,43 +87,53 @@ class Evaluation:
     def best(self) -> Performance:
         return self.models[self.best_model]
 
+    @property
+    def has_scores(self) -> bool:
+        return not pd.isna(self.best.score.value)
+
 
 def evaluation_of(results: Results, target: str, protocol: str) -> Evaluation:
     def table(name: str) -> pd.DataFrame:
         return results.table(name, target).loc[lambda rows: rows["protocol"] == protocol]
 
-    sign, selection = results.metric_of(target).sign, table("selection").iloc[0]
-    best, honest = selection["best_value"], selection["selected_value"]
+    (selection,) = table("selection").to_dict("records")
+    standings = table("best").sort_values("behind_at_most", kind="stable").set_index("model")
+    stays = standings["could_be_best"].astype(bool)
     answers = {
         name: import_module(QUESTIONS[name].module).answer(rows, results, target)
         for name in asked(results.study)
         if len(rows := table(name))
     }
-    compared = table("comparisons").sort_values(
-        "difference", key=lambda difference: -sign * difference, kind="stable"
-    )
+    compared = table("comparisons")
+    if results.study.adjustment == "holm":  # its count was for the difference that was seen
+        compared = compared.assign(groups_needed=0)
     rivals = [comparison_of(row, results.statistics) for row in compared.to_dict("records")]
-    learned = answers["chance"].learned if "chance" in answers else []
-    better = (rival for rival in rivals if rival.verdict == "better" and rival.model in learned)
+    chance = answers.get("chance")
     weights = table("ensemble_weights").groupby("member")["weight"].mean()
     splits, gaps = table("splits"), table("gaps").set_index("model")
+    gaps["behind_at_most"] = standings["behind_at_most"].astype(float)
     folds = splits["fold"].nunique()
     if protocol_kind(results.protocols[protocol]).is_external:  # its test rows are another table's
         splits = splits[splits["role"] != "test"]
     tables = table("metrics"), gaps, table("coverage").set_index("model"), table("thresholds")
+    shared = _in_two_roles(splits, "group") if splits["group"].count() else None
     return Evaluation(
         name=protocol,
         folds=folds,
         independent=results.units(protocol),
         rows_in_two_roles=_in_two_roles(splits, "row"),
-        groups_in_two_roles=_in_two_roles(splits, "group") if splits["group"].count() else None,
+        groups_in_two_roles=shared,
+        groups_seen=chance.groups_seen if chance else bool(shared),
         rows=flow_of(table("flow")),
         models={m: _performance(results, target, m, *tables) for m in results.study.models},
         best_model=selection["best_model"],
-        score_without_luck=honest if _is_worse(honest, best, sign) else None,
-        rivals=rivals,
-        recommended=next(better, None),
-        gap_to_random_folds=_gap(gaps["below_random"][gaps.index.map(results.learns)].dropna()),
+        learned=bool(chance.learned) if chance else None,
+        could_be_best=stays.index[stays].tolist() if len(stays) else None,
+        ruled_out=stays.index[~stays].tolist(),
+        tested_on=next(iter(standings["tested_on"]), results.metric_of(target).name),
+        chosen=score_of(selection | {"value": selection["selected_value"]}),
+        gap=gap_of(selection, results.statistics),
+        rivals=sorted(rivals, key=lambda rival: (pd.isna(rival.lead), -rival.lead)),
         ensemble_weights=weights.sort_values(ascending=False, kind="stable").to_dict(),
         answers=answers,
     )
@@ -153,35 +160,17 @@ def _performance(
     metric, gap = results.metric_of(target), gaps.loc[model]
     rows = metrics[metrics["model"] == model].to_dict("records")
     scores = {row["metric"]: score_of(row) for row in rows}
-    on_random = gap["test"] + metric.sign * gap["below_random"]
-    is_worse = _is_worse(gap["test"], on_random, metric.sign)
     rates = thresholds[(thresholds["model"] == model) & results.learns(model)]
     return Performance(
         name=model,
         score=scores[metric.name],
         training=gap["training"],
         validation=gap["validation"],
-        on_random_folds=on_random,
-        worse_than_on_random_folds=gap["below_random"] if is_worse else None,
+        behind_at_most=gap["behind_at_most"],
         scores=scores,
         coverage=coverage["coverage"][model],
         rates=rates_of(rates[rates["used"].eq(True)]),
         rates_at_youden=rates_of(rates[rates["used"].eq(False)]),
-    )
-
-
-def _is_worse(value: float, other: float, sign: float) -> bool:
-    """By enough to show in the digits that scores are printed with."""
-    return sign * (other - value) > 0 and score(value) != score(other)
-
-
-def _gap(below_random: pd.Series) -> Gap | None:
-    if len(below_random) < 2:
-        return None
-    is_better = bool(below_random.median() >= 0)
-    sizes = below_random if is_better else -below_random
-    return Gap(
-        random_is_better=is_better, median=sizes.median(), least=sizes.min(), greatest=sizes.max()
     )
 
 

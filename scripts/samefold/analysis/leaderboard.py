@@ -12,8 +12,16 @@ ALSO_SHOWN = [name for kind in ANALYSES.values() for name in kind.also_shown]
 """A target has the scores of only one kind."""
 
 
-def leaderboard(metrics: pd.DataFrame, scoring: Scoring, simulated: bool) -> str:
-    """A plain-text table per (target, protocol), best model first."""
+def leaderboard(
+    metrics: pd.DataFrame,
+    best: pd.DataFrame,
+    selection: pd.DataFrame,
+    scoring: Scoring,
+    simulated: bool,
+) -> str:
+    """A plain-text table per (target, protocol), the highest score first."""
+    standings = best.set_index(["target", "protocol", "model"])
+    choices = selection.set_index(["target", "protocol"])
     blocks, confidence = [], scoring.statistics.confidence
     for (target, protocol), scores in metrics.groupby(["target", "protocol"], sort=False):
         metric = scoring.metrics[target]
@@ -22,17 +30,29 @@ def leaderboard(metrics: pd.DataFrame, scoring: Scoring, simulated: bool) -> str
         ranked = scores[scores["metric"] == metric].sort_values(
             "value", ascending=METRICS[metric].lower_is_better, kind="stable"
         )
-        lines = [["model", metric, f"{confidence * 100:g}% interval", *others]]
+        lines = [["model", metric, f"{confidence * 100:g}% interval", *others, "could be best"]]
         for row in ranked.itertuples():
-            value, low, high = (
-                _number(v, values[metric]) for v in (row.value, row.ci_low, row.ci_high)
-            )
             rest = [_number(values.loc[row.model, name], values[name]) for name in others]
-            lines.append([row.model, value, "-" if low == "-" else f"{low} to {high}", *rest])
+            standing = standings.loc[target, protocol, row.model]
+            stays = "yes" if standing["could_be_best"] else "no"
+            scored = _scored(row.value, row.ci_low, row.ci_high, values[metric])
+            lines.append([row.model, *scored, *rest, stays])
+        notes = [*filter(None, map(few_groups, set(ranked.dropna(subset="ci_low")["groups"])))]
+        if len(ranked) > 1:
+            choice = choices.loc[(target, protocol), ["selected_value", "ci_low", "ci_high"]]
+            value, ends = _scored(*choice, values[metric])
+            said = value if ends == "-" else f"{value} ({ends})"
+            notes.insert(0, f"Choosing the model without the test rows scores {said}.")
+            if standing["tested_on"] != metric:
+                notes.append(f"Which could be best was tested on {standing['tested_on']}.")
         title = f"{target}, {protocol}{' (simulated data)' if simulated else ''}"
-        caveats = filter(None, map(few_groups, set(ranked.dropna(subset="ci_low")["groups"])))
-        blocks.append("\n  ".join([f"{title}\n{aligned(lines)}", *caveats]))
+        blocks.append("\n  ".join([f"{title}\n{aligned(lines)}", *notes]))
     return "\n\n".join(blocks) + "\n"
+
+
+def _scored(value: float, low: float, high: float, column: pd.Series) -> tuple[str, str]:
+    ends = "-" if pd.isna(low) else f"{_number(low, column)} to {_number(high, column)}"
+    return _number(value, column), ends
 
 
 def _number(value: float, column: pd.Series) -> str:

@@ -12,14 +12,15 @@ import pandas as pd
 
 from samefold.analysis.by_kind import ANALYSES
 from samefold.analysis.evaluation import Evaluation, Flow, evaluation_of, flow_of
-from samefold.analysis.jackknife import FOR_DIFFERENCES, FOR_SCORES
+from samefold.analysis.jackknife import FOR_DIFFERENCES, FOR_PROPER_SCORES, FOR_SCORES
 from samefold.analysis.procedure import Procedure, procedure_of
 from samefold.analysis.rates import TwoClasses, two_classes
 from samefold.analysis.registry import asked
 from samefold.analysis.results import Results
-from samefold.analysis.scorer import LEAST_BLOCKS
+from samefold.analysis.scorer import LEAST_BLOCKS, MOST_LUCKY
 from samefold.analysis.stored import StoredFinding, StoredRun, StoredTarget
 from samefold.analysis.verdicts import of_row
+from samefold.analysis.weighing import Weighing, weighing_of
 from samefold.core.findings import GRAVE, LEAVES_ROWS_OUT
 from samefold.targets.decision import Rule
 from samefold.targets.regression import MOST_OVERSHOOT, IntervalRule
@@ -84,6 +85,7 @@ class TargetRecord(StoredTarget):
     rows: Flow
     uses_all_rows: bool
     protocols: dict[str, Evaluation]
+    weighing: Weighing
     errors: ClassErrors | NumberErrors
     two_classes: TwoClasses | None
 
@@ -98,6 +100,9 @@ class Record(StoredRun):
     """If there were more groups than this, and they were left out in so many blocks."""
     variance_added_to_scores: float = FOR_SCORES
     variance_added_to_differences: float = FOR_DIFFERENCES
+    variance_added_to_proper_scores: float = FOR_PROPER_SCORES
+    most_groups_floored: int = MOST_LUCKY
+    """Up to so many, a difference had at least the variance that independent rows would give."""
 
     def as_json(self) -> dict[str, Any]:
         """What is not known becomes null."""
@@ -146,6 +151,7 @@ def _target(results: Results, name: str) -> TargetRecord:
         rows=flow_of(steps[steps["protocol"].isna()]),
         uses_all_rows=stored.rows_used == stored.rows_read,
         protocols=protocols,
+        weighing=weighing_of(results, protocols),
         errors=errors(results, name, leading, breakdown),
         two_classes=of_two,
     )

@@ -124,6 +124,11 @@ class StoredSettings:
     # How the release that ran the study worked.
     test: Literal["jackknife", "corrected_t"]
     intervals: Literal["jackknife", "bootstrap"]
+    adjustment: Literal["sidak", "holm"] = "sidak"
+    """Of differences. Under Holm's, their intervals were not adjusted, and no test said which
+    models could be best."""
+    led_by: str | None = None
+    """The headline protocol, if it was chosen by another rule than today's."""
     clipped_to_training_range: bool
     """Features and predicted numbers alike."""
     tables_lacking: list[str] = field(default_factory=list)
@@ -131,7 +136,7 @@ class StoredSettings:
 
     @property
     def headline(self) -> str:
-        return headline(self.protocols.values())
+        return self.led_by or headline(self.protocols.values())
 
     @property
     def group_columns(self) -> list[str]:

@@ -9,11 +9,13 @@ import msgspec
 
 from samefold.analysis.registry import QUESTIONS
 from samefold.analysis.stored import StoredSettings, StoredStudy
+from samefold.folds.protocols import protocol_kind
 
 if TYPE_CHECKING:  # planning a study does without pandas
     import pandas as pd
 
 LATER_TABLES = {
+    "best": "target protocol model value could_be_best behind_at_most metric tested_on",
     "chance": "target protocol model p_adjusted verdict",
     "flow": "target protocol source step code reason rows groups",
     "table_1": "target protocol subset rows groups column summary level",
@@ -24,6 +26,7 @@ LATER_TABLES = {
 _LATER_COLUMNS = {
     "metrics": ["groups"],
     "comparisons": ["detectable", "groups_needed"],
+    "selection": "ci_low ci_high groups note gap gap_low gap_high gap_p_adjusted".split(),
     "importance": ["together", "screened", "shift"],
     "table_1": ["unit"],
 }
@@ -64,11 +67,15 @@ def upgraded_study(
         asked = config["targets"][name]
         metric = asked.get("metric") or settings.tuning.metric  # version 1 had one for all targets
         targets[name] = found | {"kind": settings.kinds[name], "settings": asked, "metric": metric}
-    changed = {
+    changed: dict[str, Any] = {
         "targets": targets,
         "findings": [*map(with_code, audit["findings"])],
         "tables_lacking": [name for name in {**LATER_TABLES, **QUESTIONS} if name not in tables],
     }
+    if "best" not in tables:  # versions 1 and 2
+        kinds = {name: protocol_kind(protocol) for name, protocol in settings.protocols.items()}
+        first = max(kinds, key=lambda n: kinds[n].keeps_groups_apart or kinds[n].in_time_order)
+        changed |= {"adjustment": "holm", "led_by": first}
     return msgspec.convert(provenance | vars(settings) | changed, StoredStudy)
 
 

@@ -38,6 +38,7 @@ def headline(protocols: Iterable[Protocol]) -> str:
             kind.keeps_groups_apart and not elsewhere,
             kind.in_time_order,
             kind.keeps_groups_apart,
+            not kind.is_external,
         )
 
     return max(map(protocol_kind, protocols), key=rank).protocol.name

@@ -7,7 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from samefold.analysis.by_kind import ANALYSES
-from samefold.analysis.evaluation import Evaluation
+from samefold.analysis.evaluation import Evaluation, Performance
 from samefold.analysis.record import TargetRecord
 from samefold.analysis.results import Results
 from samefold.core.phrases import capitalised, span
@@ -82,12 +82,13 @@ def _tables(
             {"Model": model.name} | _scores(model.scores, [*shown, "accuracy", "quadratic_kappa"])
             for model in models
         ],
-        "comparisons": _comparisons(evaluation, results.level, say.verdict),
+        "comparisons": _comparisons(evaluation, results, say.verdict),
         "undecided": [
             {
                 "Model": r.model,
                 "Difference seen": r.difference,
                 "Could have been shown": r.detectable,
+                "Groups needed": r.groups_needed and int(r.groups_needed),
             }
             for r in evaluation.rivals
             if r.verdict == "undecided" and r.detectable
@@ -148,11 +149,17 @@ def _leaderboard(evaluation: Evaluation, target: TargetRecord, level: str) -> Ro
     models, others = evaluation.models, [*ANALYSES[target.kind].also_shown, "brier"]
     values = pd.Series({name: model.score.value for name, model in models.items()})
     ranks = values.rank(ascending=METRICS[target.metric].lower_is_better, method="min").dropna()
+
+    def standing(model: Performance) -> dict[str, Any]:
+        stays = "no" if model.name in evaluation.ruled_out else "yes"
+        return {"Could be best": stays, "Behind by at most": model.behind_at_most}
+
     return [
         {
             "Model": name,
             _header(target.metric): model.score.value,
             f"{level} interval": between(model.score.ci_low, model.score.ci_high),
+            **(standing(model) if evaluation.could_be_best and len(models) > 1 else {}),
             **{_header(m): model.scores[m].value for m in others if m in model.scores},
             "Rank": int(ranks[name]) if name in ranks and len(models) > 1 else None,
         }
@@ -160,7 +167,9 @@ def _leaderboard(evaluation: Evaluation, target: TargetRecord, level: str) -> Ro
     ]
 
 
-def _comparisons(evaluation: Evaluation, level: str, verdict: Any) -> Rows:
+def _comparisons(evaluation: Evaluation, results: Results, verdict: Any) -> Rows:
+    """An interval stands beside the p-value that it agrees with."""
+    level, is_holm = results.level, results.study.adjustment == "holm"
     return [
         {
             "Model": rival.model,
@@ -168,8 +177,10 @@ def _comparisons(evaluation: Evaluation, level: str, verdict: Any) -> Rows:
             f"{level} interval": None
             if pd.isna(rival.ci_low)
             else between(rival.ci_low, rival.ci_high),
-            "p": None if pd.isna(rival.p_value) else p_shown(rival.p_value),
-            "p (Holm)": None if pd.isna(rival.p_value) else p_shown(rival.p_adjusted),
+            "p": p_shown(rival.p_value) if rival.p_value >= 0 and is_holm else None,
+            "p (Holm)" if is_holm else "Adjusted p": None
+            if pd.isna(rival.p_value)
+            else p_shown(rival.p_adjusted),
             "Verdict": verdict(rival),
         }
         for rival in evaluation.rivals

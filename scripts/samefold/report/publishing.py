@@ -13,12 +13,12 @@ from markupsafe import Markup, escape
 from samefold.analysis.record import record_of
 from samefold.analysis.results import Results
 from samefold.core.storage import write_json, write_text
+from samefold.report.answer import Answer, answer_of
 from samefold.report.exhibits import Exhibits, Printed, pictured
 from samefold.report.latex import latex_tables
 from samefold.report.markup import Heading, Part, as_markdown, markdown, markdown_table
 from samefold.report.printed_tables import printed_tables
 from samefold.report.spreadsheet import write_workbook
-from samefold.report.templating import plain
 from samefold.report.voice import Voice
 from samefold.report.word import write_word
 
@@ -41,12 +41,8 @@ def publish(results: Results) -> None:
     write_text(files["tex"], latex_tables(exhibits.tables))
     write_text(files["md"], "\n".join(map(_markdown, exhibits.tables)))
     write_workbook(files["xlsx"], sheets)
-    answers = {target: answer(voice, target) for target in results.targets}
-    wrapped = (
-        f"{results.title(target)}\n" + textwrap.indent(textwrap.fill(said, 98), "  ")
-        for target, said in answers.items()
-    )
-    write_text(results.files.answer, "\n\n".join(wrapped) + "\n")
+    answers = {target: answer_of(voice, target) for target in results.targets}
+    write_text(results.files.answer, "\n".join(map(_for_a_terminal, answers.values())))
     page = voice.given(
         answers=answers,
         draft=found[1:],
@@ -64,7 +60,17 @@ def voice_of(results: Results) -> Voice:
 
 
 def answer(voice: Voice, target: str) -> str:
-    return plain(voice.about(voice.record.targets[target]).render("answer.jinja"))
+    return str(answer_of(voice, target))
+
+
+def _for_a_terminal(found: Answer) -> str:
+    width = max(map(len, found.lines)) + 4
+    wrap = partial(textwrap.fill, width=100, subsequent_indent=" " * width, break_on_hyphens=False)
+    lines = (
+        wrap(said, initial_indent=f"  {label}:".ljust(width), break_long_words=False)
+        for label, said in found.lines.items()
+    )
+    return "\n".join([found.title, *lines, ""])
 
 
 def methods(results: Results) -> str:

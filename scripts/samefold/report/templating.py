@@ -55,6 +55,12 @@ def _percent(share: float, places: int | None = None) -> str:
     return f"{100 * share:g}%" if places is None else f"{share:.{places}%}"
 
 
+def _clipped(name: str, words: int) -> str:
+    """A user's name for something, where a long one would take all the room."""
+    parts = name.split()
+    return " ".join(parts[:words]) + "…" if parts[words:] else name
+
+
 def _cited(said: Markup, *exhibits: list[str], first: bool = False) -> Markup:
     """With their names at the end of its last sentence, in any brackets that end there.
 
@@ -79,6 +85,7 @@ ENVIRONMENT.filters |= {
     "joined": joined,
     "labelled": lambda items, say: joined(map(say, items)),
     "plural": _plural,
+    "clipped": _clipped,
     "counted": phrases.counted,
     "plain": plain,
     "unbroken": lambda said: Markup(_unbroken(escape(said))),

@@ -27,7 +27,9 @@ def main(
     targets = list(per_target(predictions, tasks, splits, scoring))
     write_csv(metrics, pooled := stacked(pooled_scores, targets))
     write_csv(fold_metrics, stacked(fold_scores, targets))
-    write_text(ranking, leaderboard(pooled, read_csv(best), read_csv(selection), scoring, simulated))
+    write_text(
+        ranking, leaderboard(pooled, read_csv(best), read_csv(selection), scoring, simulated)
+    )
 
 
 if __name__ == "__main__":

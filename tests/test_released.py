@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -11,8 +12,9 @@ import pandas as pd
 import pytest
 
 import samefold
+from made_up import with_provenance
 from samefold.analysis.results import Results
-from samefold.report.publishing import methods
+from samefold.report.publishing import answer, methods, voice_of
 from samefold.workflow.commands.cli import main
 
 pytestmark = pytest.mark.xdist_group("released")
@@ -88,6 +90,16 @@ def test_a_stored_study_says_how_its_release_tested(unpacked, release, test, wor
     results = Results(unpacked[release] / "results/table")
     assert results.study.test == test
     assert words in methods(results)
+    assert not re.search("Šidák|McCaffrey|could be best|Brier score, a proper", methods(results))
+    assert "could be best;" not in answer(voice_of(results), "t")
+
+
+def test_a_stored_study_keeps_the_protocol_that_it_led_with(folder):
+    results = Results(Path("results/table"))
+    protocols = results.provenance["config"]["protocols"]
+    later = protocols["p"] | {"name": "later", "kind": "temporal", "column": "year"}
+    moved = with_provenance(results, "config.protocols", {"later": later} | protocols)
+    assert moved.headline == "later"
 
 
 def test_predict_keeps_a_stored_final_model_and_fits_one_that_was_not_stored(folder):

@@ -63,11 +63,13 @@ def folder(tmp_path_factory):
 def test_the_page_leads_with_the_answer_and_needs_no_other_file(folder):
     page = (folder / "report.html").read_text()
     order = [
-        "has the best macro F1",
+        *(f"<strong>{label}:" for label in ("Learned", "Models", "Expect", "Careful")),
+        'class="board',
+        'id="chance"',
+        'id="comparisons"',
+        'id="expect"',
         'id="audit"',
         'id="draft"',
-        'id="leaderboard"',
-        'id="comparisons"',
         'id="figures"',
         'id="splits"',
         'id="provenance"',
@@ -87,7 +89,8 @@ def test_in_a_browser_users_text_is_text_and_the_page_fits(folder, tmp_path, wid
     document.title = JSON.stringify([d.documentElement.scrollWidth <= d.documentElement.clientWidth,
     [...d.images].every(i => i.naturalWidth > 0), d.querySelectorAll('b, script').length,
     ['<b>', '=1+1', '50%%', '<script>x</script>', '<img src=x>']
-    .every(t => d.body.textContent.includes(t))])"></iframe>"""
+    .every(t => d.body.textContent.includes(t)),
+    d.querySelector('.board tbody tr').getBoundingClientRect().bottom < 640])"></iframe>"""
     (folder / "probe.html").write_text(probe % width)
     flags = (
         "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
@@ -101,7 +104,7 @@ def test_in_a_browser_users_text_is_text_and_the_page_fits(folder, tmp_path, wid
         (folder / "probe.html").as_uri(),
     ]
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-    assert "<title>[true,true,0,true]</title>" in dom
+    assert "<title>[true,true,0,true,true]</title>" in dom
 
 
 def test_the_workbook_holds_labels_as_text_and_scores_as_numbers(folder):
@@ -143,7 +146,10 @@ def test_the_results_give_the_tables_numbers_and_cite_exhibits_in_their_order(fo
     text, legends = (folder / "manuscript/results.md").read_text().split("## Figure legends")
     scores = Results(folder).scores("t").query("protocol == 'grouped'")
     best = scores.loc[scores["value"].idxmax()]
-    assert "{value:.3f} (95% interval {ci_low:.3f} to {ci_high:.3f}; Table 2".format(**best) in text
+    assert "{value:.3f} ({ci_low:.3f} to {ci_high:.3f}); picked on the test".format(**best) in text
+    chosen = Results(folder).leading("selection", "t").iloc[0]
+    quoted = "{selected_value:.3f} (95% interval {ci_low:.3f} to {ci_high:.3f}; Table 2"
+    assert quoted.format(**chosen) in text
     for series in ("Table ", "Table S", "Figure ", "Figure S"):
         cited = [int(n) for n in dict.fromkeys(re.findall(rf"{series}(\d+)", text))]
         cited = [n for n in cited if (series, n) != ("Figure S", 10)]
@@ -196,13 +202,10 @@ def test_wording_follows_the_direction_of_the_metric(folder, tmp_path, metric):
     copy = Results(shutil.copytree(folder, tmp_path / "copy"))
     copy = with_provenance(copy, "config.targets.t.metric", metric)
 
-    def luck(selected):
-        rows = copy.table("selection").assign(best_value=0.5, selected_value=selected)
-        write_csv(copy.files.table("selection"), rows)
-        return evaluation_of(copy, "t", "grouped").score_without_luck
-
-    worse, change = {"macro_f1": (0.4, "fall"), "log_loss": (0.6, "rise")}[metric]
-    assert [*filter(None, map(luck, (0.4, 0.4999, 0.5001, 0.6)))] == [worse]
+    gap = {"gap": 0.2, "gap_low": 0.1, "gap_high": 0.3, "gap_p_adjusted": 0.01, "metric": metric}
+    write_csv(copy.files.table("selection"), copy.table("selection").assign(**gap))
+    verdict, change = {"macro_f1": ("better", "fall"), "log_loss": ("worse", "rise")}[metric]
+    assert evaluation_of(copy, "t", "random").gap.verdict == verdict
     headers = tables_of(copy)["importance", "grouped"].table
     assert f"Mean {change} in {copy.metric_of('t').label}" in headers
 

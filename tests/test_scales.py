@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from builders import table_of, task_of
 from planted import held_of, planted_columns, signal
+from samefold.analysis.best import best_models, selection
 from samefold.analysis.chance import chance
 from samefold.analysis.characteristics import characteristics
 from samefold.analysis.comparisons import compare_models
@@ -82,7 +83,16 @@ def studied(seed, of_target=(1, 0), of_feature=(1, 0)):
     table_1 = {
         line[0]: line[1] for line in printed_lines(characteristics(table, task, [], [], [], []))
     }
-    return scores, tests, leaderboard(scores, scoring, False), table_1["a"], columns["a"]
+    fits = pd.DataFrame({"target": "t", "protocol": "p", "model": "knn", "fold": [0, 1]})
+    chosen = selection(rows, scorer, fits.assign(validation_score=0), "p").assign(target="t")
+    best = best_models(rows, scorer, ["majority"]).assign(target="t")
+    return (
+        scores,
+        tests,
+        leaderboard(scores, best, chosen, scoring, False),
+        table_1["a"],
+        columns["a"],
+    )
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -99,7 +109,7 @@ def test_a_study_in_another_unit_has_the_same_verdicts_and_prints_its_numbers(se
     units = np.where(scores["metric"].isin(["rmse", "mae"]), factor, 1)[:, None]
     np.testing.assert_allclose(scores[ends] / units, usual_scores[ends], atol=1e-4)
     errors = scores[scores["metric"] == "rmse"].sort_values("value")[ends].to_numpy()
-    printed = [read(line)[:3] for line in ranking.splitlines()[2:]]
+    printed = [read(line)[:3] for line in ranking.splitlines()[2:-1]]
     np.testing.assert_allclose(printed, errors, rtol=0.07)
     np.testing.assert_allclose(
         [read(" ".join(r)) for r in cells(pd.DataFrame(errors))], errors, 0.07

@@ -70,8 +70,8 @@ def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path, w
     assert "came preprocessed and binned" in theirs
     assert "sqrt" not in methods(results)
     away = answer(voice_of(results), "ceftriaxone").split("external rows (site_b)")[1]
-    assert "is 1.000" in away
-    assert "very major error rate of 0.0%" in away
+    assert away.startswith(", 1.000")
+    assert "very major error rate 0.0%" in away
 
     def predicted(data):
         return predict(results.folder, data, None, None, tmp_path / "out.csv")

@@ -6,11 +6,20 @@ from typing import Any
 
 import pandas as pd
 
+from samefold.analysis.coverage import Coverage, coverage_of
 from samefold.analysis.flow import LEFT_OUT, MERGED, READ, TESTED
 from samefold.analysis.rates import Rates, rates_of
 from samefold.analysis.registry import QUESTIONS, asked
 from samefold.analysis.results import Results
-from samefold.analysis.verdicts import Comparison, Gap, Score, comparison_of, gap_of, of_row, score_of
+from samefold.analysis.verdicts import (
+    Comparison,
+    Gap,
+    Score,
+    comparison_of,
+    gap_of,
+    of_row,
+    score_of,
+)
 from samefold.folds.protocols import protocol_kind
 
 
@@ -43,7 +52,7 @@ class Performance:
     behind_at_most: float
     """How far it may trail the true best, by the metric that the models were tested on."""
     scores: dict[str, Score]
-    coverage: float
+    coverage: Coverage
     rates: Rates | None
     rates_at_youden: Rates | None
 
@@ -115,7 +124,7 @@ def evaluation_of(results: Results, target: str, protocol: str) -> Evaluation:
     folds = splits["fold"].nunique()
     if protocol_kind(results.protocols[protocol]).is_external:  # its test rows are another table's
         splits = splits[splits["role"] != "test"]
-    tables = table("metrics"), gaps, table("coverage").set_index("model"), table("thresholds")
+    tables = table("metrics"), gaps, table("thresholds")
     shared = _in_two_roles(splits, "group") if splits["group"].count() else None
     return Evaluation(
         name=protocol,
@@ -154,7 +163,6 @@ def _performance(
     model: str,
     metrics: pd.DataFrame,
     gaps: pd.DataFrame,
-    coverage: pd.DataFrame,
     thresholds: pd.DataFrame,
 ) -> Performance:
     metric, gap = results.metric_of(target), gaps.loc[model]
@@ -168,7 +176,7 @@ def _performance(
         validation=gap["validation"],
         behind_at_most=gap["behind_at_most"],
         scores=scores,
-        coverage=coverage["coverage"][model],
+        coverage=coverage_of(results, target, gap["protocol"], model),
         rates=rates_of(rates[rates["used"].eq(True)]),
         rates_at_youden=rates_of(rates[rates["used"].eq(False)]),
     )

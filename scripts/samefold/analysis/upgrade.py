@@ -26,7 +26,12 @@ LATER_TABLES = {
 _LATER_COLUMNS = {
     "metrics": ["groups"],
     "comparisons": ["detectable", "groups_needed"],
-    "selection": "ci_low ci_high groups note gap gap_low gap_high gap_p_adjusted".split(),
+    "selection": [
+        *("ci_low", "ci_high", "groups", "note"),
+        *("gap", "gap_low", "gap_high", "gap_p_adjusted"),
+    ],
+    "coverage": ["ci_low", "ci_high", "every_class"],
+    "per_class": ["coverage", "group_coverage"],
     "importance": ["together", "screened", "shift"],
     "table_1": ["unit"],
 }

@@ -66,7 +66,6 @@ def _tables(
     analysis, say = ANALYSES[target.kind], voice.macros("tables")
     weights = tidy("ensemble_weights").groupby("member")["weight"]
     weights = weights.agg(mean="mean", least="min", greatest="max").reset_index(names="model")
-    shares = {"coverage": "share_of_rows", "group_coverage": "mean_over_groups"}
     models, shown = list(evaluation.models.values()), [target.metric, *analysis.also_shown]
     tables = {
         "rates": _rates(evaluation, target, "rates"),
@@ -94,9 +93,9 @@ def _tables(
             if r.verdict == "undecided" and r.detectable
         ],
         "gaps": _headed(_gaps(tidy("gaps").merge(tidy("compute"), on="model"))),
-        analysis.table: _headed(tidy(analysis.table)),
+        analysis.table: _headed(tidy(analysis.table).dropna(axis=1, how="all")),
         "ensemble_weights": _headed(weights),
-        "coverage": _headed(tidy("coverage").dropna(axis=1, how="all").rename(columns=shares)),
+        "coverage": _headed(_coverage(tidy("coverage"), results.level)),
     }
     for kind, rows in tables.items():
         if rows:
@@ -192,6 +191,14 @@ def _gaps(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows[["model", "training", "validation", "test", "below_random", "trials", "seconds"]]
     names = {"below_random": "worse_than_on_random_folds"}
     return rows.dropna(axis=1, how="all").rename(columns=names)
+
+
+def _coverage(rows: pd.DataFrame, level: str) -> pd.DataFrame:
+    if rows["ci_low"].count():
+        rows = rows.assign(ci_low=[*map(between, rows["ci_low"], rows["ci_high"])])
+    names = {"coverage": "share_of_rows", "group_coverage": "mean_over_groups"}
+    names |= {"ci_low": f"{level} interval", "every_class": "sets_with_every_class"}
+    return rows.drop(columns="ci_high").dropna(axis=1, how="all").rename(columns=names)
 
 
 def _headed(table: pd.DataFrame) -> Rows:

@@ -5,7 +5,14 @@ import pandas as pd
 from matplotlib.ticker import LogLocator
 
 from samefold.analysis.results import Results
-from samefold.report.figures.drawing import Drawing, caption, dodged, filled_points, model_rows, striped_rows
+from samefold.report.figures.drawing import (
+    Drawing,
+    caption,
+    dodged,
+    filled_points,
+    model_rows,
+    striped_rows,
+)
 from samefold.report.figures.style import looks_of
 
 

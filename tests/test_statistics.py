@@ -12,6 +12,7 @@ from sklearn.metrics import (
 
 from made_up import made_up_results
 from samefold import SamefoldError, compare
+from samefold.analysis.best import best_models
 from samefold.analysis.chance import holm
 from samefold.analysis.comparisons import compare_models
 from samefold.analysis.grouping import with_groups
@@ -145,11 +146,12 @@ def test_compare_gives_what_a_run_gives(results):
     outputs = {m: rows[rows["model"] == m].filter(regex="^p_") for m in models}
     first = rows[rows["model"] == "MLP"]
     found = compare(first["y_true"], outputs, first["group"], first["fold"]).set_index("model")
-    for name, columns in {
-        "comparisons": ["difference", "ci_low", "ci_high", "p_value", "p_adjusted"],
-        "best": ["value", "could_be_best", "behind_at_most", "tested_on"],
+    scorer = Scorer(results.kind("t"), METRICS["macro_f1"], Statistics(reference=models[0]), 1)
+    for make, columns in {
+        compare_models: ["difference", "ci_low", "ci_high", "p_value", "p_adjusted"],
+        best_models: ["value", "could_be_best", "behind_at_most", "tested_on"],
     }.items():
-        table = results.table(name).query("protocol == 'grouped'").set_index("model")
+        table = make(rows, scorer, ["majority"]).set_index("model")
         pd.testing.assert_frame_equal(
             found.loc[models[1:], columns], table.loc[models[1:], columns], check_dtype=False
         )

@@ -81,7 +81,7 @@ def test_predict_writes_a_number_and_its_interval(results, tmp_path):
     rows().drop(columns=COLUMN).head(50).to_csv(tmp_path / "new.csv", index=False)
     made = predict(results, tmp_path / "new.csv", "modulus", None, tmp_path / "out.csv")
     assert list(made)[:4] == ["row", "y_pred", "y_low", "y_high"]
-    assert r2_score(rows()[COLUMN].head(50), made["y_pred"]) > 0.3
+    assert r2_score(np.log(rows()[COLUMN].head(50)), np.log(made["y_pred"])) > 0.8
 
 
 def test_the_values_of_test_rows_reach_no_prediction(results, tmp_path):

@@ -7,7 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from samefold.analysis.by_kind import ANALYSES
-from samefold.analysis.evaluation import Evaluation
+from samefold.analysis.evaluation import Evaluation, Performance
 from samefold.analysis.record import TargetRecord
 from samefold.analysis.results import Results
 from samefold.core.phrases import capitalised, span
@@ -66,7 +66,6 @@ def _tables(
     analysis, say = ANALYSES[target.kind], voice.macros("tables")
     weights = tidy("ensemble_weights").groupby("member")["weight"]
     weights = weights.agg(mean="mean", least="min", greatest="max").reset_index(names="model")
-    shares = {"coverage": "share_of_rows", "group_coverage": "mean_over_groups"}
     models, shown = list(evaluation.models.values()), [target.metric, *analysis.also_shown]
     tables = {
         "rates": _rates(evaluation, target, "rates"),
@@ -82,20 +81,21 @@ def _tables(
             {"Model": model.name} | _scores(model.scores, [*shown, "accuracy", "quadratic_kappa"])
             for model in models
         ],
-        "comparisons": _comparisons(evaluation, results.level, say.verdict),
+        "comparisons": _comparisons(evaluation, results, say.verdict),
         "undecided": [
             {
                 "Model": r.model,
                 "Difference seen": r.difference,
                 "Could have been shown": r.detectable,
+                "Groups needed": r.groups_needed and int(r.groups_needed),
             }
             for r in evaluation.rivals
             if r.verdict == "undecided" and r.detectable
         ],
         "gaps": _headed(_gaps(tidy("gaps").merge(tidy("compute"), on="model"))),
-        analysis.table: _headed(tidy(analysis.table)),
+        analysis.table: _headed(tidy(analysis.table).dropna(axis=1, how="all")),
         "ensemble_weights": _headed(weights),
-        "coverage": _headed(tidy("coverage").dropna(axis=1, how="all").rename(columns=shares)),
+        "coverage": _headed(_coverage(tidy("coverage"), results.level)),
     }
     for kind, rows in tables.items():
         if rows:
@@ -148,11 +148,17 @@ def _leaderboard(evaluation: Evaluation, target: TargetRecord, level: str) -> Ro
     models, others = evaluation.models, [*ANALYSES[target.kind].also_shown, "brier"]
     values = pd.Series({name: model.score.value for name, model in models.items()})
     ranks = values.rank(ascending=METRICS[target.metric].lower_is_better, method="min").dropna()
+
+    def standing(model: Performance) -> dict[str, Any]:
+        stays = "no" if model.name in evaluation.ruled_out else "yes"
+        return {"Could be best": stays, "Behind by at most": model.behind_at_most}
+
     return [
         {
             "Model": name,
             _header(target.metric): model.score.value,
             f"{level} interval": between(model.score.ci_low, model.score.ci_high),
+            **(standing(model) if evaluation.could_be_best and len(models) > 1 else {}),
             **{_header(m): model.scores[m].value for m in others if m in model.scores},
             "Rank": int(ranks[name]) if name in ranks and len(models) > 1 else None,
         }
@@ -160,7 +166,9 @@ def _leaderboard(evaluation: Evaluation, target: TargetRecord, level: str) -> Ro
     ]
 
 
-def _comparisons(evaluation: Evaluation, level: str, verdict: Any) -> Rows:
+def _comparisons(evaluation: Evaluation, results: Results, verdict: Any) -> Rows:
+    """An interval stands beside the p-value that it agrees with."""
+    level, is_holm = results.level, results.study.adjustment == "holm"
     return [
         {
             "Model": rival.model,
@@ -168,8 +176,10 @@ def _comparisons(evaluation: Evaluation, level: str, verdict: Any) -> Rows:
             f"{level} interval": None
             if pd.isna(rival.ci_low)
             else between(rival.ci_low, rival.ci_high),
-            "p": None if pd.isna(rival.p_value) else p_shown(rival.p_value),
-            "p (Holm)": None if pd.isna(rival.p_value) else p_shown(rival.p_adjusted),
+            "p": p_shown(rival.p_value) if rival.p_value >= 0 and is_holm else None,
+            "p (Holm)" if is_holm else "Adjusted p": None
+            if pd.isna(rival.p_value)
+            else p_shown(rival.p_adjusted),
             "Verdict": verdict(rival),
         }
         for rival in evaluation.rivals
@@ -181,6 +191,14 @@ def _gaps(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows[["model", "training", "validation", "test", "below_random", "trials", "seconds"]]
     names = {"below_random": "worse_than_on_random_folds"}
     return rows.dropna(axis=1, how="all").rename(columns=names)
+
+
+def _coverage(rows: pd.DataFrame, level: str) -> pd.DataFrame:
+    if rows["ci_low"].count():
+        rows = rows.assign(ci_low=[*map(between, rows["ci_low"], rows["ci_high"])])
+    names = {"coverage": "share_of_rows", "group_coverage": "mean_over_groups"}
+    names |= {"ci_low": f"{level} interval", "every_class": "sets_with_every_class"}
+    return rows.drop(columns="ci_high").dropna(axis=1, how="all").rename(columns=names)
 
 
 def _headed(table: pd.DataFrame) -> Rows:

@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score, f1_score
 
 from builders import table_of
-from made_up import made_up_results, questions
+from made_up import made_up_results, questions, said
 from samefold import SamefoldError
 from samefold.analysis.chance import chance
 from samefold.analysis.questions import subgroups
@@ -190,7 +190,7 @@ def test_a_subgroup_is_tested_on_recall_whatever_its_share_of_the_classes():
 
     def table(right):
         called = y == right
-        rows = pd.DataFrame({"row": row, "group": row // 50, "p_False": 1.0 - called})
+        rows = pd.DataFrame({"row": row, "group": row // 10, "p_False": 1.0 - called})
         rows = rows.assign(protocol="p", model="m", fold=0, repeat=0, p_True=1.0 * called)
         rows = rows.assign(y_true=y.astype(str), y_pred=called.astype(str))
         levels = {"p": pd.DataFrame({"site": pd.Categorical(level)})}
@@ -244,11 +244,11 @@ def test_each_table_holds_the_scores_of_its_own_predictions(results):
 
 
 def test_the_plain_answer_follows_the_tables(results):
-    said = answer(voice_of(results), "t")
-    for words in (
-        "Something was learned",
-        "Use svm",
-        "worse on groups that it has not seen",
-        "From 8 to 15 training groups",
-    ):
-        assert words in said
+    text = str(answer(voice_of(results), "t"))
+    for words in ("3 of 3 models beat chance", "Only svm could be best", "With groups spanning folds"):
+        assert words in text
+    curve = said(results, "phrases", "answer_to", "learning_curve")
+    half, whole = results.leading("learning_curve", "t").iloc[[1, 3]].itertuples()
+    assert "From 8 to 15 training groups" in curve
+    assert half.difference_high < 0
+    assert f"A gain was shown (change in macro F1 {whole.value - half.value:.3f}" in curve

@@ -1,7 +1,7 @@
 """From local effects to an accumulated curve, and how sure that curve is."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -40,7 +40,8 @@ class Curve:
         times, sizes = self.held.times_tested, [*map(len, self.held.folds.values())]
         per_fold = 1 / max(1, _freedom(np.array(sizes)) + 1 - times) + (1 - 1 / times) / of_groups
         freedom = 1 / (share**2 * min(1, per_fold) + (1 - share) ** 2 / of_groups)
-        return Estimate(self.effect, unit * np.sqrt(variance), freedom)
+        parts: Any = self.effect, unit * np.sqrt(variance), freedom
+        return Estimate(*parts)
 
 
 def mean_steps(

@@ -46,7 +46,7 @@ def test_a_fact_of_the_newest_rows_or_of_those_without_a_time_is_learned(where, 
         assert model.predict(rows[175:]).mean() == pytest.approx(20, abs=4), name
         assert model.predict(rows[:175]).mean() == pytest.approx(0, abs=1), name
         if where == "newest":  # nobody could foresee the fact, and the interval says so
-            assert model.rule.half_width > 15
+            assert np.ptp(model.predict_interval(rows[175:]), axis=1).min() > 2 * 15
 
 
 def test_a_fact_of_the_validation_rows_is_learned():

@@ -31,6 +31,7 @@ class Coverage:
     """The share of sets that hold every class, and so say nothing."""
     mostly_every_class: bool
     least_covered: ClassCoverage | None
+    """None if no class was ever missed."""
     by_class: bool
     """Whether each class was calibrated by itself."""
     always_in_set: list[str]
@@ -47,7 +48,7 @@ def coverage_of(results: Results, target: str, protocol: str, model: str) -> Cov
         for name in ("coverage", ANALYSES[stored.kind].table)
     )
     found, least = row.to_dict("records")[0], None
-    if stored.classes and parts["group_coverage"].count():
+    if stored.classes and parts["group_coverage"].min() < 1:
         worst = parts.loc[parts["group_coverage"].idxmin()]
         least = ClassCoverage(of_class=worst["class"], value=worst["group_coverage"])
     rules = [u.rule for u in results.study.units if (u.target, u.protocol, u.model) == place]

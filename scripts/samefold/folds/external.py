@@ -9,6 +9,8 @@ from samefold.core.errors import SamefoldError, quoted
 from samefold.core.findings import Finding, config_line
 from samefold.core.phrases import counted
 from samefold.data.groups import group_key, read_groups
+from samefold.data.labels import label_order
+from samefold.data.spectra.join import counts_up
 from samefold.data.table import Table
 from samefold.folds.kind import ProtocolKind
 from samefold.folds.splits import Fold, Splits
@@ -37,6 +39,7 @@ class External(ProtocolKind):
         tested = external_task(table, task, file, self.where)
         named = _in_shared_groups(table, task, tested)
         repeated, twins = _repeated(table, task, file, tested)
+        repeated |= _with_shared_ids(task, tested)
         train, findings = task.rows, list(tested.findings)
         if task.groups is not None and tested.groups is None:
             message = (
@@ -93,6 +96,16 @@ def _in_shared_groups(table: Table, task: Task, tested: Task) -> np.ndarray:
     theirs = set(map(group_key, tested.groups[tested.rows])) - {""}
     ours = read_groups(table, replace(task.group, merge=[]), "data.group")[0]
     return np.array([group_key(name) in theirs for name in ours])
+
+
+def _with_shared_ids(task: Task, tested: Task) -> np.ndarray:
+    """For each row of the study's table. Ids that count the rows in both files name no sample."""
+    if task.ids is None or tested.ids is None:
+        return np.zeros(len(task.y), dtype=bool)
+    ours, theirs = (list(map(group_key, ids)) for ids in (task.ids, tested.ids))
+    count = all(counts_up(sorted(ids, key=label_order)) for ids in (ours, theirs))
+    shared = set() if count else {theirs[row] for row in tested.rows} - {""}
+    return np.array([name in shared for name in ours])
 
 
 def _repeated(table: Table, task: Task, other: Table, tested: Task) -> tuple[np.ndarray, int]:

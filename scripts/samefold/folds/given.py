@@ -11,7 +11,8 @@ from samefold.core.errors import SamefoldError, listed, quoted
 from samefold.core.findings import Finding
 from samefold.core.names import matching_columns
 from samefold.data.groups import group_key
-from samefold.data.labels import label_key, spellings
+from samefold.data.labels import label_key, label_order, spellings
+from samefold.data.spectra.join import are_names, counts_up, name_keys, unmatched
 from samefold.data.table import Table
 from samefold.folds.kind import ProtocolKind
 from samefold.folds.splits import Fold, Splits
@@ -19,6 +20,8 @@ from samefold.targets.task import Task
 
 Pairs = dict[str, str]
 """Columns of the study's table, each with its counterpart in the file."""
+ALIKE = 0.9
+"""The share of their values that two columns have in common if they hold the same names."""
 
 
 class Given(ProtocolKind):
@@ -35,7 +38,7 @@ class Given(ProtocolKind):
         assert file is not None
         name = str(self.protocol.column).replace("{target}", task.name)
         column = file.column(name, f"{self.where}.column")
-        cells, by = _in_row_order(table, task, file, column, self.where)
+        cells, findings = _in_row_order(table, task, file, column, self.where)
         cells, about = cells[task.rows], f"{self.where}: column {column!r} of {file.source}"
         if blank := task.rows[cells == ""].tolist():
             raise SamefoldError(
@@ -52,8 +55,6 @@ class Given(ProtocolKind):
             folds.append(
                 Fold(number=number, train=task.rows[~held], test=task.rows[held], held_out=value)
             )
-        message = f"The folds in {file.source} were joined to {table.source} by {quoted(by)}."
-        findings = [Finding("reading.joined", by, message)] if by else []
         return self._splits(task, folds, findings=findings)
 
 
@@ -66,8 +67,8 @@ def _numbers(folds: list[str]) -> Sequence[int]:
 
 def _in_row_order(
     table: Table, task: Task, file: Table, column: str, key: str
-) -> tuple[np.ndarray, list[str]]:
-    """The file's cells for each row of the table, and the columns that joined them, if any.
+) -> tuple[np.ndarray, list[Finding]]:
+    """The file's cells for each row of the table.
 
     Names come first, then a column `row`. The order of the lines serves only where nothing
     speaks against it.
@@ -81,8 +82,8 @@ def _in_row_order(
         return _by_row_number(table, file, cells, index[0], key), []
 
     folds = pd.Series([label_key(cell) for cell in cells])
-    renamed = _renamed(table, task, file, [name for name in others if name not in shared.values()])
-    for pairs in chain(_namesakes(task, shared), renamed):
+    spare = [name for name in others if name not in shared.values()]
+    for pairs in chain(_namesakes(task, shared), _renamed(table, task, file, spare)):
         ours, theirs = _names(table, pairs), _names(file, pairs.values())
         if ours == theirs and len(set(ours)) == len(ours):
             return cells, []
@@ -90,14 +91,31 @@ def _in_row_order(
             continue
         fold_of = dict(zip(theirs, cells, strict=True))
         if not (lacking := [row for row in task.rows if ours[row] not in fold_of]):
-            return np.array([fold_of.get(name, "") for name in ours], dtype=object), list(pairs)
+            message = (
+                f"The folds in {file.source} were joined to {table.source} by {quoted(pairs)}."
+            )
+            joined = np.array([fold_of.get(name, "") for name in ours], dtype=object)
+            return joined, [Finding("reading.joined", list(pairs), message)]
         if task.id_column in pairs or len(lacking) < len(task.rows) / 2:
             raise SamefoldError(
                 f"{key}: {file.source} has no line for the {quoted(pairs)} on "
                 f"{table.locate(lacking)}. Add them, with -1 for a row that is only trained on."
             )
+    if "column 1" in spare and counts_up(sorted(_names(file, ["column 1"]), key=label_order)):
+        return _by_row_number(table, file, cells, "column 1", key), []  # as pandas and R write it
     _require_same_order(table, task, file, shared, key)
-    return cells, []
+    return cells, _unjoined(table, task, file, spare)
+
+
+def _unjoined(table: Table, task: Task, file: Table, headers: list[str]) -> list[Finding]:
+    """Order is no safe guide where both files name their rows, and in different ways."""
+
+    def naming(rows: Table, columns: Iterable[str]) -> list[str]:
+        return [n for n in columns if rows.kind(n) == "text" and are_names(_names(rows, [n]))]
+
+    ours = [task.id_column] if task.id_column else naming(table, table.text)
+    theirs = naming(file, headers)[:1] if ours else []
+    return [unmatched(file.source, file.text[name].iloc[0], table, ours) for name in theirs]
 
 
 def _namesakes(task: Task, shared: Pairs) -> Iterator[Pairs]:
@@ -109,27 +127,33 @@ def _namesakes(task: Task, shared: Pairs) -> Iterator[Pairs]:
 
 
 def _renamed(table: Table, task: Task, file: Table, headers: list[str]) -> Iterator[Pairs]:
-    """Under another header, a column must have the very same names. Counting from 1 is no name."""
-    first = {name: group_key(cell) for name, cell in table.text.iloc[task.rows[0]].items()}
+    """Under another header, a column must have nearly the same names. Counting is no naming."""
+    named = [name for name in (task.id_column, *task.group_columns) if name]
+    some = table.text.iloc[task.rows[:3]]
     for header in headers:
         if len(theirs := set(names := _names(file, [header]))) < len(names):
             continue
-        counts = names in ([str(n + start) for n in range(len(names))] for start in (0, 1))
-        for name in (name for name in first if first[name] in theirs):
-            ours, is_named = (
-                set(_names(table, [name])),
-                name in (task.id_column, *task.group_columns),
-            )
-            if counts:
-                matches = is_named and ours == theirs
+        alike = (name for name in some if not theirs.isdisjoint(name_keys(some[name].tolist())))
+        for name in dict.fromkeys([*named, *alike]):
+            ours = set(_names(table, [name]))
+            if counts_up(names):
+                matches = name in named and ours == theirs
             else:
-                matches = ours <= theirs if is_named else ours == theirs
+                matches = len(ours & theirs) >= ALIKE * len(
+                    ours if name in named else ours | theirs
+                )
             if matches:
                 yield {name: header}
 
 
 def _names(table: Table, columns: Iterable[str]) -> list[str]:
-    return ["\t".join(map(group_key, row)) for row in table.text[list(columns)].to_numpy()]
+    """A file's name stands for its path, unless several paths end in it."""
+
+    def keys(cells: list[str]) -> list[str]:
+        short, whole = name_keys(cells), list(map(group_key, cells))
+        return short if len(set(short)) == len(set(whole)) else whole
+
+    return list(map("\t".join, zip(*(keys(table.text[n].tolist()) for n in columns), strict=True)))
 
 
 def _require_same_order(table: Table, task: Task, file: Table, shared: Pairs, key: str) -> None:
@@ -153,6 +177,8 @@ def _by_row_number(
     table: Table, file: Table, cells: np.ndarray, index: str, key: str
 ) -> np.ndarray:
     rows = file.values[index]
+    if len(rows) == len(table) and set(rows) == set(range(1, len(table) + 1)):
+        rows = rows - 1
     if (wrong := rows.duplicated() | ~rows.isin(range(len(table)))).any():
         raise SamefoldError(
             f"{key}: column {index!r} must name each row once, from 0 to {len(table) - 1}; "

@@ -23,12 +23,13 @@ MANY_NUMBERS, FEW_ROWS = 20, 3
 RESISTANT = re.compile(
     r"r|ns|res|.*(?<!non-)(?<!non )(?<!not )\bresist\w*|no[nt]\W?susceptible|[ri]\W*[ri]|mrsa"
 )
-_SUSCEPTIBLE = re.compile(r"s|[si]\W*[si]|sus|sens|.*\b(?:suscept|sensi)\w*|mssa")
+_SUSCEPTIBLE = re.compile(r"s|[si]\W*[si]|susc?|sens|.*\b(?:suscept|sensi)\w*|mssa")
 _ABSENT = re.compile(
-    r"controls?|ctrl|healthy|normal|benign|neg(?:ative)?|none?|no|absent|wt|wild\W?type|sensitive"
-    r"|susceptible|(?:no|non|not)\W.+"
+    r"(?:\w+ )?controls?|ctr?l|healthy(?: \w+)?|normal|benign|neg(?:ative)?|[-−–]|none?|no|absent"
+    r"|wt|wild\W?type|sensitive|susceptible|(?:no|non|not)\W.+"
 )
 """Names of a class in which nothing was found, after `folded`."""
+_NO_RESULT = re.compile(r"n\W?[adt]\.?|not (?:done|tested|determined|available)|unknown|missing|\?")
 
 
 def class_labels(table: Table, target: Target) -> tuple[np.ndarray, list[Finding]]:
@@ -47,6 +48,14 @@ def class_labels(table: Table, target: Target) -> tuple[np.ndarray, list[Finding
         message = f"Left out for being {quoted(gone)} in {column!r}: {counted(len(rows), 'row')}."
         findings.append(Finding("selection.classes_left_out", [column], message, rows))
     classes = [name for name in spelled if name not in gone]
+    no_result = [name for name in classes if _NO_RESULT.fullmatch(folded(name))]
+    if no_result and len(classes) - len(no_result) >= 2:
+        message = (
+            f"In {column!r}, {quoted(no_result)} is a class to predict. If it means that there is "
+            "no result, leave those rows out."
+        )
+        line = config_line(f"targets.{target.name}.drop_classes", no_result)
+        findings.append(Finding("missing.as_class", [column], message, remedy=line))
     if target.positive is None and positive_of(classes, target) == 0:
         positive, negative = classes
         message = f"In {column!r}, {positive} is the positive class, and {negative} the negative."

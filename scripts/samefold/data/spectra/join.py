@@ -29,14 +29,14 @@ def join_by_names(
         return None, []  # one column of labels has no names
     whole = (n for n in places[:MOST_TRIED] if n in cells.words or cells.is_whole(n))
     typed = {place: cells.typed(place) for place in whole}
-    ours = {name: _keys(labels.text[name].tolist()) for name in columns}
+    ours = {name: name_keys(labels.text[name].tolist()) for name in columns}
     # A class or a batch names no row, though a first column of words may name replicates.
     theirs = {
         place: keys
         for place in typed
-        if _are_names(keys := _keys(typed[place])) or (place == 0 and 0 in cells.words)
+        if are_names(keys := name_keys(typed[place])) or (place == 0 and 0 in cells.words)
     }
-    numbering = theirs.pop(0) if not any(cells.header[:1]) and _counts_up(theirs.get(0)) else []
+    numbering = theirs.pop(0) if not any(cells.header[:1]) and counts_up(theirs.get(0)) else []
 
     def rank(place: int, column: str) -> tuple[float, ...]:
         """Empty unless the two hold the same names."""
@@ -44,7 +44,7 @@ def join_by_names(
         shared = len(keys & set(names))
         namesake = bool(matching_columns(cells.name(place), [column]))
         # A column of ages also shares some values with numeric ids.
-        sure = place in cells.words and (_are_names(names) or 2 * shared >= len(keys))
+        sure = place in cells.words and (are_names(names) or 2 * shared >= len(keys))
         if not shared or not (namesake or sure or shared >= 0.9 * min(len(keys), len(names))):
             return ()
         return len(keys), place in cells.words, namesake, shared, names == theirs[place]
@@ -57,9 +57,9 @@ def join_by_names(
     if len(cells.numbers) != len(labels):
         return None, []
     if theirs:
-        rivals = [name for name in ours if _are_names(ours[name]) and labels.kind(name) == "text"]
+        rivals = [name for name in ours if are_names(ours[name]) and labels.kind(name) == "text"]
         rivals += [name for n in theirs for name in matching_columns(cells.name(n), ours)]
-        return None, [_unmatched(cells.source, typed[min(theirs)][0], labels, rivals)]
+        return None, [unmatched(cells.source, typed[min(theirs)][0], labels, rivals)]
     reordered = [n for n in ours if ours[n] != numbering and set(ours[n]) == set(numbering)]
     return None, [_unnamed(cells.source, labels, name) for name in reordered[:1]]
 
@@ -68,8 +68,8 @@ def _joined(
     source: str, ids: list[str], labels: Table, column: str
 ) -> tuple[np.ndarray, list[Finding]]:
     keys, names = ids, labels.text[column].tolist()
-    if len(set(_keys(ids))) == len(set(ids)):  # or else `s1` and `s01` are two spectra here
-        keys, names = _keys(ids), _keys(names)
+    if len(set(name_keys(ids))) == len(set(ids)):  # or else `s1` and `s01` are two spectra here
+        keys, names = name_keys(ids), name_keys(names)
     rows = {key: row for row, key in enumerate(keys) if key}
     if repeated := {ids[row] for row, key in enumerate(keys) if key and rows[key] != row}:
         raise SamefoldError(
@@ -84,21 +84,21 @@ def _joined(
     return order, [Finding("reading.joined", [column], message)]
 
 
-def _keys(cells: list[str]) -> list[str]:
+def name_keys(cells: list[str]) -> list[str]:
     """A file's name stands for its path, with or without its suffix."""
     names = (re.split(r"[/\\]", c)[-1] if _SUFFIX.search(c.lower()) else c for c in cells)
     return [_SUFFIX.sub("", group_key(name)) for name in names]
 
 
-def _are_names(keys: list[str]) -> bool:
+def are_names(keys: list[str]) -> bool:
     return len(set(keys)) > max(1, len(keys) / 2)
 
 
-def _counts_up(keys: list[str] | None) -> bool:
+def counts_up(keys: list[str] | None) -> bool:
     return any(keys == list(map(str, range(n, n + len(keys or ())))) for n in (0, 1))
 
 
-def _unmatched(source: str, example: str, labels: Table, rivals: list[str]) -> Finding:
+def unmatched(source: str, example: str, labels: Table, rivals: list[str]) -> Finding:
     """`rivals` are the columns in which the labels have names of their own."""
     lacks = f"No column of {labels.source} has the names that the rows of {source} have, such as "
     lacks += repr(example)

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammaln
 
 
 def codes_of(values: pd.Series | np.ndarray) -> np.ndarray:
@@ -16,6 +17,27 @@ def counts_of(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Rows per (code of a, code of b)."""
     width = b.max() + 1
     return np.bincount(a * width + b, minlength=(a.max() + 1) * width).reshape(-1, width)
+
+
+def log_orders(counts: np.ndarray) -> float:
+    """The logarithm of the number of ways to order so many of each kind, row by row."""
+    return float(gammaln(counts.sum(axis=-1) + 1).sum() - gammaln(counts + 1).sum())
+
+
+def chance_of(hits: np.ndarray, y: np.ndarray, groups: np.ndarray, log_rules: float) -> float:
+    """At most how likely it is that the best of so many rules has these hits on shuffled classes.
+
+    Rows are shuffled within a group that has several classes. A group that has one counts once.
+    """
+    y, groups = codes_of(y), codes_of(groups)
+    counts = counts_of(groups, y)
+    mixed = np.count_nonzero(counts, axis=1) > 1
+    shuffles = log_orders(counts[mixed]) + log_orders((counts[~mixed] > 0).sum(axis=0))
+    missed, sizes = np.bincount(groups, ~hits), counts.sum(axis=1)
+    wrong = missed[mixed].sum() + np.count_nonzero(2 * missed[~mixed] >= sizes[~mixed])
+    units = sizes[mixed].sum() + np.count_nonzero(~mixed)
+    as_good = log_orders(np.array([wrong, units - wrong])) + wrong * np.log(max(1, y.max()))
+    return float(np.exp(min(0, log_rules + as_good - shuffles)))
 
 
 def one_of_each_group(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:

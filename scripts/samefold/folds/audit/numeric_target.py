@@ -6,9 +6,17 @@ import numpy as np
 from scipy.stats import rankdata, skew
 
 from samefold.core.findings import Finding, config_line
-from samefold.folds.audit.association import codes_of
+from samefold.folds.audit.association import chance_of, codes_of, log_orders
 from samefold.folds.audit.feature import Feature
-from samefold.folds.audit.leaks import LEAST_GROUPS, LEAST_ROWS, leak
+from samefold.folds.audit.leaks import (
+    EITHER_WAY,
+    FALSE_WARNINGS,
+    LEAST_FILLED,
+    LEAST_ROWS,
+    Pattern,
+    judged,
+    rivals_of,
+)
 from samefold.targets.task import Task
 
 BY_RANKS, BY_LOOKUP = 0.98, 0.95
@@ -22,19 +30,20 @@ HEAVY_SKEW = 2
 def number_findings(features: Sequence[Feature], task: Task) -> Iterator[Finding]:
     if "numbers" not in task.kind.traits:
         return
-    y, groups = task.y[task.rows], codes_of(task.group_codes()[task.rows])
-    if len(y) >= 2 * LEAST_ROWS:
-        ranks = rankdata(y)
-        for feature in features:
-            if reason := _gives_away(feature, y, ranks, groups):
-                yield leak(feature, f"{feature.name!r} gives {task.column!r} away: {reason}.", [])
-            elif abs(close := _rank_correlation(feature, y, ranks)) >= SUSPECT:
-                message = (
-                    f"{feature.name!r} follows {task.column!r} closely: their rank correlation is "
-                    f"{close:.3f}. If it is another measure of the outcome, leave it out."
-                )
-                remedy = config_line("data.ignore", [feature.name])
-                yield Finding("leak.suspected", [feature.name], message, remedy=remedy)
+    numbers, rivals = Numbers(task), rivals_of(features)
+    for feature in features:
+        if finding := judged(feature, task, numbers.patterns(feature), rivals[feature.name]):
+            yield finding
+        elif feature.known.mean() >= 0.5:
+            for close in numbers.correlated(feature, SUSPECT):
+                if close.chance * rivals[feature.name] <= FALSE_WARNINGS:
+                    message = (
+                        f"{feature.name!r} follows {task.column!r} closely: {close.reason}. If it "
+                        "is another measure of the outcome, leave it out."
+                    )
+                    remedy = config_line("data.ignore", [feature.name])
+                    yield Finding("leak.suspected", [feature.name], message, remedy=remedy)
+    y = numbers.y
     heavy = len(y) >= 2 * LEAST_ROWS and (skewness := skew(y)) > HEAVY_SKEW
     if (
         heavy
@@ -51,35 +60,53 @@ def number_findings(features: Sequence[Feature], task: Task) -> Iterator[Finding
         yield Finding("skewed.target", [task.column], message, remedy=remedy)
 
 
-def _gives_away(
-    feature: Feature, y: np.ndarray, ranks: np.ndarray, groups: np.ndarray
-) -> str | None:
-    known, levels = feature.known, feature.codes
-    if feature.distinct < 2 or len(np.unique(groups[known])) < LEAST_GROUPS:
-        return None
-    if feature.kind == "number" and feature.distinct > BINS:
-        if abs(correlation := _rank_correlation(feature, y, ranks)) >= BY_RANKS:
-            return f"their rank correlation is {correlation:.3f}"
-        places, levels = rankdata(feature.values[known]), np.full(len(y), BINS)
-        levels[known] = (places - 1) * BINS / len(places)
-    if max(explained := [_explained(levels, v, groups) for v in (y, ranks)]) >= BY_LOOKUP:
-        return f"its value alone explains {max(explained):.0%} of the variation"
-    return None
+class Numbers:
+    """A task's numbers and groups, against which one feature after another is tried.
+
+    A pattern's chance is that of telling as well which rows lie above the mean.
+    """
+
+    def __init__(self, task: Task) -> None:
+        self.y, self.groups = task.y[task.rows], codes_of(task.group_codes()[task.rows])
+        self.ranks = rankdata(self.y)
+
+    def patterns(self, feature: Feature) -> Iterator[Pattern]:
+        known, levels = feature.known, feature.codes
+        if feature.distinct < 2:
+            return
+        yield from self.correlated(feature, BY_RANKS)
+        if feature.kind == "number" and feature.distinct > BINS:
+            places, levels = rankdata(feature.values[known]), np.full(len(known), BINS)
+            levels[known] = (places - 1) * BINS / len(places)
+        for values in (self.y, self.ranks):
+            guess = _means_elsewhere(levels, y := values - values.mean(), self.groups)
+            if (explained := 1 - ((y - guess) ** 2).sum() / (y**2).sum()) >= BY_LOOKUP:
+                above = np.bincount(levels, y)[np.unique(levels)] > 0
+                rules = log_orders(np.bincount(above))
+                chance = chance_of((guess > 0) == (y > 0), y > 0, self.groups, rules)
+                yield Pattern(f"its value alone explains {explained:.0%} of the variation", chance)
+
+    def correlated(self, feature: Feature, least: float) -> Iterator[Pattern]:
+        """Over the rows that have the feature, if it is a measurement."""
+        known = feature.known
+        is_measured = feature.kind == "number" and feature.distinct > min(BINS, known.sum() / 2)
+        if not is_measured or known.mean() < LEAST_FILLED or not np.ptp(self.y[known]):
+            return
+        x = rankdata(feature.values[known])
+        y = self.ranks if known.all() else rankdata(self.y[known])
+        if feature.distinct > 1 and abs(correlation := np.corrcoef(x, y)[0, 1]) >= least:
+            above = y > y.mean()
+            hits = ((x - x.mean()) * correlation > 0) == above
+            reason = f"their rank correlation is {correlation:.3f}"
+            if not known.all():
+                reason += f" in the {known.mean():.0%} of rows that have both"
+            yield Pattern(reason, chance_of(hits, above, self.groups[known], EITHER_WAY))
 
 
-def _rank_correlation(feature: Feature, y: np.ndarray, ranks: np.ndarray) -> float:
-    """0 unless the feature is a measurement that most rows have."""
-    known, measured = feature.known, feature.kind == "number" and feature.distinct > BINS
-    if not measured or known.sum() < max(2 * LEAST_ROWS, len(y) / 2) or not np.ptp(y[known]):
-        return 0.0
-    of_target = ranks if known.all() else rankdata(y[known])
-    return float(np.corrcoef(rankdata(feature.values[known]), of_target)[0, 1])
-
-
-def _explained(levels: np.ndarray, y: np.ndarray, groups: np.ndarray) -> float:
-    """R² of the mean of other groups' rows with the same level."""
-    cells, y = codes_of(groups * (levels.max() + 1) + levels), y - y.mean()
+def _means_elsewhere(levels: np.ndarray, y: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each row, the mean of other groups' rows with the same level, or 0."""
+    cells = codes_of(groups * (levels.max() + 1) + levels)
     total, count = (
         np.bincount(levels, v)[levels] - np.bincount(cells, v)[cells] for v in (y, None)
     )
-    return float(1 - ((y - total / count.clip(min=1)) ** 2).sum() / (y**2).sum())
+    return total / count.clip(min=1)

@@ -134,6 +134,7 @@ def _as_one(findings: list[Finding]) -> Finding:
         return first
     confirms = first.kind == "reading" and len(columns) > MOST_CONFIRMED
     remedies = added_up([[finding.remedy] if finding.remedy else [] for finding in findings])
+    cells = [each for finding in findings for each in finding.details.get("cells", ())]
     likewise = f" Likewise for {quoted(columns[1:], 5)}." if len(columns) > 1 else ""
     return replace(
         first,
@@ -141,9 +142,15 @@ def _as_one(findings: list[Finding]) -> Finding:
         message=first.message + likewise,
         rows=sorted({row for finding in findings for row in finding.rows}),
         remedy=remedies[0] if remedies and not confirms else None,
-        details={},
+        details={"cells": cells} if cells else {},
         alternatives=added_up([finding.alternatives for finding in findings]),
     )
+
+
+def taken_as(column: str, meaning: str, held: Sequence[str], count: int) -> dict[str, Any]:
+    """A finding's details: so many cells `held` these, and are `gaps` or `measurements` so far."""
+    held = [*held[:MOST_WORDINGS], "others"] if len(held) > MOST_WORDINGS else held
+    return {"cells": [{"column": column, "count": count, "held": list(held), "taken_as": meaning}]}
 
 
 def units_of(details: Iterable[Mapping[str, Any]]) -> dict[str, str]:

@@ -14,7 +14,8 @@ from samefold.core.settings import Group
 from samefold.data.table import Table
 
 _DOI_PREFIX = re.compile(r"^(?:(?:https?://)?(?:dx\.|www\.)?doi\.org/|doi:?)(?=10\.)")
-_PADDING = re.compile(r"(?<![\d.])0+(?=\d)|(?<=[^\W\d_])[-_]0*(?=\d)|^'|(?<=\d)\.0(?=/|$)")
+_PADDING = re.compile(r"(?<![\d.])0+(?=\d)|(?<=[^\W\d_])[-_.]0*(?=\d)|^'|(?<=\d)\.0(?=/|$)")
+_SPACING = str.maketrans(dict.fromkeys("\u2010\u2011\u2012–—−", "-") | {" ": ""})
 
 
 def group_key(cell: object) -> str:
@@ -26,7 +27,7 @@ def group_key(cell: object) -> str:
 
 
 def _plain(cell: object) -> str:
-    return _DOI_PREFIX.sub("", folded(unquote(str(cell))).replace(" ", ""))
+    return _DOI_PREFIX.sub("", folded(unquote(str(cell))).translate(_SPACING))
 
 
 def read_groups(table: Table, rule: Group, key: str) -> tuple[np.ndarray, list[Finding]]:

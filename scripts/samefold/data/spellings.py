@@ -1,5 +1,6 @@
 """What the audit says of labels and categories that are spelled in more than one way."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -20,6 +21,7 @@ _EVERYDAY = frozenset(
 SHORT, LEAST_ROWS, LEAST_SHARE = 3, 5, 0.1
 """A spelling with fewer rows, or a smaller share of those of its kin, is a slip."""
 MOST_RENAMED = 8
+_ALLELES = re.compile(r"(\w+)/?\1")
 
 
 def spelling_findings(column: str, cells: Sequence[str], numbers: bool = False) -> list[Finding]:
@@ -31,11 +33,16 @@ def spelling_findings(column: str, cells: Sequence[str], numbers: bool = False) 
 
     def is_doubtful(ways: list[str]) -> bool:
         least = max(LEAST_ROWS, LEAST_SHARE * sum(counts[way] for way in ways))
-        if len({way.replace(" ", "") for way in ways if counts[way] >= least}) < 2:
+        common = [way for way in ways if counts[way] >= least]
+        if len({way.replace(" ", "") for way in common}) < 2:
             return False
         if isinstance(key := label_key(ways[0]), Decimal):
             return not numbers and key % 1 != 0
-        return key not in _EVERYDAY and (len(key) <= SHORT or len(spelled) == 1)
+        usual = all(
+            way in (way.lower(), way.upper(), way.capitalize(), way.title()) for way in common
+        )
+        is_cased = not usual or _ALLELES.fullmatch(key) or len(key) <= SHORT or len(spelled) == 1
+        return key not in _EVERYDAY and bool(is_cased)
 
     def renaming(sets: Iterable[list[str]]) -> str:
         renamed = {way: f"{way} ({n})" for ways in sets for n, way in enumerate(sorted(ways), 1)}

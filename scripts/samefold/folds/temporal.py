@@ -11,7 +11,7 @@ from samefold.core.findings import Finding
 from samefold.core.phrases import counted, span
 from samefold.core.settings import Validation
 from samefold.data.table import Table
-from samefold.data.tables.times import limits, ordered_values, spelled
+from samefold.data.tables.times import limits, ordered_values, require_one_order, spelled
 from samefold.folds.kind import Division, ProtocolKind
 from samefold.folds.splits import Fold, Inner, Splits
 from samefold.targets.task import Task
@@ -96,6 +96,7 @@ class Temporal(ProtocolKind):
 
     def _times(self, table: Table) -> tuple[str, pd.Series]:
         column = table.column(self.protocol.column, key := f"{self.where}.column")
+        require_one_order(table, column, key)
         times, inputs = ordered_values(table, column, key), table.input_kind
         if inputs.isolates is not None:
             # An isolate's mean spectrum is as late as the last one that went into it.

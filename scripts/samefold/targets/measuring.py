@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from samefold.core.errors import SamefoldError, quoted
-from samefold.core.findings import Finding, config_line, require_settled
+from samefold.core.findings import Finding, config_line, require_settled, taken_as
 from samefold.core.settings import Target
 from samefold.data.form import MARGIN, Form, shifted
 from samefold.data.table import Table, indispensable
@@ -46,12 +46,15 @@ def measurements(table: Table, target: Target) -> np.ndarray:
         unread = np.isin(range(len(cells)), [r for f in table.questions([column]) for r in f.rows])
         values = np.where((beyond != 0) & (unread | ~np.isnan(values)), beyond, values)
     if target.transform == "log":
-        refuse(
-            values <= 0,
-            "has values without a logarithm",
+        remedy = (
             f"Remove {key}.transform, or replace them in the file by a small positive value, such "
-            "as half the limit of detection.",
+            "as half the limit of detection."
         )
+        if (zeros := [old for old, new in form.replace.items() if new == 0]) and any(values > 0):
+            small = shifted(values[values > 0].min(), 2 * (form.unit == "%")) / 2
+            line = config_line("data.replace", {column: dict.fromkeys(zeros, small)})
+            remedy = f"In place of 0, give a small value, such as half the least one: `{line}`."
+        refuse(values <= 0, "has values without a logarithm", remedy)
     return values
 
 
@@ -103,6 +106,7 @@ def _undetected(table: Table, column: str) -> list[Finding]:
             rows,
             config_line("data.missing", {column: form.gaps}),
             alternatives=[config_line("data.replace", {column: dict.fromkeys(words, 0)})],
+            details=taken_as(column, "gaps", words, len(rows)),
             accepted=form.accepted,
         )
     ]

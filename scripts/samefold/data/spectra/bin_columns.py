@@ -20,6 +20,8 @@ LEAST_ROWS = 8
 """With fewer, a bin could repeat a column of the labels by chance."""
 MOST_CODED = 0.1
 """If a greater share of the columns holds small whole numbers, those are counts and no codes."""
+MOST_CORRECTED = 0.15
+"""Of the labels that are not the commonest, this share may have changed since a copy was made."""
 
 
 def layout_of(details: Iterable[Mapping[str, Any]], mz: Iterable[float]) -> Layout:
@@ -99,22 +101,33 @@ def repeating(
     small = (low < high) & (np.abs([low, high]).max(axis=0) <= len(matrix))
     coded = [n for n in bins if small[n] and not np.nan_to_num(matrix[:, n] % 1).any()]
     if len(coded) > max(2, MOST_CODED * len(bins)):
-        coded = []
+        coded = [n for n in coded if n in (bins[0], bins[-1])]  # where a target would be added
     found: dict[int, str] = {}
     for name, column in labels.items():
         rows = np.flatnonzero(column.notna() & ~np.isnan(matrix).all(axis=1))
         codes, distinct = pd.factorize(column.iloc[rows])
         if len(rows) < LEAST_ROWS or len(distinct) < 2:
             continue
-        same = []
+        same, slips = [], MOST_CORRECTED * (len(rows) - np.bincount(codes).max())
         if column.dtype.kind in "if":
             values = column.to_numpy(np.float32)[rows]
-            near = np.array(bins)[matrix[rows[0], bins] == values[0]].tolist()
-            same = [n for n in near if np.array_equal(matrix[rows, n], values)]
+            near = np.array(bins)[(matrix[np.ix_(rows[:3], bins)].T == values[:3]).any(axis=1)]
+            same = [
+                n for n in near.tolist() if np.count_nonzero(matrix[rows, n] != values) <= slips
+            ]
         if 2 * len(distinct) <= len(rows):
-            same += [n for n in coded if np.array_equal(pd.factorize(matrix[rows, n])[0], codes)]
+            same += [n for n in coded if _misses(matrix[rows, n], codes) <= slips]
         found |= {n: str(name) for n in same if not has_masses or cells.name(n) == name}
     return found
+
+
+def _misses(column: np.ndarray, codes: np.ndarray) -> int:
+    """The rows whose label the column's value does not tell. Many values could tell any."""
+    levels, distinct = pd.factorize(column, use_na_sentinel=False)
+    counts = np.zeros((len(distinct), codes.max() + 1), dtype=int)
+    np.add.at(counts, (levels, codes), 1)
+    is_few = len(distinct) <= max(counts.shape[1], np.sqrt(len(codes) - counts.sum(axis=0).max()))
+    return len(codes) - counts.max(axis=1).sum() if is_few else len(codes)
 
 
 def as_studied(

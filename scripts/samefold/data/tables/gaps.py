@@ -22,7 +22,7 @@ _BRACKETED = re.compile(r"\[([^\W\d][^\d\]]{3,})\]|\(([^\W\d][^\d)]{3,})\)")
 _LIMIT = re.compile(r"below|above|under|over|detect|trace|[<>]|\bb?lo[dq]\b")
 """Such a phrase says something about the value, and is no plain gap."""
 _NINES = [10**digits - 1 for digits in range(2, 10)]
-_CODES = {-1, -7, -8, -9} | {
+_CODES = {-1, -7, -8, -9, -999.25, -9999.25} | {
     sign * code
     for n in _NINES
     for code in (n, n - 1, n - 2, n // 9 * 8, n // 9 * 7, n + 0.9, n + 0.99)

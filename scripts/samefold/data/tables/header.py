@@ -154,7 +154,8 @@ def _likeliest(rows: list[Row]) -> tuple[int, bool]:
         all_names = comments > 1 and names(comments) == filled(after)
         if (all_names or _describes(after, below)) and not _is_units(after, below):
             return comments, True
-    wide = [i for i, row in enumerate(rows[:HEADER_ROWS]) if 2 * filled(row) > usual] or [0]
+    wide = [i for i, row in enumerate(rows[:HEADER_ROWS]) if 2 * max(filled(row), names(i)) > usual]
+    wide = wide or [0]
     # Data start at the first row that has numbers and is as full as any above it.
     for end, i in enumerate(wide[1:], start=1):
         above = [filled(rows[j]) for j in wide[:end]]

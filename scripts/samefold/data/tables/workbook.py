@@ -2,6 +2,7 @@
 
 import zipfile
 import zlib
+from collections import Counter
 from typing import IO
 from xml.etree.ElementTree import ParseError
 
@@ -18,7 +19,7 @@ from samefold.core.names import folded
 from samefold.core.settings import Reading
 from samefold.data.files import LayoutError
 from samefold.data.limits import check_size
-from samefold.data.tables.grid import Grid, Percent, filled, to_cell
+from samefold.data.tables.grid import Grid, Percent, as_text, filled, to_cell
 from samefold.data.tables.workbook_xml import PERCENT, Sheet, inspect_archive
 
 PLAUSIBLE_SHARE = 0.2
@@ -87,6 +88,15 @@ def _sheet_grid(sheet: CalamineSheet, extra: Sheet, source: str) -> Grid:
                 rows[down][column] = to_cell(shown)
             elif isinstance(stored := rows[down][column], float):
                 rows[down][column] = Percent(stored)
+    # One unit throughout a column changes nothing. A second one does, and so does a limit's sign.
+    units = Counter(
+        column for column, _ in {(c, u) for (_, c), (_, u) in extra.around.items() if u}
+    )
+    for (down, column), (sign, unit) in extra.around.items():
+        is_mixed = units[column] > 1
+        is_inside = down < len(rows) and column < len(rows[down])
+        if (sign or is_mixed) and is_inside and isinstance(stored := rows[down][column], float):
+            rows[down][column] = f"{sign}{as_text(stored)} {unit if is_mixed else ''}".strip()
     lines = [line for line, row in enumerate(rows, start=1) if filled(row)]
     has_percent = PERCENT in extra.shown.values()
     grid = Grid(source, [rows[line - 1] for line in lines], lines, has_percent=has_percent)

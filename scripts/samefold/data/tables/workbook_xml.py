@@ -25,8 +25,10 @@ _FORMULA = re.compile(
 )
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _LONGEST_CELL = 10_000
-_BUILT_IN_PERCENT = {"9", "10"}
+_BUILT_IN = {"9": "0%", "10": "0.00%"}
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
+_AROUND = re.compile(r'(?:"?\\?([<>≤≥]=?) ?"?)?[#0,.]+(?:\\? )?(?:"([^"]+)")?')
+"""A number format that shows a limit's sign before the number, or a unit after it."""
 _DIGITS = {
     "superscript": str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻"),
     "subscript": str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"),
@@ -40,6 +42,8 @@ class Sheet:
     merged: list[tuple[Place, Place]] = field(default_factory=list)
     shown: dict[Place, str] = field(default_factory=dict)
     """The text of a number with a raised or lowered part, or `PERCENT`."""
+    around: dict[Place, tuple[str, str]] = field(default_factory=dict)
+    """The sign and the unit that a number's format shows."""
 
 
 def inspect_archive(file: IO[bytes], source: str) -> dict[str, Sheet]:
@@ -94,13 +98,16 @@ def _xlsx_sheets(archive: ZipFile, scans: dict[str, tuple[set[Place], bool]]) ->
     items = parsed("xl/sharedStrings.xml").iterfind("{*}si") if scripts else ()
     strings = {str(number): text for number, item in enumerate(items) if (text := _rich(item))}
     styles = parsed("xl/styles.xml")
-    formats = _BUILT_IN_PERCENT | {
-        style.get("numFmtId")
-        for style in styles.iterfind("{*}numFmts/{*}numFmt")
-        if "%" in _LITERAL.sub("", style.get("formatCode", ""))
-    }
+    custom = styles.iterfind("{*}numFmts/{*}numFmt")
+    codes = _BUILT_IN | {style.get("numFmtId", ""): style.get("formatCode", "") for style in custom}
     each = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
-    percent = {str(number) for number, style in each if style.get("numFmtId") in formats}
+    formats = {str(number): codes.get(style.get("numFmtId", ""), "") for number, style in each}
+    percent = {style for style, code in formats.items() if "%" in _LITERAL.sub("", code)}
+    around = {
+        style: (found[1] or "", (found[2] or "").strip())
+        for style, code in formats.items()
+        if (found := _AROUND.fullmatch(code)) and found.lastindex
+    }
 
     def shown(cell: Element) -> str | None:
         if cell.get("t") == "s":
@@ -117,9 +124,17 @@ def _xlsx_sheets(archive: ZipFile, scans: dict[str, tuple[set[Place], bool]]) ->
             continue
         uncalculated, scripts = scans[part]
         sheet = sheets[element.attrib["name"]] = Sheet(uncalculated)
-        for cell in _xlsx_cells(archive.open(part)) if strings or percent or scripts else ():
-            if (text := shown(cell)) and (at := re.fullmatch(r"([A-Z]+)(\d+)", cell.get("r", ""))):
-                sheet.shown[int(at[2]) - 1, _column_number(at[1].encode()) - 1] = text
+        is_plain = not (strings or percent or scripts or around)
+        for cell in () if is_plain else _xlsx_cells(archive.open(part)):
+            text, style = shown(cell), cell.get("s", "")
+            if (text or style in around) and (
+                at := re.fullmatch(r"([A-Z]+)(\d+)", cell.get("r", ""))
+            ):
+                place = int(at[2]) - 1, _column_number(at[1].encode()) - 1
+                if text:
+                    sheet.shown[place] = text
+                else:
+                    sheet.around[place] = around[style]
     return sheets
 
 

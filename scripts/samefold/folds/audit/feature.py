@@ -25,11 +25,6 @@ class Feature:
     sizes: np.ndarray
     """The rows with each code."""
 
-    @classmethod
-    def of(cls, name: str, kind: str, values: np.ndarray) -> "Feature":
-        codes = codes_of(values)
-        return cls(name, kind, values, pd.notna(values), codes, np.bincount(codes))
-
     @property
     def scale(self) -> np.ndarray | None:
         """The values as numbers, unless they are text."""
@@ -47,9 +42,12 @@ def features_of(table: Table, task: Task) -> list[Feature]:
     rows = table.values[task.features].iloc[task.rows]
     numbers = rows.select_dtypes("number")
     arrays = dict(zip(numbers.columns.tolist(), numbers.to_numpy(dtype=float).T, strict=True))
-    return [
-        Feature.of(name, "number", np.ascontiguousarray(arrays[name]))
-        if name in arrays
-        else Feature.of(name, table.kind(name), rows[name].to_numpy(dtype=object))
-        for name in task.features
-    ]
+    features = []
+    for name, known in zip(task.features, rows.notna().to_numpy().T, strict=True):
+        if name in arrays:
+            kind, values = "number", np.ascontiguousarray(arrays[name])
+        else:
+            kind, values = table.kind(name), rows[name].to_numpy(dtype=object)
+        codes = codes_of(values)
+        features.append(Feature(name, kind, values, known, codes, np.bincount(codes)))
+    return features

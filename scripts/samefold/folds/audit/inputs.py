@@ -8,10 +8,8 @@ from samefold.core.findings import Finding
 from samefold.core.names import matching_columns
 from samefold.core.settings import Protocol
 from samefold.data.binned import BinnedSpectra
-from samefold.data.spectra.bin_columns import layout_of_table
 from samefold.data.table import Table
 from samefold.folds.audit.batches import batch_findings
-from samefold.folds.audit.bins import bin_leaks
 from samefold.folds.audit.class_sizes import confined_classes
 from samefold.folds.audit.drift import alignment_findings, drift_findings, other_stage
 from samefold.folds.audit.mass_range import range_findings
@@ -43,7 +41,6 @@ class ColumnChecks(InputChecks):
 class SpectraChecks(InputChecks):
     def of_task(self, task: Task, made: Sequence[Splits]) -> Iterator[Finding]:
         spectra = _spectra(self.table)
-        yield from bin_leaks(spectra, layout_of_table(self.table), task)
         yield from range_findings(spectra, task, self.seed)
         yield from batch_findings(self.table, task, self.seed)
         drawn = {p.name for p in self.protocols if protocol_kind(p).is_drawn}

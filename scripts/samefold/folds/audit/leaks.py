@@ -44,7 +44,7 @@ class Pattern(NamedTuple):
 def leaks(features: Sequence[Feature], task: Task) -> Iterator[Finding]:
     if "classes" not in task.kind.traits:
         return
-    classes, rivals = Classes(task), rivals_of(features)
+    classes, rivals = _Classes(task), rivals_of(features)
     found = {f.name: judged(f, task, classes.patterns(f), rivals[f.name]) for f in features}
     stopping = {name for name, finding in found.items() if finding and finding.stops}
     leaking = [f for f in features if f.name in stopping and len(f.sizes) <= len(f.codes) / 10]
@@ -101,7 +101,7 @@ def _recodes(feature: Feature, leaking: Sequence[Feature]) -> str | None:
     return None
 
 
-class Classes:
+class _Classes:
     """A task's classes and groups, against which one feature after another is tried."""
 
     def __init__(self, task: Task) -> None:
@@ -121,7 +121,7 @@ class Classes:
             hits = lookup_hits(known.astype(int), y, self.groups)
             yield from self._told("where it is missing tells", hits, BY_LOOKUP, EITHER_WAY)
         if self._has_few_values(feature):
-            yield from self.looked_up(feature)
+            yield from self._looked_up(feature)
             counts, others = counts_of(codes, y), len(y) - feature.sizes.max()
             if others >= self.least_rows and len(y) - counts.max(axis=0).sum() <= 0.01 * others:
                 usual = counts.argmax(axis=0)
@@ -141,7 +141,7 @@ class Classes:
             rules = lgamma(len(self.sizes) + 1 + (not known.all()))
             yield from self._told("thresholds on it tell", hits, BY_THRESHOLDS, rules)
 
-    def looked_up(self, feature: Feature) -> Iterator[Pattern]:
+    def _looked_up(self, feature: Feature) -> Iterator[Pattern]:
         counts = counts_of(feature.codes, self.y)
         # Judging by all rows is quick, and rules most columns out.
         if len(self.y) - counts.max(axis=1).sum() <= self.errors / 2:

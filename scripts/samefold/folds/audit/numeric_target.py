@@ -30,7 +30,7 @@ HEAVY_SKEW = 2
 def number_findings(features: Sequence[Feature], task: Task) -> Iterator[Finding]:
     if "numbers" not in task.kind.traits:
         return
-    numbers, rivals = Numbers(task), rivals_of(features)
+    numbers, rivals = _Numbers(task), rivals_of(features)
     for feature in features:
         if finding := judged(feature, task, numbers.patterns(feature), rivals[feature.name]):
             yield finding
@@ -60,7 +60,7 @@ def number_findings(features: Sequence[Feature], task: Task) -> Iterator[Finding
         yield Finding("skewed.target", [task.column], message, remedy=remedy)
 
 
-class Numbers:
+class _Numbers:
     """A task's numbers and groups, against which one feature after another is tried.
 
     A pattern's chance is that of telling as well which rows lie above the mean.

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from samefold.core.errors import quoted
 from samefold.core.findings import Finding, config_line
@@ -53,17 +52,16 @@ def recoded(
 def _against(
     feature: Feature, table: Table, task: Task, other: Table, header: str
 ) -> Iterator[Finding]:
-    name, theirs = feature.name, other.values[header].to_numpy()[other.taking_part]
-    theirs = theirs[pd.notna(theirs)]
-    if not len(theirs):
+    name, cells = feature.name, other.text[header].to_numpy()[other.taking_part]
+    if not any(cells):
         if feature.known.mean() >= 0.5:
             yield _differs(name, f"{name!r} is blank in every row of {other.source}")
     elif _may_be_categories(feature):
         ours = table.text[name].to_numpy()[task.rows]
-        theirs = other.text[header].to_numpy()[other.taking_part]
-        yield from _compared(name, table.source, ours, other.source, theirs)
-    elif feature.kind == "number" and theirs.dtype.kind in "if":
-        yield from _scales(name, table.source, feature.values[feature.known], other.source, theirs)
+        yield from _compared(name, table.source, ours, other.source, cells)
+    elif feature.kind == other.kind(header) == "number":
+        ours, theirs = feature.values[feature.known], other.values[header][other.taking_part]
+        yield from _scales(name, table.source, ours, other.source, theirs.dropna().to_numpy())
 
 
 def _among_files(name: str, table: Table, task: Task) -> Iterator[Finding]:
@@ -92,11 +90,6 @@ def _scales(
 ) -> Iterator[Finding]:
     """Ranges that do not meet. A hundred, a thousand or a million times is another unit."""
     if min(len(ours), len(theirs)) < LEAST_VALUES or np.ptp(ours) == 0:
-        return
-    if (
-        ours.min() <= np.median(theirs) <= ours.max()
-        and theirs.min() <= np.median(ours) <= theirs.max()
-    ):
         return
     here, there = (np.quantile(values, [0.05, 0.5, 0.95]) for values in (ours, theirs))
     if here[0] <= there[2] and there[0] <= here[2]:

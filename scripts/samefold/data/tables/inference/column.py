@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import compress
+from statistics import median
 from typing import Any
 
 from samefold.core.codes import Code
 from samefold.core.config_lines import config_line
-from samefold.core.findings import Finding
+from samefold.core.findings import Finding, taken_as
+from samefold.data.form import shifted
 from samefold.data.tables.date_text import Readings, date_readings, serial_date
 from samefold.data.tables.gaps import gap_among_numbers
 from samefold.data.tables.grid import Cell, Percent, as_text, located
@@ -21,6 +23,8 @@ MANY_VALUES = 10
 """So many different numbers are a measurement, and no set of categories."""
 FEW = 0.1
 """Up to this share of a column's cells, or one of them, are slips and not a second convention."""
+OTHER_SCALE = 20
+"""Plain numbers from this multiple of a percent column's fractions are percentages."""
 _DATE_NAME = re.compile(r"(?:^|[\W_])date(?:$|[\W_])", re.IGNORECASE)
 
 Way = tuple[str, object]
@@ -40,7 +44,7 @@ class Column:
         if options.has_percent:
             stored = Counter(map(type, cells))
             self.stored_as = Percent if stored[Percent] > stored[float] else float
-            cells = [cell if isinstance(cell, str) else self.stored_as(cell) for cell in cells]
+            cells = _stored_alike(cells, self.stored_as)
         self.changes: dict[str, Cell] = {
             str(old): self._as_cell(new)
             for old, new in {**options.replace, **dict.fromkeys(options.missing or ())}.items()
@@ -149,6 +153,23 @@ class Column:
         self.findings.append(Finding(code, [self.name], message, self._rows(cells)).offering(lines))
         return self.findings[-1]
 
+    def taken_as(self, meaning: str, cells: Collection[Cell]) -> dict[str, Any]:
+        """A finding's details on what becomes of these cells if it is accepted."""
+        return taken_as(self.name, meaning, list(map(as_text, cells)), self.count(cells))
+
     def _rows(self, which: Collection[Cell]) -> list[int]:
         among = map(set(which).__contains__, self.cells) if which else ()
         return list(compress(range(len(self.cells)), among))
+
+
+def _stored_alike(cells: Sequence[Cell], usual: type[float]) -> list[Cell]:
+    """Beside 70%, a plain 0.65 only lacks its format. A plain 65 is text, to be asked about."""
+    plain, percent = ([abs(c) for c in cells if type(c) is kind and c] for kind in (float, Percent))
+    differ = plain and percent and median(plain) >= max(1, OTHER_SCALE * median(percent))
+
+    def alike(cell: float) -> Cell:
+        if type(cell) is usual or not (differ and cell):
+            return usual(cell)
+        return f"{as_text(shifted(cell, 2))}%" if type(cell) is Percent else as_text(cell)
+
+    return [cell if isinstance(cell, str) else alike(cell) for cell in cells]

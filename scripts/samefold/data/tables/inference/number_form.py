@@ -148,7 +148,8 @@ def without_gap_codes(column: Column, read: ReadColumn) -> ReadColumn:
             column.note("missing.gap_code", message, cells, *ways)
         else:
             message += f"Is {listed(codes)} a code for a gap? As it is, it is a measurement."
-            column.note("unreadable.gap_code", message, cells, *ways)
+            finding = column.note("unreadable.gap_code", message, cells, *ways)
+            finding.details.update(column.taken_as("measurements", sorted(cells, key=str)))
     if sure:
         numbers = np.where(marked := np.isin(numbers, sure), np.nan, numbers)
         text = ["" if gap else cell for gap, cell in zip(marked, text, strict=True)]

@@ -34,10 +34,14 @@ def note_strays(column: Column, kind: str, values: Mapping[Cell, Any]) -> None:
         column.note("reading.stray_text", f"{about} Those were read as gaps.", strays)
     elif kind == "date":
         message = f"{about} Correct them, or read them as gaps, as they are read now."
-        column.note("unreadable.stray_text", message, strays, ("stray_text", "missing"))
+        finding = column.note("unreadable.stray_text", message, strays, ("stray_text", "missing"))
+        finding.details.update(column.taken_as("gaps", strays))
     else:
         code, sentence, ways = _advice(column, strays, values.values())
-        column.note(code, f"{about} {sentence} As they are, they are gaps.", strays, *ways)
+        finding = column.note(
+            code, f"{about} {sentence} As they are, they are gaps.", strays, *ways
+        )
+        finding.details.update(column.taken_as("gaps", strays))
 
 
 def _advice(column: Column, strays: list[Cell], numbers: Collection[float]) -> Advice:

@@ -29,7 +29,7 @@ NUMBERS = ['targets.t.kind: "regression"']
 
 
 def codes(study, column):
-    return {finding.code for finding in study.findings() if finding.columns == [column]}
+    return {finding.code for finding in study.findings() if column in finding.columns}
 
 
 def test_the_chance_of_a_pattern_bounds_the_share_of_shuffles_that_have_it():
@@ -210,6 +210,7 @@ def test_cells_that_a_sheet_shows_on_another_scale_are_asked_about(tmp_path, usu
     [
         (["KkFyab", "KKFyab"], True),
         (["Vrn/vrn", "vrn/vrn"], True),
+        (["BioRender", "Biorender"], False),
         (["Left Arm", "left arm", "LEFT ARM"], False),
     ],
 )

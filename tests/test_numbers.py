@@ -11,6 +11,7 @@ from sklearn.feature_selection import r_regression
 
 from builders import TINY, table_of, task_of
 from samefold import SamefoldError
+from samefold.analysis.by_kind import analysed
 from samefold.core.settings import Deciding, Protocol, Validation
 from samefold.folds.audit.audit import audit
 from samefold.folds.protocols import make_splits
@@ -63,7 +64,7 @@ def test_the_fit_between_and_within_groups_adds_up_to_the_pooled_r2(seed):
     groups = np.r_[np.arange(9), rng.integers(0, 9, 90)]
     y = rng.normal(size=9)[groups] + rng.normal(size=99)
     rows = pd.DataFrame({"y_true": y, "y_pred": y + rng.normal(0.3, 1, 99), "group": groups})
-    parts = pd.DataFrame(KIND.breakdown(rows, groups)).iloc[0]
+    parts = pd.DataFrame(analysed(KIND).breakdown(rows, groups)).iloc[0]
     pooled = parts.share_between * parts.r2_between + parts.share_within * parts.r2_within
     assert pooled == pytest.approx(metrics.r2_score(y, rows["y_pred"]))
     means = rows.groupby("group").transform("mean")

@@ -24,6 +24,12 @@ MOST_RENAMED = 8
 _ALLELES = re.compile(r"(\w+)/?\1")
 
 
+def _is_usual_case(way: str) -> bool:
+    """As a word may be typed, or a name of several: `MilliPore`."""
+    forms = way.lower(), way.upper(), way.capitalize(), way.title()
+    return way in forms or bool(re.fullmatch("(?:[A-Z][a-z]{3,})+", way))
+
+
 def spelling_findings(column: str, cells: Sequence[str], numbers: bool = False) -> list[Finding]:
     """Which of a column's spellings count as one, which look alike but do not, and which may be
     either. `numbers` says that the column was read as such, so that 1.1 can only be 1.10."""
@@ -38,9 +44,7 @@ def spelling_findings(column: str, cells: Sequence[str], numbers: bool = False) 
             return False
         if isinstance(key := label_key(ways[0]), Decimal):
             return not numbers and key % 1 != 0
-        usual = all(
-            way in (way.lower(), way.upper(), way.capitalize(), way.title()) for way in common
-        )
+        usual = all(map(_is_usual_case, common))
         is_cased = not usual or _ALLELES.fullmatch(key) or len(key) <= SHORT or len(spelled) == 1
         return key not in _EVERYDAY and bool(is_cased)
 

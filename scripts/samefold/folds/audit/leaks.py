@@ -32,6 +32,7 @@ FALSE_STOPS, FALSE_WARNINGS = 0.001, 0.2
 LEAST_ROWS, LEAST_FILLED = 10, 0.1
 """A pattern in so many rows, or a copy in this share of them, bears on the scores."""
 MEASURED_LEVELS, MAX_LEVELS = 16, 1000
+MANY_OTHERS = 4
 EITHER_WAY = log(2)
 
 
@@ -205,7 +206,7 @@ class _Classes:
         rows = task.rows[marked].tolist()
         # One value among many, such as "no cells" or 0, marks rows to which the question does not
         # apply. The column is still worth having for the others.
-        one_of_many = len(telling) == 1 and len(set(rest) - {""}) > 2
+        one_of_many = len(telling) == 1 and len(set(rest) - {""}) >= MANY_OTHERS
         if not (one_of_many and telling != [""] and len(task.classes) > 2):
             return leak(feature, what, rows, **{"class": label})
         message = f"{what} Scores are flattered by a class that needs no model."

@@ -27,7 +27,7 @@ _ALLELES = re.compile(r"(\w+)/?\1")
 def _is_usual_case(way: str) -> bool:
     """As a word may be typed, or a name of several: `MilliPore`."""
     forms = way.lower(), way.upper(), way.capitalize(), way.title()
-    return way in forms or bool(re.fullmatch("(?:[A-Z][a-z]{3,})+", way))
+    return way in forms or bool(re.fullmatch("(?:[A-Z][a-z]{2,})+", way))
 
 
 def spelling_findings(column: str, cells: Sequence[str], numbers: bool = False) -> list[Finding]:

@@ -7,7 +7,6 @@ the user's units. Members and models are averaged as outputs, and a rule decides
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
@@ -66,8 +65,6 @@ class TargetKind(ABC):
     estimator_type: ClassVar[str]
     unused_settings: ClassVar[frozenset[str]] = frozenset()
     """Models' settings that mean nothing for this kind."""
-    table: ClassVar[str]
-    """The one that only this kind has."""
 
     name: str
     classes: list[str] = field(default_factory=list)
@@ -107,22 +104,6 @@ class TargetKind(ABC):
     @abstractmethod
     def bands(self, study_y: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
         """A mask of `y` for each class, or for each range of the study's values."""
-
-    @abstractmethod
-    def summary(self, y: np.ndarray) -> dict[str, Any]:
-        """For provenance.json."""
-
-    @abstractmethod
-    def about(self, summary: Mapping[str, Any], brief: bool = False) -> str:
-        """A summary in words."""
-
-    @abstractmethod
-    def loss(self) -> str:
-        """What a network minimises, in words."""
-
-    def applying(self, rule: Any) -> Iterator[str]:
-        """What someone who predicts with a fitted rule should know of it."""
-        return iter(())
 
     # Fitting
 

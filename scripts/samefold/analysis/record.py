@@ -26,6 +26,15 @@ from samefold.targets.regression import MOST_OVERSHOOT, IntervalRule
 
 
 @dataclass(frozen=True, kw_only=True)
+class DoubtedCells:
+    column: str
+    count: int
+    held: list[str]
+    taken_as: str
+    """`gaps` or `measurements`."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Finding:
     """The audit's."""
 
@@ -37,6 +46,7 @@ class Finding:
     target: str | None
     protocol: str | None
     rows: int
+    cells: list[DoubtedCells]
     accepted: bool
     is_grave: bool
     leaves_rows_out: bool
@@ -123,6 +133,7 @@ def _finding(stored: StoredFinding) -> Finding:
         vars(stored),
         protocol=stored.details.get("protocol"),
         rows=len(stored.rows),
+        cells=[DoubtedCells(**cells) for cells in stored.details.get("cells", ())],
         accepted=stored.accepted,
         is_grave=stored.kind in GRAVE,
         leaves_rows_out=stored.code in LEAVES_ROWS_OUT,

@@ -24,10 +24,9 @@ MOST_RENAMED = 8
 _ALLELES = re.compile(r"(\w+)/?\1")
 
 
-def _is_usual_case(way: str) -> bool:
-    """As a word may be typed, or a name of several: `MilliPore`."""
-    forms = way.lower(), way.upper(), way.capitalize(), way.title()
-    return way in forms or bool(re.fullmatch("(?:[A-Z][a-z]{2,})+", way))
+def _is_capitalised(way: str) -> bool:
+    """As a word is, or a name of several: `MilliPore`."""
+    return way in (way.capitalize(), way.title()) or bool(re.fullmatch("(?:[A-Z][a-z]{2,})+", way))
 
 
 def spelling_findings(column: str, cells: Sequence[str], numbers: bool = False) -> list[Finding]:
@@ -44,7 +43,8 @@ def spelling_findings(column: str, cells: Sequence[str], numbers: bool = False) 
             return False
         if isinstance(key := label_key(ways[0]), Decimal):
             return not numbers and key % 1 != 0
-        usual = all(map(_is_usual_case, common))
+        mixed = [way for way in common if way not in (way.lower(), way.upper())]
+        usual = len(mixed) < 2 or all(map(_is_capitalised, mixed))
         is_cased = not usual or _ALLELES.fullmatch(key) or len(key) <= SHORT or len(spelled) == 1
         return key not in _EVERYDAY and bool(is_cased)
 

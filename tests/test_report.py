@@ -16,7 +16,7 @@ from samefold.analysis.explaining.directions import COLUMNS as DIRECTIONS
 from samefold.analysis.record import record_of
 from samefold.analysis.results import Results
 from samefold.core.csv_files import write_csv
-from samefold.core.findings import Finding
+from samefold.core.findings import Finding, taken_as
 from samefold.core.storage import read_json, write_json
 from samefold.report.columns import ROOM, pieces
 from samefold.report.exhibits import Printed
@@ -282,6 +282,14 @@ def test_the_methods_call_a_model_what_the_results_call_it(holdout):
     assert "We compared mean baseline and ridge regression." in text
     assert not re.search("logistic_regression|majority|lines 3", text)
     assert "We left out 2 rows with no value of y." in text
+
+
+def test_the_methods_say_which_cells_were_accepted_as_gaps(holdout):
+    details = taken_as("zinc", "gaps", ["ND"], 12)
+    doubt = Finding("unreadable.limits", ["zinc"], "", details=details, accepted=True)
+    write_json(holdout.files.audit, {"findings": [asdict(doubt)]})
+    text = methods(Results(holdout.folder))
+    assert "In zinc, 12 cells held ND and were taken as gaps." in text
 
 
 def test_a_users_text_cannot_pass_for_a_drafts_markup(holdout):

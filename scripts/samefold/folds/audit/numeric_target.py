@@ -10,7 +10,6 @@ from samefold.folds.audit.association import chance_of, codes_of, log_orders
 from samefold.folds.audit.feature import Feature
 from samefold.folds.audit.leaks import (
     EITHER_WAY,
-    FALSE_WARNINGS,
     LEAST_FILLED,
     LEAST_ROWS,
     Pattern,
@@ -34,15 +33,14 @@ def number_findings(features: Sequence[Feature], task: Task) -> Iterator[Finding
     for feature in features:
         if finding := judged(feature, task, numbers.patterns(feature), rivals[feature.name]):
             yield finding
-        elif feature.known.mean() >= 0.5:
+        elif feature.known.sum() >= max(2 * LEAST_ROWS, len(task.rows) / 2):
             for close in numbers.correlated(feature, SUSPECT):
-                if close.chance * rivals[feature.name] <= FALSE_WARNINGS:
-                    message = (
-                        f"{feature.name!r} follows {task.column!r} closely: {close.reason}. If it "
-                        "is another measure of the outcome, leave it out."
-                    )
-                    remedy = config_line("data.ignore", [feature.name])
-                    yield Finding("leak.suspected", [feature.name], message, remedy=remedy)
+                message = (
+                    f"{feature.name!r} follows {task.column!r} closely: {close.reason}. If it is "
+                    "another measure of the outcome, leave it out."
+                )
+                remedy = config_line("data.ignore", [feature.name])
+                yield Finding("leak.suspected", [feature.name], message, remedy=remedy)
     y = numbers.y
     heavy = len(y) >= 2 * LEAST_ROWS and (skewness := skew(y)) > HEAVY_SKEW
     if (

@@ -111,7 +111,7 @@ def repeating(
         same, slips = [], MOST_CORRECTED * (len(rows) - np.bincount(codes).max())
         if column.dtype.kind in "if":
             values = column.to_numpy(np.float32)[rows]
-            near = np.array(bins)[(values[:3] == matrix[np.ix_(rows[:3], bins)].T).any(axis=1)]
+            near = np.array(bins)[(values[:3] == matrix[rows[:3]][:, bins].T).any(axis=1)]
             same = [
                 n for n in near.tolist() if np.count_nonzero(matrix[rows, n] != values) <= slips
             ]

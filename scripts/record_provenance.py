@@ -7,7 +7,7 @@ from samefold.analysis.provenance import provenance
 from samefold.core.folder import Folder
 from samefold.core.storage import read_cache, write_json
 from samefold.training.fitting.record import UnitRecord
-from samefold.workflow.identity import final_identities
+from samefold.workflow.identity import final_identities, read_stamp
 from samefold.workflow.job import run
 
 
@@ -34,7 +34,11 @@ def main(
         target: final_identities(Folder(folder), [table, task], recipes, ensembled)
         for task, (target, recipes) in zip(tasks, final_recipes.items(), strict=True)
     }
-    write_json(record, ran | {"identities": identities})
+    made_from = {
+        file.relative_to(folder).as_posix(): read_stamp(Folder(folder), file)[0]
+        for file in [table, *tasks, *files]
+    }
+    write_json(record, ran | {"identities": identities, "made_from": made_from})
 
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ from samefold.workflow.config.dotted import merge
 BASE = {
     "name": "s",
     "data": {"path": "rows.csv", "group": "Study", "ignore": ["Printability", "Cell Response"]},
-    "accept": {"leak": ["Cell Line", "Cell Density (million/mL)"]},  # for Cell Response
     "targets": {"t": {"column": "Printability"}},
     "protocols": {"p": {"kind": "random", "folds": 2}},
     "models": ["knn"],

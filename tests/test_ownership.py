@@ -139,11 +139,19 @@ def test_another_study_of_the_same_name_is_refused_until_the_first_gives_way(pro
         run(config("first.yaml"))
 
 
+def test_a_new_study_at_the_path_of_a_renamed_config_is_refused(project):
+    Path("first.yaml").rename("earlier.yaml")
+    with pytest.raises(SamefoldError, match=r"the study of earlier\.yaml"):
+        run(config("first.yaml", "z"))
+
+
 def test_a_studys_config_may_be_edited_extended_moved_or_copied_with_its_project(
     project, monkeypatch
 ):
-    config("backup.yaml")
     run(config("first.yaml", "z"))
+    config("backup.yaml")
+    Path("first.yaml").write_text("name: s\ntargets: {y: {column: y}, z: {column: z}}")
+    run("first.yaml")
     Path("more.yaml").write_text("seed: 3")
     run("first.yaml", "more.yaml")
     Path("configs").mkdir()

@@ -13,6 +13,7 @@ from samefold import SamefoldError, load_model
 from samefold.core.folder import Folder
 from samefold.core.storage import read_json, write_json
 from samefold.workflow.commands.predict import predict
+from samefold.workflow.commands.status import status
 from samefold.workflow.identity import stamp
 from samefold.workflow.liveness import claim
 
@@ -77,6 +78,17 @@ def test_no_model_is_fitted_for_a_running_changed_or_read_only_study(copied, mon
     stamp(Folder(results), results / "work/table.pickle", "of a later config")
     refused("was changed, and has not run to its end")
     assert not (results / "final").exists()
+
+
+def test_a_saved_model_is_not_used_once_an_early_stage_has_read_other_rows(copied):
+    results, data = copied / "results/mini", copied / "my data.csv"
+    predict(results, data, None, "bayes", copied / "out.csv")
+    assert "finished" in status(results)
+    pd.read_csv(data)[:-5].to_csv(data, index=False)
+    snakemake(copied, MINIATURE, "folds", workflow=copied / "checkout")
+    assert "changed, and not run to its end" in status(results)
+    with pytest.raises(SamefoldError, match="was changed, and has not run to its end"):
+        predict(results, data, None, "bayes", copied / "out.csv")
 
 
 def test_a_fit_that_fails_gives_its_jobs_error(copied):

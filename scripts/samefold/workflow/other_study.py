@@ -18,21 +18,23 @@ def config_of_folder(folder: Folder, files: list[Path]) -> Path | None:
     It is another study's while the config that it remembers is another file, which still has this
     name and differs from the one given. Failing that, as after a config was renamed, it is if the
     folder holds the targets of a config that lies beside the given one, and not those of this one.
+    The remembered file may gain and lose targets, as long as it keeps one.
     """
     if not files:
         return None
     name = folder.root.name
     given = next((file for file in reversed(files) if _read(file).get("name") == name), files[-1])
     remembered = _recorded(folder.config_record, "config")
-    if remembered and _read(other := Path(remembered)).get("name") == name:
-        if any(map(other.samefile, files)) or _read(other) == _read(given):
-            return other
-        raise _taken(folder, other)
     held = set(_recorded(folder.provenance, "targets") or ())
-    if held and not any(_has_targets(_read(file), held) for file in files):
-        for other in sorted(given.parent.glob("*.y*ml")):
-            if (config := _read(other)).get("name") == name and _has_targets(config, held):
-                raise _taken(folder, Path(os.path.relpath(other)))
+    targets = [_targets(_read(file)) for file in files]
+    if remembered and _read(other := Path(remembered)).get("name") == name:
+        if not (any(map(other.samefile, files)) or _read(other) == _read(given)):
+            raise _taken(folder, other)
+        if all(map(held.isdisjoint, targets)):
+            _require_no_owner(folder, given.parent, held)
+        return other
+    if held not in targets:
+        _require_no_owner(folder, given.parent, held)
     return Path(os.path.relpath(given))
 
 
@@ -49,8 +51,14 @@ def _taken(folder: Folder, other: Path) -> SamefoldError:
     )
 
 
-def _has_targets(config: dict[str, Any], names: set[str]) -> bool:
-    return isinstance(targets := config.get("targets"), dict) and set(targets) == names
+def _require_no_owner(folder: Folder, place: Path, held: set[str]) -> None:
+    for other in sorted(place.glob("*.y*ml")) if held else ():
+        if (config := _read(other)).get("name") == folder.root.name and _targets(config) == held:
+            raise _taken(folder, Path(os.path.relpath(other)))
+
+
+def _targets(config: dict[str, Any]) -> set[str]:
+    return set(targets) if isinstance(targets := config.get("targets"), dict) else set()
 
 
 def _recorded(file: Path, key: str) -> Any:

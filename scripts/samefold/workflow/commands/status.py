@@ -18,6 +18,7 @@ from samefold.workflow.config.study import recorded_study
 from samefold.workflow.cost import Effort, Timing, Workload, folds_of, wall_seconds
 from samefold.workflow.job import notes_of
 from samefold.workflow.liveness import is_alive
+from samefold.workflow.stopped import is_outdated
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ def status(folder: Path) -> str:
     ended = [unit.done for units in of_model.values() for unit in units]
     failures = _failures(files, run["started"])
     state = "finished" if ended and all(ended) and not failures else "not running"
+    state = "changed, and not run to its end since" if is_outdated(files) else state
     state = "running" if is_alive(folder.resolve()) else state
     parts = [f"{folder.name}: {state}; {sum(ended)} of {len(ended)} units done.", aligned(lines)]
     if left := _seconds_left(list(of_model.values())):

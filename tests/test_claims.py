@@ -1,4 +1,4 @@
-"""A small seeded run of benchmarks/check_claims.py: claims are rare of nothing, and made of much."""
+"""A small seeded run of benchmarks/check_claims.py, with nothing to find and with much."""
 
 from importlib import import_module
 from pathlib import Path

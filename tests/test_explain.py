@@ -138,7 +138,9 @@ def test_a_changes_error_is_the_jackknife_of_the_folds_models_and_its_family_all
     assert table["family"].tolist() == [6, 6, 3]
     row = table.iloc[0]
     reach = row["error"] * t.isf((1 - 0.9 ** (1 / 6)) / 2, row["freedom"])
-    assert (row["ci_low"], row["ci_high"]) == pytest.approx(np.add(of_groups.mean(), [-reach, reach]))
+    assert (row["ci_low"], row["ci_high"]) == pytest.approx(
+        np.add(of_groups.mean(), [-reach, reach])
+    )
 
 
 @pytest.mark.parametrize(

@@ -245,7 +245,11 @@ def test_each_table_holds_the_scores_of_its_own_predictions(results):
 
 def test_the_plain_answer_follows_the_tables(results):
     text = str(answer(voice_of(results), "t"))
-    for words in ("3 of 3 models beat chance", "Only svm could be best", "With groups spanning folds"):
+    for words in (
+        "3 of 3 models beat chance",
+        "Only svm could be best",
+        "With groups spanning folds",
+    ):
         assert words in text
     curve = said(results, "phrases", "answer_to", "learning_curve")
     half, whole = results.leading("learning_curve", "t").iloc[[1, 3]].itertuples()

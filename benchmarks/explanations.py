@@ -14,8 +14,9 @@ import yaml
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from samefold.analysis.explaining.effects import effect_tables
-from samefold.analysis.explaining.levels import of_column
+from samefold.analysis.explaining.explanation import of_columns
+from samefold.analysis.explaining.importance import importance_table
+from samefold.core.settings import Explain, Importance
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from planted import gathered, held_of, planted_columns, planted_spectra, signal
@@ -33,9 +34,8 @@ def bands() -> None:
             rows = rows.assign(**{f"noise {n}": rng.normal(size=300) for n in range(4)})
             y = np.where(signal(rows) + rng.logistic(size=300) > 0.8, "yes", "no")
             held = held_of(rows, y, model, seed=seed)
-            found = effect_tables(
-                held, [of_column(held, name) for name in rows], 0.95, rows.shape[1]
-            )
+            shuffled = importance_table(held, "macro_f1", Importance())
+            found = of_columns(held, shuffled, Explain(), 0.95)
             found["directions"] = gathered(found["directions"])
             for table, effects in found.items():
                 about = {"model": type(model).__name__, "table": table}

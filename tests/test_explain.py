@@ -32,7 +32,7 @@ ONCE = Importance(repeats=1)
 
 def effects_of(held):
     features = [of_column(held, name) for name in held.inputs.names]
-    found = effect_tables(held, features, 0.95, len(features))
+    found = effect_tables(held, features, 0.95, dict.fromkeys(held.inputs.names, len(features)))
     return found | {"directions": gathered(found["directions"])}
 
 
@@ -128,16 +128,21 @@ def test_a_changes_error_is_the_jackknife_of_the_folds_models_and_its_family_all
         held, model_of=lambda n: quick(held.kind, lambda cells: cells[["x"]].to_numpy() * slopes[n])
     )
     shifts = pd.DataFrame({"feature": ["x", "gel", "unused"], "shift": [2, 1, 0]})
-    found = of_columns(held, shifts, Explain(leading=1), 0.95)["directions"]
+    shifts = shifts.assign(change=[1, 1, 0], freedom=19, family=3)
+    passed, found = (
+        of_columns(held, shifts.assign(error=error), Explain(leading=1), 0.95)["directions"]
+        for error in (0.1, 1)
+    )
+    assert passed["family"].item() == 2
     of_groups = np.repeat(slopes, [len(rows) // 5 for rows in held.folds.values()])
     assert found["error"].item() ** 2 == pytest.approx(4 * slopes.var() + sem(of_groups) ** 2)
     places = [{"model": "a"}, {"model": "b"}, {"model": "a", "target": "other"}]
     table = simultaneous(
         pd.concat(found.assign(**{"target": "t", "protocol": "p"} | place) for place in places), 0.9
     )
-    assert table["family"].tolist() == [6, 6, 3]
+    assert table["family"].tolist() == [12, 12, 6]
     row = table.iloc[0]
-    reach = row["error"] * t.isf((1 - 0.9 ** (1 / 6)) / 2, row["freedom"])
+    reach = row["error"] * t.isf((1 - 0.9 ** (1 / 12)) / 2, row["freedom"])
     assert (row["ci_low"], row["ci_high"]) == pytest.approx(
         np.add(of_groups.mean(), [-reach, reach])
     )

@@ -42,11 +42,11 @@ def directions(
 
 
 def _choices(shape: str, levels: int) -> int:
-    """The comparisons that this one stands for. Categories are picked from all their pairs. A
-    number's ends get half of its share of false alarms, and its turning points the other half."""
-    if shape == "differs" or levels == 2:
+    """The comparisons that this one stands for: a number's ends are fixed, but its turning point
+    is picked, up or down, and so is a pair of categories."""
+    if shape == "differs":
         return math.comb(levels, 2)
-    return 2 * (levels - 1) if shape in ("peaks", "dips") else 2
+    return 2 * (levels - 1) if shape in ("peaks", "dips") else 1
 
 
 def _estimate(curve: Curve, c: int, family: int) -> dict[str, float]:

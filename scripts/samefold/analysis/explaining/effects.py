@@ -4,7 +4,7 @@ Each test row is moved between the two levels on either side of its own value, w
 cells as they are. The changes of its prediction are averaged for each step, and summed over steps.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,10 +24,10 @@ COLUMNS += ["rows", "groups", "other_rows", "kind"]
 
 
 def effect_tables(
-    held: HeldOut, features: Sequence[Levels], confidence: float, candidates: int
+    held: HeldOut, features: Sequence[Levels], confidence: float, candidates: Mapping[str, int]
 ) -> dict[str, pd.DataFrame]:
-    """The rows of effects.csv and of directions.csv, for features that were picked from so many
-    `candidates`. A feature with one level has none."""
+    """The rows of effects.csv and of directions.csv, for features that were each picked from so
+    many `candidates`. A feature with one level has none."""
     features = [levels for levels in features if len(levels.labels) > 1]
     effects: list[dict[str, object]] = []
     described: list[dict[str, object]] = []
@@ -54,7 +54,7 @@ def effect_tables(
             }
             effects += pd.DataFrame(about | band | {"class": label}).to_dict("records")
         gap = None if levels.gap is None else steps.combined(np.eye(count)[-1:])
-        described += directions(levels, curve, gap, sizes, candidates)
+        described += directions(levels, curve, gap, sizes, candidates[levels.feature])
     return {
         "effects": pd.DataFrame(effects, columns=COLUMNS),
         "directions": pd.DataFrame(described, columns=DIRECTIONS),

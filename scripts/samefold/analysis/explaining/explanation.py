@@ -11,6 +11,7 @@ from samefold.analysis.explaining.held_out import HeldOut, held_out
 from samefold.analysis.explaining.inputs import ColumnInputs, SpectrumInputs
 from samefold.analysis.explaining.levels import of_column, of_peak
 from samefold.analysis.explaining.shapley import shapley_table
+from samefold.analysis.explaining.simultaneous import simultaneous
 from samefold.core.csv_files import write_csv
 from samefold.core.settings import Explain
 from samefold.core.storage import read_cache
@@ -40,7 +41,8 @@ def of_columns(
     shifts = importance.groupby("feature", sort=False)["shift"].mean()
     names, sample = shifts.nlargest(settings.leading).index, held.at_most(effects.MOST_ROWS)
     features = [of_column(sample, name) for name in names]
-    tables = effects.effect_tables(sample, features, confidence, len(held.inputs.names))
+    candidates = _candidates(importance, len(held.inputs.names), confidence)
+    tables = effects.effect_tables(sample, features, confidence, candidates)
     if settings.has_shap and settings.shapley_rows:
         tables["shapley"] = shapley_table(sample, features, settings.shapley_rows)
     return tables
@@ -54,6 +56,17 @@ def of_spectra(
         of_peak(sample, peak.feature, np.arange(peak.first_bin, peak.last_bin + 1))
         for peak in found.itertuples()
     ]
-    return {"peaks": found} | effects.effect_tables(
-        sample, features, confidence, found["family"].max()
-    )
+    candidates = _candidates(found, found["family"].max(), confidence)
+    return {"peaks": found} | effects.effect_tables(sample, features, confidence, candidates)
+
+
+def _candidates(shuffled: pd.DataFrame, every: int, confidence: float) -> dict[str, int]:
+    """For each feature, how many it was picked from.
+
+    One whose shuffling was shown to do harm has passed a test among them all, which noise does not.
+    It counts only among the others that did. Noise thus has two ways in, and each gets half of the
+    false alarms: that test is of one side, and the rest count twice.
+    """
+    tests = simultaneous(shuffled.assign(target="", protocol="", model=""), confidence)
+    passed = set(tests["feature"][tests["ci_low"] > 0])
+    return {name: len(passed) if name in passed else 2 * every for name in tests["feature"]}

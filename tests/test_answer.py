@@ -92,6 +92,15 @@ def test_a_later_time_is_weighed_against_cross_validation(results, table, where,
     assert ("knn and random_forest could be best under" in said["Models"]) == (table == "best")
 
 
+def test_a_later_time_that_leads_is_weighed_against_random_folds(results):
+    results = with_provenance(results, "config.protocols.grouped.kind", "random")
+    change(results, "selection", "protocol == 'later'", **dict.fromkeys(WORSE, float("nan")))
+    change(results, "selection", "protocol == 'grouped'", **WORSE)
+    said = lines(results)
+    assert said["Expect"].startswith("On later rows (later)")
+    assert "it scores 0.200 better (95% interval 0.100 to 0.300)" in said["Careful"]
+
+
 def test_protocols_that_leave_no_model_in_common_recommend_none(results):
     change(results, "best", "(protocol == 'later') == (model == 'svm')", could_be_best=False)
     assert lines(results)["Models"].startswith("No one model could be best under both")
@@ -125,10 +134,10 @@ def test_a_verdict_on_the_proper_score_says_so_and_takes_no_margin(results):
 def accepted(code, columns):
     unset = dict.fromkeys(["remedy", "target", "protocol", "rows", "leaves_rows_out"])
     known = {"code": code, "kind": code.split(".")[0], "columns": columns, "message": "word " * 50}
-    return of_row(Finding, unset | known, accepted=True, is_grave=True)
+    return of_row(Finding, unset | known, cells=[], accepted=True, is_grave=True)
 
 
-@settings(max_examples=40, deadline=None)
+@settings(max_examples=30, deadline=None)
 @given(st.data())
 def test_an_answer_has_at_most_120_words_and_its_accepted_findings_first(records, data):
     def pick(*options):

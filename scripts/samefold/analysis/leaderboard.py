@@ -39,8 +39,10 @@ def leaderboard(
             lines.append([row.model, *scored, *rest, stays])
         notes = [*filter(None, map(few_groups, set(ranked.dropna(subset="ci_low")["groups"])))]
         if len(ranked) > 1:
-            choice = choices.loc[(target, protocol), ["selected_value", "ci_low", "ci_high"]]
-            value, ends = _scored(*choice, values[metric])
+            choice = choices.loc[target, protocol]
+            value, ends = _scored(
+                choice.selected_value, choice.ci_low, choice.ci_high, values[metric]
+            )
             said = value if ends == "-" else f"{value} ({ends})"
             notes.insert(0, f"Choosing the model without the test rows scores {said}.")
             if standing["tested_on"] != metric:

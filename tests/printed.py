@@ -97,7 +97,8 @@ def _text_faults(figure, texts, style):
         if not (page.contains(*written.box.min) and page.contains(*written.box.max)):
             yield f"{written.text!r} is cut off"
         if written.artist.get_size() < 5 or written.artist.get_family() != [style.font]:
-            yield f"{written.text!r} is in {written.artist.get_fontproperties()}"
+            font = f"{written.artist.get_family()} at {written.artist.get_size():.1f} pt"
+            yield f"{written.text!r} is in {font}"
         if "mathdefault" in written.text:
             yield f"{written.text!r} is unrendered"
     x0, y0, x1, y1 = np.array([written.box.padded(-0.3).extents for written in texts]).T

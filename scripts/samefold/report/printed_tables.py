@@ -195,10 +195,11 @@ def _gaps(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _coverage(rows: pd.DataFrame, level: str) -> pd.DataFrame:
     if rows["ci_low"].count():
-        rows = rows.assign(ci_low=[*map(between, rows["ci_low"], rows["ci_high"])])
+        ends = [*map(between, rows["ci_low"], rows["ci_high"])]
+        rows.insert(rows.columns.get_loc("group_coverage") + 1, f"{level} interval", ends)
     names = {"coverage": "share_of_rows", "group_coverage": "mean_over_groups"}
-    names |= {"ci_low": f"{level} interval", "every_class": "sets_with_every_class"}
-    return rows.drop(columns="ci_high").dropna(axis=1, how="all").rename(columns=names)
+    names |= {"every_class": "sets_with_every_class"}
+    return rows.drop(columns=["ci_low", "ci_high"]).dropna(axis=1, how="all").rename(columns=names)
 
 
 def _headed(table: pd.DataFrame) -> Rows:

@@ -23,7 +23,7 @@ def main(
     metric: str,
 ) -> None:
     files = {path.parent.name: path for path in members}
-    account = build_ensemble(files, model, deciding, metric, unit.own_seed)
+    account = build_ensemble(files, model, deciding, metric, unit.derived_seed)
 
     each = [UnitRecord.load(path) for path in units]
     outputs = sum(
@@ -36,7 +36,7 @@ def main(
     UnitRecord(
         **unit.place,
         **account,
-        seed=unit.own_seed,
+        seed=unit.derived_seed,
         device=unit.device,
         device_name=device_name(unit.device),
         fitted_on="inner predictions",

@@ -22,10 +22,10 @@ def test_strayness_is_what_leaving_each_row_out_gives():
     rng = np.random.default_rng(0)
     values = np.where(rng.random((8, 20)) < 0.2, np.nan, rng.standard_t(2, (8, 20)))
     expected = []
-    for row, own in enumerate(values.T):
+    for row, cells in enumerate(values.T):
         others = np.delete(values, row, axis=1)
         low, high = np.nanmin(others, axis=1), np.nanmax(others, axis=1)
-        expected.append(np.nanmax([0, *np.maximum(own - high, low - own) / (high - low)]))
+        expected.append(np.nanmax([0, *np.maximum(cells - high, low - cells) / (high - low)]))
     nothing_to_go_by = [[np.nan] * 20, [1] + [np.nan] * 19, [1] + [0] * 19]
     np.testing.assert_allclose(strayness(np.vstack([values, nothing_to_go_by])), expected)
 

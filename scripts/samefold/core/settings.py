@@ -4,7 +4,6 @@ workflow/config/schema.py joins them into a config, and a test checks config/REA
 """
 
 import dataclasses
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal, TypedDict
 
@@ -227,15 +226,6 @@ class Protocol:
     matrix: Text | None = None
     leave_out: list[str | int] = field(default_factory=list)
 
-    @property
-    def keeps_groups_apart(self) -> bool:
-        return self.kind in ("grouped", "leave_one_out") or bool(self.grouped)
-
-
-def headline(protocols: Iterable[Protocol]) -> str:
-    """The protocol that the report leads with: the first to keep groups or times apart, if any."""
-    return min(protocols, key=lambda p: not (p.keeps_groups_apart or p.kind == "temporal")).name
-
 
 @dataclass(frozen=True, kw_only=True)
 class Validation:
@@ -444,7 +434,7 @@ class Unit:
         return {key: getattr(self, key) for key in ("target", "protocol", "model", "fold")}
 
     @property
-    def own_seed(self) -> int:
+    def derived_seed(self) -> int:
         """A variant has the seed of the unit that it varies, so that only the data differ."""
         protocol = self.protocol.partition(VARIANT_MARK)[0]
         return derive_seed(self.seed, self.target, protocol, self.model, self.fold)

@@ -186,7 +186,7 @@ def prior_seconds(plan: Plan, rows: Mapping[str, int], features: int, workers: i
         (target, name, fold): 0.8 * rows[target]
         for target in rows
         for name in plan.study.protocols
-        for fold in plan.known_folds(name) or range(5)
+        for fold in plan.kind(name).known_folds or range(5)
     }
     jobs = []
     for name in plan.trained:

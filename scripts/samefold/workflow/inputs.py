@@ -75,7 +75,7 @@ class Every:
         ]
 
     def _folds(self, target: str, protocol: str) -> Iterable[int]:
-        if (known := self.plan.known_folds(protocol)) is not None:
+        if (known := self.plan.kind(protocol).known_folds) is not None:
             return known
         listing = Path(self.checkpoints.list_folds.get().output.folds)
         return read_json(listing)["folds"][target][self.plan.protocol(protocol).name]

@@ -280,10 +280,6 @@ class Plan:
             for entry in self.study.models.values():
                 require_installed(entry.model)
 
-    def known_folds(self, protocol: str) -> range | None:
-        """The fold numbers, unless they depend on the data."""
-        return self.kind(protocol).known_folds
-
     def trials(self, model: str) -> int:
         entry = self.study.models[model]
         return entry.tuning.trials if any(form.space for form in entry.forms) else 0

@@ -92,7 +92,7 @@ class Needs:
         """But one fold of every model before all others: that times it, and shows any fault."""
         _, target, protocol = self.plan.probed[0]
         leads = [*map(wildcards.get, ("target", "protocol", "fold"))] == [target, protocol, "0"]
-        return self._lengths[wildcards.model] + leads * max(self._lengths.values())
+        return self._lengths[wildcards.model] + (max(self._lengths.values()) if leads else 0)
 
     def before_any_search(self, wildcards: Any) -> int:
         """A unit's final fit is short, and frees the disk of the members that its search left."""

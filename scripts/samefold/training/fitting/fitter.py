@@ -44,7 +44,7 @@ class Fitter:
 
     @property
     def seed(self) -> int:
-        return self.unit.own_seed
+        return self.unit.derived_seed
 
     def fit_seed(self, trial: int, inner: int) -> int:
         return derive_seed(self.seed, "fit", trial, inner)

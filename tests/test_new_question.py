@@ -16,6 +16,7 @@ STUDY = TINY | {
 }
 
 
+@pytest.mark.long
 def test_three_files_give_a_table_a_figure_and_their_text(tmp_path):
     copy = tmp_path / "checkout"
     for folder in ("scripts", "rules", "envs"):

@@ -1,4 +1,4 @@
-# Runs a study on a SLURM cluster. docs/cluster.md explains it.
+# Runs a study on a SLURM cluster. docs/running.md explains it.
 
 default-resources:
   # Your cluster. Remove the # before what applies.

@@ -6,8 +6,7 @@ import msgspec
 
 from samefold.core.folder import Folder
 from samefold.core.storage import write_text
-from samefold.workflow.cost import Workload, folds_of
-from samefold.workflow.estimate import Probed, estimate
+from samefold.workflow.cost import Probed, Workload, estimate, folds_of
 from samefold.workflow.job import log, run
 
 

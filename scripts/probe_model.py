@@ -8,8 +8,8 @@ from samefold.core.settings import Tuning, Unit
 from samefold.core.software import device_name
 from samefold.core.storage import read_cache, write_json
 from samefold.training.fitting.fitter import Fitter
+from samefold.workflow.cost import Probed
 from samefold.workflow.device import leased_gpu
-from samefold.workflow.estimate import Probed
 from samefold.workflow.job import run
 from samefold.workflow.probe import probe as run_probe
 

@@ -20,7 +20,7 @@ from samefold.training.fitting.fitter import Fitter
 from samefold.training.fitting.unit import final_fit
 from samefold.training.step import Step
 from samefold.training.tuning import pruning, search
-from samefold.workflow import cost, estimate, probe
+from samefold.workflow import cost, probe
 from samefold.workflow.commands.time_left import Work
 from samefold.workflow.config.study import load_study
 from samefold.workflow.plan import Plan
@@ -126,9 +126,8 @@ def test_a_unit_is_counted_with_its_budget_and_its_refit(clock, model, protocol,
 
 
 def test_the_study_is_the_sum_of_its_folds_shared_among_the_cores(monkeypatch):
-    for name in ("SMALL_JOB", "SCORING"):
+    for name in ("SMALL_JOB", "SCORING", "SERIAL"):
         monkeypatch.setattr(cost, name, 0)
-    monkeypatch.setattr(estimate, "SERIAL", 0)
     workload = cost.Workload(
         trials={"a": 1, "b": 4},
         networks=["b"],
@@ -142,10 +141,10 @@ def test_the_study_is_the_sum_of_its_folds_shared_among_the_cores(monkeypatch):
     def minutes(cores, device="cpu", slowdown=1):
         timing = cost.Timing(trial=60, later=60, overhead=0, rows=100)
         probes = [
-            estimate.Probed("a", "cpu", "here", timing, slowdown),
-            estimate.Probed("b", device, "here", timing, slowdown),
+            cost.Probed("a", "cpu", "here", timing, slowdown),
+            cost.Probed("b", device, "here", timing, slowdown),
         ]
-        said = estimate.estimate(probes, folds, workload, {"cpu": cores, "cuda": 1}, 0, [])
+        said = cost.estimate(probes, folds, workload, {"cpu": cores, "cuda": 1}, 0, [])
         return np.array(re.findall(r"(?:roughly|expect) ([\d.]+) min", said), float).tolist()
 
     assert minutes(1) == [(10 + 5) + (10 * 4 + 2 * 6)]

@@ -1,20 +1,30 @@
-"""The table that `samefold predict` is given, read as the study read its own."""
+"""The table that `samefold predict` is given: read as the study read its own, and copied beside
+the predictions, so that a row is recognised."""
 
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from samefold.analysis.results import Results
 from samefold.analysis.upgrade_for_predict import StoredSources
 from samefold.core.errors import SamefoldError, quoted
-from samefold.core.names import find_columns
+from samefold.core.names import find_columns, folded, matching_columns
 from samefold.core.settings import Reading
 from samefold.data.files import LayoutError
 from samefold.data.table import Table
+from samefold.data.tables.grid import as_text
 from samefold.data.tables.keep import with_rows_outside
 from samefold.data.tables.known import load_known
 from samefold.data.tables.table_file import load_table, typed_columns
-from samefold.workflow.commands.carried import NewData, Typed
+
+Typed = dict[str, list[str]]
+"""A table's columns as they were typed."""
+NewData = tuple[Table, Typed, Typed]
+"""As it is read; the column `spectrum`, if there are files; and the input's own columns."""
+SPREADSHEET_DIGITS = 15
 
 
 def new_rows(
@@ -55,3 +65,37 @@ def _without_forms(
         )
     findings = [finding for finding in table.findings if finding.kind != "unreadable"]
     return replace(table, findings=findings), typed_columns(path, reading)
+
+
+def id_of(typed: Typed, column: str | None) -> Typed:
+    """The column `id`, if the study has `data.id` and the new data have that column."""
+    found = matching_columns(column, typed) if column else []
+    return {"id": typed[column if column in found else found[0]]} if found else {}
+
+
+def with_input(predictions: pd.DataFrame, typed: Typed) -> pd.DataFrame:
+    """With all of the input's columns at its end, unless an id tells every row apart."""
+    if "id" in predictions and predictions["id"].is_unique and predictions["id"].all():
+        return predictions
+    computed = set(map(folded, predictions))
+    taken, carried = computed | set(map(folded, typed)), {}
+    for header, cells in typed.items():
+        name = header
+        while folded(name) in (computed if name == header else taken):
+            name = f"input_{name}"
+        taken.add(folded(name))
+        carried[name] = cells
+    return pd.concat([predictions, pd.DataFrame(carried, predictions.index, dtype=object)], axis=1)
+
+
+def for_spreadsheet(cells: pd.Series) -> pd.Series:
+    """A typed column as numbers, if a spreadsheet would show every one just as it was typed."""
+
+    def is_plain(cell: str) -> bool:
+        number = pd.to_numeric(cell, errors="coerce")
+        digits = sum(map(str.isdigit, cell))
+        return 0 < digits <= SPREADSHEET_DIGITS and as_text(float(number)) == cell != "-0"
+
+    if not all(map(is_plain, filter(None, set(cells)))):
+        return cells
+    return cells.map(lambda cell: Decimal(cell) if cell else None)  # a float would be rounded

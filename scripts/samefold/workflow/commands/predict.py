@@ -22,11 +22,9 @@ from samefold.report.templating import macros, plain
 from samefold.targets.isolates import one_per_isolate
 from samefold.targets.thresholds import is_promised
 from samefold.training.fitting.fitted import load_model
-from samefold.workflow.commands.carried import for_spreadsheet, id_of, with_input
 from samefold.workflow.commands.final_models import FinalModels, require_not_running
-from samefold.workflow.commands.flags import flag_columns
-from samefold.workflow.commands.new_row_warnings import check_units
-from samefold.workflow.commands.new_rows import new_rows
+from samefold.workflow.commands.flags import check_units, flag_columns
+from samefold.workflow.commands.new_rows import for_spreadsheet, id_of, new_rows, with_input
 from samefold.workflow.commands.new_spectra import new_spectra
 from samefold.workflow.ownership import named_output
 

@@ -1,6 +1,6 @@
 # One rule serves every question that works from predictions. analysis/registry.py lists them.
 from samefold.analysis.registry import QUESTIONS
-from samefold.workflow.fingerprint import fingerprint
+from samefold.workflow.digests.fingerprint import fingerprint
 
 ASKED = {name: question for name, question in QUESTIONS.items() if name in PLAN.figures.values()}
 FROM_PREDICTIONS = [name for name, question in ASKED.items() if question.from_predictions]

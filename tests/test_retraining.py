@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import pytest
 
 from builders import ROOT
-from samefold.workflow import fingerprint as fingerprints
 from samefold.workflow.config.study import load_study
+from samefold.workflow.digests import fingerprint as fingerprints
 from samefold.workflow.plan import Plan
 
 STUDY = {

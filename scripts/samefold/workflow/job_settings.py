@@ -23,10 +23,10 @@ from samefold.core.settings import (
 from samefold.folds.protocols import headline
 from samefold.workflow.config.targets import applies
 from samefold.workflow.data_files import read_rows
+from samefold.workflow.digests.remembered import cached
+from samefold.workflow.digests.spectra import Cells, cells_of, spectra_digest
 from samefold.workflow.plan import Plan
 from samefold.workflow.recipe import Script, recipe
-from samefold.workflow.remembered import cached
-from samefold.workflow.spectra_digest import Cells, cells_of, spectra_digest
 
 Wildcards = Mapping[str, Any]
 

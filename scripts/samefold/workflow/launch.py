@@ -16,13 +16,13 @@ from samefold.workflow.config.config_file import as_written
 from samefold.workflow.config.study import Study, load_study, recorded_study
 from samefold.workflow.cost import Workload
 from samefold.workflow.device import SLOTS_VARIABLE, settle_device, visible_gpus
+from samefold.workflow.digests.remembered import cached_fingerprint
 from samefold.workflow.internals import Engine, recipe_of, remove_locks
 from samefold.workflow.liveness import claim
 from samefold.workflow.news import News
 from samefold.workflow.other_study import config_of_folder, remember
 from samefold.workflow.ownership import guarded
 from samefold.workflow.plan import Plan
-from samefold.workflow.remembered import cached_fingerprint
 from samefold.workflow.resources import Needs, Site
 
 

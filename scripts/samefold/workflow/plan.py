@@ -36,7 +36,7 @@ from samefold.workflow.config.models import Entry
 from samefold.workflow.config.study import Study
 from samefold.workflow.config.targets import applies
 from samefold.workflow.data_files import several_files
-from samefold.workflow.fingerprint import fingerprint, foreign_fingerprint
+from samefold.workflow.digests.fingerprint import fingerprint, foreign_fingerprint
 
 PROBED_FOLDS = 4
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from samefold.core.location import WORKFLOW
 from samefold.core.storage import checksum, read_json, write_json
-from samefold.workflow.fingerprint import fingerprint
+from samefold.workflow.digests.fingerprint import fingerprint
 from samefold.workflow.identity import digest
 
 CACHE = Path(".snakemake/samefold/remembered")

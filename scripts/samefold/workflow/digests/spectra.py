@@ -7,8 +7,8 @@ from samefold.core.storage import checksum
 from samefold.data.spectra.locator import Locator, spectrum_files
 from samefold.data.spectra.spectrum_file import BRUKER_FILES
 from samefold.data.table import Table
+from samefold.workflow.digests.remembered import cached
 from samefold.workflow.identity import digest
-from samefold.workflow.remembered import cached
 
 Cells = list[tuple[str, str]]
 """For each row that takes part, the name of its spectrum and of the table that it came from."""

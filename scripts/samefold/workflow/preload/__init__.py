@@ -11,7 +11,7 @@ from pathlib import Path
 
 FOLDER_VARIABLE = "SAMEFOLD_PRELOADED"
 """Names the folder of the servers' sockets. If it is set already, a run starts none of its own."""
-CLIENT = Path(__file__).with_name("preload_client.py")
+CLIENT = Path(__file__).with_name("client.py")
 _FOR_ALL = ["pandas", "pyarrow.pandas_compat", "msgspec"]
 LIBRARIES = {
     "tables": [*_FOR_ALL, "optuna", "sklearn.ensemble", "sklearn.model_selection"],
@@ -38,7 +38,7 @@ def servers(log: Path, sets: Mapping[str, list[str]] = LIBRARIES) -> Iterator[st
     Where a server cannot start, its jobs run as ordinary processes, and `log` says why.
     """
     environment = os.environ | {f"{name}_NUM_THREADS": "1" for name in _THREADS}
-    script = CLIENT.with_name("preload_server.py")
+    script = CLIENT.with_name("server.py")
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="samefold-"))
         log.parent.mkdir(parents=True, exist_ok=True)

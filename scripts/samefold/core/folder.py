@@ -10,45 +10,37 @@ TARGET, PROTOCOL, MODEL, FOLD = "{target}", "{protocol}", "{model}", "{fold}"
 
 
 @dataclass(frozen=True)
+class _At:
+    """A property of a folder: the path of a file that it has just one of."""
+
+    name: str
+
+    def __get__(self, folder: "Folder", owner: type) -> Path:
+        return folder.root / self.name
+
+
+@dataclass(frozen=True)
 class Folder:
     root: Path
 
-    @property
-    def provenance(self) -> Path:
-        return self.root / "provenance.json"
-
-    @property
-    def audit(self) -> Path:
-        return self.root / "audit.json"
-
-    @property
-    def audit_text(self) -> Path:
-        return self.root / "audit.txt"
-
-    @property
-    def estimate(self) -> Path:
-        return self.work("estimate.txt")
-
-    @property
-    def leaderboard(self) -> Path:
-        return self.root / "leaderboard.txt"
-
-    @property
-    def answer(self) -> Path:
-        return self.root / "answer.txt"
-
-    @property
-    def study_record(self) -> Path:
-        """All that the answer, the report and the drafts say."""
-        return self.root / "record.json"
-
-    @property
-    def report(self) -> Path:
-        return self.root / "report.html"
-
-    @property
-    def style(self) -> Path:
-        return self.root / "figures" / "style.json"
+    provenance = _At("provenance.json")
+    audit = _At("audit.json")
+    audit_text = _At("audit.txt")
+    estimate = _At("work/estimate.txt")
+    leaderboard = _At("leaderboard.txt")
+    answer = _At("answer.txt")
+    study_record = _At("record.json")
+    """All that the answer, the report and the drafts say."""
+    report = _At("report.html")
+    style = _At("figures/style.json")
+    kept = _At("kept")
+    """The user's files that were where a result had to go."""
+    run = _At("records/run.json")
+    """What the last run set out to do."""
+    config_record = _At("records/config.json")
+    """Which config the folder belongs to."""
+    answered = _At("records/answered.json")
+    """It exists once no finding stops the study."""
 
     @property
     def drafts(self) -> dict[str, Path]:
@@ -118,11 +110,6 @@ class Folder:
         """It exists if `predict` has written a file with this content, wherever that lies."""
         return self.root / "identities" / "predict" / checksum
 
-    @property
-    def kept(self) -> Path:
-        """The user's files that were where a result had to go."""
-        return self.root / "kept"
-
     def record(self, name: str) -> Path:
         """What the tables and the report are made from, and what later runs need to know."""
         return self.root / "records" / name
@@ -150,21 +137,6 @@ class Folder:
         fold: object = FOLD,
     ) -> Path:
         return self.of_protocol(f"fold_{fold}/models/{model}/{name}", target, protocol)
-
-    @property
-    def run(self) -> Path:
-        """What the last run set out to do."""
-        return self.record("run.json")
-
-    @property
-    def config_record(self) -> Path:
-        """Which config the folder belongs to."""
-        return self.record("config.json")
-
-    @property
-    def answered(self) -> Path:
-        """It exists once no finding stops the study."""
-        return self.record("answered.json")
 
     def is_stamped(self, file: Path) -> bool:
         """Whether a file in this place gets a stamp. Logs and trials are too many."""

@@ -52,7 +52,11 @@ def standings(
 
 
 def selection(
-    predictions: pd.DataFrame, scorer: Scorer, units: pd.DataFrame, headline: str
+    predictions: pd.DataFrame,
+    scorer: Scorer,
+    units: pd.DataFrame,
+    headline: str,
+    checks: Collection[str],
 ) -> pd.DataFrame:
     """One target's rows of selection.csv.
 
@@ -61,6 +65,8 @@ def selection(
     """
     sign, confidence = scorer.metric.sign, scorer.statistics.confidence
     units, chosen, records = units[units["target"] == scorer.kind.name], {}, {}
+    if (learners := ~units["model"].isin(checks)).any():
+        units = units[learners]
     for protocol, rows in predictions.groupby("protocol", sort=False):
         fits = units[units["protocol"] == protocol]
         winners = fits.loc[(sign * fits["validation_score"]).groupby(fits["fold"]).idxmax()]

@@ -10,7 +10,8 @@ from samefold.folds.protocols import protocol_kind
 
 @dataclass(frozen=True, kw_only=True)
 class Disagreement:
-    """Of a temporal or external protocol with cross-validation, in at least one of these ways."""
+    """Of a temporal or external protocol with cross-validation: its score was shown to differ, or
+    it rules out the leading model. Among many models, some other is often ruled out by chance."""
 
     protocol: str
     gap: Gap | None
@@ -56,6 +57,6 @@ def _disagreement(there: Evaluation, usual: Evaluation, leading: Evaluation) -> 
     gap = gap if gap and gap.verdict != "undecided" else None
     ruled_out = [model for model in usual.could_be_best or [] if model in there.ruled_out]
     learned = None if there.learned == usual.learned else there.learned
-    if gap or ruled_out or learned is not None:
+    if gap or any(model in ruled_out for model in (usual.could_be_best or [])[:1]):
         return Disagreement(protocol=there.name, gap=gap, ruled_out=ruled_out, learned=learned)
     return None

@@ -15,7 +15,8 @@ from samefold.folds.preprocessing.categorical import category_keys
 QUANTILES = 1000
 FAR = 20
 """Interquartile ranges beyond the training range, at which `clip: far` sets in. That is ten times
-the range of an even column, and next to nothing for one with long tails. See docs/accuracy.md."""
+the range of an even column, and next to nothing for one with long tails.
+See benchmarks/README.md."""
 SIZE_SHARES = (0, 0.1, 0.5, 0.9, 1)
 SECONDS_PER_DAY = 86_400
 

@@ -10,10 +10,8 @@ def with_groups(predictions: pd.DataFrame, splits: pd.DataFrame, target: str) ->
     That is its `group`, whether its fold's model has `seen` that group, and the `training_rows`
     and `training_groups` that the fold had, those for validation included.
     """
-    roles, fold = (
-        splits[(splits["target"] == target) & (splits["inner"] == 0)],
-        ["protocol", "fold"],
-    )
+    roles = splits[(splits["target"] == target) & (splits["inner"] == 0)]
+    fold = ["protocol", "fold"]
     tested, trained = roles[roles["role"] == "test"], roles[roles["role"] != "test"]
     groups = trained.assign(code=clusters(trained)).groupby(fold, as_index=False)["code"]
     sizes = groups.agg(training_rows="size", training_groups="nunique")

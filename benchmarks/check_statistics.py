@@ -75,7 +75,7 @@ def corrected_t(design: Design, one: list[Predictions], other: list[Predictions]
         )
     )
     variance = (1 / len(differences) + 1 / (design.folds - 1)) * differences.var(ddof=1)
-    return Estimate(differences.mean(), np.sqrt(variance), len(differences) - 1).p_value()
+    return Estimate(differences.mean(), np.sqrt(variance) or np.nan, len(differences) - 1).p_value()
 
 
 def outcomes(design: Design, study: Study) -> dict[tuple[str, str], bool]:

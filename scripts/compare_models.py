@@ -37,7 +37,7 @@ def main(
         "comparisons": stacked(compare_models, targets, checks),
         "per_group": stacked(breakdowns.by_group, targets),
         "gaps": stacked(breakdowns.gaps, targets, fits, random),
-        "selection": stacked(selection, targets, fits, headline),
+        "selection": stacked(selection, targets, fits, headline, checks),
         "best": stacked(best_models, targets, checks),
         "coverage": stacked(breakdowns.coverage, targets),
         "thresholds": stacked(thresholds, targets, of_two, fits),

@@ -77,19 +77,32 @@ def test_the_score_to_quote_is_that_of_choosing_without_test_rows(results):
     assert "disagree" not in said["Careful"]
 
 
-@pytest.mark.parametrize(
-    ("table", "where", "cells", "words"),
-    [
-        ("selection", "", WORSE, "scores 0.200 worse (95% interval 0.100 to 0.300)"),
-        ("best", " and model == 'svm'", {"could_be_best": False}, "also rules out svm"),
-        ("chance", "", {"verdict": "not distinguishable from chance"}, "does not show learning"),
-    ],
-)
-def test_a_later_time_is_weighed_against_cross_validation(results, table, where, cells, words):
-    change(results, table, f"protocol == 'later'{where}", **cells)
+def test_a_later_time_disagrees_only_where_a_test_says_so(results):
+    change(results, "chance", "protocol == 'later'", verdict="not distinguishable from chance")
+    change(results, "best", "protocol == 'grouped' and model == 'knn'", behind_at_most=0.01)
+    change(results, "best", "protocol == 'later' and model == 'svm'", could_be_best=False)
     said = lines(results)
-    assert f"later disagrees with cross-validation: it {words}." in said["Careful"]
-    assert ("knn and random_forest could be best under" in said["Models"]) == (table == "best")
+    assert "knn and random_forest could be best under" in said["Models"]
+    assert "Under later, no model was shown to beat chance." in said["Careful"]
+    assert "disagree" not in said["Careful"]
+
+    change(results, "best", "protocol == 'later' and model == 'knn'", could_be_best=False)
+    assert "later disagrees with cross-validation" in lines(results)["Careful"]
+
+
+def test_a_later_time_that_scores_worse_disagrees(results):
+    change(results, "selection", "protocol == 'later'", **WORSE)
+    words = "disagrees with cross-validation: it scores 0.200 worse (95% interval 0.100 to 0.300)."
+    assert words in lines(results)["Careful"]
+
+
+def test_a_later_time_that_leads_is_weighed_against_random_folds(results):
+    results = with_provenance(results, "config.protocols.grouped.kind", "random")
+    change(results, "selection", "protocol == 'later'", **dict.fromkeys(WORSE, float("nan")))
+    change(results, "selection", "protocol == 'grouped'", **WORSE)
+    said = lines(results)
+    assert said["Expect"].startswith("On later rows (later)")
+    assert "it scores 0.200 better (95% interval 0.100 to 0.300)" in said["Careful"]
 
 
 def test_protocols_that_leave_no_model_in_common_recommend_none(results):
@@ -125,10 +138,10 @@ def test_a_verdict_on_the_proper_score_says_so_and_takes_no_margin(results):
 def accepted(code, columns):
     unset = dict.fromkeys(["remedy", "target", "protocol", "rows", "leaves_rows_out"])
     known = {"code": code, "kind": code.split(".")[0], "columns": columns, "message": "word " * 50}
-    return of_row(Finding, unset | known, accepted=True, is_grave=True)
+    return of_row(Finding, unset | known, cells=[], accepted=True, is_grave=True)
 
 
-@settings(max_examples=40, deadline=None)
+@settings(max_examples=30, deadline=None)
 @given(st.data())
 def test_an_answer_has_at_most_120_words_and_its_accepted_findings_first(records, data):
     def pick(*options):

@@ -223,7 +223,11 @@ def test_without_groups_leaving_one_site_out_resamples_the_sites(tmp_path):
 
 def test_the_winner_by_validation_is_scored_beside_the_best_row(results):
     rows = results.table("predictions_t").query("protocol == 'grouped'")
-    units = results.table("units").query("protocol == 'grouped'").sort_values("validation_score")
+    units = (
+        results.table("units")
+        .query("protocol == 'grouped' and model != 'majority'")
+        .sort_values("validation_score")
+    )
     winners = units.groupby("fold")["model"].last()
     row = results.table("selection").set_index("protocol").loc["grouped"]
     assert row["selected_value"] == pytest.approx(

@@ -56,7 +56,7 @@ def compared(
     for rows in family:
         estimate = testing.between(testing.jackknife(rows), reference).among(len(family))
         low, high = estimate.interval(confidence)
-        found = {
+        found: dict[str, Any] = {
             "metric": testing.metric.name,
             "difference": estimate.value,
             "ci_low": low,

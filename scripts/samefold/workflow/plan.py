@@ -36,7 +36,7 @@ from samefold.workflow.config.models import Entry
 from samefold.workflow.config.study import Study
 from samefold.workflow.config.targets import applies
 from samefold.workflow.data_files import several_files
-from samefold.workflow.fingerprint import fingerprint, foreign_fingerprint
+from samefold.workflow.digests.fingerprint import fingerprint, foreign_fingerprint
 
 PROBED_FOLDS = 4
 
@@ -292,10 +292,6 @@ class Plan:
         if not self.conda:
             for entry in self.study.models.values():
                 require_installed(entry.model)
-
-    def known_folds(self, protocol: str) -> range | None:
-        """The fold numbers, unless they depend on the data."""
-        return self.kind(protocol).known_folds
 
     def trials(self, model: str) -> int:
         entry = self.study.models[model]

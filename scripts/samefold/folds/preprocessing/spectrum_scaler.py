@@ -1,4 +1,4 @@
-"""Scaling binned spectra. docs/spectral-networks.md has the experiments behind each step."""
+"""Scaling binned spectra. benchmarks/README.md has the experiments behind each step."""
 
 from dataclasses import dataclass
 from typing import Any, Self

@@ -19,7 +19,7 @@ from samefold.core.errors import SamefoldError
 from samefold.core.storage import atomic
 from samefold.targets.evidence import Evidence
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 MEMBER, RUNNER_UP = "members/{}.zip", "runners_up/{}.zip"
 
 Archive = str | Path | IO[bytes]

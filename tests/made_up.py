@@ -18,7 +18,7 @@ import describe_data
 import record_provenance
 import score_models
 from builders import table_of
-from planted import formula_on_columns
+from planted import formula_on_columns, gathered
 from samefold.analysis.by_kind import analysed
 from samefold.analysis.explaining.explanation import of_columns
 from samefold.analysis.explaining.importance import importance_table
@@ -218,6 +218,8 @@ def _made_up_explanations(folder, plan, kind, feature):
     importance = importance_table(held, plan.study.targets["t"].metric, Importance(repeats=1))
     found = of_columns(held, importance, plan.explain, 0.95) if plan.explain else {}
     for name, table in (found | {"importance": importance}).items():
+        if "family" in table:
+            table = gathered(table).drop(columns=["target", "protocol", "model"])
         runs = plan.shuffled if name == "importance" else plan.explained
         places = [{"target": "t", "protocol": p, "model": m} for p in runs for m in runs[p]]
         parts = [table.assign(**place)[[*place, *table]] for place in places]

@@ -12,7 +12,6 @@ import pytest
 
 from made_up import made_up_results, questions, restyled, said, tables_of, with_provenance
 from samefold.analysis.evaluation import evaluation_of
-from samefold.analysis.explaining.directions import COLUMNS as DIRECTIONS
 from samefold.analysis.record import record_of
 from samefold.analysis.results import Results
 from samefold.core.csv_files import write_csv
@@ -169,7 +168,8 @@ def test_what_drives_it_is_said_in_words_with_its_caveats(folder, tmp_path):
         ("unsure", "rises", "1", "2", 0.2, -0.1, 0.5, None, None, "number"),
         ("slight", "rises", "1", "2", 0.02, 0.01, 0.03, None, None, "number"),
     ]
-    directions = pd.DataFrame(rows, columns=[name for name in DIRECTIONS if name != "class"])
+    columns = "feature shape from_level to_level change ci_low ci_high steep_from steep_to kind"
+    directions = pd.DataFrame(rows, columns=columns.split()).assign(p_adjusted=[0, 0, 0.5, 0])
     write_csv(copy.files.table("directions"), directions.assign(**row))
 
     def effects(verdict="better than chance"):
@@ -181,7 +181,8 @@ def test_what_drives_it_is_said_in_words_with_its_caveats(folder, tmp_path):
         "as dose goes from 0 to 12,000, the probability of class 50% falls by 0.30 (95% interval "
         "0.20 to 0.40), mostly between 1.23 and 2.",
         "higher where gel is “PEG” than where it is “NA”.",
-        "of unsure and slight on random_forest are small or uncertain",
+        "As slight goes from 1 to 2",
+        "no effect of unsure was shown",
         "describe the model, and not causes",
     ):
         assert fact in text

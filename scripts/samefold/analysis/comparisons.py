@@ -67,15 +67,17 @@ def compared(
             "note": caveat(base, estimate),
         }
         verdict = relation(found, replace(scorer.statistics, margin=margin))
-        needed = _groups_needed(found["detectable"], margin, base) if verdict == UNDECIDED else None
+        needed = (
+            _groups_needed(found["detectable"], margin, base) if verdict == UNDECIDED else np.nan
+        )
         records.append(found | {"verdict": f"{verdict} {name}", "groups_needed": needed})
     return records
 
 
-def _groups_needed(detectable: float, margin: float | None, rows: pd.DataFrame) -> float | None:
+def _groups_needed(detectable: float, margin: float | None, rows: pd.DataFrame) -> float:
     """About how many groups would show a difference as small as the margin."""
     if not margin or not 1 < (growth := (detectable / margin) ** 2) < MOST_GROWTH:
-        return None
+        return np.nan
     return float(f"{np.ceil(growth * count_groups(divisible(rows))):.2g}")
 
 

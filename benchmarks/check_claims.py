@@ -192,7 +192,7 @@ def models(study: Study, planted: bool) -> Claims:
         X[:, :1] = signal + (0.2 if planted and model == 7 else 1.2) * X[:, :1]
         found[str(model)] = study.outputs(X, y, folds)
     rows = pd.concat(study.rows(y, outputs, folds, model=m) for m, outputs in found.items())
-    tests = compare_models(rows, study.scorer, []).assign(groups_needed=np.nan).to_dict("records")
+    tests = compare_models(rows, study.scorer, []).to_dict("records")
     verdicts = [comparison_of(row, STATISTICS).verdict for row in tests]
     differ = verdicts[-1] == "better" if planted else set(verdicts) != {"undecided"}
     yield "a better or worse model", planted, differ

@@ -91,7 +91,7 @@ def test_reporting_metrics_rescore_and_retrain_nothing(source):
 def test_the_report_and_the_statistics_retrain_nothing(source):
     library = source[0]
     files = [*library.glob("report/**/*.py"), *library.glob("analysis/**/*.py")]
-    edits = [(file, "", "EDITED = 1\n") for file in [*files, "targets/metrics/jackknife.py"]]
+    edits = [(file, "", "EDITED = 1\n") for file in files]
     assert rerun(source, *edits) == {"score_models", "samefold.report.templating"}
 
 

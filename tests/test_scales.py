@@ -84,7 +84,7 @@ def studied(seed, of_target=(1, 0), of_feature=(1, 0)):
         line[0]: line[1] for line in printed_lines(characteristics(table, task, [], [], [], []))
     }
     fits = pd.DataFrame({"target": "t", "protocol": "p", "model": "knn", "fold": [0, 1]})
-    chosen = selection(rows, scorer, fits.assign(validation_score=0), "p").assign(target="t")
+    chosen = selection(rows, scorer, fits.assign(validation_score=0), "p", []).assign(target="t")
     best = best_models(rows, scorer, ["majority"]).assign(target="t")
     return (
         scores,

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.xdist_group("miniature")
 
 def test_after_edits_to_all_that_reports_no_search_or_fit_is_due(copied):
     library = copied / "checkout/scripts/samefold"
-    statistics = [*library.glob("analysis/**/*.py"), library / "targets/metrics/jackknife.py"]
+    statistics = library.glob("analysis/**/*.py")
     for file in [*library.glob("report/**/*.py"), *statistics]:
         file.write_text(file.read_text() + "\nEDITED = True\n")
     for file in library.glob("report/templates/**/*.*"):

@@ -148,6 +148,7 @@ def test_another_sites_table_is_tested_importance_is_measured_and_a_network_is_k
         "name": "s",
         "data": {"path": "home.csv", "group": "Study", "ignore": ["Printability"]},
         "data.missing": {"Nozzle (µm)": [-999], "Study": []},
+        "accept.leak": ["CaCl2 (mM)"],  # the target was made from it
         "targets": {"t": {"column": "y"}},
         "protocols": {"away": {"kind": "external", "path": "away.xlsx"}},
         "models": ["random_forest", "MLP"],

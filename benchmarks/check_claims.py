@@ -298,7 +298,7 @@ def protocols(study: Study, planted: bool) -> Claims:
         rows.append(study.rows(y, study.outputs(X, y, folds), folds, protocol=protocol))
     predictions = pd.concat(rows)
     units = predictions[[*PLACE, "fold"]].drop_duplicates(ignore_index=True)
-    table = selection(predictions, study.scorer, units.assign(validation_score=0), "grouped")
+    table = selection(predictions, study.scorer, units.assign(validation_score=0), "grouped", [])
     yield "a gap between protocols", planted, (table["gap_p_adjusted"] < 0.05).any()
 
 

@@ -18,7 +18,7 @@ from samefold.targets.regression import Numbers
 
 COLUMNS = [
     *("model", "value", "difference", "ci_low", "ci_high", "p_value", "p_adjusted"),
-    *("could_be_best", "behind_at_most", "metric", "tested_on"),
+    *("could_be_best", "behind_at_most", "metric", "tested_on", "note"),
 ]
 
 
@@ -62,7 +62,7 @@ def compare(
     records = [
         test | standing | {"model": name}
         for test, (name, standing) in zip(
-            [{"difference": 0.0}, *tests], standings(models, scorer).items(), strict=True
+            [{"difference": 0.0, "note": ""}, *tests], standings(models, scorer).items(), strict=True
         )
     ]
     return pd.DataFrame(records, columns=COLUMNS)

@@ -608,5 +608,15 @@ properties:
         default: []
     required: []
     additionalProperties: false
+  manuscript:
+    type: object
+    properties:
+      text: {type: string, minLength: 1}
+      decimals: {type: integer, minimum: 0, maximum: 10}
+      main:
+        type: array
+        items: {type: string, minLength: 1}
+    required: []
+    additionalProperties: false
 required: [name, data, targets]
 additionalProperties: false

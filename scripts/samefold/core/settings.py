@@ -402,7 +402,7 @@ class Explain:
 
 @dataclass(frozen=True, kw_only=True)
 class Style:
-    """How figures look."""
+    """How figures and text look. No fit or tidy table depends on it."""
 
     width_mm: Annotated[float, Meta(ge=50, le=1000)] = 180
     font: Text = "DejaVu Sans"
@@ -415,6 +415,17 @@ class Style:
     names: dict[str, Name] = field(default_factory=dict)
     model_names: dict[str, Text] = field(default_factory=dict)
     model_order: list[Text] = field(default_factory=list)
+    decimals: Annotated[int | None, Derived] = None
+    """That of `manuscript`, since figures print numbers too."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manuscript:
+    """What the author chooses of the paper."""
+
+    text: Text | None = None
+    decimals: Annotated[int, Meta(ge=0, le=10)] | None = None
+    main: list[Text] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -344,7 +344,7 @@ class Plan:
     def description(self) -> dict[str, Any]:
         """The launcher's part of provenance.json."""
         config = self._config()
-        del config["style"], config["jobs_per_gpu"], config["preload"]
+        del config["style"], config["manuscript"], config["jobs_per_gpu"], config["preload"]
         for entry in config["models"].values():
             for form in (entry["model"], *entry["other_forms"].values()):
                 del form["footprint"]

@@ -85,6 +85,7 @@ class Config(General):
     learning_curve: bool | settings.LearningCurve = False
     subgroups: Names | None = None
     figures: settings.Style | None = None
+    manuscript: settings.Manuscript | None = None
 
 
 def section(kind: type[T], values: Mapping[str, Any]) -> T:

@@ -15,6 +15,7 @@ from samefold.core.settings import (
     Explain,
     Importance,
     LearningCurve,
+    Manuscript,
     Preparation,
     Protocol,
     Reading,
@@ -68,6 +69,7 @@ class Study(General):
     subgroups: list[str] = field(default_factory=list)
     accept: dict[str, list[str]] = field(default_factory=dict)
     style: Style = field(default_factory=Style)
+    manuscript: Manuscript = field(default_factory=Manuscript)
 
     @property
     def input_kind(self) -> type[InputKind]:
@@ -84,6 +86,7 @@ def load_study(config: Mapping[str, Any]) -> Study:
     spectra, accept = load_spectra(config, selection), config.get("accept", {})
     # One small validation split is too little to fit a decision rule on.
     fitted = dict.fromkeys(("temperature", "prior_correction"), validation.inner_folds > 1)
+    manuscript = Manuscript(**config.get("manuscript", {}))
     study = Study(
         **vars(section(General, config)),
         source=load_source(config),
@@ -103,7 +106,8 @@ def load_study(config: Mapping[str, Any]) -> Study:
         ),
         subgroups=config.get("subgroups", []),
         accept=accept,
-        style=Style(**config.get("figures", {})),
+        style=Style(**config.get("figures", {}), decimals=manuscript.decimals),
+        manuscript=manuscript,
     )
     _require_known("statistics.reference", [str(study.statistics.reference)], models)
     _require_known("final_models", study.final_models, models)

@@ -17,6 +17,7 @@ import torch
 
 from builders import ROOT, TINY, shipped, snakemake, table_of
 from samefold import SamefoldError
+from samefold.core.origin import origin
 from samefold.data.download import download
 from samefold.data.simulate import simulate_scaffolds
 from samefold.data.tables.table_file import load_table
@@ -136,6 +137,11 @@ def test_the_command_works_from_a_wheel_outside_the_checkout(tmp_path):
     log = tmp_path / "results/small/logs/snakemake.log"
     assert str(tmp_path / "site/samefold/_workflow") in log.read_text()
     assert "majority" in done.stdout
+    recorded = (tmp_path / "results/small/provenance.json").read_text()
+    assert origin().items() <= json.loads(recorded)["software"].items()
+    assert "scikit-learn" in json.loads(recorded)["software"]["packages"]
+    assert str(ROOT) not in recorded
+    assert str(tmp_path) not in recorded
 
 
 def test_the_manuscripts_recipe_gives_153_features_on_simulated_rows_under_its_header(shared):

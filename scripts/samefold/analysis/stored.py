@@ -144,11 +144,27 @@ class StoredSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
+class StoredSoftware:
+    """What launched the run. None stands for what is not known."""
+
+    version: str | None = None
+    commit: str | None = None
+    edited: bool | None = None
+    """Whether samefold's source differed from that commit's."""
+    python: str | None = None
+    system: str | None = None
+    packages: dict[str, str] = field(default_factory=dict)
+    """All that samefold needs, by their normalised names on PyPI."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class StoredRun(StoredSettings):
     simulated: bool
     source: str
     """The data file's name."""
     versions: dict[str, str]
+    """Of the libraries that the models ran with, which under conda are not the launcher's."""
+    software: StoredSoftware = StoredSoftware()
     checksums: dict[str, str]
 
 

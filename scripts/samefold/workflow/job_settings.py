@@ -23,6 +23,7 @@ from samefold.core.settings import (
 from samefold.folds.protocols import headline
 from samefold.workflow.config.targets import applies
 from samefold.workflow.data_files import read_rows
+from samefold.workflow.digests.installed import software
 from samefold.workflow.digests.remembered import cached
 from samefold.workflow.digests.spectra import Cells, cells_of, spectra_digest
 from samefold.workflow.plan import Plan
@@ -98,7 +99,10 @@ class JobSettings:
         return {"key": self.plan.figures[name], "name": name, "target": wildcards["target"]}
 
     def description(self, wildcards: Wildcards) -> dict[str, Any]:
-        return self.plan.description() | {"spectra_digest": self.spectra_digest(wildcards)}
+        paths = [entry.model.import_path for entry in self.plan.study.models.values()]
+        modules = tuple(path.replace(":", ".").partition(".")[0] for path in paths if path)
+        found = {"spectra_digest": self.spectra_digest(wildcards), "software": software(modules)}
+        return self.plan.description() | found
 
     # The jobs that read files: the study's, or with the wildcard `protocol` that protocol's.
 

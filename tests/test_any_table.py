@@ -13,7 +13,7 @@ from samefold.folds.audit.audit import audit, summary
 from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import make_splits
 from samefold.targets.task import define_task
-from samefold.workflow.commands.flags import flag_columns
+from samefold.workflow.using.flags import flag_columns
 
 COLUMNS = {
     "number": lambda rng, n: rng.normal(size=n).round(3),

@@ -18,8 +18,8 @@ from samefold.data.tables.joined import load_joined
 from samefold.data.tables.keep import with_kept_rows
 from samefold.data.tables.known import load_known
 from samefold.data.tables.table_file import load_table
-from samefold.workflow.commands.flags import check_units
-from samefold.workflow.commands.new_rows import new_rows
+from samefold.workflow.using.flags import check_units
+from samefold.workflow.using.new_rows import new_rows
 
 
 def day(n):

@@ -9,7 +9,7 @@ from builders import table_of, task_of
 from final_models import final_models, small
 from samefold.core.settings import Block
 from samefold.models.registry import builtin_models
-from samefold.workflow.commands.flags import flag_columns
+from samefold.workflow.using.flags import flag_columns
 
 RNG = np.random.default_rng(0)
 ROWS = pd.DataFrame(

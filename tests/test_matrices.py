@@ -16,8 +16,8 @@ from samefold.data.spectra.bin_columns import layout_of_table
 from samefold.data.spectra.collection import with_spectra
 from samefold.data.tables.table_file import load_table
 from samefold.folds.audit.audit import audit
-from samefold.workflow.commands.new_spectra import new_spectra
 from samefold.workflow.config.study import load_study
+from samefold.workflow.using.new_spectra import new_spectra
 
 ROWS, BINS = 14, 12
 RNG = np.random.default_rng(0)

@@ -11,7 +11,7 @@ from samefold.data.table import Table
 from samefold.folds.preprocessing.blocks import plan_columns
 from samefold.folds.preprocessing.numeric import strayness
 from samefold.folds.preprocessing.preprocessor import Preprocessor
-from samefold.workflow.commands.new_rows import id_of, with_input
+from samefold.workflow.using.new_rows import id_of, with_input
 
 
 def fitted_on(table, rows, *rules):

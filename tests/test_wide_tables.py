@@ -17,7 +17,7 @@ from samefold.folds.preprocessing.moved import moved_columns
 from samefold.folds.preprocessing.preprocessor import Preprocessor
 from samefold.folds.preprocessing.selection import selection_table
 from samefold.folds.protocols import make_splits
-from samefold.workflow.commands.flags import check_units
+from samefold.workflow.using.flags import check_units
 
 
 def folds_of(values, rules):

@@ -22,11 +22,11 @@ from samefold.report.templating import macros, plain
 from samefold.targets.isolates import one_per_isolate
 from samefold.targets.thresholds import is_promised
 from samefold.training.fitting.fitted import load_model
-from samefold.workflow.commands.final_models import FinalModels, require_not_running
-from samefold.workflow.commands.flags import check_units, flag_columns
-from samefold.workflow.commands.new_rows import for_spreadsheet, id_of, new_rows, with_input
-from samefold.workflow.commands.new_spectra import new_spectra
 from samefold.workflow.ownership import named_output
+from samefold.workflow.using.final_models import FinalModels, require_not_running
+from samefold.workflow.using.flags import check_units, flag_columns
+from samefold.workflow.using.new_rows import for_spreadsheet, id_of, new_rows, with_input
+from samefold.workflow.using.new_spectra import new_spectra
 
 log = logging.getLogger(__name__)
 

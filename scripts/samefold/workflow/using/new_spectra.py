@@ -20,7 +20,7 @@ from samefold.data.spectra.matrix import count_spectra, spectrum_names
 from samefold.data.spectra.outcome import Profile
 from samefold.data.table import Table
 from samefold.data.tables.table_file import load_table, typed_columns
-from samefold.workflow.commands.new_rows import NewData, Typed
+from samefold.workflow.using.new_rows import NewData, Typed
 
 log = logging.getLogger(__name__)
 

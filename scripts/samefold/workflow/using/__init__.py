@@ -1,0 +1,1 @@
+"""Putting a finished study to work: its final models, their predictions, and next experiments."""

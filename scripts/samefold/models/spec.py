@@ -63,6 +63,8 @@ class Model:
 
     learns: bool = True
     """False for a floor to compare with, which is left uncalibrated and out of the ensemble."""
+    keeps_rows: bool = False
+    """Whether it predicts from training rows, so that its saved file holds some or all of them."""
     footprint: Callable[..., Size] | None = field(default=None, compare=False)
     """A network's size. It is called with the numbers of features and outputs, and `**params`."""
     fit_seconds: float = 20

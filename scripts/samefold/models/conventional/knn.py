@@ -9,6 +9,7 @@ from samefold.models.spec import Choice, Form, Model, Range
 MODEL = Model(
     name="knn",
     family="conventional",
+    keeps_rows=True,
     defaults={"n_neighbors": 5, "weights": "uniform", "p": 2},
     space={
         "n_neighbors": Range(1, 30, log=True),

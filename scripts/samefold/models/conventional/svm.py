@@ -13,6 +13,7 @@ from samefold.models.spec import CLASS_WEIGHT, Form, Model, Range
 MODEL = Model(
     name="svm",
     family="conventional",
+    keeps_rows=True,
     defaults={"C": 1.0, "gamma": "scale", "kernel": "rbf", "class_weight": None},
     space={
         "C": Range(1e-1, 1e3, log=True),

@@ -18,6 +18,7 @@ from samefold.models.spec import Model
 MODEL = Model(
     name="TabICL",
     family="conventional",
+    keeps_rows=True,
     environment="tabicl-{device}",
     extra="tabicl",
     libraries=("tabicl", "torch", "huggingface_hub"),

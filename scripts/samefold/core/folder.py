@@ -39,6 +39,8 @@ class Folder:
     """What the last run set out to do."""
     config_record = _At("records/config.json")
     """Which config the folder belongs to."""
+    inputs = _At("records/inputs.json")
+    """What the last run was given. It exists only if that run reached its end."""
     answered = _At("records/answered.json")
     """It exists once no finding stops the study."""
 

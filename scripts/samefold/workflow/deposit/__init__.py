@@ -1,0 +1,1 @@
+"""Archiving a study, reproducing an archive, and comparing two studies."""

@@ -20,27 +20,37 @@ def visible_gpus() -> list[str]:
 
     As for CUDA, that variable ends at the first entry that names no device.
     """
+    return list(_visible())
+
+
+def _visible() -> dict[str, str]:
+    """Each with its UUID. Its number will not do for a lock: every allocation has a GPU 0."""
     try:
         listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=30)
     except (OSError, subprocess.TimeoutExpired):
-        return []
+        return {}
     gpus = re.split(r"^GPU (?=\d)", listing.stdout, flags=re.MULTILINE)[1:]
+
+    def uuid(name: str) -> str:
+        """Empty if there is no such device."""
+        if name.isdecimal() and int(name) < len(gpus):
+            return [*re.findall(r"UUID: ([^)]+)", gpus[int(name)]), name][0]
+        found = re.findall(rf"UUID: ({re.escape(name)}[^)]*)", listing.stdout)
+        return found[0] if found and name.startswith(("GPU-", "MIG-")) else ""
+
     if (named := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
         slices = [re.findall(r"UUID: (MIG-[^)]+)", gpu) for gpu in gpus]
-        return [name for number, names in enumerate(slices) for name in names or [str(number)]]
-
-    def exists(name: str) -> bool:
-        if name.isdecimal():
-            return int(name) < len(gpus)
-        return name.startswith(("GPU-", "MIG-")) and f"UUID: {name}" in listing.stdout
-
-    return list(takewhile(exists, map(str.strip, named.split(","))))
+        names = [name for number, names in enumerate(slices) for name in names or [str(number)]]
+    else:
+        names = list(takewhile(uuid, map(str.strip, named.split(","))))
+    return {name: uuid(name) for name in names}
 
 
-def settle_device(asked: str, gpu_partition: str | None = None) -> str:
+def settle_device(asked: str, gpu_partition: str | None = None, here: bool = True) -> str:
+    """This machine's GPUs count only if the jobs run `here`."""
     if asked != "auto":
         return asked
-    return "cuda" if gpu_partition or visible_gpus() else "cpu"
+    return "cuda" if gpu_partition or (here and visible_gpus()) else "cpu"
 
 
 @contextmanager
@@ -49,7 +59,7 @@ def leased_gpu(device: str) -> Iterator[None]:
 
     The lease is a file lock, so it ends with the process, however that ends.
     """
-    gpus = visible_gpus() if device == "cuda" and SLOTS_VARIABLE in os.environ else []
+    gpus = _visible() if device == "cuda" and SLOTS_VARIABLE in os.environ else {}
     if not gpus:  # if one is needed, the first fit says that there is none
         yield
         return
@@ -58,7 +68,7 @@ def leased_gpu(device: str) -> Iterator[None]:
     while True:
         # Every GPU gets a first job before any gets a second.
         for slot, gpu in product(range(int(os.environ[SLOTS_VARIABLE])), gpus):
-            with (folder / f"{gpu.replace('/', '_')}.{slot}.lock").open("a") as file:
+            with (folder / f"{gpus[gpu].replace('/', '_')}.{slot}.lock").open("a") as file:
                 try:
                     fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 except BlockingIOError:

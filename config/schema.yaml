@@ -582,7 +582,7 @@ properties:
     type: object
     properties:
       width_mm: {type: number, minimum: 50, maximum: 1000, default: 180}
-      font: {type: string, minLength: 1, default: DejaVu Sans}
+      font: {type: string, minLength: 1, default: Liberation Sans}
       font_size: {type: number, minimum: 4, maximum: 24, default: 7}
       titles: {type: boolean, default: false}
       dpi: {type: integer, minimum: 50, maximum: 1200, default: 300}
@@ -590,7 +590,7 @@ properties:
         uniqueItems: true
         type: array
         items:
-          enum: [pdf, png, svg]
+          enum: [eps, pdf, png, svg, tiff]
           type: string
         minItems: 1
       names:
@@ -606,6 +606,19 @@ properties:
         type: array
         items: {type: string, minLength: 1}
         default: []
+      models:
+        type: array
+        items: {type: string, minLength: 1}
+        default: []
+      colours:
+        type: array
+        items: {type: string, minLength: 1}
+        default: []
+      loss_scale:
+        enum: [linear, log]
+        default: linear
+        type: string
+      style_file: {type: string, minLength: 1}
     required: []
     additionalProperties: false
   manuscript:

@@ -25,6 +25,8 @@ from samefold.targets.metrics.panel import METRICS, Metric
 class Results:
     folder: Path
     style: Style = field(default_factory=Style)
+    only: tuple[str, ...] = ()
+    """If any, the models to which it and its tables are narrowed."""
 
     @property
     def files(self) -> Folder:
@@ -87,7 +89,7 @@ class Results:
     @property
     def models(self) -> list[str]:
         """In the order that the style asks for, then in the study's."""
-        every = list(self.study.models)
+        every = list(self.only or self.study.models)
         return list(dict.fromkeys([*(m for m in self.style.model_order if m in every), *every]))
 
     @property
@@ -125,6 +127,11 @@ class Results:
         vars(labelled)["study"] = self.study
         return labelled
 
+    def showing(self, models: list[str]) -> Self:
+        narrowed = replace(self, only=tuple(models))
+        vars(narrowed)["study"] = self.study
+        return narrowed
+
     def held_out(self, target: str, protocol: str) -> list[str]:
         """The feature column that a protocol splits by, and that its models therefore lack."""
         settings, features = self.protocols[protocol], self.study.targets[target].feature_columns
@@ -136,6 +143,8 @@ class Results:
         if name in LATER_TABLES and not self.has(name):
             return pd.DataFrame(columns=LATER_TABLES[name].split())
         table = upgraded_table(name, read_csv(self._file(self.files.table(name))))
+        if self.only and "model" in table:
+            table = table[table["model"].isin(self.only)]
         return table if target is None else table[table["target"] == target]
 
     def leading(self, name: str, target: str) -> pd.DataFrame:

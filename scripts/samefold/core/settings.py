@@ -405,16 +405,22 @@ class Style:
     """How figures and text look. No fit or tidy table depends on it."""
 
     width_mm: Annotated[float, Meta(ge=50, le=1000)] = 180
-    font: Text = "DejaVu Sans"
+    font: Text = "Liberation Sans"
     font_size: Annotated[float, Meta(ge=4, le=24)] = 7
     titles: bool = False
     dpi: Annotated[int, Meta(ge=50, le=1200)] = 300
-    formats: Annotated[list[Literal["pdf", "svg", "png"]], Distinct] = field(
+    formats: Annotated[list[Literal["pdf", "svg", "png", "tiff", "eps"]], Distinct] = field(
         default_factory=lambda: ["pdf", "svg", "png"]
     )
     names: dict[str, Name] = field(default_factory=dict)
     model_names: dict[str, Text] = field(default_factory=dict)
     model_order: list[Text] = field(default_factory=list)
+    models: list[Text] = field(default_factory=list)
+    colours: list[Text] = field(default_factory=list)
+    loss_scale: Literal["linear", "log"] = "linear"
+    style_file: Text | None = None
+    style_lines: Annotated[dict[str, str], Derived] = field(default_factory=dict)
+    """What that file says, so that a results folder can be drawn again without it."""
     decimals: Annotated[int | None, Derived] = None
     """That of `manuscript`, since figures print numbers too."""
 

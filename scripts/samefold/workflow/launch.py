@@ -54,7 +54,7 @@ class Launch:
     def _load(self, config: dict[str, Any]) -> Study:
         for path in self.engine.named_config_files:
             config.update(as_written(config, path))
-        return load_study(config)
+        return load_study(config, *self.engine.config_files)
 
     def _take_folder(self) -> None:
         self._config_file = config_of_folder(self.folder, self.engine.config_files)

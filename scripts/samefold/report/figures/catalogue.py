@@ -41,6 +41,17 @@ _MODULES = {
 _MODULES |= {name: name for name in QUESTIONS}
 DRAWN_BY = {key: f"samefold.report.figures.{module}:{key}" for key, module in _MODULES.items()}
 DRAWN_BY["figure_S10"] = "samefold.report.figures.loss_curves:loss_curves"
+MODELS_FROM = {
+    "figure_S10": "history",
+    "search_progress": "trials",
+    **{name: name for name in ("chance", "repeats", "ablations", "learning_curve")},
+    **{
+        key: "metrics"
+        for key, module in _MODULES.items()
+        if module in ("rankings", "confusion", "curves", "agreement") and key != "search_progress"
+    },
+}
+"""The figures that compare models, each with the table that has a row for all of its own."""
 
 
 def figures_of(

@@ -7,7 +7,7 @@ from matplotlib.patches import Patch
 from samefold.analysis.results import Results
 from samefold.report.figures.drawing import Drawing, caption, mass_axis, round_ticks
 from samefold.report.figures.layout import arranged, canvas, label_ticks, room_mm
-from samefold.report.figures.style import COLOURS
+from samefold.report.figures.style import COLOURS, palette
 from samefold.report.figures.text import all_fitted, line_mm, text_mm
 
 TRACE_MM = 9
@@ -19,7 +19,7 @@ def fold_composition(results: Results, target: str) -> Drawing:
     shades = np.linspace(0, 1, len(classes))
     if len(classes) > 6:  # neighbours in a stack alternate between the scale's two halves
         shades[::2], shades[1::2] = np.array_split(shades.copy(), 2)
-    colours = colormaps["viridis"](shades)
+    colours = palette(style, len(classes)) or list(colormaps["viridis"](shades))
     handles = [Patch(color=c, label=label) for c, label in zip(colours, classes, strict=True)]
     tested = data[(data["role"] == "test") & (data["inner"] == 0)]
     names = tested["held_out"].fillna("fold " + tested["fold"].astype(str))
@@ -51,9 +51,9 @@ def mean_spectra(results: Results, target: str) -> Drawing:
     pitch = max(TRACE_MM * style.font_size / 7, 60 / len(classes))
     pitch = min(pitch, (room_mm(style, results.title(target)) - 12) / len(classes))
     figure = canvas(style, 12 + pitch * len(classes), results.title(target))
-    axes = figure.add_subplot()
+    axes, colour = figure.add_subplot(), (style.colours or COLOURS)[0]
     for number, (_, trace) in enumerate(classes):
-        axes.plot(trace[axis], number - trace["mean"] / step, color=COLOURS[0], linewidth=0.5)
+        axes.plot(trace[axis], number - trace["mean"] / step, color=colour, linewidth=0.5)
     lines = 2 if pitch > 2.3 * line_mm(style) else 1
     names = all_fitted([label for label, _ in classes], style.width_mm / 4, style, lines)
     counts = [trace["spectra"].iloc[0] for _, trace in classes]

@@ -3,18 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import Colormap
 from matplotlib.patches import Patch
 
 from samefold.analysis.results import Results
 from samefold.core.settings import Style
 from samefold.report.figures.drawing import Drawing, caption
 from samefold.report.figures.layout import Grid, arranged, label_ticks, room_mm
-from samefold.report.figures.style import LEAST_POINTS
+from samefold.report.figures.style import LEAST_POINTS, shades
 from samefold.report.figures.text import all_fitted, line_mm, text_mm
 
-SHADES = colormaps["Blues"]
 ALL_COUNTS_UP_TO = 6
 """With more classes, a cell without rows stays blank."""
 
@@ -32,8 +31,9 @@ def confusion(results: Results, target: str) -> Drawing:
     # A cell's side, for each point of the size of its count.
     line = line_mm(style)
     per_point = max(text_mm([str(largest)], style)[0] + line / 6, line) / style.font_size
+    scale = shades(style)
     handles = [
-        Patch(color=SHADES(share), label=f"{share:.0%}" if share < 1 else "100% of the true class")
+        Patch(color=scale(share), label=f"{share:.0%}" if share < 1 else "100% of the true class")
         for share in (0.0, 0.25, 0.5, 0.75, 1.0)
     ]
     room, preferred = room_mm(style, title, handles), _preferred(results, target)
@@ -48,7 +48,7 @@ def confusion(results: Results, target: str) -> Drawing:
     tested = rows[rows["protocol"] == results.headline]
     for number, (axes, model) in enumerate(zip(made, models, strict=True)):
         matrix = kind.predictions(tested[tested["model"] == model]).confusion[0]
-        _draw_matrix(axes, matrix, points if numbered else None)
+        _draw_matrix(axes, matrix, scale, points if numbered else None)
         row, column = divmod(number, grid.columns)
         for axis, at_edge in ((axes.xaxis, row == grid.rows - 1), (axes.yaxis, column == 0)):
             axis.set_ticks([])
@@ -86,14 +86,15 @@ def _grid(
     return grid, not below
 
 
-def _draw_matrix(axes: Axes, matrix: np.ndarray, points: float | None) -> None:
+def _draw_matrix(axes: Axes, matrix: np.ndarray, scale: Colormap, points: float | None) -> None:
     k, shares = len(matrix), matrix / matrix.sum(axis=1, keepdims=True).clip(min=1)
     edges = np.arange(k + 1) - 0.5
-    axes.pcolormesh(edges, edges, shares, cmap=SHADES, vmin=0, vmax=1, ec="0.85", lw=0.2)
+    axes.pcolormesh(edges, edges, shares, cmap=scale, vmin=0, vmax=1, ec="0.85", lw=0.2)
     axes.set(xlim=(-0.5, k - 0.5), ylim=(k - 0.5, -0.5))
     axes.spines[:].set(visible=True, color="0.8")
     for (true, predicted), count in np.ndenumerate(matrix):
         if points and (count or k <= ALL_COUNTS_UP_TO):
-            colour = "white" if shares[true, predicted] > 0.65 else "black"
+            lightness = np.dot(scale(shares[true, predicted])[:3], (0.3, 0.59, 0.11))
+            colour = "white" if lightness < 0.49 else "black"
             text = axes.text(predicted, true, f"{count:.0f}", c=colour, size=points)
             text.set(ha="center", va="center_baseline", in_layout=False)

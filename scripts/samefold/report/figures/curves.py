@@ -176,7 +176,7 @@ def _draw(
     markers: bool = False,
     models: list[str] | None = None,
 ) -> tuple[Figure, list[Axes]]:
-    looks, models = looks_of(results.protocols), models or results.models
+    looks, models = looks_of(results.protocols, results.style), models or results.models
     drawn_as = "marked_line" if markers else "line"
     names, keys = [*map(results.label, models)], handles_of(looks, drawn_as)
     figure, grid = panels(results, target, names, PANEL_MM, labels, keys, shared=True, square=True)

@@ -40,7 +40,7 @@ def effects(results: Results, target: str) -> Drawing:
     features = places.groupby(data["feature"], sort=False).min().nsmallest(MOST_PANELS).index
     by_class = len(models) == 1 and 2 < len(kind.classes) <= MOST_CLASSES
     if by_class:
-        line, looks = "class", looks_of(kind.classes)
+        line, looks = "class", looks_of(kind.classes, style)
         handles = handles_of(looks, label=lambda c: capitalised(outcome(c)))
     else:
         data = of_main_class(results, data)

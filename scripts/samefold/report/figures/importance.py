@@ -10,7 +10,7 @@ from samefold.analysis.results import Results
 from samefold.core.phrases import capitalised
 from samefold.report.figures.drawing import Drawing, caption, filled_points, striped_rows, worded
 from samefold.report.figures.layout import MM_PER_INCH, label_ticks
-from samefold.report.figures.style import GUIDE, model_looks
+from samefold.report.figures.style import GUIDE, model_looks, shades
 from samefold.report.figures.text import all_fitted, text_mm
 
 MOST_ROWS = 15
@@ -19,6 +19,7 @@ MOST_ROWS = 15
 def importance(results: Results, target: str) -> Drawing:
     data = results.leading("importance", target)
     models, (model, *more) = models_of(results, data), subjects(results, data)
+    models = [m for m in models if m in (model, *(results.style.models or models))]
     rows, look = data[data["model"] == model], model_looks(results)[model]
     first = (every := ranking(rows)).head(MOST_ROWS)
     folds = by_fold(rows).loc[first.index]
@@ -50,7 +51,9 @@ def _every_model(
     style, (rows, columns) = results.style, means.shape
     edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
     top = max(0, means.fillna(0).max(axis=None)) or 1
-    cells = axes.pcolormesh(*edges, means.to_numpy(), cmap="Blues", vmin=0, vmax=top, zorder=2)
+    cells = axes.pcolormesh(
+        *edges, means.to_numpy(), cmap=shades(style), vmin=0, vmax=top, zorder=2
+    )
     names = all_fitted(map(results.label, means), 24, style, 1)
     wider = max(1, columns / 12)
     figure.axes[0].get_gridspec().set_width_ratios([1, wider])  # type: ignore[union-attr]

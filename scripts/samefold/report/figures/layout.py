@@ -68,7 +68,7 @@ class Grid:
         for number, text in enumerate(self.titles):
             like = made[0] if self.shared and made else None
             axes = figure.add_subplot(cells[number], sharex=like, sharey=like)
-            axes.set_title(text, loc="left")
+            axes.set_title(text)
             row, column = divmod(number, self.columns)
             if row == self.rows - 1:
                 axes.set_xlabel(fitted(labels[0], self.width + line / 2, style))

@@ -9,11 +9,13 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from samefold.analysis.histories import COURSE, FIT, LOSSES, courses, extents
 from samefold.analysis.results import Results
 from samefold.report.figures.drawing import Drawing, caption, panels, round_ticks
 from samefold.report.figures.style import Look, handles_of, looks_of
+from samefold.report.figures.text import TickLabels
 
 LINES = {"train_loss": "solid", "val_loss": (0, (3, 1.3))}
 LEAST_FOR_BANDS, MOST_WITH_BANDS = 5, 3
@@ -23,6 +25,7 @@ EARLY_SHARE, EARLY_EPOCHS = 0.25, 3
 EARLY_HEADROOM, HEADROOM = 2.5, 5
 """An axis shows losses up to so many times the usual one after such a spike. Later ones get more
 room, since a validation loss that climbs is what a reader looks for."""
+LOG_HEADROOM = 1e4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,14 +40,17 @@ class Shown:
 
 def loss_curves(results: Results, target: str) -> Drawing:
     """A panel per network and a colour per protocol."""
-    data, looks = courses(results, target), looks_of(results.protocols)
+    data, looks = courses(results, target), looks_of(results.protocols, results.style)
     networks, fits = results.networks, data[data["selected"]].groupby(COURSE).size()
     by_panel = [data[data["model"] == model] for model in networks]
     classes = results.kind(target).classes
     guessing = np.log(len(classes)) if classes else 1
     tops = np.array([_top(rows, guessing) for rows in by_panel], dtype=float)
-    if alike := tops.max() < 2 * tops.min():
-        tops[:] = tops.max()
+    bottoms = np.zeros(len(tops))
+    if log := results.style.loss_scale == "log":
+        bottoms, tops = np.array([*map(_log_limits, by_panel)]).T
+    if alike := tops.max() < 2 * tops.min() and bottoms.max() <= 10 * bottoms.min():
+        bottoms[:], tops[:] = bottoms.min(), tops.max()
     tops *= 1.04
     highest = data[LOSSES].max(axis=1)
     above = highest[highest > data["model"].map(dict(zip(networks, tops, strict=True)))]
@@ -58,14 +64,16 @@ def loss_curves(results: Results, target: str) -> Drawing:
     handles = handles_of({p: replace(look, dashes=()) for p, look in looks.items()}) + _keys(shown)
     names = [*map(results.label, networks)]
     figure, grid = panels(results, target, names, size_mm, ("Epoch", "Loss"), handles)
-    for axes, rows, top in zip(grid, by_panel, tops, strict=True):
+    for axes, rows, bottom, top in zip(grid, by_panel, bottoms, tops, strict=True):
         for protocol, course in rows.groupby("protocol", sort=False):
             _draw_course(axes, course, looks[protocol], shown.bands)
             _mark_above(axes, course, looks[protocol], top)
         end = max([1, *rows["epoch"]])
-        axes.set(xlim=(-0.03 * end, 1.03 * end), ylim=(0, top))
+        axes.set(xlim=(-0.03 * end, 1.03 * end), ylim=(bottom, top))
         round_ticks(axes.xaxis, 6, integer=True)
         round_ticks(axes.yaxis, 6)
+        if log:
+            _make_logarithmic(axes, top / bottom)
     text = caption("figure_S10", results, target, shown=shown, held=extents(results, target))
     return Drawing(figure, data, text)
 
@@ -81,6 +89,26 @@ def _top(panel: pd.DataFrame, guessing: float) -> float:
     usual = settled.groupby("protocol").quantile(0.5, interpolation="lower").to_numpy().max()
     losses, limits = panel[LOSSES].to_numpy(), usual * np.where(early, EARLY_HEADROOM, HEADROOM)
     return losses[losses <= limits.clip(min=1.25 * guessing)[:, None]].max() or 1.0
+
+
+def _log_limits(panel: pd.DataFrame) -> tuple[float, float]:
+    """Spikes have room on this scale, up to a point."""
+    losses = panel[LOSSES].to_numpy()
+    if not len(losses := losses[losses > 0]):
+        return 0.1, 1.0
+    low, high = losses.min(), losses[losses <= LOG_HEADROOM * np.median(losses)].max()
+    margin = max(1.05, (high / low) ** 0.03)
+    return low / margin, high * margin
+
+
+def _make_logarithmic(axes: Axes, span: float) -> None:
+    axes.set_yscale("log")
+    round_ticks(axes.yaxis, 5)
+    if span > 5:
+        subs = (1, 2, 5) if span < 100 else (1,)
+        axes.yaxis.set_major_locator(LogLocator(subs=subs, numticks=6))
+    axes.yaxis.set_major_formatter(lambda y, _: TickLabels()(y))
+    axes.yaxis.set_minor_formatter(NullFormatter())
 
 
 def _draw_course(axes: Axes, course: pd.DataFrame, look: Look, bands: bool) -> None:

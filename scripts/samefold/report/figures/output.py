@@ -1,9 +1,14 @@
 """Drawing one figure of the catalogue, and writing it with its source data and caption."""
 
+import logging
+import warnings
+from dataclasses import replace
+from functools import cache
 from pkgutil import resolve_name
 from string import ascii_lowercase
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -14,20 +19,27 @@ from samefold.analysis.results import Results
 from samefold.core.csv_files import write_csv
 from samefold.core.settings import Style
 from samefold.core.storage import write_text
-from samefold.report.figures.catalogue import DRAWN_BY
-from samefold.report.figures.drawing import Drawing
+from samefold.report.figures.catalogue import DRAWN_BY, MODELS_FROM
+from samefold.report.figures.drawing import Drawing, worded
+from samefold.report.figures.fonts import lacking
 from samefold.report.figures.layout import MM_PER_INCH, page_mm
 from samefold.report.figures.saving import save
-from samefold.report.figures.style import styled
+from samefold.report.figures.style import scale_lines, styled
 from samefold.report.figures.text import TickLabels, text_mm
+
+_warn_once = cache(logging.getLogger("samefold").warning)
 
 
 def draw(results: Results, figure: str, name: str, target: str) -> None:
     stem, files = f"{name}_{target}", results.files
-    with styled(results.style):
+    with styled(results.style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
         drawing = finished(results, figure, target)
         pictures = [files.picture(stem, suffix) for suffix in results.style.formats]
         save(drawing.figure, pictures, files.preview(stem), results.style)
+        texts = map(Text.get_text, drawing.figure.findobj(Text))
+        if warning := lacking(results.style.font, texts):
+            _warn_once(warning)
     write_csv(files.figure_data(stem), drawing.data)
     for file in (files.caption(stem), files.legend(stem)):
         write_text(file, f"{drawing.caption}\n")
@@ -35,7 +47,8 @@ def draw(results: Results, figure: str, name: str, target: str) -> None:
 
 def finished(results: Results, figure: str, target: str) -> Drawing:
     """Lettered, and laid out once for every format alike. Call it inside `styled`."""
-    drawing: Drawing = resolve_name(DRAWN_BY[figure])(results.of(target), target)
+    drawing = _of_chosen_models(results.of(target), figure, target)
+    scale_lines(drawing.figure, results.style)
     if results.study.simulated and not results.style.titles:
         drawing.figure.suptitle("Simulated data", x=0.995, ha="right", color="0.3")
     if len(lettered := panels_of(drawing.figure)) > 1:
@@ -60,6 +73,21 @@ def finished(results: Results, figure: str, target: str) -> Drawing:
     return drawing
 
 
+def _of_chosen_models(results: Results, figure: str, target: str) -> Drawing:
+    """A figure that compares models shows those of `figures.models`, if it has any of them."""
+    drawn_by, chosen = resolve_name(DRAWN_BY[figure]), results.style.models
+    of_one = figure == "decision_curve" and results.kind(target).positive is None
+    if not chosen or figure not in MODELS_FROM or of_one:
+        return drawn_by(results, target)
+    every = set(results.table(MODELS_FROM[figure], target)["model"])
+    shown = [model for model in dict.fromkeys(chosen) if model in every]
+    drawing: Drawing = drawn_by(results.showing(shown), target)
+    if not 0 < len(shown) < len(every):
+        return drawing
+    note = worded("captions/selection", "left_out", len(shown), len(every))
+    return replace(drawing, caption=f"{drawing.caption} {note}")
+
+
 def panels_of(figure: Figure) -> list[Axes]:
     """In the order of their making, without colour bars, insets, twins and hidden axes."""
     cells = {axes.get_subplotspec(): axes for axes in reversed(figure.axes) if axes.axison}
@@ -82,7 +110,7 @@ def _turn_numbers(axes: Axes, style: Style) -> float:
 
 def _letter(axes: Axes, letter: str) -> None:
     """Left of the title's first line."""
-    title = axes.set_title(axes.get_title("left"))
+    title = axes.set_title(axes.get_title(rcParams["axes.titlelocation"]))
     place = (title, "top") if title.get_text() else ("axes fraction", "bottom")
     axes.add_artist(
         Annotation(

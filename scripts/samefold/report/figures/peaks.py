@@ -27,7 +27,7 @@ def peaks(results: Results, target: str) -> Drawing:
     traces = means.pivot(index="bin", columns="class", values="mean")[means["class"].unique()]
     traces.index = means[axis][: len(traces)]
     few = traces.shape[1] <= MOST_CLASSES
-    looks = looks_of(traces) if few else dict.fromkeys(traces, PLAIN)
+    looks = looks_of(traces, style) if few else dict.fromkeys(traces, PLAIN)
     handles = handles_of(looks, "line") if few else []
     columns = min(len(data), max(2, int(style.width_mm // PANEL_MM[0])))
     rows, overview = math.ceil(len(data) / columns), 1.9
@@ -50,11 +50,11 @@ def peaks(results: Results, target: str) -> Drawing:
     for number, (peak, band) in enumerate(zip(data.itertuples(), stressed, strict=True)):
         axes = figure.add_subplot(cells[1 + number // columns, number % columns])
         axes.set_title(titles[number])
-        strong = {} if pd.isna(band) else looks_of([band])
+        strong = {} if pd.isna(band) else looks_of([band], style)
         rest = {name: look for name, look in looks.items() if name not in strong}
         _enlarged(axes, traces, rest | strong, peak.first_bin, peak.last_bin)
         axes.set(xlabel=label if number + columns >= len(data) else "")
-    shown = {"model": model, "protocol": data["protocol"].iloc[0], "blue": stressed.notna().any()}
+    shown = {"model": model, "protocol": data["protocol"].iloc[0], "stressed": stressed.count()}
     shown |= {"any_matters": data["matters"].any(), "unproven": unproven(results, data)}
     text = caption("peaks", results, target, **shown)
     return Drawing(figure, data, text)

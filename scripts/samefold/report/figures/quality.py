@@ -1,5 +1,7 @@
 """The quality of a study's spectra."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -9,7 +11,7 @@ from samefold.analysis.results import Results
 from samefold.core.settings import Style
 from samefold.report.figures.drawing import Drawing, caption, mass_axis
 from samefold.report.figures.layout import canvas
-from samefold.report.figures.style import GUIDE, Look, Looks, handles_of
+from samefold.report.figures.style import GUIDE, Look, Looks, handles_of, palette
 from samefold.report.figures.text import all_fitted, fitted, line_mm
 
 LOOKS = {
@@ -28,6 +30,9 @@ def spectrum_quality(results: Results, target: str) -> Drawing:
     data, style = results.table("spectrum_quality"), results.style
     data = data.assign(flag=data["flag"].fillna("sound"), protocol=data["protocol"].fillna(""))
     looks = {flag: look for flag, look in LOOKS.items() if flag in set(data["flag"])}
+    faults = [flag for flag in looks if flag != "sound"]
+    for flag, colour in zip(faults, palette(style, len(faults)), strict=False):
+        looks[flag] = replace(looks[flag], colour=colour)
     counts = data["flag"].value_counts()
     words = {"unreadable": "missing or unreadable"}
     handles = handles_of(looks, "points", lambda f: f"{words.get(f, f)} ({counts[f]:,})")
@@ -41,7 +46,7 @@ def spectrum_quality(results: Results, target: str) -> Drawing:
     for number, name in enumerate(measures):
         _scatter(axes := figure.add_subplot(cells[0, number]), data, name, looks)
         axes.set(xlabel="Spectrum", ylabel=fitted(MEASURES[name], heights[0] - 8, style))
-    _traces(figure.add_subplot(cells[1, :]), examples, style)
+    _traces(figure.add_subplot(cells[1, :]), examples, LOOKS | looks, style)
     facts = {
         "spectra": len(data),
         "left_out": (~data["used"]).sum(),
@@ -64,12 +69,12 @@ def _scatter(axes: Axes, data: pd.DataFrame, measure: str, looks: Looks) -> None
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
 
 
-def _traces(axes: Axes, examples: pd.DataFrame, style: Style) -> None:
+def _traces(axes: Axes, examples: pd.DataFrame, looks: Looks, style: Style) -> None:
     (axis, axis_label), labels = mass_axis(examples), []
     for number, (_, bins) in enumerate(examples.groupby(["protocol", "row"], sort=False)):
         protocol, name, flag = bins[["protocol", "spectrum", "flag"]].iloc[0]
         heights = (bins["intensity"] - bins["intensity"].min()) / (np.ptp(bins["intensity"]) or 1)
-        axes.plot(bins[axis], 0.6 * heights - number, color=LOOKS[flag].colour, linewidth=0.5)
+        axes.plot(bins[axis], 0.6 * heights - number, color=looks[flag].colour, linewidth=0.5)
         what = filter(None, [protocol, "typical" if flag == "sound" else flag])
         labels.append(f"{', '.join(what)}: {name}")
     along = axes.get_yaxis_transform()

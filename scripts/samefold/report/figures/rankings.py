@@ -32,7 +32,7 @@ def leaderboard(results: Results, target: str) -> Drawing:
 
 def random_vs_grouped(results: Results, target: str) -> Drawing:
     """A last row has the score of choosing among the models, whose gaps are tested."""
-    models, looks = results.models, looks_of(results.protocols)
+    models, looks = results.models, looks_of(results.protocols, results.style)
     chosen = results.table("selection", target)
     chosen = chosen[chosen["ci_low"].notna() & (len(models) > 1)]
     names = [*map(results.label, models), *(["Chosen on validation"] if len(chosen) else [])]

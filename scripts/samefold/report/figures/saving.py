@@ -2,18 +2,27 @@
 
 import base64
 import io
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from fontTools import subset
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from PIL import Image
 
 from samefold.core.settings import Style
 from samefold.core.storage import atomic, write_text
+from samefold.report.figures.fonts import BUNDLED, family_of
+from samefold.report.figures.style import tint
 
 PREVIEW_DPI = 160
 _UNUSED_TABLES = ["GPOS", "GSUB", "GDEF", "MATH", "FFTM", "kern"]
@@ -27,13 +36,42 @@ def save(figure: Figure, pictures: Sequence[Path], preview: Path, style: Style) 
             figure.savefig(scratch, metadata={"CreationDate": None})
     if ".svg" in paths:
         write_text(paths[".svg"], _svg(figure, style))
-    image = _image(figure, max(PREVIEW_DPI, style.dpi * (".png" in paths)))
-    for path, dpi in ((paths.get(".png"), style.dpi), (preview, PREVIEW_DPI)):
-        if path:
-            width, height = (round(side * dpi) for side in figure.get_size_inches())
-            with atomic(path) as scratch:
-                sized = image.resize((width, height), Image.Resampling.HAMMING)
-                sized.save(scratch, dpi=(dpi, dpi))
+    rasters = {paths[end]: style.dpi for end in (".png", ".tiff") if end in paths}
+    inches, image = figure.get_size_inches(), _image(figure, max([PREVIEW_DPI, *rasters.values()]))
+    for path, dpi in (rasters | {preview: PREVIEW_DPI}).items():
+        width, height = (round(side * dpi) for side in figure.get_size_inches())
+        with atomic(path) as scratch:
+            sized = image.resize((width, height), Image.Resampling.HAMMING)
+            sized.save(scratch, dpi=(dpi, dpi), compression="tiff_lzw")  # a PNG ignores this
+    if ".eps" in paths:  # last, since it changes the colours
+        figure.set_size_inches(inches)
+        _make_opaque(figure)
+        figure.savefig(buffer := io.StringIO(), format="eps")
+        write_text(paths[".eps"], re.sub("%%CreationDate.*\n", "", buffer.getvalue(), count=1))
+
+
+def _make_opaque(figure: Figure) -> None:
+    """EPS has no transparency. Colours become what they were on white, and where one band would
+    hide another, each gets an outline. Lines are darkened, to show on a band of their colour."""
+    for axes in figure.axes:
+        bands = [c for c in axes.collections if isinstance(c, PolyCollection) and c.get_alpha()]
+        for band in bands if bands[1:] else []:
+            edge = tint(band.get_facecolor()[0], min(1, 2.5 * band.get_alpha()))
+            shapes = [path.vertices for path in band.get_paths()]
+            outline = PolyCollection(shapes, fc="none", ec=edge, lw=0.3, zorder=band.zorder + 0.1)
+            axes.add_collection(outline, autolim=False)
+    boxes = [text.get_bbox_patch() for axes in figure.axes for text in axes.texts]
+    for artist in [*figure.findobj(lambda artist: not artist.get_rasterized()), *boxes]:
+        if isinstance(artist, Line2D) and (alpha := artist.get_alpha()):
+            artist.set(color=tint(artist.get_color(), 0.2 + 0.8 * alpha), alpha=None)
+        elif isinstance(artist, PolyCollection | Patch):
+            face, edge = _on_white(artist.get_facecolor()), _on_white(artist.get_edgecolor())
+            artist.set(alpha=None, facecolor=face, edgecolor=edge)
+
+
+def _on_white(colours: Any) -> Any:
+    tints = [tint(rgba, rgba[3]) if rgba[3] else "none" for rgba in to_rgba_array(colours)]
+    return tints if tints[1:] else next(iter(tints), "none")
 
 
 def _image(figure: Figure, dpi: int) -> Image.Image:
@@ -47,11 +85,15 @@ def _image(figure: Figure, dpi: int) -> Image.Image:
 def _svg(figure: Figure, style: Style) -> str:
     """Text stays text, and the file carries the letters that it uses."""
     figure.savefig(buffer := io.StringIO(), format="svg", metadata={"Date": None})
-    svg, used = buffer.getvalue(), {"normal": "", "bold": ""}
+    svg, used = buffer.getvalue(), defaultdict[tuple[str, str], str](str)
     for text in ElementTree.fromstring(svg).iterfind(".//{*}text"):
         weight = "bold" if "font-weight: 700" in text.get("style", "") else "normal"
-        used[weight] += "".join(text.itertext())
-    faces = "".join(_font_face(style.font, weight, text) for weight, text in used.items() if text)
+        for letter in "".join(text.itertext()):
+            if family := family_of(style.font, letter):
+                used[family, weight] += letter
+    faces = "".join(_font_face(*face, text) for face, text in used.items())
+    # An editor such as Illustrator ignores the embedded fonts.
+    svg = svg.replace(f"font-family: '{BUNDLED}', ", f"font-family: '{BUNDLED}', 'Arial', ")
     return svg.replace("</style>", f"{faces}</style>", 1)
 
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from samefold.analysis.explanations import OTHERS, models_of, unproven
 from samefold.analysis.results import Results
 from samefold.report.figures.drawing import Drawing, caption, striped_rows, worded
-from samefold.report.figures.style import GUIDE
+from samefold.report.figures.style import GUIDE, shades
 from samefold.report.figures.text import all_fitted
 
 MOST_ROWS = 16
@@ -39,6 +39,7 @@ def shapley(results: Results, target: str) -> Drawing:
     reach = 1.05 * data["shapley"].abs().max() or 1
     for axes, title, (model, label) in zip(grid, titles, shown.to_numpy(), strict=True):
         dots = _swarms(axes, data[(data["model"] == model) & (data["class"] == label)], features)
+        dots.set_cmap(shades(style, "viridis", palest=0.2))
         axes.set(xlim=(-reach, reach), xlabel="")
         axes.set_title(title)
         axes.xaxis.set_major_locator(MaxNLocator(2 if len(shown) > 1 else 4, symmetric=True))
@@ -78,5 +79,5 @@ def _swarms(axes: Axes, rows: pd.DataFrame, features: list[str]) -> PathCollecti
     plain = rows["percentile"].isna()
     axes.axvline(0, **GUIDE)
     axes.scatter(x[plain], y[plain], 4, color="0.5", marker="x", linewidths=0.4)
-    shades = rows["percentile"][~plain]
-    return axes.scatter(x[~plain], y[~plain], 4, shades, linewidths=0, vmin=0, vmax=100, zorder=3)
+    values = rows["percentile"][~plain]
+    return axes.scatter(x[~plain], y[~plain], 4, values, linewidths=0, vmin=0, vmax=100, zorder=3)

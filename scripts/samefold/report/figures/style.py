@@ -4,18 +4,23 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
+from math import ceil
 from typing import Any
 
 import matplotlib as mpl
 import matplotlib.style
+import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
-from matplotlib.font_manager import fontManager
+from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.colors import Colormap, LinearSegmentedColormap, to_hex, to_rgb
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from samefold.analysis.results import Results
-from samefold.core.errors import SamefoldError, suggestion
 from samefold.core.settings import Style
+from samefold.report.figures.fonts import families
+from samefold.report.figures.style_file import parameters
 
 COLOURS = ("#004488", "#E08214", "#BB5566", "#56B4E9", "#000000", "#BBBBBB", "#009E73")
 """Of protocols. Neighbours differ in lightness, so that they stay apart in grey."""
@@ -28,6 +33,7 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<")
 DASHES = ((), (4, 1.5), (1, 1), (5, 1.2, 1, 1.2), (2, 2.2))
 GUIDE: dict[str, Any] = {"color": "0.3", "linewidth": 0.6}
 """A line to read against, such as zero or the diagonal."""
+LINE_WIDTH, MARKER_SIZE = 1, 3.5
 LEAST_POINTS = 5
 """The smallest text that journals accept."""
 
@@ -56,21 +62,43 @@ class Look:
 Looks = dict[str, Look]
 
 
-def looks_of(names: Iterable[str], colours: tuple[str, ...] = COLOURS) -> Looks:
+def tint(colour: Any, strength: float) -> str:
+    """As it looks on white, at this opacity."""
+    return to_hex(tuple(1 - strength * (1 - np.array(to_rgb(colour)))))
+
+
+def palette(style: Style, count: int) -> list[str]:
+    """The user's colours, if any. Where they are too few, paler rounds of them follow."""
+    rounds = ceil(count / max(1, len(style.colours)))
+    strengths = (1 - 0.75 * number / (rounds - 0.5) for number in range(rounds))
+    return [tint(colour, strength) for strength in strengths for colour in style.colours][:count]
+
+
+def shades(style: Style, usual: str = "Blues", palest: float = 0) -> Colormap:
+    """For amounts: the style file's scale, or else one that ends in the user's first colour."""
+    if "image.cmap" in style.style_lines or not style.colours:
+        return mpl.colormaps[style.style_lines.get("image.cmap", usual)]
+    return LinearSegmentedColormap.from_list("", [tint(style.colours[0], s) for s in (palest, 1)])
+
+
+def looks_of(names: Iterable[str], style: Style, usual: tuple[str, ...] = COLOURS) -> Looks:
     """For all of a study's protocols, or classes. Pick from the result, and each keeps its look."""
-    return dict(zip(names, map(Look, cycle(colours), cycle(MARKERS), cycle(DASHES)), strict=False))
+    names = list(dict.fromkeys(names))
+    colours = cycle(palette(style, len(names)) or usual)
+    return dict(zip(names, map(Look, colours, cycle(MARKERS), cycle(DASHES)), strict=False))
 
 
 def model_looks(results: Results) -> Looks:
     """In the order of `results.models`. Putting them in another does not recolour them."""
-    looks = looks_of(results.study.models, MODEL_COLOURS)
+    style = results.style
+    looks = looks_of([*style.models, *results.study.models], style, MODEL_COLOURS)
     return {model: looks[model] for model in results.models}
 
 
 def protocol_looks(results: Results, data: pd.DataFrame) -> Looks:
     """Of the protocols in `data`, as they are in the other figures."""
-    shown = set(data["protocol"])
-    return {name: look for name, look in looks_of(results.protocols).items() if name in shown}
+    shown, looks = set(data["protocol"]), looks_of(results.protocols, results.style)
+    return {name: look for name, look in looks.items() if name in shown}
 
 
 def handles_of(
@@ -83,13 +111,7 @@ def handles_of(
 @contextmanager
 def styled(style: Style) -> Iterator[None]:
     """Draw and save inside this. It ignores the user's matplotlibrc."""
-    fonts = sorted(fontManager.get_font_names())
-    if style.font not in fonts:
-        hint = suggestion(style.font, fonts)
-        raise SamefoldError(f"figures.font: {style.font!r} is not installed. {hint}")
     settings: dict[Any, Any] = {
-        "font.family": style.font,
-        "font.size": style.font_size,
         "axes.titlesize": "medium",
         "axes.titlelocation": "left",
         "axes.titley": 1.0,  # or every drawing measures the ticks to place it
@@ -101,8 +123,6 @@ def styled(style: Style) -> Iterator[None]:
         "axes.spines.right": False,
         "axes.linewidth": 0.6,
         "axes.formatter.useoffset": False,
-        "lines.linewidth": 1,
-        "lines.markersize": 3.5,
         **{f"{axis}tick.major.{key}": 2.5 for axis in "xy" for key in ("size", "pad")},
         **{f"{axis}tick.{kind}.width": 0.6 for axis in "xy" for kind in ("major", "minor")},
         **{f"{axis}tick.minor.size": 1.5 for axis in "xy"},
@@ -113,9 +133,30 @@ def styled(style: Style) -> Iterator[None]:
         "text.hinting": "none",  # so that text has the same size at every resolution
         "text.parse_math": False,  # a user's $ is a dollar sign
         "pdf.fonttype": 42,  # embedded TrueType; journals refuse Type 3
+        "ps.fonttype": 42,
         "svg.fonttype": "none",  # text, not outlines
         "svg.hashsalt": "samefold",
+        **parameters(style.style_lines),
+        "font.family": families(style.font),
+        "font.size": style.font_size,
         "savefig.dpi": style.dpi,
+        "lines.linewidth": LINE_WIDTH,
+        "lines.markersize": MARKER_SIZE,
     }
     with mpl.style.context(["default", settings]):
         yield
+
+
+def scale_lines(figure: Figure, style: Style) -> None:
+    """Figures set thick lines apart from thin ones, so a style file's sizes scale them all."""
+    asked = parameters(style.style_lines)
+    wider = asked.get("lines.linewidth", LINE_WIDTH) / LINE_WIDTH
+    larger = asked.get("lines.markersize", MARKER_SIZE) / MARKER_SIZE
+    legends = [*figure.legends, *filter(None, (axes.get_legend() for axes in figure.axes))]
+    for line in (line for part in [*figure.axes, *legends] for line in part.get_lines()):
+        line.set(linewidth=wider * line.get_linewidth(), ms=larger * line.get_markersize())
+    for many in (collection for axes in figure.axes for collection in axes.collections):
+        if isinstance(many, LineCollection):
+            many.set_linewidth(wider * np.array(many.get_linewidth()))
+        elif isinstance(many, PathCollection):
+            many.set_sizes(larger**2 * many.get_sizes())

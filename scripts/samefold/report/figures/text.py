@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ticker import Formatter
 
 from samefold.core.printing import NOISE, told_apart
 from samefold.core.settings import Style
+from samefold.report.figures.fonts import FALLBACK, face, family_of
 
 MM_PER_POINT = 25.4 / 72
 LINE_HEIGHT = 1.25
@@ -86,8 +86,8 @@ def _width_mm(line: str, style: Style) -> float:
 
 
 @cache
-def _advance(family: str, character: str) -> float:
+def _advance(name: str, character: str) -> float:
     """In font sizes."""
-    font = get_font(findfont(FontProperties(family=[family])))
+    font = face(family_of(name, character) or FALLBACK)
     font.set_size(100, 72)
     return font.load_glyph(font.get_char_index(ord(character))).linearHoriAdvance / 65536 / 100

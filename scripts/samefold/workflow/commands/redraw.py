@@ -29,7 +29,7 @@ def redraw(folder: Path, config: Path | None) -> None:
     saved = files.style
     style = Style(**read_json(saved)["style"]) if saved.is_file() else Style()
     if config is not None:
-        style = load_study(read_config(config)).style
+        style = load_study(read_config(config), config).style
     results = Results(folder, style)
     with telling(files):
         for target in results.targets:

@@ -114,7 +114,7 @@ class _Run:
         self.jobs: dict[int, Any] = {}
         self.planned = self.audit_shown = self.stopped = False
         self.failures: list[str] = []
-        self.warnings = 0
+        self.warnings: set[str] = set()
         self.fault = ""
         self.screen.remark(launch.news.title)
 
@@ -137,7 +137,7 @@ class _Run:
     def conclude(self, succeeded: bool, interrupted: bool) -> None:
         screen, news = self.screen, self.launch.news
         screen.end_progress()
-        if (more := self.warnings - MOST_WARNINGS) > 0:
+        if (more := len(self.warnings) - MOST_WARNINGS) > 0:
             screen.remark(f"Snakemake's log has {counted(more, 'more warning')}: {self.log}")
         if succeeded:
             self._show_audit()
@@ -181,9 +181,9 @@ class _Run:
         job, estimate = self.jobs[number], self.launch.folder.estimate
         self.planned &= not (job.is_checkpoint or job.name == "collect_splits")
         for warning in (w for log in job.log for w in notes_of(Path(log), "WARNING", self.started)):
-            self.warnings += 1
-            if self.warnings <= MOST_WARNINGS:
+            if warning not in self.warnings and len(self.warnings) < MOST_WARNINGS:
                 self.screen.remark(f"Warning: {warning}")
+            self.warnings.add(warning)
         if job.name == "require_answers":  # if it fails, it tells the findings that matter
             self._show_audit()
         if str(estimate) in job.output:  # which is about to be deleted

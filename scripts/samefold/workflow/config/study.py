@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -32,6 +33,7 @@ from samefold.data.inputs import InputKind
 from samefold.data.table import input_kind
 from samefold.folds.protocols import headline
 from samefold.workflow.config.data import load_protocols, load_selection, load_source, load_spectra
+from samefold.workflow.config.figures import load_style
 from samefold.workflow.config.models import (
     Entry,
     built_in_names,
@@ -76,9 +78,10 @@ class Study(General):
         return input_kind(self.spectra)
 
 
-def load_study(config: Mapping[str, Any]) -> Study:
-    """Check a config and fill in its defaults. No file is opened."""
-    config = validated(config)
+def load_study(config: Mapping[str, Any], *files: Path) -> Study:
+    """Check a config and fill in its defaults. No data are read. The study's own code and style
+    file are looked for beside the config's `files`, and then in the working directory."""
+    config, folders = validated(config), [*(file.parent for file in reversed(files)), Path()]
     targets, config = load_targets(config), with_preset(config)
     tuning = section(Tuning, config.get("tuning", {}))
     validation = section(Validation, config.get("tuning", {}))
@@ -106,11 +109,12 @@ def load_study(config: Mapping[str, Any]) -> Study:
         ),
         subgroups=config.get("subgroups", []),
         accept=accept,
-        style=Style(**config.get("figures", {}), decimals=manuscript.decimals),
+        style=load_style(config.get("figures", {}), folders, decimals=manuscript.decimals),
         manuscript=manuscript,
     )
     _require_known("statistics.reference", [str(study.statistics.reference)], models)
     _require_known("final_models", study.final_models, models)
+    _require_known("figures.models", study.style.models, models)
     _require_known("figures.model_order", study.style.model_order, [*models, *built_in_names()])
     _require_known("figures.model_names", study.style.model_names, [*models, *built_in_names()])
     check_threshold(study.deciding, targets)

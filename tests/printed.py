@@ -96,7 +96,7 @@ def _text_faults(figure, texts, style):
     for written in texts:
         if not (page.contains(*written.box.min) and page.contains(*written.box.max)):
             yield f"{written.text!r} is cut off"
-        if written.artist.get_size() < 5 or written.artist.get_family() != [style.font]:
+        if written.artist.get_size() < 5 or written.artist.get_family()[0] != style.font:
             font = f"{written.artist.get_family()} at {written.artist.get_size():.1f} pt"
             yield f"{written.text!r} is in {font}"
         if "mathdefault" in written.text:

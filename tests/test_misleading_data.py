@@ -145,7 +145,8 @@ RARELY, EACH = np.arange(N) % 20 == 0, np.arange(N) % 15
 def test_a_column_that_differs_in_an_external_set(here, there, code):
     study = Study(visits().assign(x=here), visits(1, 100).assign(x=there), EXTERNAL)
     found = {c for c in codes(study, "x") if c.startswith(("unreadable", "drift"))}
-    assert found == {code} - {None}
+    assert found - {"drift.outside"} == {code} - {None}
+    assert code or not found
 
 
 def test_a_translation_covers_rare_labels():

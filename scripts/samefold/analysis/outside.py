@@ -62,7 +62,9 @@ def compare(
     records = [
         test | standing | {"model": name}
         for test, (name, standing) in zip(
-            [{"difference": 0.0, "note": ""}, *tests], standings(models, scorer).items(), strict=True
+            [{"difference": 0.0, "note": ""}, *tests],
+            standings(models, scorer).items(),
+            strict=True,
         )
     ]
     return pd.DataFrame(records, columns=COLUMNS)

@@ -38,6 +38,7 @@ Code = Literal[
     "drift.stage",
     "drift.not_masses",
     "drift.column",
+    "drift.outside",
     "quality.noisy",
     "quality.outlying",
     "quality.left_out",

@@ -16,6 +16,7 @@ from samefold.folds.audit.feature import features_of
 from samefold.folds.audit.inputs import CHECKS
 from samefold.folds.audit.leaks import leaks
 from samefold.folds.audit.numeric_target import number_findings
+from samefold.folds.audit.outside import outside_findings
 from samefold.folds.audit.recoded import recoded
 from samefold.folds.audit.series import dragged_series
 from samefold.folds.audit.uninformative import empty_columns, huge_values, identifiers
@@ -57,6 +58,9 @@ def audit(
             except SamefoldError as error:
                 found.append(Finding("split.impossible", [], f"This stops the run. {error}"))
         found += [*_of_task(table, task, made, external, unread), *checks.of_task(task, made)]
+        told = unread or any(f.code in ("drift.masses", "drift.spectra") for f in found)
+        for splits in (splits for splits in made if splits.external and not told):
+            found += outside_findings(table, task, splits, given[splits.protocol], seed)
         findings += [replace(finding, target=task.name) for finding in _leaving_enough(found, task)]
     findings = with_accepted(_merged(checks.revised(findings, tasks)), accept)
     return sorted(said_once(findings), key=lambda finding: KINDS.index(finding.kind))

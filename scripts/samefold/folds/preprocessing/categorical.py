@@ -84,12 +84,13 @@ class CategoricalColumn:
             return (codes[:, None] >> np.arange(self.bits)) & 1
         return codes[:, None] / len(self.codes)
 
-    def unfamiliar(self, rows: pd.DataFrame, margin: float) -> Iterator[tuple[int, str]]:
-        """The row and the reason, of each new category. Only numbers have a margin."""
+    def outside(self, rows: pd.DataFrame, margin: float) -> Iterator[tuple[int, str, str]]:
+        """The row, the column and the reason, of each new category. Only numbers have a margin."""
         cells, seen = rows[self.name], set(self.seen)
         for row, key in enumerate(self._keys(rows)):
             if key not in seen:
-                yield row, f"{self.name!r} was never {str(cells.iloc[row])!r} in training"
+                cell = str(cells.iloc[row])
+                yield row, self.name, f"{self.name!r} was never {cell!r} in training"
 
     def _keys(self, rows: pd.DataFrame) -> list[str]:
         """A new category is the one seen in training that differs from it in case alone, if any."""

@@ -136,21 +136,26 @@ class NumericColumns:
         after = np.flatnonzero(self.flagged) + 1
         return np.insert(scaled, after, ~np.isnan(raw[self.flagged]), axis=0).T
 
-    def unfamiliar(self, rows: pd.DataFrame, margin: float) -> Iterator[tuple[int, str]]:
-        """The row and the reason, of each value that is more than `margin` ranges out of range."""
+    def outside(self, rows: pd.DataFrame, margin: float) -> Iterator[tuple[int, str, str]]:
+        """The row, the column and the reason, of each value that is more than `margin` ranges out
+        of range, or has a sign that training never had. For that, 0 is a sign of its own."""
         values, ends = numbers_of(rows, self.names), np.hstack([self.low, self.high])
         logged, ends = _logged(values, self.log), _unlogged(ends, self.log)
         outside = (logged < self.low) | (logged > self.high)  # exact, for a column of one value
-        beyond = np.maximum(ends[:, :1] - values, values - ends[:, 1:])
-        for column, row in np.argwhere(outside & (beyond > margin * np.diff(ends))):
+        far = np.maximum(ends[:, :1] - values, values - ends[:, 1:]) > margin * np.diff(ends)
+        signed = (np.sign(values) < np.sign(self.low)) | (np.sign(values) > np.sign(self.high))
+        for column, row in np.argwhere(outside & (far | signed)):
             name = self.names[column]
             is_date = is_datetime64_any_dtype(rows[name])
             value, low, high = (_shown(v, is_date) for v in (values[column, row], *ends[column]))
             if low == high:
                 seen = "was never used" if low == "0" else f"was always {low}"
-                yield row, f"{name!r} is {value}, but {seen} in training"
-            else:
-                yield row, f"{name!r} is {value}, far outside the {low} to {high} seen in training"
+                yield row, name, f"{name!r} is {value}, but {seen} in training"
+            elif far[column, row]:
+                seen = f"far outside the {low} to {high} seen in training"
+                yield row, name, f"{name!r} is {value}, {seen}"
+            elif not is_date:
+                yield row, name, f"{name!r} is {value}, but was {low} to {high} in training"
 
 
 def strayness(values: np.ndarray) -> np.ndarray:

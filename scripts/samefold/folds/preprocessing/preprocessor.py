@@ -65,13 +65,18 @@ class Preprocessor:
         parts = [column.transform(rows) for column in self.columns]
         return np.ascontiguousarray(np.hstack(parts, dtype=np.float32))
 
-    def unfamiliar(self, rows: pd.DataFrame) -> list[str]:
-        """For each row, what training never saw the like of; "" if nothing."""
+    def outside(self, rows: pd.DataFrame) -> list[dict[str, str]]:
+        """For each row, the columns whose values training never saw the like of, and why."""
         rows = self.renamed(rows)
-        reasons: list[list[str]] = [[] for _ in range(len(rows))]
+        found: list[dict[str, str]] = [{} for _ in range(len(rows))]
         for column in self.columns:
-            for row, reason in column.unfamiliar(rows, self.margin):
-                reasons[row].append(reason)
+            for row, name, reason in column.outside(rows, self.margin):
+                found[row][name] = reason
+        return found
+
+    def unfamiliar(self, rows: pd.DataFrame) -> list[str]:
+        """For each row, those reasons; "" if there is none."""
+        reasons = [list(of_row.values()) for of_row in self.outside(rows)]
         for of_row in reasons:
             if (more := len(of_row) - MOST_REASONS) > 0:
                 of_row[MOST_REASONS:] = [f"and {more} more"]

@@ -22,7 +22,7 @@ def origin(workflow: Path = WORKFLOW, library: Path = LIBRARY) -> dict[str, Any]
     """`commit` and `edited`. Each is None if nothing tells."""
     if (workflow / ORIGIN_FILE).is_file():
         built = json.loads((workflow / ORIGIN_FILE).read_bytes())
-        is_changed = built["source"] != _source_digest(workflow, library)
+        is_changed = built["source"] != source_digest(workflow, library)
         return {"commit": built["commit"], "edited": is_changed or built["edited"]}
     if (workflow / ".git").exists():  # not a repository further up, which is someone else's
         with suppress(OSError, subprocess.CalledProcessError):
@@ -33,7 +33,7 @@ def origin(workflow: Path = WORKFLOW, library: Path = LIBRARY) -> dict[str, Any]
 
 def origin_text(workflow: Path = WORKFLOW, library: Path = LIBRARY) -> str:
     """What a copy of the source keeps in `ORIGIN_FILE`, beside its Snakefile."""
-    return json.dumps(origin(workflow, library) | {"source": _source_digest(workflow, library)})
+    return json.dumps(origin(workflow, library) | {"source": source_digest(workflow, library)})
 
 
 def _git(checkout: Path, *words: str) -> str:
@@ -41,12 +41,24 @@ def _git(checkout: Path, *words: str) -> str:
     return subprocess.run(command, check=True, capture_output=True).stdout.decode().strip()
 
 
-def _source_digest(workflow: Path, library: Path) -> str:
+def source_digest(workflow: Path = WORKFLOW, library: Path = LIBRARY) -> str:
     """An installed wheel has the library twice: for the command, and for the jobs."""
     digest = hashlib.sha256()
     for root in (*(workflow / name for name in SOURCE), library):
-        for file in sorted([root, *root.rglob("[!.]*")]):
-            name = file.relative_to(root)
-            if file.is_file() and {"__pycache__", "_workflow"}.isdisjoint(name.parts):
-                digest.update(name.as_posix().encode() + hashlib.sha256(file.read_bytes()).digest())
+        for file in source_files(root):
+            name = file.relative_to(root).as_posix()
+            digest.update(name.encode() + hashlib.sha256(file.read_bytes()).digest())
     return digest.hexdigest()
+
+
+def source_files(root: Path) -> list[Path]:
+    """Of one of `SOURCE`, without caches."""
+    return [
+        file
+        for file in sorted([root, *root.rglob("*")])
+        if file.is_file()
+        and not any(
+            part in ("__pycache__", "_workflow") or part.startswith(".")
+            for part in file.relative_to(root).parts
+        )
+    ]

@@ -26,16 +26,21 @@ def spectra_digest(root: Path, cells: Cells | None) -> str:
 
     The files can be gigabytes, so they are read again only when one has been touched.
     """
+    files = files_of(root, cells)
+    states = ((name, file.stat()) for name, file in files.items())
+    listing = [(name, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in states]
+    return cached(listing, lambda: digest([(name, _checksum(f)) for name, f in files.items()]))
+
+
+def files_of(root: Path, cells: Cells | None) -> dict[str, Path]:
+    """By their paths from the root."""
     paths = spectrum_files(root) if cells is None else _located(Locator(root), cells)
-    files = {
+    return {
         str(file.relative_to(root) if file.is_relative_to(root) else file): file
         for path in paths
         for file in _read_for(path)
         if file.is_file()
     }
-    states = ((name, file.stat()) for name, file in files.items())
-    listing = [(name, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in states]
-    return cached(listing, lambda: digest([(name, _checksum(f)) for name, f in files.items()]))
 
 
 def _located(locator: Locator, cells: Cells) -> list[Path]:

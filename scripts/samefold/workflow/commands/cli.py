@@ -83,6 +83,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     predict.add_argument("--sheet", help="of a workbook with several tables")
     predict.set_defaults(command=_predict)
 
+    diff = commands.add_parser("diff", help="say what changed between two studies")
+    diff.add_argument("old", type=Path, help="a results folder or an archive")
+    diff.add_argument("new", type=Path, help="another")
+    diff.set_defaults(command=_diff)
+
     profile = commands.add_parser("profile", help="copy the SLURM profile, to edit it")
     profile.add_argument("folder", type=Path, nargs="?", default="profiles/slurm")
     profile.set_defaults(command=_profile)
@@ -130,6 +135,15 @@ def _status(results: list[Path]) -> None:
     if not folders:
         raise SamefoldError(f"no study has run in {Path.cwd()}. Name its results folder.")
     print("\n\n".join(map(status, folders)))
+
+
+def _diff(old: Path, new: Path) -> NoReturn:
+    from samefold.workflow.deposit.difference import difference
+    from samefold.workflow.deposit.wording import for_a_terminal, rendered
+
+    found = difference(old, new)
+    print(for_a_terminal(rendered("difference.jinja", found=found)))
+    sys.exit(found.status)
 
 
 def _profile(folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ def _side(low: str, high: str) -> Callable[[pd.DataFrame], pd.Series]:
 
 _VERDICTS: dict[str, tuple[str, str, Callable[[pd.DataFrame], pd.Series]]] = {
     "chance": ("chance", "model", lambda rows: rows["verdict"]),
-    "comparison": ("comparisons", "model", lambda rows: rows["verdict"]),
+    "comparison": ("comparisons", "model versus", lambda rows: rows["verdict"]),
     "could_be_best": ("best", "model", lambda rows: rows["could_be_best"]),
     "top_scorer": ("selection", "", lambda rows: rows["best_model"]),
     "gap": ("selection", "", _side("gap_low", "gap_high")),
@@ -134,13 +135,16 @@ def _files(old: Facts, new: Facts) -> list[Change]:
 
 def _settings(old: Any, new: Any, node: Node, key: str = "") -> Iterator[Change]:
     """A key that one release lacked is taken to have had its default."""
+    if WITHHELD in (old, new) or all(
+        side in ([], {}) or side is None or side is False for side in (old, new)
+    ):
+        return
+    if key == "preprocess":
+        for number, (was, now) in enumerate(zip_longest(old, new), 1):
+            yield from _settings(was, now, node["items"], f"{key} (rule {number})")
+        return
     if not (isinstance(old, dict) and isinstance(new, dict)):
-        if (
-            old != new
-            and WITHHELD not in (old, new)
-            and not {*map(str, (old, new))} <= {"None", "[]", "{}"}
-        ):
-            yield Change(key, old, new)
+        yield from [Change(key, old, new)] * (old != new)
         return
     known, other = node.get("properties", {}), node.get("additionalProperties", {})
     for name in old | new:
@@ -148,8 +152,8 @@ def _settings(old: Any, new: Any, node: Node, key: str = "") -> Iterator[Change]
         is_location = name in LOCATIONS and (name in known or key.startswith("search."))
         is_of_new_model = key == "search" and not (name in old and name in new)
         if inner is not False and not is_location and not is_of_new_model:
-            pair = (side.get(name, inner.get("default")) for side in (old, new))
-            yield from _settings(*pair, inner, f"{key}.{name}".lstrip("."))  # type: ignore[call-arg]
+            was, now = (side.get(name, inner.get("default")) for side in (old, new))
+            yield from _settings(was, now, inner, f"{key}.{name}".lstrip("."))
 
 
 def _paired(old: pd.DataFrame, new: pd.DataFrame, keys: list[str]) -> list[pd.DataFrame]:
@@ -194,9 +198,11 @@ def _scores(new: Facts, before: Tables, after: Tables) -> Iterator[Change | None
         parts = [quoted.assign(model=""), tables["metrics"]]
         listed.append(pd.concat(part.reindex(columns=keys + numbers) for part in parts))
     was, now = _paired(listed[0], listed[1], keys)
+    now["value"] = now["value"].where(_differing(was[["value"]], now, **ROUNDING), was["value"])
     rows = was.assign(
         differs=_differing(was[numbers], now[numbers], **ROUNDING),
-        leads=was["metric"] == was["target"].map(new.metrics),
+        leads=was["metric"]
+        == was["target"].map({n: t["metric"] for n, t in new.settings["targets"].items()}),
     )
     for _, of_model in rows.groupby(keys[:3], sort=False):
         changed = of_model[of_model["differs"]].sort_values("leads", ascending=False, kind="stable")

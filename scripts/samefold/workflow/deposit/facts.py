@@ -48,7 +48,6 @@ class Facts:
     """The checksum of each of the author's modules, if that is known."""
     sizes: dict[str, dict[str, int | None]]
     """Of each target's data."""
-    metrics: dict[str, str]
     software: dict[str, Any]
     packages: dict[str, str]
     withheld: dict[str, str] = field(default_factory=dict)
@@ -102,26 +101,22 @@ def _facts(results: Results) -> Facts:
     software = {key: value for key, value in vars(study.software).items() if key != "packages"}
     versions = {k: v for k, v in study.versions.items() if k != "platform"}
     software |= {"version": versions.pop("samefold", None), "python": versions.pop("python", None)}
-    modules = {
-        module["place"]: inputs["files"][name]
-        for name, module in inputs.get("own", {}).items()
-        if name.endswith(".py")
+    modules = {place: inputs["files"][file] for place, file in inputs.get("modules", {}).items()}
+    settings = _as_config(provenance["config"]) | {"device": provenance["device"]}
+    settings["statistics"] = settings["statistics"] | {"test": study.test}
+    settings["targets"] = {
+        name: settings["targets"][name] | {"metric": t.metric} for name, t in study.targets.items()
     }
     return Facts(
         name=study.name,
         simulated=study.simulated,
-        settings=_as_config(provenance["config"])
-        | {
-            "device": provenance["device"],
-            "statistics": vars(study.statistics) | {"test": study.test},
-        },
+        settings=settings,
         files=files,
         own_code=modules if inputs else None,
         sizes={
             name: {"rows": t.rows_used, "groups": t.groups, "features": len(t.feature_columns)}
             for name, t in study.targets.items()
         },
-        metrics={name: target.metric for name, target in study.targets.items()},
         software=software | {"source": inputs.get("source")},
         packages=study.software.packages | versions,
     )

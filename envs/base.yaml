@@ -3,12 +3,11 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12
-  - numpy=2.5.*
-  - scipy=1.18.*
-  - pandas=3.0.*
-  - msgspec=0.21.*
+  - numpy=2.4.6
+  - scipy=1.17.1
+  - pandas=3.0.6
   - pyarrow=25.*
-  - scikit-learn=1.9.*
+  - scikit-learn=1.9.1
   - threadpoolctl=3.7.*
   - chardet=7.4.*
   - pyteomics=5.0.*
@@ -18,11 +17,10 @@ dependencies:
   - matplotlib-base=3.11.*
   - fonttools=4.*
   - pillow>=10
-  - pybaselines=1.2.*
+  - pybaselines=1.2.1
   - jinja2=3.1.*
   - python-docx=1.2.*
   - xlsxwriter=3.2.*
-  # Optuna 4, the newest on conda-forge, would draw other trials than a pip installation's.
-  # conda-forge has no pyreadstat for this Python.
+  # conda-forge lacks these, or these versions.
   - pip
-  - pip: [optuna==5.1.*, pyreadstat==1.3.*]
+  - pip: [msgspec==0.23.*, optuna==5.1.0, pyreadstat==1.3.*]

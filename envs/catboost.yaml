@@ -3,14 +3,13 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12
-  - numpy=2.5.*
-  - scipy=1.18.*
-  - pandas=3.0.*
-  - msgspec=0.21.*
+  - numpy=2.4.6
+  - scipy=1.17.1
+  - pandas=3.0.6
   - pyarrow=25.*
-  - scikit-learn=1.9.*
+  - scikit-learn=1.9.1
   - threadpoolctl=3.7.*
-  - catboost=1.2.*
-  # Optuna 4, the newest on conda-forge, would draw other trials than a pip installation's.
+  - catboost=1.2.10
+  # conda-forge lacks these, or these versions.
   - pip
-  - pip: [optuna==5.1.*]
+  - pip: [msgspec==0.23.*, optuna==5.1.0]

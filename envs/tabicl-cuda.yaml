@@ -1,21 +1,20 @@
-# TabICL, on a GPU. To build it on a machine without one, set CONDA_OVERRIDE_CUDA.
+# TabICL, on a GPU. To build it for another CUDA, change cuda-version.
 channels:
   - conda-forge
 dependencies:
   - python=3.12
-  - numpy=2.5.*
-  - scipy=1.18.*
-  - pandas=3.0.*
-  - msgspec=0.21.*
+  - numpy=2.4.6
+  - scipy=1.17.1
+  - pandas=3.0.6
   - pyarrow=25.*
-  - scikit-learn=1.9.*
+  - scikit-learn=1.9.1
   - threadpoolctl=3.7.*
-  - pytorch-gpu=2.13.*
+  - pytorch-gpu=2.13.0
+  - cuda-version=12.9
   - einops
   - huggingface_hub
   - psutil
   - tqdm
-  # Its makers publish it on PyPI alone.
-  # Optuna 4, the newest on conda-forge, would draw other trials than a pip installation's.
+  # conda-forge lacks these, or these versions.
   - pip
-  - pip: [optuna==5.1.*, tabicl==2.2.0]
+  - pip: [msgspec==0.23.*, optuna==5.1.0, tabicl==2.2.0]

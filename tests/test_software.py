@@ -1,14 +1,33 @@
 """What a result records of the software that made it."""
 
+import json
+import os
+import re
 import shutil
 import subprocess
 import sys
 from importlib import metadata
+from types import SimpleNamespace
 
 import pytest
+import yaml
+from packaging.version import Version
 
+import samefold
+from builders import ROOT, TINY, snakemake
+from samefold.analysis.provenance import _versions
 from samefold.core.origin import ORIGIN_FILE, origin, origin_text
-from samefold.workflow.digests import installed
+from samefold.models.registry import builtin_models
+from samefold.workflow.config.study import load_study
+from samefold.workflow.digests import installed, libraries
+from samefold.workflow.plan import Plan
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    """What is slow to find out is remembered in the working folder."""
+    monkeypatch.chdir(tmp_path)
+
 
 SOURCE = ["Snakefile", "rules/a.smk", "envs/a.yaml", "scripts/a.py", "scripts/samefold/b.py"]
 
@@ -82,10 +101,96 @@ def test_needed_packages_follow_extras_and_markers(tmp_path, monkeypatch):
     assert installed.needed(["top.one[x]"]) == dict.fromkeys(["asked", "deep", "top-one"], "1.2")
 
 
-def test_the_record_has_what_samefold_and_a_custom_model_need(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_the_record_has_what_samefold_and_a_custom_model_need():
     found = installed.software(("xdist",))
     assert found["python"] == sys.version.split()[0]
     for name in ("torch", "snakemake", "joblib", "lxml", "pytest-xdist", "execnet"):
         assert found["packages"][name] == metadata.version(name)
     assert {"samefold", "ruff", "mypy"}.isdisjoint(found["packages"])
+
+
+def test_the_version_is_that_of_the_changelog_and_of_the_citation():
+    headings = re.findall("^## (.*)", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), re.M)
+    versions = [*map(Version, headings)]
+    assert versions == sorted(set(versions), reverse=True)
+    citation = yaml.safe_load((ROOT / "CITATION.cff").read_text())
+    assert headings[0] == samefold.__version__ == citation["version"]
+
+
+@pytest.mark.parametrize("name", [*builtin_models(), "ensemble"])
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_models_conda_environment_pins_every_library_that_decides_for_it(name, device):
+    models = [name] if name != "ensemble" else ["knn", "svm", name]
+    plan = Plan(load_study(TINY | {"models": models, "search": {}}), device, conda=True)
+    assert len(libraries.of_models(plan)[name]) == len(libraries.modules_of(plan, name))
+
+
+def test_under_conda_the_launchers_versions_decide_nothing(monkeypatch):
+    plans = [Plan(load_study(TINY), "cpu", conda) for conda in (False, True)]
+    before = [*map(libraries.of_models, plans)]
+    monkeypatch.setattr(libraries, "release_of", lambda module: "0.1")
+    assert libraries.of_models(plans[0]) != before[0]
+    assert libraries.of_models(plans[1]) == before[1]
+
+
+@pytest.mark.parametrize(
+    ("module", "redone"),
+    [
+        ("lightgbm", "the model lightgbm"),
+        ("torch", "the model MLP"),
+        ("optuna", "the models lightgbm, MLP"),
+        *((module, "every model") for module in ("numpy", "scipy", "pandas", "sklearn")),
+        ("xgboost", None),
+    ],
+)
+def test_an_upgrade_touches_the_models_that_use_the_library(module, redone, monkeypatch):
+    plan = Plan(load_study(TINY | {"models": ["majority", "lightgbm", "MLP"]}), "cpu")
+    before, release_of = libraries.of_models(plan), libraries.release_of
+    monkeypatch.setattr(libraries, "release_of", lambda m: "99" if m == module else release_of(m))
+    said = libraries.changes(libraries.of_models(plan), before, before)
+    assert [sentence.split("redoes ")[1] for sentence in said] == ([f"{redone}."] if redone else [])
+
+
+def test_no_record_is_made_of_a_model_whose_folds_saw_two_versions():
+    def unit(model, **software):
+        return SimpleNamespace(model=model, software=software)
+
+    planned = {"a": {"torch": "2.1"}, "b": {"numpy": "2.0"}}
+    units = [unit("a", torch="2.1"), unit("a", torch="2.1+cpu"), unit("b", torch="1.0")]
+    assert _versions(units, planned) == {"torch": "2.1, 2.1+cpu", "numpy": "2.0"}
+    with pytest.raises(samefold.SamefoldError, match=r"torch 2.1 in some folds and 2.2 in others"):
+        _versions([*units, unit("a", torch="2.2")], planned)
+
+
+OWN_MODEL = """
+import helper
+from sklearn.naive_bayes import GaussianNB as Model
+"""
+
+
+@pytest.mark.long
+def test_after_an_upgrade_one_run_says_why_and_redoes_that_model_from_its_first_trial(tmp_path):
+    (site := tmp_path / "site").mkdir()
+    (site / "own.py").write_text(OWN_MODEL)
+    (site / "helper.py").touch()
+    own = {"class": "own.Model", "space": {"var_smoothing": {"low": 0.1, "high": 1.0}}}
+    config = TINY | {"models": ["knn", "mine"], "custom_models": {"mine": own}, "search": {}}
+    results, env = tmp_path / "results/tiny", os.environ | {"PYTHONPATH": str(site)}
+
+    def run_with(version):
+        for old in site.glob("*.dist-info"):
+            shutil.rmtree(old)
+        (about := site / f"the_helper-{version}.dist-info").mkdir()
+        (about / "METADATA").write_text(f"Name: the-helper\nVersion: {version}\n")
+        (about / "top_level.txt").write_text("helper\n")
+        return snakemake(tmp_path, config, "results/tiny/provenance.json", env=env, cores=1)
+
+    assert "has changed" not in run_with("1.0")
+    before = set(results.rglob("trial_*.json"))
+    output = run_with("1.1")
+    assert "helper has changed from 1.0 to 1.1." in output.split("rule tune_model")[0]
+    assert set(re.findall(r"wildcards: .*model=(\w+)", output)) == {"mine"}
+    new = set(results.rglob("trial_*.json")) - before
+    assert ["mine" in trial.parts for trial in new] == [True, True]
+    recorded = json.loads((results / "provenance.json").read_text())
+    assert recorded["versions"]["helper"] == recorded["software"]["packages"]["the-helper"] == "1.1"

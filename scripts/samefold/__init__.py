@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from samefold.training.augment import SpectrumAugment as SpectrumAugment
     from samefold.training.fitting.fitted import load_model as load_model
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 sys.meta_path.append(OldNames())
 

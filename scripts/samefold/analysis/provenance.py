@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from samefold.analysis.by_kind import analysed
+from samefold.core.errors import SamefoldError
 from samefold.core.storage import checksum
 from samefold.data.table import Table
 from samefold.targets.task import Task
@@ -23,20 +24,35 @@ def provenance(
     files: Sequence[Path],
 ) -> dict[str, Any]:
     """`study` is what the launcher knew. Software is as each job saw it, in its own environment."""
-    versions: dict[str, set[str]] = {}
-    for unit in units:
-        for name, version in unit.software.items():
-            versions.setdefault(name, set()).add(version)
     return {
         **study,
-        "versions": study["versions"]
-        | {name: ", ".join(sorted(v)) for name, v in versions.items()},
+        "versions": study["versions"] | _versions(units, study.get("libraries", {})),
         "source": table.source,
         "forms": _forms(table, tasks),
         "targets": {task.name: _described(task, table) for task in tasks},
         "checksums": study["checksums"] | {str(file): checksum(file) for file in files},
         "units": [{k: v for k, v in vars(unit).items() if k not in _BULKY} for unit in units],
     }
+
+
+def _versions(units: Sequence[UnitRecord], libraries: dict[str, dict[str, str]]) -> dict[str, str]:
+    """Of each model's `libraries`. Whatever else its job had imported decided nothing."""
+    seen: dict[str, set[str]] = {}
+    releases: dict[tuple[str, str], str] = {}
+    for unit in units:
+        planned = libraries.get(unit.model, {})
+        for name in ("python", "platform", "samefold", *planned):
+            if version := unit.software.get(name):
+                seen.setdefault(name, set()).add(version)
+                first = releases.setdefault((unit.model, name), release := version.split("+")[0])
+                if name in planned and release != first:
+                    raise SamefoldError(
+                        f"{unit.model} was fitted with {name} {first} in some folds and {release} "
+                        "in others. Run the study again; if this stays, add --forceall."
+                    )
+    unseen = {name: version for planned in libraries.values() for name, version in planned.items()}
+    found = {name: ", ".join(sorted(versions)) for name, versions in seen.items()}
+    return found | {name: version for name, version in unseen.items() if name not in found}
 
 
 def _forms(table: Table, tasks: Sequence[Task]) -> dict[str, Any]:

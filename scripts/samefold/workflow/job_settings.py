@@ -24,6 +24,7 @@ from samefold.folds.protocols import headline
 from samefold.workflow.config.targets import applies
 from samefold.workflow.data_files import read_rows
 from samefold.workflow.digests.installed import software
+from samefold.workflow.digests.libraries import modules_of, of_models
 from samefold.workflow.digests.remembered import cached
 from samefold.workflow.digests.spectra import Cells, cells_of, spectra_digest
 from samefold.workflow.plan import Plan
@@ -99,10 +100,13 @@ class JobSettings:
         return {"key": self.plan.figures[name], "name": name, "target": wildcards["target"]}
 
     def description(self, wildcards: Wildcards) -> dict[str, Any]:
-        paths = [entry.model.import_path for entry in self.plan.study.models.values()]
-        modules = tuple(path.replace(":", ".").partition(".")[0] for path in paths if path)
-        found = {"spectra_digest": self.spectra_digest(wildcards), "software": software(modules)}
-        return self.plan.description() | found
+        plan = self.plan
+        modules = {name for model in plan.study.models for name in modules_of(plan, model)}
+        return plan.description() | {
+            "spectra_digest": self.spectra_digest(wildcards),
+            "software": software(tuple(sorted(modules))),
+            "libraries": of_models(plan),
+        }
 
     # The jobs that read files: the study's, or with the wildcard `protocol` that protocol's.
 

@@ -16,6 +16,7 @@ from samefold.workflow.config.config_file import as_written
 from samefold.workflow.config.study import Study, load_study, recorded_study
 from samefold.workflow.cost import Workload
 from samefold.workflow.device import SLOTS_VARIABLE, settle_device, visible_gpus
+from samefold.workflow.digests.libraries import of_models, offer_cuda
 from samefold.workflow.digests.remembered import cached_fingerprint
 from samefold.workflow.internals import Engine, recipe_of, remove_locks
 from samefold.workflow.liveness import claim
@@ -43,6 +44,7 @@ class Launch:
                 os.environ["SAMEFOLD_DEVICE"] = settle_device(self.study.device, site.gpu_partition)
             device = os.environ.get("SAMEFOLD_DEVICE", "cpu")
             self.plan = Plan(self.study, device, engine.uses_conda, fingerprint=cached_fingerprint)
+            offer_cuda(self.plan)
             self.folder, self.needs = self.plan.folder, Needs(self.plan, site)
             if engine.is_launcher and not is_recorded:
                 self._take_folder()
@@ -112,6 +114,7 @@ class Launch:
             "started": time.time(),
             "parallel": self.engine.parallel,
             "pending": pending if known else None,
+            "libraries": of_models(self.plan),
         }
         write_json(self.folder.run, self.plan.outline() | asdict(Workload.of(self.plan)) | record)
         models = [job.wildcards.model for job in units] if known else None

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from samefold.core.errors import listed
 from samefold.core.folder import Folder
+from samefold.workflow.digests.libraries import changes, of_models
 from samefold.workflow.internals import Engine
+from samefold.workflow.other_study import recorded
 from samefold.workflow.ownership import kept_files, latest, left_alone, moved
 from samefold.workflow.plan import Plan
 
@@ -15,13 +17,18 @@ class News:
         # In full, since Snakemake leaves a --directory before `samefold run` has had its say.
         self.folder = Folder(plan.folder.root.resolve())
         self._kept_before = kept_files(self.folder)
+        # Of the last run that ended, and of the last that started.
+        earlier = (
+            recorded(file, "libraries") for file in (self.folder.provenance, self.folder.run)
+        )
+        self._upgrades = changes(of_models(plan), *filter(None, earlier))
 
     @property
     def title(self) -> str:
         plan = self._plan
         data = "simulated data" if plan.simulated else listed(plan.data_files, 3)
         where = f"; networks train on {plan.device}" if plan.networks else ""
-        return f"Study {plan.study.name}, on {data}{where}."
+        return "\n".join([f"Study {plan.study.name}, on {data}{where}.", *self._upgrades])
 
     def size(self, jobs: int, units: list[str] | None) -> str:
         """`units` has the model of each that is due, unless only the data will tell the folds."""

@@ -24,8 +24,8 @@ def config_of_folder(folder: Folder, files: list[Path]) -> Path | None:
         return None
     name = folder.root.name
     given = next((file for file in reversed(files) if _read(file).get("name") == name), files[-1])
-    remembered = _recorded(folder.config_record, "config")
-    held = set(_recorded(folder.provenance, "targets") or ())
+    remembered = recorded(folder.config_record, "config")
+    held = set(recorded(folder.provenance, "targets") or ())
     targets = [_targets(_read(file)) for file in files]
     if remembered and _read(other := Path(remembered)).get("name") == name:
         if not (any(map(other.samefile, files)) or _read(other) == _read(given)):
@@ -40,7 +40,7 @@ def config_of_folder(folder: Folder, files: list[Path]) -> Path | None:
 
 def remember(folder: Folder, config: Path | None) -> None:
     """The path is relative, so that a copy of the project has its own."""
-    if config and _recorded(folder.config_record, "config") != str(config):
+    if config and recorded(folder.config_record, "config") != str(config):
         write_json(folder.config_record, {"config": str(config)})
 
 
@@ -61,7 +61,7 @@ def _targets(config: dict[str, Any]) -> set[str]:
     return set(targets) if isinstance(targets := config.get("targets"), dict) else set()
 
 
-def _recorded(file: Path, key: str) -> Any:
+def recorded(file: Path, key: str) -> Any:
     with suppress(OSError, ValueError):
         return read_json(file).get(key)
     return None

@@ -5,13 +5,13 @@ import shlex
 import sys
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from samefold.core.location import WORKFLOW
 from samefold.report.figures.catalogue import DRAWN_BY
 from samefold.workflow import preload
+from samefold.workflow.digests.libraries import environment_text, of_job
 from samefold.workflow.identity import digest
 from samefold.workflow.job import Job
 from samefold.workflow.plan import Plan
@@ -77,7 +77,7 @@ def recipe(
     """A digest of all that a job depends on, except what other jobs make."""
     model, environment = wildcards.get("model"), ""
     if plan.conda:
-        environment = _environment(plan.environment(model, script.name) if model else "base")
+        environment = environment_text(plan.environment(model, script.name) if model else "base")
     return digest([_code(plan, script, wildcards), environment, described(plan, params)])
 
 
@@ -94,16 +94,13 @@ def described(plan: Plan, setting: Any) -> str:
 
 
 def _code(plan: Plan, script: Script, wildcards: Mapping[str, str]) -> str:
-    if "model" in wildcards:
-        return plan.code(script.name, wildcards["model"], wildcards.get("target"))
-    drawn_by = DRAWN_BY[plan.figures[wildcards["figure"]]] if "figure" in wildcards else ""
-    return plan.fingerprint(script.name, drawn_by.split(":")[0])
-
-
-@cache
-def _environment(name: str) -> str:
-    lines = (WORKFLOW / f"envs/{name}.yaml").read_text().splitlines()
-    return "".join(line.split("#")[0].strip() for line in lines)
+    """Our own, and the versions of the libraries that it computes with."""
+    if model := wildcards.get("model"):
+        own = plan.code(script.name, model, wildcards.get("target"))
+    else:
+        drawn_by = DRAWN_BY[plan.figures[wildcards["figure"]]] if "figure" in wildcards else ""
+        own = plan.fingerprint(script.name, drawn_by.split(":")[0])
+    return digest([own, of_job(plan, script.name, model)])
 
 
 def _start(plan: Plan, script: Script, model: str | None) -> str:

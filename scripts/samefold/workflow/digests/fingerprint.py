@@ -5,6 +5,7 @@ that training shares with the report, such as the metrics', only what a job reac
 """
 
 import ast
+import sys
 from collections.abc import Collection, Iterator
 from functools import cache
 from importlib.util import find_spec
@@ -64,12 +65,32 @@ def _fingerprint(modules: tuple[str, ...], metrics: frozenset[str]) -> str:
 
 def foreign_fingerprint(import_path: str) -> str:
     """Of the file or package that holds a user's own class. Installed ones go by their version."""
-    spec = find_spec(import_path.replace(":", ".").split(".")[0] or "samefold")
+    files = _foreign_files(import_path)
+    return digest([_meaning(_parsed(file)) for file in files]) if files else ""
+
+
+@cache
+def foreign_imports(import_path: str) -> frozenset[str]:
+    """The top-level module of a class, and if that is a user's own, all that it imports."""
+    names = {import_path}
+    for node in (n for file in _foreign_files(import_path) for n in _statements(_parsed(file))):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            names.add(str(node.module))
+    return frozenset(map(_top, names)) - sys.stdlib_module_names - {"samefold", ""}
+
+
+def _foreign_files(import_path: str) -> list[Path]:
+    spec = find_spec(_top(import_path) or "samefold")
     if spec is None or {"site-packages", "dist-packages"} & {*Path(spec.origin or "").parts}:
-        return ""
+        return []
     files = [f for at in spec.submodule_search_locations or [] for f in Path(at).rglob("*.py")]
-    files = sorted(files or [Path(str(spec.origin))])
-    return digest([_meaning(_parsed(file)) for file in files if file.suffix == ".py"])
+    return [file for file in sorted(files or [Path(str(spec.origin))]) if file.suffix == ".py"]
+
+
+def _top(import_path: str) -> str:
+    return import_path.replace(":", ".").split(".")[0]
 
 
 def _reached(waiting: list[_Source], metrics: frozenset[str] | None) -> dict[_Source, _Code]:

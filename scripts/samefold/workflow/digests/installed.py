@@ -16,6 +16,7 @@ from packaging.utils import canonicalize_name
 from samefold import __version__
 from samefold.core.location import WORKFLOW
 from samefold.core.origin import origin
+from samefold.core.software import PACKAGES
 from samefold.workflow.digests.remembered import cached
 
 _FOR_DEVELOPERS = {"bench", "dev"}
@@ -23,20 +24,30 @@ _FOR_DEVELOPERS = {"bench", "dev"}
 
 @cache
 def software(modules: tuple[str, ...] = ()) -> dict[str, Any]:
-    """As provenance.json has it. `modules` are what a config names, such as a model's class."""
-    wanted = _requirements()
-
-    def packages() -> dict[str, str]:
-        providers = metadata.packages_distributions() if modules else {}
-        return needed([*wanted, *(name for m in modules for name in providers.get(m, []))])
-
+    """As provenance.json has it. `modules` are what the study's models import."""
+    wanted = [*_requirements(), *filter(None, map(_distribution, modules))]
     return {
         "version": __version__,
         **origin(),
         "python": platform.python_version(),
         "system": f"{platform.system()} {platform.machine()}",
-        "packages": cached(["packages", _installed(), wanted, modules], packages),
+        "packages": cached(["packages", _installed(), wanted], lambda: needed(wanted)),
     }
+
+
+@cache
+def release_of(module: str) -> str:
+    """Without the build, such as `+cpu`. Empty unless a package provides the module."""
+    return metadata.version(name).partition("+")[0] if (name := _distribution(module)) else ""
+
+
+@cache
+def _distribution(module: str) -> str | None:
+    for usual in (PACKAGES.get(module, module), f"{module}-cpu"):
+        if any(metadata.distributions(name=usual)):
+            return usual
+    providers = cached(["providers", _installed()], metadata.packages_distributions)  # slow
+    return next(iter(providers.get(module, [])), None)
 
 
 def needed(requirements: Iterable[str]) -> dict[str, str]:

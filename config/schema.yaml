@@ -184,6 +184,7 @@ properties:
           type: string
         positive:
           type: [string, number, boolean]
+        unit: {type: string, minLength: 1}
       required: [column]
       additionalProperties: false
     minProperties: 1
@@ -204,6 +205,7 @@ properties:
     type: array
     items: {type: string, minLength: 1}
     default: []
+  chosen_model: {type: string, minLength: 1}
   protocols:
     type: object
     propertyNames: {description: 'It goes into file names, so use letters, digits and _ . + - only, 80
@@ -578,6 +580,9 @@ properties:
     type: array
     items: {type: string, minLength: 1}
     minItems: 1
+  labels:
+    type: object
+    additionalProperties: {type: string, minLength: 1}
   figures:
     type: object
     properties:

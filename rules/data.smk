@@ -143,3 +143,30 @@ rule require_answers:
         script=Script("require_answers.py"),
     shell:
         "{params.script} {log:q}"
+
+
+rule check_labels:
+    input:
+        table=TABLE,
+        tasks=TASKS,
+    output:
+        record=FILES.work("labels_checked.json"),
+    log:
+        FILES.log("check_labels"),
+    localrule: True
+    conda:
+        "../envs/base.yaml"
+    resources:
+        **SMALL,
+        gpu=0,
+    params:
+        script=Script("check_labels.py"),
+        labels=lambda wildcards: STUDY.style.labels,
+        protocols=list(STUDY.protocols),
+        models=list(STUDY.models),
+    shell:
+        "{params.script} {log:q}"
+
+
+LABELS_CHECKED = rules.check_labels.output if STUDY.style.labels else []
+CHECKS += LABELS_CHECKED

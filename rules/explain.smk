@@ -54,21 +54,34 @@ rule explain_model:
         "{params.script} {log:q}"
 
 
-EXPLANATIONS = dict.fromkeys(PLAN.explanations, PLAN.explained)
-EXPLANATIONS |= {"importance": PLAN.shuffled} if STUDY.importance else {}
+# Only the validation scores say which model to explain, unless the config does.
+checkpoint choose_models:
+    input:
+        gaps=FILES.table("gaps"),
+    output:
+        record=FILES.record("chosen.json"),
+    log:
+        FILES.log("choose_models"),
+    localrule: True
+    conda:
+        "../envs/base.yaml"
+    resources:
+        **SMALL,
+        gpu=0,
+    params:
+        script=Script("choose_models.py"),
+        headline=PLAN.headline,
+        checks=PLAN.checks,
+    shell:
+        "{params.script} {log:q}"
+
+
+EXPLANATIONS = [*PLAN.explanations, *(["importance"] if STUDY.importance else [])]
 
 
 rule collect_explanations:
     input:
-        parts=[
-            file
-            for name, runs in EXPLANATIONS.items()
-            for target in STUDY.targets
-            for protocol, models in runs.items()
-            for file in expand(
-                EXPLAINED, name=name, target=target, protocol=protocol, model=models
-            )
-        ],
+        parts=EVERY.explanation(EXPLAINED),
     output:
         tables=[FILES.table(name) for name in EXPLANATIONS],
     log:

@@ -1,7 +1,7 @@
 rule draw_figure:
     input:
         tables=TABLES,
-        after=ANSWERED,
+        after=[ANSWERED, *LABELS_CHECKED],
     output:
         pictures=[FILES.picture("{figure}_{target}", suffix) for suffix in STUDY.style.formats],
         data=FILES.figure_data("{figure}_{target}"),

@@ -20,13 +20,14 @@ import score_models
 from builders import table_of
 from planted import formula_on_columns, gathered
 from samefold.analysis.by_kind import analysed
+from samefold.analysis.chosen import best_on_validation
 from samefold.analysis.explaining.explanation import of_columns
 from samefold.analysis.explaining.importance import importance_table
 from samefold.analysis.gathering import predictions_table
 from samefold.analysis.questions.subgroups import levels_of
 from samefold.analysis.registry import QUESTIONS
 from samefold.analysis.results import Results
-from samefold.core.csv_files import write_csv
+from samefold.core.csv_files import read_csv, write_csv
 from samefold.core.settings import Importance
 from samefold.core.storage import read_json, write_cache, write_json
 from samefold.folds.listing import rows_table
@@ -38,6 +39,7 @@ from samefold.report.publishing import voice_of
 from samefold.report.templating import plain
 from samefold.targets.decision import Rule
 from samefold.targets.evidence import Evidence
+from samefold.targets.metrics.panel import METRICS
 from samefold.targets.regression import IntervalRule
 from samefold.targets.task import define_task
 from samefold.training.fitting.model_file import packed, write_model
@@ -214,13 +216,15 @@ def made_up_results(folder, n_models, classes, feature="x", **config):
 
 def _made_up_explanations(folder, plan, kind, feature):
     """Of one formula of planted columns, whatever the model."""
-    held = formula_on_columns(kind, feature)
+    held, metric = formula_on_columns(kind, feature), METRICS[plan.study.targets["t"].metric]
+    gaps = read_csv(folder / "tables/gaps.csv")
+    chosen = best_on_validation(gaps, plan.headline, metric.sign, plan.checks)
     importance = importance_table(held, plan.study.targets["t"].metric, Importance(repeats=1))
     found = of_columns(held, importance, plan.explain, 0.95) if plan.explain else {}
     for name, table in (found | {"importance": importance}).items():
         if "family" in table:
             table = gathered(table).drop(columns=["target", "protocol", "model"])
-        runs = plan.shuffled if name == "importance" else plan.explained
+        runs = (plan.shuffled if name == "importance" else plan.explained)(lambda: chosen)
         places = [{"target": "t", "protocol": p, "model": m} for p in runs for m in runs[p]]
         parts = [table.assign(**place)[[*place, *table]] for place in places]
         write_csv(folder / f"tables/{name}.csv", pd.concat(parts))

@@ -18,13 +18,14 @@ def models_of(results: Results, rows: pd.DataFrame) -> list[str]:
 
 
 def subjects(results: Results, rows: pd.DataFrame) -> list[str]:
-    """The models to speak of: those that were explained, or else the best of those measured."""
+    """The models to speak of: those named to be explained, the chosen one, or the best measured."""
     target, protocol = rows.iloc[0][["target", "protocol"]]
     explained = results.study.explain.models if results.study.explain else None
     measured, scores = models_of(results, rows), results.scores(target)
     values = scores[scores["protocol"] == protocol].set_index("model")["value"][measured]
     best = (results.metric_of(target).sign * values).fillna(-np.inf).idxmax()
-    return [model for model in explained or [] if model in measured] or [best]
+    chosen = results.chosen(target)
+    return [m for m in explained or [] if m in measured] or [chosen if chosen in measured else best]
 
 
 def unproven(results: Results, rows: pd.DataFrame) -> list[str]:

@@ -63,7 +63,7 @@ class Recall:
 @dataclass(frozen=True, kw_only=True)
 class ClassErrors:
     recalls: list[Recall]
-    """Of the best model, the lowest first."""
+    """Of the chosen model, the lowest first."""
     decided_by: dict[str, list[str]]
     """The models that predicted a class in each way: at a `required` sensitivity, at `youden`'s
     threshold, after a `prior` correction, or the `most_probable`."""
@@ -80,7 +80,7 @@ class VarianceParts:
 @dataclass(frozen=True, kw_only=True)
 class NumberErrors:
     beats_mean: bool
-    """Whether the best model's errors are smaller than those of the test rows' mean."""
+    """Whether the chosen model's errors are smaller than those of the test rows' mean."""
     parts: VarianceParts | None
     clipped_models: list[str]
     """Those whose predictions were kept inside an end of the training range."""
@@ -91,6 +91,8 @@ class NumberErrors:
 @dataclass(frozen=True, kw_only=True)
 class TargetRecord(StoredTarget):
     name: str
+    chosen_model: str
+    """The one that the paper describes, explains and predicts with."""
     stopping_metric: str
     rows: Flow
     uses_all_rows: bool
@@ -149,15 +151,17 @@ def _target(results: Results, name: str) -> TargetRecord:
     stored, steps = results.study.targets[name], results.table("flow", name)
     protocols = {p: evaluation_of(results, name, p) for p in results.protocols}
     leading, of_two = protocols[results.headline], None
-    for model in (leading.best, *leading.models.values()):
+    chosen = leading.models[results.chosen(name)]
+    for model in (chosen, *leading.models.values()):
         if model.rates and not of_two:
             of_two = two_classes(results, name, model.name, model.rates, model.scores)
     breakdown = results.table(ANALYSES[stored.kind].table, name)
-    breakdown = breakdown.query("protocol == @leading.name and model == @leading.best_model")
+    breakdown = breakdown.query("protocol == @leading.name and model == @chosen.name")
     errors = _class_errors if stored.classes else _number_errors
     return TargetRecord(
         **vars(stored),
         name=name,
+        chosen_model=chosen.name,
         stopping_metric=results.stopping_metric(name).name,
         rows=flow_of(steps[steps["protocol"].isna()]),
         uses_all_rows=stored.rows_used == stored.rows_read,
@@ -190,7 +194,7 @@ def _number_errors(
     rules = ((u, IntervalRule(**u.rule)) for u in results.study.units if u.target == target)
     clipped = [unit for unit, rule in rules if (rule.clip_low, rule.clip_high) != (None, None)]
     return NumberErrors(
-        beats_mean=leading.best.scores["r2"].value > 0,
+        beats_mean=leading.models[results.chosen(target)].scores["r2"].value > 0,
         parts=next((of_row(VarianceParts, r) for r in rows.dropna().to_dict("records")), None),
         clipped_models=list(dict.fromkeys(unit.model for unit in clipped)),
         clipped_folds=len({(unit.protocol, unit.fold) for unit in clipped}),

@@ -7,6 +7,8 @@ from typing import Any, Self
 
 import pandas as pd
 
+from samefold.analysis.chosen import best_on_validation
+from samefold.analysis.naming import Names
 from samefold.analysis.stored import StoredForm, StoredStudy
 from samefold.analysis.upgrade import LATER_TABLES, upgraded_study, upgraded_table
 from samefold.core.csv_files import read_csv
@@ -27,6 +29,8 @@ class Results:
     style: Style = field(default_factory=Style)
     only: tuple[str, ...] = ()
     """If any, the models to which it and its tables are narrowed."""
+    about: str | None = None
+    """The target that `names` speaks of."""
 
     @property
     def files(self) -> Folder:
@@ -103,11 +107,22 @@ class Results:
         """The model with the best test score under the headline protocol."""
         return self.table("selection", target).set_index("protocol")["best_model"][self.headline]
 
+    def chosen(self, target: str) -> str:
+        """The model that the paper describes, explains and predicts with."""
+        study, gaps = self.study, self.showing([]).table("gaps", target)
+        checks = [m for m in study.models if not (self.learns(m) or study.checks_can_be_chosen)]
+        sign = self.metric_of(target).sign
+        return study.chosen_model or best_on_validation(gaps, self.headline, sign, checks)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.study, self.style, self.about)
+
     def label(self, model: str) -> str:
-        return self.style.model_names.get(model, model)
+        return self.names.model_heading(model)
 
     def title(self, target: str) -> str:
-        return f"{target} (simulated data)" if self.study.simulated else target
+        return self.names.target(target) + " (simulated data)" * self.study.simulated
 
     def kind(self, target: str) -> TargetKind:
         return kind_of(target, vars(self.study.targets[target]))
@@ -116,14 +131,9 @@ class Results:
         """A model's settings and space, as they were for this target."""
         return self.study.models[model].forms[self.study.targets[target].kind]
 
-    def called(self, target: str) -> dict[str, str]:
-        """What the models are for this target, where their names no longer say so."""
-        return {m: called for m in self.study.models if (called := self.form(m, target).called)}
-
     def of(self, target: str) -> Self:
-        """With the models labelled as what they are for this target."""
-        names = self.called(target) | self.style.model_names
-        labelled = replace(self, style=replace(self.style, model_names=names))
+        """With the models and the classes named as they are for this target."""
+        labelled = replace(self, about=target)
         vars(labelled)["study"] = self.study
         return labelled
 

@@ -120,6 +120,8 @@ class StoredSettings:
     ablations: Ablations | None = None
     learning_curve: LearningCurve | None = None
     subgroups: list[str] = field(default_factory=list)
+    chosen_model: str | None = None
+    """If it was not left to the validation scores."""
 
     # How the release that ran the study worked.
     test: Literal["jackknife", "corrected_t"]
@@ -129,6 +131,8 @@ class StoredSettings:
     models could be best."""
     led_by: str | None = None
     """The headline protocol, if it was chosen by another rule than today's."""
+    checks_can_be_chosen: bool = False
+    """Whether `predict` could take a model that does not learn."""
     clipped_to_training_range: bool
     """Features and predicted numbers alike."""
     tables_lacking: list[str] = field(default_factory=list)

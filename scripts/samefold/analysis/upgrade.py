@@ -59,6 +59,9 @@ def upgraded_settings(config: Mapping[str, Any]) -> StoredSettings:
         "kinds": kinds,
         "models": {name: _model(entry, kinds.values()) for name, entry in config["models"].items()},
     }
+    if "chosen_model" not in config:  # as `predict` chose then
+        ensemble = "ensemble" if "ensemble" in config["models"] else None
+        changed |= {"chosen_model": ensemble, "checks_can_be_chosen": True}
     return msgspec.convert({**config, **changed}, StoredSettings)
 
 

@@ -24,6 +24,7 @@ _VERDICTS: dict[str, Verdict] = {
 
 @dataclass(frozen=True, kw_only=True)
 class Score:
+    metric: str
     value: float
     ci_low: float
     ci_high: float

@@ -390,7 +390,7 @@ class Importance:
 
 @dataclass(frozen=True, kw_only=True)
 class Explain:
-    """What drives a model. The defaults are the reference and the headline protocol."""
+    """What drives a model. The defaults are the chosen model and the headline protocol."""
 
     models: Names | None = None
     protocols: Names | None = None
@@ -423,6 +423,9 @@ class Style:
     """What that file says, so that a results folder can be drawn again without it."""
     decimals: Annotated[int | None, Derived] = None
     """That of `manuscript`, since figures print numbers too."""
+    labels: Annotated[dict[str, str], Derived] = field(default_factory=dict)
+    units: Annotated[dict[str, str], Derived] = field(default_factory=dict)
+    """Of the targets that have one."""
 
 
 @dataclass(frozen=True, kw_only=True)

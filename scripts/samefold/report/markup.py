@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import pandas as pd
 
-from samefold.core.phrases import places_for
-from samefold.core.printing import score, told_apart, typeset, written
+from samefold.analysis.naming import with_unit
+from samefold.core.phrases import places_for, power_of
+from samefold.core.printing import NOISE, score, told_apart, typeset, written
 
 INDENT = "\u2003"
+PRINTED = "printed"
+"""Among a table's `attrs`: for a column of numbers, the text of each."""
 
 
 @dataclass(frozen=True)
@@ -42,38 +45,86 @@ def shown(value: object, *beside: float) -> str:
 def cells(table: pd.DataFrame) -> list[tuple[str, ...]]:
     """Row by row."""
     columns = []
-    for _, column in table.items():
+    for header, column in table.items():
         largest = column.abs().max() if column.dtype.kind == "f" else 0
-        columns.append([shown(cell, largest) for cell in column])
+        texts = table.attrs.get(PRINTED, {}).get(header, {})
+        columns.append([texts.get(cell) or shown(cell, largest) for cell in column])
     return list(zip(*columns, strict=True))
 
 
-def between(low: float, high: float) -> str:
-    return "–" if pd.isna(low) else f"{shown(low, high)} to {shown(high, low)}"
+class Cell(NamedTuple):
+    """Of a printed table, whose header takes the unit."""
+
+    text: str
+    unit: str
+    number: float | None = None
 
 
-def with_interval(score: Any, level: str = "", percent: bool = False) -> str:
-    """`value (ci_low to ci_high)`. With a `level`, the brackets say what they hold."""
-    numbers = [float(score.value), float(score.ci_low), float(score.ci_high)]
-    value, low, high = (shown(number, *numbers) for number in numbers)
-    if percent and pd.notna(numbers[0]):
-        value, low, high = f"{numbers[0]:.1%}", f"{100 * numbers[1]:.1f}", f"{100 * numbers[2]:.1f}"
+@dataclass(frozen=True)
+class Scale:
+    """How the numbers of one quantity are printed."""
+
+    places: int | None = None
+    """Decimals. None if nothing says how precise the numbers are."""
+    unit: str = ""
+    is_fixed: bool = False
+    """Whether the author chose them."""
+    least: int = -999
+    """A score without a unit has two at least."""
+
+    def showing(self, low: float, high: float, digits: int = 2) -> Self:
+        """With at least the decimals that show so many digits of this interval's width."""
+        if self.is_fixed or not high - low > NOISE * max(abs(low), abs(high)):
+            return self
+        needed = max(self.least, digits - 1 - power_of(high - low))
+        return replace(self, places=needed if self.places is None else max(needed, self.places))
+
+    def __call__(self, value: float) -> str:
+        return self._with_unit(self._number(value))
+
+    def between(self, low: float, high: float) -> str:
+        if pd.isna(low):
+            return "–"
+        return self._with_unit(f"{self._number(low, high)} to {self._number(high, low)}")
+
+    def estimate(self, value: float, low: float, high: float, level: str = "") -> str:
+        """`7.1 MPa (6.1 to 8.0 MPa)`. With a `level`, the brackets say what they hold."""
+        if pd.isna(low):
+            return self(value)
+        return f"{self(value)} ({f'{level} interval ' if level else ''}{self.between(low, high)})"
+
+    def cell(self, *numbers: float) -> Cell:
+        """For a value, an interval, or a value and its interval."""
+        bare: Any = replace(self, unit="")
+        text = (bare, bare.between, bare.estimate)[len(numbers) - 1](*numbers)
+        return Cell(text, self.unit, None if numbers[1:] else float(numbers[0]))
+
+    def _number(self, value: float, *beside: float) -> str:
+        """What is not 0 shows a digit, so that an interval never seems to end there."""
+        if self.places is None or pd.isna(value):
+            return shown(float(value), *beside)
+        if abs(value) <= NOISE * 10.0**-self.places:
+            value = 0
+        is_hidden = value and not self.is_fixed and abs(value) < 0.5 * 10.0**-self.places
+        return typeset(written(value, places_for(value, digits=1) if is_hidden else self.places))
+
+    def _with_unit(self, text: str) -> str:
+        return text if text == "–" else with_unit(text, self.unit)
+
+
+def as_percent(score: Any, level: str = "") -> str:
+    """`81.2% (70.1 to 89.0)`"""
+    value = "–" if pd.isna(score.value) else f"{score.value:.1%}"
     if pd.isna(score.ci_low):
         return value
-    return f"{value} ({level} interval {low} to {high})" if level else f"{value} ({low} to {high})"
+    ends = f"{100 * score.ci_low:.1f} to {100 * score.ci_high:.1f}"
+    return f"{value} ({level} interval {ends})" if level else f"{value} ({ends})"
 
 
 def apart(levels: Sequence[float | str | None]) -> list[str | None]:
     """Numbers get three digits, or as many as show the steps between them."""
     texts = map(typeset, told_apart([level for level in levels if isinstance(level, float)]))
     return [next(texts) if isinstance(level, float) else level for level in levels]
-
-
-def like(value: float, size: float, probability: bool) -> str:
-    """A number in any unit, or a probability, with the decimals that suit `size`."""
-    if probability:
-        return f"{min(value, 1):.{2 if size >= 0.1 else 3}f}"
-    return typeset(written(value, places_for(size)))
 
 
 def p_shown(p: float) -> str:

@@ -1,6 +1,6 @@
 """Table 1 as it is printed: a column for each class or split, and a few lines for each variable."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import pandas as pd
 
@@ -21,8 +21,9 @@ MOST_PRINTED = 30
 def table_1(results: Results, voice: Voice, target: TargetRecord) -> Iterator[Printed]:
     """By class, and then by split under each protocol."""
     rows, say = results.table("table_1", target.name), voice.macros("tables")
+    band = voice.called.class_heading if target.classes else voice.called.band
     for protocol, part in rows.groupby(rows["protocol"].fillna(""), sort=False):
-        names = part["subset"].map("Class {}".format if target.classes and not protocol else str)
+        names = part["subset"].map(str if protocol else band, na_action="ignore")
         table = part.assign(subset=names.where(part["subset"].notna(), "All"))
         printed = table[table["rank"] <= MOST_PRINTED]
         columns = max(len(target.feature_columns), table["rank"].max())
@@ -40,19 +41,21 @@ def table_1(results: Results, voice: Voice, target: TargetRecord) -> Iterator[Pr
             protocol=protocol,
             caption=plain(say.table_1(protocol)),
             table=pd.DataFrame(
-                printed_lines(table), columns=["Characteristic", *table["subset"].unique()]
+                printed_lines(table, voice.called.column),
+                columns=["Characteristic", *table["subset"].unique()],
             ),
             note=plain(note),
             source="table_1",
         )
 
 
-def printed_lines(rows: pd.DataFrame) -> Iterator[list[str]]:
+def printed_lines(rows: pd.DataFrame, label: Callable[[str], str] = str) -> Iterator[list[str]]:
     sizes = rows.drop_duplicates("subset")
     yield ["Rows", *(f"{n:,}" for n in sizes["rows"])]
     if sizes["groups"].notna().any():
         yield ["Groups", *("–" if pd.isna(n) else f"{n:,.0f}" for n in sizes["groups"])]
-    for column, lines in rows[rows["rank"] <= MOST_PRINTED].groupby("column", sort=False):
+    for header, lines in rows[rows["rank"] <= MOST_PRINTED].groupby("column", sort=False):
+        column = label(header)
         known, summary = lines["rows"] - lines["missing"], lines["summary"].iloc[0]
         shares = pd.Series([*map(_share, lines["count"], known)], lines.index)
         medians = [*_quartiles(lines)]

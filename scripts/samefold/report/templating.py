@@ -14,8 +14,10 @@ from typing import Any
 
 import jinja2
 import pandas as pd
+from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
+from samefold.analysis.naming import opening, with_unit
 from samefold.core import phrases, printing
 from samefold.report import markup
 
@@ -61,6 +63,33 @@ def _clipped(name: str, words: int) -> str:
     return " ".join(parts[:words]) + "…" if parts[words:] else name
 
 
+@jinja2.pass_context
+def _shown(context: Context, value: float, metric: str | None = None) -> str:
+    """With the unit and the decimals of a metric: the target's own, unless another is named."""
+    return context["scale"](metric)(value)
+
+
+@jinja2.pass_context
+def _between(context: Context, low: float, high: float, metric: str | None = None) -> str:
+    return context["scale"](metric).showing(low, high, 1).between(low, high)
+
+
+@jinja2.pass_context
+def _with_interval(context: Context, score: Any, level: str = "", percent: bool = False) -> str:
+    if percent:
+        return markup.as_percent(score, level)
+    scale = context["scale"](score.metric).showing(score.ci_low, score.ci_high, 1)
+    return scale.estimate(score.value, score.ci_low, score.ci_high, level)
+
+
+@jinja2.pass_context
+def _change(context: Context, value: float, low: float, high: float, metric: str | None) -> str:
+    """`0.3 MPa, 95% interval −0.1 to 0.7 MPa`. A difference can be more precise than a score."""
+    scale = context["scale"](metric).showing(low, high)
+    ends = "" if pd.isna(low) else f", {context['level']} interval {scale.between(low, high)}"
+    return scale(value) + ends
+
+
 def _cited(said: Markup, *exhibits: list[str], first: bool = False) -> Markup:
     """With their names at the end of its last sentence, in any brackets that end there.
 
@@ -82,14 +111,15 @@ ENVIRONMENT = jinja2.Environment(
 ENVIRONMENT.tests["known"] = lambda value: not pd.isna(value)
 ENVIRONMENT.filters |= {
     "any": any,
+    "as_tuple": tuple,
     "joined": joined,
-    "labelled": lambda items, say: joined(map(say, items)),
+    "labelled": lambda items, say, last="and": joined(map(say, items), last),
     "plural": _plural,
     "clipped": _clipped,
     "counted": phrases.counted,
     "plain": plain,
     "unbroken": lambda said: Markup(_unbroken(escape(said))),
-    "capitalised": lambda said: Markup(phrases.capitalised(_unbroken(escape(said)))),
+    "capitalised": lambda said: Markup(opening(_unbroken(escape(said)))),
     "thousands": "{:,.0f}".format,
     "number": format,
     "ln": math.log,
@@ -97,12 +127,13 @@ ENVIRONMENT.filters |= {
     "span": phrases.span,
     "significant": printing.significant,
     "duration": printing.duration,
-    "shown": markup.shown,
-    "between": markup.between,
+    "shown": _shown,
+    "between": _between,
+    "with_interval": _with_interval,
+    "change": _change,
     "p_shown": markup.p_shown,
-    "with_interval": markup.with_interval,
+    "with_unit": with_unit,
     "apart": markup.apart,
-    "like": markup.like,
     "typeset": printing.typeset,
     "cells": markup.cells,
     "cited": _cited,

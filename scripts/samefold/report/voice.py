@@ -1,4 +1,4 @@
-"""Rendering templates over the record, with the models labelled and ordered as the style asks."""
+"""Rendering templates over the record, with the names and the digits that the style asks for."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,9 +10,10 @@ import pandas as pd
 from markupsafe import Markup
 
 from samefold.analysis.by_kind import ANALYSES
+from samefold.analysis.naming import Names
 from samefold.analysis.record import Record, TargetRecord
 from samefold.core.settings import Style
-from samefold.report.markup import Heading, Part
+from samefold.report.markup import Heading, Part, Scale
 from samefold.report.templating import ENVIRONMENT, joined, macros, plain
 from samefold.targets.metrics.panel import METRICS
 
@@ -46,10 +47,31 @@ class Voice:
         return [_part(tag, content) for tag, content in blocks if content.strip()]
 
     def label(self, model: str) -> str:
-        """A model is called what it is for the target, or for all if they are of one kind."""
-        kinds = [self.target.kind] if self.target else [*set(self.record.kinds.values())]
-        called = self.record.models[model].forms[kinds[0]].called if len(kinds) == 1 else ""
-        return self.style.model_names.get(model, called or model)
+        return self.called.model(model)
+
+    @cached_property
+    def called(self) -> Names:
+        return Names(self.record, self.style, self.target.name if self.target else None)
+
+    def scale(self, metric: str | None = None, target: TargetRecord | None = None) -> Scale:
+        """A metric has the decimals that suit the chosen model's interval, wherever it is printed.
+
+        `outcome` stands for what is predicted: a number in its unit, or a probability.
+        """
+        target = target or self.target
+        assert target, "only a target's numbers have a scale"
+        if metric == "outcome":
+            metric = "" if target.classes else "mae"
+        metric = target.metric if metric is None else metric
+        in_units = metric in METRICS and METRICS[metric].in_units
+        scale = Scale(unit=self.called.unit(target.name)) if in_units else Scale(least=2)
+        if (decimals := self.style.decimals) is not None:
+            least = 0 if metric == target.metric else scale.least
+            return replace(scale, places=max(decimals, least), is_fixed=True)
+        score = (
+            target.protocols[self.record.headline].models[target.chosen_model].scores.get(metric)
+        )
+        return scale.showing(score.ci_low, score.ci_high) if score else scale
 
     def in_order(self, models: Iterable[str]) -> list[str]:
         """That of the style, and then the study's."""
@@ -78,6 +100,8 @@ class Voice:
             "analyses": ANALYSES,
             "for_manuscript": False,
             **{name: getattr(self, name) for name in ("label", "labels", "named", "in_order")},
+            "called": self.called,
+            "scale": self.scale,
             # Another template's macros, for a target: `use("kinds/" ~ target.kind, target)`.
             "use": lambda name, about=target: replace(self, target=about).macros(name),
         }
@@ -85,6 +109,7 @@ class Voice:
             leading = target.protocols[record.headline]
             names |= {"target": target, "metric": METRICS[target.metric].label}
             names |= {"leading": leading, "best": leading.best}
+            names |= {"chosen": leading.models[target.chosen_model]}
         return names | self.more
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,22 @@ class Every:
 
         return lambda wildcards: [file(*probed) for probed in self.plan.probed]
 
+    def explanation(self, pattern: Path) -> Input:
+        """Each table of each explained model. That may be one that training has yet to choose."""
+        plan = self.plan
+
+        def files(target: str) -> list[str]:
+            chosen = partial(self._chosen, target)
+            runs = dict.fromkeys(plan.explanations, plan.explained(chosen))
+            return [
+                str(pattern).format(name=name, target=target, protocol=protocol, model=model)
+                for name, models in (runs | {"importance": plan.shuffled(chosen)}).items()
+                for protocol in models
+                for model in models[protocol]
+            ]
+
+        return lambda wildcards: [file for target in plan.study.targets for file in files(target)]
+
     def outdated_file(self, wanted: Iterable[Any]) -> list[str]:
         """Our tables and figures that are not `wanted`, and the models of folds that are gone.
 
@@ -73,6 +90,9 @@ class Every:
             for model in models[protocol]
             for fold in self._folds(target, protocol)
         ]
+
+    def _chosen(self, target: str) -> str:
+        return read_json(Path(self.checkpoints.choose_models.get().output.record))["chosen"][target]
 
     def _folds(self, target: str, protocol: str) -> Iterable[int]:
         if (known := self.plan.kind(protocol).known_folds) is not None:

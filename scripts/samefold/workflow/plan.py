@@ -130,19 +130,18 @@ class Plan:
         drawn = [name for name in ("effects", "shapley", "peaks") if name in self.figures.values()]
         return [*drawn, "directions"] if drawn else []
 
-    @property
-    def explained(self) -> dict[str, list[str]]:
-        """The models under each protocol."""
-        settings = self.study.explain or Explain()
-        return dict.fromkeys(settings.protocols or [], settings.models or [])
+    def explained(self, chosen: Callable[[], str]) -> dict[str, list[str]]:
+        """The models under each protocol. `chosen` is asked only if the config names none."""
+        if not (settings := self.study.explain):
+            return {}
+        return dict.fromkeys(settings.protocols or [], settings.models or [chosen()])
 
-    @property
-    def shuffled(self) -> dict[str, list[str]]:
+    def shuffled(self, chosen: Callable[[], str]) -> dict[str, list[str]]:
         """The same, for importance. Explained columns need it, whatever `importance` names."""
         if not (importance := self.study.importance):
             return {}
         asked = dict.fromkeys(importance.protocols or [], importance.models or [])
-        needed = self.explained if self.study.input_kind.has_columns else {}
+        needed = self.explained(chosen) if self.study.input_kind.has_columns else {}
         return {p: [*dict.fromkeys(asked.get(p, []) + needed.get(p, []))] for p in asked | needed}
 
     def _config(self) -> dict[str, Any]:

@@ -180,8 +180,8 @@ def differs(rows: pd.DataFrame) -> pd.Series:
 
 
 def answer(rows: pd.DataFrame, results: Results, target: str) -> Answer:
-    """Of the best model, which is picked without regard to subgroups."""
-    model, stored, columns = results.best(target), results.study.targets[target], {}
+    """Of the chosen model, which is picked without regard to subgroups."""
+    model, stored, columns = results.chosen(target), results.study.targets[target], {}
     rows = rows[rows["model"] == model].reindex(columns=COLUMNS)
     for column, levels in rows.groupby("column", sort=False):
         large = levels[~levels["small"]].dropna(subset="value").sort_values("value")

@@ -20,7 +20,7 @@ AGREEMENT = 1.96
 
 
 def predicted_vs_observed(results: Results, target: str) -> Drawing:
-    rows, column = _tested(results, target), results.study.targets[target].column
+    rows, column = _tested(results, target), results.names.measured()
     data = rows.assign(x=rows["y_true"], y=rows["y_pred"])
     ends = np.quantile(data[["x", "y"]], [0, 1])
     labels = f"Observed {column}", f"Predicted {column}"
@@ -32,7 +32,10 @@ def residuals(results: Results, target: str) -> Drawing:
     rows, stored = _tested(results, target), results.study.targets[target]
     compared, sign, exact = (np.divide, "/", 1) if stored.log else (np.subtract, "−", 0)
     data = rows.assign(x=rows["y_pred"], y=compared(rows["y_true"], rows["y_pred"]))
-    labels = f"Predicted {stored.column}", f"Observed {sign} predicted"
+    labels = (
+        f"Predicted {results.names.measured()}",
+        _compared(results, f"Observed {sign} predicted"),
+    )
     figure = _scatter(results, target, data, labels, lambda axes, _: axes.axhline(exact, **GUIDE))
     return Drawing(figure, data, caption("residuals", results, target))
 
@@ -55,9 +58,17 @@ def bland_altman(results: Results, target: str) -> Drawing:
         for line, dashes in (("bias", "-"), ("lower_limit", "--"), ("upper_limit", "--")):
             axes.plot(data["x"].agg(["min", "max"]), [points[line].iloc[0]] * 2, dashes, **GUIDE)
 
-    labels = f"Mean of both, {stored.column}", f"Predicted {sign} observed"
+    labels = (
+        f"Mean of both, {results.names.measured()}",
+        _compared(results, f"Predicted {sign} observed"),
+    )
     figure = _scatter(results, target, data, labels, limits)
     return Drawing(figure, data, caption("bland_altman", results, target, deviations=AGREEMENT))
+
+
+def _compared(results: Results, text: str) -> str:
+    """A ratio has no unit."""
+    return text if "/" in text else results.names.in_unit(text)
 
 
 def _tested(results: Results, target: str) -> pd.DataFrame:
@@ -76,7 +87,10 @@ def _scatter(
     guides: Callable[[Axes, pd.DataFrame], object],
 ) -> Figure:
     """`guides` draws the lines to read a model's points against."""
-    looks, title = model_looks(results), f"{results.title(target)}, {results.headline}"
+    looks, title = (
+        model_looks(results),
+        f"{results.title(target)}, {results.names.protocol(results.headline)}",
+    )
     style, ends = results.style, TickLabels().format_ticks([data["y"].min(), data["y"].max()])
     margins = max(0, text_mm(ends, style)[0] - text_mm(["−12.34"], style)[0]), 0
     names, room = [*map(results.label, looks)], room_mm(style, title)

@@ -20,7 +20,8 @@ def fold_composition(results: Results, target: str) -> Drawing:
     if len(classes) > 6:  # neighbours in a stack alternate between the scale's two halves
         shades[::2], shades[1::2] = np.array_split(shades.copy(), 2)
     colours = palette(style, len(classes)) or list(colormaps["viridis"](shades))
-    handles = [Patch(color=c, label=label) for c, label in zip(colours, classes, strict=True)]
+    bands = map(results.names.band, classes)
+    handles = [Patch(color=c, label=label) for c, label in zip(colours, bands, strict=True)]
     tested = data[(data["role"] == "test") & (data["inner"] == 0)]
     names = tested["held_out"].fillna("fold " + tested["fold"].astype(str))
     shown = dict(zip(names.unique(), all_fitted(names.unique(), 25, style, 1), strict=True))
@@ -28,7 +29,13 @@ def fold_composition(results: Results, target: str) -> Drawing:
     margin, line = text_mm(shown.values(), style)
     most, title = tested.groupby("protocol")["fold"].nunique().max(), results.title(target)
     protocols, size = list(results.protocols), (50 + margin, 6 + 1.3 * line * max(3, most))
-    grid = arranged(style, protocols, size, room_mm(style, title, handles), (margin, 0))
+    grid = arranged(
+        style,
+        [*map(results.names.protocol_heading, protocols)],
+        size,
+        room_mm(style, title, handles),
+        (margin, 0),
+    )
     figure, made = grid.drawn(style, title, ("Test rows", ""), handles)
     for axes, protocol in zip(made, protocols, strict=True):
         folds = tested[tested["protocol"] == protocol]
@@ -55,7 +62,9 @@ def mean_spectra(results: Results, target: str) -> Drawing:
     for number, (_, trace) in enumerate(classes):
         axes.plot(trace[axis], number - trace["mean"] / step, color=colour, linewidth=0.5)
     lines = 2 if pitch > 2.3 * line_mm(style) else 1
-    names = all_fitted([label for label, _ in classes], style.width_mm / 4, style, lines)
+    names = all_fitted(
+        [results.names.band(label) for label, _ in classes], style.width_mm / 4, style, lines
+    )
     counts = [trace["spectra"].iloc[0] for _, trace in classes]
     labels = [f"{name} (n = {count})" for name, count in zip(names, counts, strict=True)]
     label_ticks(axes.yaxis, labels, pitch, style)

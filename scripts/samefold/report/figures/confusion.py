@@ -23,9 +23,12 @@ def confusion(results: Results, target: str) -> Drawing:
     counts = rows.groupby(["protocol", "model", "y_true", "y_pred"], as_index=False).agg(
         rows=("row", "size")
     )
-    title, k = f"{results.title(target)}, {results.headline}", len(kind.classes)
+    title, k = (
+        f"{results.title(target)}, {results.names.protocol(results.headline)}",
+        len(kind.classes),
+    )
     small = replace(style, font_size=min(style.font_size, max(LEAST_POINTS + 0.5, 70 / k)))
-    labels = all_fitted(kind.classes, style.width_mm / 3.8, small, 1)
+    labels = all_fitted(map(results.names.of_class, kind.classes), style.width_mm / 3.8, small, 1)
     longest = text_mm(labels, small)[0]
     largest = counts.loc[counts["protocol"] == results.headline, "rows"].max()
     # A cell's side, for each point of the size of its count.

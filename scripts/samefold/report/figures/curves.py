@@ -14,8 +14,15 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 from samefold.analysis.grouping import with_groups
 from samefold.analysis.probabilities import calibration_points, net_benefit
 from samefold.analysis.results import Results
-from samefold.report.figures.drawing import Drawing, caption, panels, round_ticks
-from samefold.report.figures.style import GUIDE, LEAST_POINTS, handles_of, looks_of, model_looks
+from samefold.report.figures.drawing import (
+    Drawing,
+    caption,
+    panels,
+    protocol_handles,
+    round_ticks,
+    with_unit_of,
+)
+from samefold.report.figures.style import GUIDE, LEAST_POINTS, looks_of, model_looks
 from samefold.targets.metrics.panel import CALIBRATION_BINS, confidence_bins
 
 PANEL_MM = (33, 55)
@@ -87,7 +94,8 @@ def calibration(results: Results, target: str) -> Drawing:
 def decision_curve(results: Results, target: str) -> Drawing:
     kind, rows, looks = results.kind(target), _tested(results, target), model_looks(results)
     if kind.positive is None:
-        shown = {f"Class {name}": (results.best(target), name) for name in kind.classes}
+        model = results.chosen(target)
+        shown = {results.names.class_heading(name): (model, name) for name in kind.classes}
     else:
         shown = {results.label(m): (m, kind.classes[kind.positive]) for m in _models(results)}
     on_all: dict[str, Any] = {"color": "0.45", "linewidth": 0.8, "linestyle": (0, (3, 1.5))}
@@ -137,7 +145,7 @@ def search_progress(results: Results, target: str) -> Drawing:
     trials["y"] = trials.groupby([*keys, "fold"])["y"].ffill()
     data = trials.groupby([*keys, "x"])["y"].agg(lambda y: y.mean(skipna=False)).reset_index()
     tuned = [model for model in results.models if model in set(data["model"])]
-    labels = "Trial", f"Best validation {metric.label}"
+    labels = "Trial", with_unit_of(results, metric, f"Best validation {metric.label}")
     figure, grid = _draw(results, target, data, labels, True, tuned)
     round_ticks(grid[0].xaxis, 4, integer=True, min_n_ticks=1)
     round_ticks(grid[0].yaxis, 4)
@@ -178,7 +186,7 @@ def _draw(
 ) -> tuple[Figure, list[Axes]]:
     looks, models = looks_of(results.protocols, results.style), models or results.models
     drawn_as = "marked_line" if markers else "line"
-    names, keys = [*map(results.label, models)], handles_of(looks, drawn_as)
+    names, keys = [*map(results.label, models)], protocol_handles(results, looks, drawn_as)
     figure, grid = panels(results, target, names, PANEL_MM, labels, keys, shared=True, square=True)
     for axes, model in zip(grid, models, strict=True):
         for protocol, look in looks.items():

@@ -12,13 +12,15 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from samefold.analysis.naming import opening
 from samefold.analysis.results import Results
-from samefold.core.phrases import capitalised, joined
+from samefold.core.phrases import joined
 from samefold.data.table import input_kind
 from samefold.report import templating
 from samefold.report.figures.layout import arranged, canvas, label_ticks, room_mm
 from samefold.report.figures.style import Look, Looks, handles_of, protocol_looks
 from samefold.report.figures.text import all_fitted, line_mm, text_mm
+from samefold.targets.metrics.panel import Metric
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,19 @@ class Drawing:
 
 def caption(template: str, results: Results, target: str, **shown: object) -> str:
     """From templates/captions/. `shown` is what only the figure knows, such as what it left out."""
+    called = results.names
     return templating.text(
         "captions/caption.jinja",
         figure=template,
         results=results,
         target=target,
+        called=called,
+        name=called.target(),
+        headline=called.protocol(results.headline),
         kind=results.kind(target),
         metric=results.metric_of(target).label,
         inputs=input_kind(results.study.spectra).key,
-        labels=lambda models: joined(map(results.label, models)),
+        labels=lambda models: joined(map(called.model, models)),
         **shown,
     )
 
@@ -47,6 +53,16 @@ def caption(template: str, results: Results, target: str, **shown: object) -> st
 def worded(template: str, macro: str, *values: object) -> str:
     """For a label that says a thing as the report's text does."""
     return templating.plain(getattr(templating.macros(f"{template}.jinja"), macro)(*values))
+
+
+def with_unit_of(results: Results, metric: Metric, text: str = "") -> str:
+    """For an axis: `RMSE (MPa)`, or another `text` about that metric."""
+    text = opening(text or metric.label)
+    return results.names.in_unit(text) if metric.in_units else text
+
+
+def protocol_handles(results: Results, looks: Looks, drawn_as: str = "marked_line") -> list[Artist]:
+    return handles_of(looks, drawn_as, results.names.protocol_heading)
 
 
 def panels(
@@ -76,7 +92,11 @@ def striped_rows(
     columns: int = 1,
 ) -> tuple[Figure, list[Axes]]:
     """A row for each name, with room for `per_row` markers, over the target's metric."""
-    style, title, handles = results.style, results.title(target), handles_of(looks, "points")
+    style, title, handles = (
+        results.style,
+        results.title(target),
+        protocol_handles(results, looks, "points"),
+    )
     line = line_mm(style)
     around = (4 + 1.5 * (columns > 1)) * line
     most_mm = (room_mm(style, title, handles) - around) / len(names)
@@ -93,7 +113,7 @@ def striped_rows(
             axes.axhspan(row - 0.5, row + 0.5, color="0.96", linewidth=0, zorder=0)
     bins = max(2, int((style.width_mm - text_mm(labels, style)[0]) / columns / 5.5 / line))
     round_ticks(grid[0].xaxis, bins)
-    grid[0].set_xlabel(capitalised(results.metric_of(target).label))
+    grid[0].set_xlabel(with_unit_of(results, results.metric_of(target)))
     return figure, grid
 
 

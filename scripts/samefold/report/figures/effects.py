@@ -35,7 +35,7 @@ def effects(results: Results, target: str) -> Drawing:
         figure.text(0.5, 0.5, "No column varies among the test rows.", ha="center")
         return Drawing(figure, data, caption("no_effects", results, target))
     models = models_of(results, data)
-    outcome = partial(worded, "outputs", "outcome", results.study.targets[target].column)
+    outcome = partial(worded, "outputs", "outcome", results.names)
     places = data.groupby("model")["feature"].transform(lambda names: pd.factorize(names)[0])
     features = places.groupby(data["feature"], sort=False).min().nsmallest(MOST_PANELS).index
     by_class = len(models) == 1 and 2 < len(kind.classes) <= MOST_CLASSES
@@ -51,16 +51,19 @@ def effects(results: Results, target: str) -> Drawing:
     data = data[data["feature"].isin(features)]
     one_outcome = data["class"].nunique() <= 1
     what = outcome(data["class"].iloc[0]) if one_outcome else ""
-    titles = list(features)
+    titles = [*map(results.names.column, features)]
     if not by_class and not one_outcome:
         classes = data.groupby("feature")["class"].first()
-        titles = [f"{f}, {worded('outputs', 'class_named', classes[f])}" for f in features]
+        titles = [
+            f"{results.names.column(f)}, {results.names.class_named(classes[f])}" for f in features
+        ]
     starred = changes(results, data).query("shown").merge(data[["model", "feature", "class"]])
     titles = [
         "* " * (f in set(starred["feature"])) + t for f, t in zip(features, titles, strict=True)
     ]
     unit = UNITS[input_kind(results.study.spectra).key]
     side = f"Change in {what or 'probability'}"
+    side = side if kind.classes else f"Change in predicted {results.names.measured()}"
     figure, grid = panels(results, target, titles, (52, 44), (unit, side), handles)
     across = sum(axes.get_position().y0 == grid[0].get_position().y0 for axes in grid)
     width_mm = style.width_mm / across - 6 * line_mm(style)

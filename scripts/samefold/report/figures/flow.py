@@ -116,9 +116,14 @@ def _used(results: Results, target: str, steps: pd.DataFrame) -> Iterator[tuple[
     stored = results.study.targets[target]
     yield "Rows used" + _in_groups(used), used["rows"]
     if 0 < len(stored.classes) <= MOST_CLASSES:
-        yield from zip((f"Class {c}" for c in stored.classes), stored.class_rows, strict=True)
+        yield from zip(
+            map(results.names.class_heading, stored.classes), stored.class_rows, strict=True
+        )
     else:
-        yield capitalised(worded(f"kinds/{stored.kind}", "extent", stored)), None
+        yield (
+            capitalised(worded(f"kinds/{stored.kind}", "extent", stored, results.names.unit())),
+            None,
+        )
 
 
 def _roles(
@@ -128,7 +133,7 @@ def _roles(
     sizes = folds[folds["role"] == "test"].groupby("fold")["rows"].sum()
     repeats = results.protocols[protocol].repeats
     several = len(sizes) > repeats
-    yield protocol, None
+    yield results.names.protocol_heading(protocol), None
     how = f"{len(sizes) // repeats} folds of {span(sizes)} test rows" if several else "One test set"
     yield f"{how}, drawn {repeats} times" if repeats > 1 else how, None
     for step in steps.to_dict("records"):

@@ -7,8 +7,14 @@ from matplotlib.figure import Figure
 
 from samefold.analysis.explanations import by_fold, models_of, ranking, subjects, unproven
 from samefold.analysis.results import Results
-from samefold.core.phrases import capitalised
-from samefold.report.figures.drawing import Drawing, caption, filled_points, striped_rows, worded
+from samefold.report.figures.drawing import (
+    Drawing,
+    caption,
+    filled_points,
+    striped_rows,
+    with_unit_of,
+    worded,
+)
 from samefold.report.figures.layout import MM_PER_INCH, label_ticks
 from samefold.report.figures.style import GUIDE, model_looks, shades
 from samefold.report.figures.text import all_fitted, text_mm
@@ -23,12 +29,15 @@ def importance(results: Results, target: str) -> Drawing:
     rows, look = data[data["model"] == model], model_looks(results)[model]
     first = (every := ranking(rows)).head(MOST_ROWS)
     folds = by_fold(rows).loc[first.index]
-    figure, grid = striped_rows(results, target, list(folds.index), {}, columns=min(2, len(models)))
+    figure, grid = striped_rows(
+        results, target, [*map(results.names.column, folds.index)], {}, columns=min(2, len(models))
+    )
     axes, y = grid[0], np.arange(len(folds))
     axes.axvline(0, **GUIDE)
     axes.plot(folds.to_numpy(), y, "|", color="0.45", markersize=4, markeredgewidth=0.6)
     filled_points(axes, first["importance"], y, first["matters"], look)
-    axes.set_xlabel(what := capitalised(worded("outputs", "worsening", results.metric_of(target))))
+    metric = results.metric_of(target)
+    axes.set_xlabel(what := with_unit_of(results, metric, worded("outputs", "worsening", metric)))
     if len(models) > 1:
         means = {m: by_fold(data[data["model"] == m]).mean(axis=1) for m in models}
         _every_model(results, figure, grid[1], pd.DataFrame(means).reindex(folds.index), what)

@@ -1,20 +1,21 @@
 """The score against the number of training groups: a panel per model."""
 
 from samefold.analysis.results import Results
-from samefold.core.phrases import capitalised
-from samefold.report.figures.drawing import Drawing, caption, panels
-from samefold.report.figures.style import handles_of, protocol_looks
+from samefold.report.figures.drawing import Drawing, caption, panels, protocol_handles, with_unit_of
+from samefold.report.figures.style import protocol_looks
 
 
 def learning_curve(results: Results, target: str) -> Drawing:
-    data, metric = results.table("learning_curve", target), results.metric_of(target).label
+    data, metric = results.table("learning_curve", target), results.metric_of(target)
     models, looks = data["model"].unique(), protocol_looks(results, data)
     units = "groups" if results.study.selection.group else "rows"
     names, labels = (
         [*map(results.label, models)],
-        (f"Training {units} per fold", capitalised(metric)),
+        (f"Training {units} per fold", with_unit_of(results, metric)),
     )
-    figure, grid = panels(results, target, names, (55, 55), labels, handles_of(looks), shared=True)
+    figure, grid = panels(
+        results, target, names, (55, 55), labels, protocol_handles(results, looks), shared=True
+    )
     for axes, model in zip(grid, models, strict=True):
         for protocol, look in looks.items():
             rows = data[(data["model"] == model) & (data["protocol"] == protocol)]

@@ -13,8 +13,8 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from samefold.analysis.histories import COURSE, FIT, LOSSES, courses, extents
 from samefold.analysis.results import Results
-from samefold.report.figures.drawing import Drawing, caption, panels, round_ticks
-from samefold.report.figures.style import Look, handles_of, looks_of
+from samefold.report.figures.drawing import Drawing, caption, panels, protocol_handles, round_ticks
+from samefold.report.figures.style import Look, looks_of
 from samefold.report.figures.text import TickLabels
 
 LINES = {"train_loss": "solid", "val_loss": (0, (3, 1.3))}
@@ -61,7 +61,8 @@ def loss_curves(results: Results, target: str) -> Drawing:
         beyond=above.groupby(data["model"]).max(),
     )
     size_mm = (55, 60 if len(networks) < 3 else 52) if len(networks) <= 6 else (42, 42)
-    handles = handles_of({p: replace(look, dashes=()) for p, look in looks.items()}) + _keys(shown)
+    solid = {protocol: replace(look, dashes=()) for protocol, look in looks.items()}
+    handles = protocol_handles(results, solid) + _keys(shown)
     names = [*map(results.label, networks)]
     figure, grid = panels(results, target, names, size_mm, ("Epoch", "Loss"), handles)
     for axes, rows, bottom, top in zip(grid, by_panel, bottoms, tops, strict=True):

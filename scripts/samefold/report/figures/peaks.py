@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from samefold.analysis.explanations import notable_peaks, of_main_class, subjects, unproven
 from samefold.analysis.results import Results
 from samefold.core.settings import Style
-from samefold.report.figures.drawing import Drawing, caption, mass_axis, round_ticks, worded
+from samefold.report.figures.drawing import Drawing, caption, mass_axis, round_ticks
 from samefold.report.figures.layout import canvas
 from samefold.report.figures.style import Look, Looks, handles_of, looks_of
 from samefold.report.figures.text import all_fitted, line_mm
@@ -28,21 +28,20 @@ def peaks(results: Results, target: str) -> Drawing:
     traces.index = means[axis][: len(traces)]
     few = traces.shape[1] <= MOST_CLASSES
     looks = looks_of(traces, style) if few else dict.fromkeys(traces, PLAIN)
-    handles = handles_of(looks, "line") if few else []
+    handles = handles_of(looks, "line", results.names.band) if few else []
     columns = min(len(data), max(2, int(style.width_mm // PANEL_MM[0])))
     rows, overview = math.ceil(len(data) / columns), 1.9
     figure = canvas(style, (rows + overview) * (PANEL_MM[1] + 6), results.title(target), handles)
     cells = figure.add_gridspec(1 + rows, columns, height_ratios=[overview] + [1] * rows)
     whole = figure.add_subplot(cells[0, :], xlabel=label, ylabel="Mean intensity")
-    _overview(
-        whole, traces, looks, data.sort_values(axis).set_index(axis)["matters"], style, stacked=few
-    )
+    matters = data.sort_values(axis).set_index(axis)["matters"]
+    _overview(whole, traces, looks, matters, style, [*map(results.names.band, looks)] * few)
 
     effects = results.leading("effects", target).query("model == @model")
     main = of_main_class(results, effects).groupby("feature")["class"].first()
     stressed = data["feature"].map(main).where(data["feature"].map(main).isin(traces) & (not few))
     titles = [
-        peak if pd.isna(band) else f"{peak}, {worded('outputs', 'class_named', band)}"
+        peak if pd.isna(band) else f"{peak}, {results.names.class_named(band)}"
         for peak, band in zip(data["feature"], stressed, strict=True)
     ]
     titles = ["* " * star + title for star, title in zip(data["matters"], titles, strict=True)]
@@ -61,13 +60,20 @@ def peaks(results: Results, target: str) -> Drawing:
 
 
 def _overview(
-    axes: Axes, traces: pd.DataFrame, looks: Looks, matters: pd.Series, style: Style, stacked: bool
+    axes: Axes,
+    traces: pd.DataFrame,
+    looks: Looks,
+    matters: pd.Series,
+    style: Style,
+    names: list[str],
 ) -> None:
+    """Traces with `names` are stacked."""
+    stacked = bool(names)
     x, height = traces.index.to_numpy(), np.ptp(traces.to_numpy()) or 1
     for number, (name, look) in enumerate(looks.items()):
         colour = look.colour if stacked else "0.35"
         axes.plot(x, traces[name] - stacked * number * height, color=colour, linewidth=0.4)
-    names = all_fitted(looks, style.width_mm / 7, style) if stacked else []
+    names = all_fitted(names, style.width_mm / 7, style)
     axes.set_yticks(-height * np.arange(len(names)), names, va="bottom")
     axes.set_xlim(x.min(), x.max())
     bottom, top = axes.get_ylim()

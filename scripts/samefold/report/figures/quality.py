@@ -46,6 +46,8 @@ def spectrum_quality(results: Results, target: str) -> Drawing:
     for number, name in enumerate(measures):
         _scatter(axes := figure.add_subplot(cells[0, number]), data, name, looks)
         axes.set(xlabel="Spectrum", ylabel=fitted(MEASURES[name], heights[0] - 8, style))
+    sites = {name: results.names.protocol(name) for name in results.protocols}
+    examples = examples.replace({"protocol": sites})
     _traces(figure.add_subplot(cells[1, :]), examples, LOOKS | looks, style)
     facts = {
         "spectra": len(data),

@@ -27,13 +27,15 @@ def shapley(results: Results, target: str) -> Drawing:
     data = data.merge(shown)
     sizes = data["shapley"].abs().groupby(data["feature"], sort=False).mean()
     features = sorted(sizes.nlargest(MOST_ROWS).index, key=lambda name: name == OTHERS)
-    figure, grid = striped_rows(results, target, features, {}, 3, len(shown))
+    figure, grid = striped_rows(
+        results, target, [*map(results.names.column, features)], {}, 3, len(shown)
+    )
     models = list(shown["model"].unique())
     names = {}
     if len(models) > 1:
         names["model"] = shown["model"].map(results.label)
     if len(kind.classes) > 2:
-        names["class"] = shown["class"].map(lambda c: worded("outputs", "class_named", c))
+        names["class"] = shown["class"].map(results.names.class_named)
     parts = pd.DataFrame(names, shown.index).to_numpy()
     titles = all_fitted(map(", ".join, parts), style.width_mm / 2 / len(shown) - 5, style, 3)
     reach = 1.05 * data["shapley"].abs().max() or 1
@@ -43,10 +45,13 @@ def shapley(results: Results, target: str) -> Drawing:
         axes.set(xlim=(-reach, reach), xlabel="")
         axes.set_title(title)
         axes.xaxis.set_major_locator(MaxNLocator(2 if len(shown) > 1 else 4, symmetric=True))
-    column, what = results.study.targets[target].column, "probability"
+    what = "probability"
     if len(kind.classes) <= 2:
-        what = worded("outputs", "outcome", column, shown["class"].iloc[0] or None)
-    figure.supxlabel(all_fitted([f"Shapley value: change in {what}"], style.width_mm - 9, style)[0])
+        what = worded("outputs", "outcome", results.names, shown["class"].iloc[0] or None)
+    measured = what if kind.classes else f"predicted {results.names.measured()}"
+    figure.supxlabel(
+        all_fitted([f"Shapley value: change in {measured}"], style.width_mm - 9, style)[0]
+    )
     bar = figure.colorbar(dots, ax=grid[-1], aspect=35, ticks=[0, 100], label="The column's value")
     bar.set_ticklabels(["Low", "High"])
     facts = {

@@ -1,4 +1,4 @@
-"""The best model's score in each subgroup."""
+"""The chosen model's score in each subgroup."""
 
 import numpy as np
 
@@ -13,11 +13,11 @@ MOST_LEVELS = 40
 
 def subgroups(results: Results, target: str) -> Drawing:
     data, style = results.table("subgroups", target), results.style
-    model, protocol = results.best(target), results.headline
+    model, protocol = results.chosen(target), results.headline
     every = data[(data["protocol"] == protocol) & (data["model"] == model)]
     largest = every.groupby("column")["rows"].rank(method="first", ascending=False)
     shown = every[largest <= max(1, MOST_LEVELS // every["column"].nunique())]
-    columns = all_fitted(shown["column"], style.width_mm / 5, style, 1)
+    columns = all_fitted(shown["column"].map(results.names.column), style.width_mm / 5, style, 1)
     labels = [
         f"{column}: {row.level} (n\u00a0=\u00a0{row.rows})"
         for column, row in zip(columns, shown.itertuples(), strict=True)

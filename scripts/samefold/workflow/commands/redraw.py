@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from samefold.analysis.naming import subjects_of
 from samefold.analysis.results import Results
 from samefold.core.errors import SamefoldError, listed
 from samefold.core.folder import Folder
@@ -29,7 +30,8 @@ def redraw(folder: Path, config: Path | None) -> None:
     saved = files.style
     style = Style(**read_json(saved)["style"]) if saved.is_file() else Style()
     if config is not None:
-        style = load_study(read_config(config), config).style
+        checked, style = style.labels, load_study(read_config(config), config).style
+        subjects_of(Results(folder).study).check(style.labels, checked)
     results = Results(folder, style)
     with telling(files):
         for target in results.targets:

@@ -45,6 +45,13 @@ class General:
     memory_mb: Positive = 16_000
     jobs_per_gpu: Positive = 1
     final_models: list[Text] = field(default_factory=list)
+    chosen_model: Text | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TargetSection(settings.Target):
+    unit: Text | None = None
+    """It is only printed, and so no part of the target that a job is given."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +74,7 @@ class Config(General):
     """A samefold study. config/README.md explains every key."""
 
     data: DataSection
-    targets: Annotated[dict[Name, settings.Target], Filled]
+    targets: Annotated[dict[Name, TargetSection], Filled]
     protocols: Annotated[dict[Name, settings.Protocol], Filled] | None = None
     spectra: SpectraSection | None = None
     accept: Accept | None = None
@@ -84,6 +91,7 @@ class Config(General):
     ablations: settings.Ablations | None = None
     learning_curve: bool | settings.LearningCurve = False
     subgroups: Names | None = None
+    labels: dict[str, Text] | None = None
     figures: settings.Style | None = None
     manuscript: settings.Manuscript | None = None
 

@@ -109,10 +109,17 @@ def load_study(config: Mapping[str, Any], *files: Path) -> Study:
         ),
         subgroups=config.get("subgroups", []),
         accept=accept,
-        style=load_style(config.get("figures", {}), folders, decimals=manuscript.decimals),
+        style=load_style(
+            config.get("figures", {}),
+            folders,
+            decimals=manuscript.decimals,
+            labels=config.get("labels", {}),
+            units={name: t["unit"] for name, t in config["targets"].items() if "unit" in t},
+        ),
         manuscript=manuscript,
     )
     _require_known("statistics.reference", [str(study.statistics.reference)], models)
+    _require_known("chosen_model", filter(None, [study.chosen_model]), models)
     _require_known("final_models", study.final_models, models)
     _require_known("figures.models", study.style.models, models)
     _require_known("figures.model_order", study.style.model_order, [*models, *built_in_names()])
@@ -137,13 +144,13 @@ def _with_questions(study: Study, config: Mapping[str, Any]) -> Study:
     known = {"models": list(study.models), "protocols": list(study.protocols)}
     reference = [study.statistics.reference]
 
-    def question(kind: type[T], key: str, **defaults: list[Any]) -> T | None:
+    def question(kind: type[T], key: str, **defaults: list[Any] | None) -> T | None:
         """It is asked of every model and protocol, or of the `defaults`."""
         if (given := config.get(key, False)) is False:
             return None
         settings = known | defaults | ({} if given is True else given)
         for part, names in known.items():
-            _require_known(f"{key}.{part}", settings[part], names)
+            _require_known(f"{key}.{part}", settings[part] or [], names)
         return kind(**settings)
 
     if ablations := question(Ablations, "ablations", models=reference):
@@ -155,7 +162,8 @@ def _with_questions(study: Study, config: Mapping[str, Any]) -> Study:
         ablations = replace(ablations, sets={name: ColumnSet(**sets[name]) for name in sets})
     curve = question(LearningCurve, "learning_curve", models=reference)
     importance, leading = question(Importance, "importance"), headline(study.protocols.values())
-    explain = question(Explain, "explain", models=reference, protocols=[leading])
+    chosen = [study.chosen_model] if study.chosen_model else None  # known only after training
+    explain = question(Explain, "explain", models=chosen, protocols=[leading])
     if explain and not importance and study.input_kind.has_columns:  # it starts from theirs
         importance = Importance(
             models=explain.models, protocols=explain.protocols, repeats=3, screen=True

@@ -10,6 +10,7 @@ from samefold.core.phrases import joined
 from samefold.core.settings import Deciding, Target, Tuning
 from samefold.targets.kinds import KINDS
 from samefold.targets.metrics.panel import METRICS
+from samefold.workflow.config.schema import section
 
 
 def load_targets(config: Mapping[str, Any]) -> dict[str, Target]:
@@ -52,7 +53,9 @@ def _is_of_kind(metric: str, target: Target) -> bool:
 
 
 def _target(name: str, given: Mapping[str, Any]) -> Target:
-    target, key = Target(name=name, **given), f"targets.{name}"
+    target, key = section(Target, {**given, "name": name}), f"targets.{name}"
+    if "unit" in given and target.kind == "classification" and not target.cut:
+        raise SamefoldError(f"{key}.unit: classes have none. Remove it, or change {key}.kind.")
     for kind in (kind for kind in KINDS.values() if kind.key != target.kind):
         for stray in (word for word in kind.keys if word in given):
             raise SamefoldError(

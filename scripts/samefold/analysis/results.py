@@ -177,3 +177,8 @@ class Results:
                 f"There is no {path}. Name the folder of a finished study, such as results/<name>."
             )
         return path
+
+
+def saved_style(folder: Folder) -> Style:
+    """The one that the figures were last drawn in."""
+    return Style(**read_json(folder.style)["style"]) if folder.style.is_file() else Style()

@@ -99,18 +99,20 @@ def telling(folder: Folder) -> Iterator[None]:
 
 
 @contextmanager
-def named_output(folder: Folder) -> Iterator[None]:
-    """For a file that the user has named. One in its place is renamed, unless it is ours."""
+def named_output(folder: Folder | None) -> Iterator[None]:
+    """For a file that the user has named. One in its place is renamed, unless the study's folder
+    has it on record as ours."""
 
     def place(scratch: Path, file: Path) -> None:
         written = checksum(scratch)
         found = checksum(file) if file.is_file() and file.stat().st_size else written
-        if found != written and not folder.output_stamp(found).is_file():
+        if found != written and not (folder and folder.output_stamp(found).is_file()):
             file.rename(kept := _free(file, ".kept"))
-            log.info("This study did not write %s as it was. That is kept as %s", file, kept)
+            log.info("What was in %s is kept as %s", file, kept)
         scratch.replace(file)
-        with suppress(OSError), placed_by(Path.replace):  # the study's folder may be read-only
-            write_text(folder.output_stamp(written), "")
+        if folder:
+            with suppress(OSError), placed_by(Path.replace):  # it may be read-only
+                write_text(folder.output_stamp(written), "")
 
     with placed_by(place):
         yield

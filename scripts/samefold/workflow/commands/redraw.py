@@ -3,11 +3,9 @@
 from pathlib import Path
 
 from samefold.analysis.naming import subjects_of
-from samefold.analysis.results import Results
+from samefold.analysis.results import Results, saved_style
 from samefold.core.errors import SamefoldError, listed
 from samefold.core.folder import Folder
-from samefold.core.settings import Style
-from samefold.core.storage import read_json
 from samefold.report.figures.catalogue import figures_in
 from samefold.report.figures.output import draw
 from samefold.report.publishing import publish
@@ -27,8 +25,7 @@ def redraw(folder: Path, config: Path | None) -> None:
             f"study again (`samefold run CONFIG`), which keeps your version in {files.kept}."
         )
     require_not_stopped(files)
-    saved = files.style
-    style = Style(**read_json(saved)["style"]) if saved.is_file() else Style()
+    style = saved_style(files)
     if config is not None:
         checked, style = style.labels, load_study(read_config(config), config).style
         subjects_of(Results(folder).study).check(style.labels, checked)

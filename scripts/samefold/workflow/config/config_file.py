@@ -18,7 +18,7 @@ _TYPES = {"int": {"integer", "number"}, "float": {"number"}, "bool": {"boolean"}
 
 def read_config(path: Path) -> dict[str, Any]:
     """A name such as `027` stays as it was typed, and a repeated dotted key has all its values."""
-    root = _composed(path)
+    root = _composed(path, "config", "name, data and targets")
     config: dict[str, Any] = {}
     _refuse_repeats(root, path, top=True)
     (loader := yaml.SafeLoader("")).flatten_mapping(root)
@@ -29,6 +29,12 @@ def read_config(path: Path) -> dict[str, Any]:
         value = loader.construct_object(node, deep=True)
         config[name] = combined(config.get(name), value) if "." in name else value
     return config
+
+
+def read_as_text(path: Path, what: str, needs: str) -> dict[str, Any]:
+    """Another YAML file of the user's, with every value as it was typed."""
+    _refuse_repeats(root := _composed(path, what, needs), path)
+    return yaml.BaseLoader("").construct_document(root)
 
 
 def as_written(config: dict[str, Any], path: Path) -> dict[str, Any]:
@@ -45,13 +51,13 @@ def as_written(config: dict[str, Any], path: Path) -> dict[str, Any]:
     return mended(config, yaml.safe_load(path.read_text(encoding="utf-8-sig")), written)
 
 
-def _composed(path: Path) -> yaml.MappingNode:
+def _composed(path: Path, what: str, needs: str) -> yaml.MappingNode:
     try:
         root = yaml.compose(path.read_text(encoding="utf-8-sig"), Loader=yaml.SafeLoader)
     except OSError as error:
-        raise SamefoldError(f"The config {path} cannot be read: {error.strerror}.") from None
+        raise SamefoldError(f"The {what} {path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
-        raise SamefoldError(f"The config {path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise SamefoldError(f"The {what} {path} is not UTF-8 text. Save it as UTF-8.") from None
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"Line {mark.line + 1} of {path}" if mark else str(path)
@@ -60,7 +66,7 @@ def _composed(path: Path) -> yaml.MappingNode:
             "put a space after each key's colon, and quote text that holds : , # [ or {."
         ) from None
     if not isinstance(root, yaml.MappingNode):
-        raise SamefoldError(f"The config {path} has no keys. It needs name, data and targets.")
+        raise SamefoldError(f"The {what} {path} has no keys. It needs {needs}.")
     return root
 
 

@@ -143,11 +143,11 @@ class JobSettings:
         if not spectra or spectra.matrix or Path(spectra.root) == self.plan.simulated_spectra:
             return None
         if (protocol := wildcards.get("protocol")) not in self._digests:
-            cells = self._cells(wildcards, str(spectra.column))
+            cells = self.cells(wildcards, str(spectra.column))
             self._digests[protocol] = spectra_digest(Path(spectra.root).expanduser(), cells)
         return self._digests[protocol]
 
-    def _cells(self, wildcards: Wildcards, column: str) -> Cells | None:
+    def cells(self, wildcards: Wildcards, column: str) -> Cells | None:
         """None for a table that a job downloads. What is wrong with one is for its job to say."""
         if (data := self.data(wildcards)) == self.plan.made_data:
             return None

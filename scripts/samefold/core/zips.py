@@ -36,6 +36,9 @@ class Zip:
                 "times its size, which is samefold's limit."
             )
 
+    def __str__(self) -> str:
+        return self.name
+
     def __enter__(self) -> Self:
         return self
 

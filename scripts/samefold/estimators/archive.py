@@ -4,8 +4,9 @@ import io
 import json
 import pickle
 import warnings
-import zipfile
 from dataclasses import asdict
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,11 @@ import torch
 
 from samefold.core.errors import SamefoldError
 from samefold.core.storage import atomic
+from samefold.core.unpickling import RefusedError, unpickled
+from samefold.core.zips import Zip
 from samefold.training.augment import SpectrumAugment
 from samefold.training.scaling import InputScaling
+from samefold.training.weights import rebuilt
 
 ESTIMATOR_FORMAT = 1
 
@@ -25,13 +29,11 @@ _PLAIN = (
 )
 _ARRAYS = ("classes_", "feature_names_in_", "mz_", "validation_rows_")
 _INERT = {
-    *("numpy.dtype", "numpy.ndarray", "numpy._core.numeric._frombuffer"),
-    *("numpy._core.multiarray._reconstruct", "numpy._core.multiarray.scalar"),
     *("maldiamrkit.alignment.warping.Warping", "maldiamrkit.alignment.strategies.AlignmentMethod"),
     "maldiamrkit.detection.peak_detector.MaldiPeakDetector",
     "maldiamrkit.detection.peak_detector.PeakMethod",
 }
-"""All that a pickle of MaldiAMRKit's `Warping` names. They only hold settings and numbers."""
+"""All that a pickle of MaldiAMRKit's `Warping` names, besides arrays. They only hold settings."""
 
 
 def save(estimator: Any, path: Path) -> Path:
@@ -63,11 +65,11 @@ def save(estimator: Any, path: Path) -> Path:
 def load(kind: Any, path: Path, device: str | None, allow_pickle: bool) -> Any:
     path = _suffixed(path)
     try:
-        with np.load(path, allow_pickle=False) as file:
-            arrays = dict(file)
+        with path.open("rb") as file:
+            arrays = Zip(file).arrays()
         manifest = json.loads(arrays["manifest"].tobytes())
         version, saved_as = manifest["format_version"], manifest["class"]
-    except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    except (ValueError, KeyError, SamefoldError):
         raise SamefoldError(
             f"{path} is not a classifier that samefold saved, or is damaged."
         ) from None
@@ -84,28 +86,29 @@ def load(kind: Any, path: Path, device: str | None, allow_pickle: bool) -> Any:
     estimator.device = device or ("cpu" if gpu_missing else estimator.device)
     estimator.mz_ = estimator.warper_ = None
     if "warper" in arrays:
-        reader = pickle.Unpickler if allow_pickle else _InertOnly
-        estimator.warping, estimator.warper_ = reader(io.BytesIO(arrays["warper"].tobytes())).load()
+        estimator.warping, estimator.warper_ = _warpers(arrays["warper"].tobytes(), allow_pickle)
     vars(estimator).update({name: manifest["fitted"][name] for name in _PLAIN})
     vars(estimator).update({name: arrays[name] for name in _ARRAYS if name in arrays})
     if "feature_names_in_" in arrays:
         estimator.feature_names_in_ = arrays["feature_names_in_"].astype(object)
     estimator.scaling_ = InputScaling(manifest["log1p"], arrays["centre"], arrays["spread"])
-    with torch.random.fork_rng(devices=[]):
-        network = estimator._build(len(arrays["centre"]), len(estimator.classes_))
-    network.load_state_dict({k: torch.tensor(arrays[f"weights/{k}"]) for k in network.state_dict()})
-    estimator.network_ = network.eval()
+    weights = {k.removeprefix("weights/"): v for k, v in arrays.items() if k.startswith("weights/")}
+    build = partial(estimator._build, len(arrays["centre"]), len(estimator.classes_))
+    estimator.network_ = rebuilt(build, weights)
     return estimator
 
 
-class _InertOnly(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        if f"{module}.{name}" not in _INERT:
-            raise SamefoldError(
-                f"The file holds a pickled warper with {module}.{name}, which can run code. "
-                "If you trust the file, load it with allow_pickle=True."
-            )
-        return super().find_class(module, name)
+def _warpers(content: bytes, allow_pickle: bool) -> Any:
+    def admit(module: str, name: str) -> Any:
+        return getattr(import_module(module), name) if f"{module}.{name}" in _INERT else None
+
+    try:
+        return pickle.loads(content) if allow_pickle else unpickled(io.BytesIO(content), admit)
+    except RefusedError as error:
+        raise SamefoldError(
+            f"The warper is not opened: {error}. If you trust the file, load it with "
+            "allow_pickle=True."
+        ) from None
 
 
 def _suffixed(path: Path) -> Path:

@@ -75,8 +75,9 @@ class Model:
     """The optional package it needs, which is also the name of samefold's extra."""
     libraries: tuple[str, ...] = ()
     """What its file imports besides its family's library. Trials and saved models note versions."""
-    saved_as: str = "pickle"
-    """Or the suffix of its library's format, if its file defines `to_bytes` and `from_bytes`."""
+    saves: tuple[str, ...] = ()
+    """The estimator's attributes that hold what it learned, if all are arrays or numbers. Else its
+    file defines `stored`. With neither it is saved as a pickle, which opens only with trust."""
     module: str = ""
     """Where `build` is. The registry fills this in."""
     import_path: str | None = None

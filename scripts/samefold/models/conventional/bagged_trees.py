@@ -3,9 +3,11 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 from sklearn.ensemble import BaggingClassifier, BaggingRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from samefold.models.conventional.trees import Nodes, Trees, nodes_of
 from samefold.models.spec import CLASS_WEIGHT, Form, Model, Range
 
 MODEL = Model(
@@ -41,3 +43,14 @@ def _built(bag: Any, tree: Any, params: dict[str, Any], seed: int, threads: int)
 
 build = partial(_built, BaggingClassifier, partial(DecisionTreeClassifier, criterion="gini"))
 build_regressor = partial(_built, BaggingRegressor, DecisionTreeRegressor)
+
+
+def stored(bag: Any) -> Trees:
+    def in_full(tree: Any, features: np.ndarray) -> Nodes:
+        """A tree knows only the features, and the classes, of its own sample."""
+        nodes = nodes_of(tree)
+        values = np.zeros((len(nodes.values), len(getattr(bag, "classes_", [0]))))
+        values[:, np.array(getattr(tree, "classes_", [0]), int)] = nodes.values
+        return nodes._replace(feature=features[np.maximum(nodes.feature, 0)], values=values)
+
+    return Trees.of(map(in_full, bag.estimators_, bag.estimators_features_), "mean")

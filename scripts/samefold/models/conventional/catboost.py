@@ -7,6 +7,8 @@ from typing import Any
 
 from catboost import CatBoostClassifier, CatBoostRegressor
 
+from samefold.models.conventional.boosters import of_catboost
+from samefold.models.conventional.trees import Trees
 from samefold.models.spec import CLASS_WEIGHT, Form, Model, Range
 
 MODEL = Model(
@@ -15,7 +17,6 @@ MODEL = Model(
     environment="catboost",
     extra="catboost",
     libraries=("catboost",),
-    saved_as="cbm",
     defaults={
         "iterations": 300,
         "learning_rate": 0.1,
@@ -67,11 +68,7 @@ build = partial(_built, Classifier)
 build_regressor = partial(_built, Regressor)
 
 
-def to_bytes(estimator: Any) -> bytes:
+def stored(estimator: Any) -> Trees:
     with TemporaryDirectory() as folder:  # CatBoost writes only to a file
         estimator.save_model(str(path := Path(folder, "model.cbm")))
-        return path.read_bytes()
-
-
-def from_bytes(content: bytes, empty: Any) -> Any:
-    return empty.load_model(blob=content)
+        return of_catboost(path.read_bytes())

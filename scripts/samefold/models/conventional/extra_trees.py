@@ -5,6 +5,7 @@ from typing import Any
 
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
+from samefold.models.conventional.trees import of_forest
 from samefold.models.spec import CLASS_WEIGHT, Choice, Form, Model, Range
 
 MODEL = Model(
@@ -51,3 +52,4 @@ def _built(estimator: Any, params: dict[str, Any], seed: int, threads: int) -> A
 
 build = partial(_built, ExtraTreesClassifier)
 build_regressor = partial(_built, ExtraTreesRegressor)
+stored = of_forest

@@ -3,8 +3,10 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
+from samefold.models.conventional.trees import Nodes, Trees
 from samefold.models.spec import CLASS_WEIGHT, Form, Model, Range
 
 MODEL = Model(
@@ -42,3 +44,14 @@ def _built(estimator: Any, params: dict[str, Any], seed: int, threads: int) -> A
 
 build = partial(_built, HistGradientBoostingClassifier)
 build_regressor = partial(_built, HistGradientBoostingRegressor)
+
+
+def stored(booster: Any) -> Trees:
+    def tree(nodes: np.ndarray) -> Nodes:
+        left = np.where(nodes["is_leaf"], -1, nodes["left"].astype(int))
+        feature, threshold = nodes["feature_idx"], nodes["num_threshold"]
+        return Nodes(left, nodes["right"], feature, threshold, nodes["value"][:, None])
+
+    trees = (tree(one.nodes) for of_round in booster._predictors for one in of_round)
+    link = "softmax" if hasattr(booster, "classes_") else "sum"
+    return Trees.of(trees, link, booster._baseline_prediction)

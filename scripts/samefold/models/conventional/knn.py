@@ -1,9 +1,11 @@
 """Nearest neighbours in the preprocessed features."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
+from samefold.core.trust import Trust
 from samefold.models.spec import Choice, Form, Model, Range
 
 MODEL = Model(
@@ -43,3 +45,12 @@ def build(params: dict[str, Any], seed: int, threads: int) -> Neighbours:
 
 def build_regressor(params: dict[str, Any], seed: int, threads: int) -> NeighboursMean:
     return NeighboursMean(**params, metric="minkowski", n_jobs=threads)
+
+
+def stored(fitted: Any) -> dict[str, Any]:
+    settings = {name: getattr(fitted, name) for name in MODEL.defaults}
+    return {"settings": settings, "X": fitted._fit_X, "y": fitted._y}
+
+
+def restored(stored: dict[str, Any], build: Callable[..., Any], trust: Trust) -> Any:
+    return build(stored["settings"]).fit(stored["X"], stored["y"])

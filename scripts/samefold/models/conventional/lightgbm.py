@@ -1,12 +1,12 @@
 """LightGBM's gradient-boosted trees."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
-from lightgbm import Booster, LGBMClassifier, LGBMRegressor
+from lightgbm import LGBMClassifier, LGBMRegressor
 
+from samefold.models.conventional.boosters import of_lightgbm
+from samefold.models.conventional.trees import Trees
 from samefold.models.spec import CLASS_WEIGHT, Choice, Form, Model, Range
 
 MODEL = Model(
@@ -14,7 +14,6 @@ MODEL = Model(
     family="conventional",
     environment="boosting",
     libraries=("lightgbm",),
-    saved_as="txt",
     defaults={
         "n_estimators": 150,
         "learning_rate": 0.08,
@@ -67,23 +66,5 @@ build = partial(_built, LGBMClassifier)
 build_regressor = partial(_built, LGBMRegressor)
 
 
-@dataclass(frozen=True)
-class Loaded:
-    """LightGBM's estimators cannot read LightGBM's format; only the booster inside them can."""
-
-    booster_: Booster
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return np.asarray(self.booster_.predict(X, num_threads=1))
-
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        proba = self.predict(X)
-        return proba if proba.ndim == 2 else np.column_stack([1 - proba, proba])
-
-
-def to_bytes(estimator: Any) -> bytes:
-    return estimator.booster_.model_to_string().encode()
-
-
-def from_bytes(content: bytes, empty: Any) -> Loaded:
-    return Loaded(Booster(model_str=content.decode()))
+def stored(estimator: Any) -> Trees:
+    return of_lightgbm(estimator.booster_.model_to_string().encode())

@@ -9,6 +9,7 @@ from samefold.models.spec import CLASS_WEIGHT, Form, Model, Range
 MODEL = Model(
     name="logistic_regression",
     family="conventional",
+    saves=("coef_", "intercept_", "classes_"),
     defaults={"C": 1.0, "class_weight": None, "max_iter": 2000},
     space={"C": Range(1e-3, 1e3, log=True), "class_weight": CLASS_WEIGHT},
     starts=({"C": 0.1}, {"C": 10.0}, {"C": 0.3, "class_weight": "balanced"}),

@@ -5,6 +5,7 @@ from typing import Any
 
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
+from samefold.models.conventional.trees import of_forest
 from samefold.models.spec import CLASS_WEIGHT, Choice, Form, Model, Range
 
 MODEL = Model(
@@ -57,3 +58,4 @@ def _built(estimator: Any, params: dict[str, Any], seed: int, threads: int) -> A
 
 build = partial(_built, RandomForestClassifier)
 build_regressor = partial(_built, RandomForestRegressor)
+stored = of_forest

@@ -5,6 +5,8 @@ from typing import Any
 from sklearn.utils.class_weight import compute_sample_weight
 from xgboost import XGBClassifier, XGBRegressor
 
+from samefold.models.conventional.boosters import of_xgboost
+from samefold.models.conventional.trees import Trees
 from samefold.models.spec import CLASS_WEIGHT, Form, Model, Range
 
 MODEL = Model(
@@ -13,7 +15,6 @@ MODEL = Model(
     environment="boosting",
     extra="xgboost",
     libraries=("xgboost",),
-    saved_as="ubj",
     defaults={
         "n_estimators": 100,
         "learning_rate": 0.3,
@@ -70,10 +71,5 @@ def _built(estimator: Any, params: dict[str, Any], seed: int, threads: int) -> A
     )
 
 
-def to_bytes(estimator: Any) -> bytes:
-    return bytes(estimator.get_booster().save_raw("ubj"))
-
-
-def from_bytes(content: bytes, empty: Any) -> Any:
-    empty.load_model(bytearray(content))
-    return empty.set_params(n_jobs=1)
+def stored(estimator: Any) -> Trees:
+    return of_xgboost(bytes(estimator.get_booster().save_raw("ubj")))

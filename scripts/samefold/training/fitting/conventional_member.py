@@ -13,9 +13,12 @@ from sklearn.utils import get_tags
 from threadpoolctl import threadpool_limits
 
 from samefold.core.errors import FitError, SamefoldError, suggestion
+from samefold.core.trust import Trust, UntrustedError, is_trusted
+from samefold.models.conventional.trees import Trees
 from samefold.models.registry import configured, file_of
 from samefold.models.spec import Model
-from samefold.targets.kind import TargetKind
+from samefold.targets.kind import Coding, TargetKind
+from samefold.training.fitting import older
 from samefold.training.fitting.member import Member, Request
 from samefold.training.fitting.parts import File
 
@@ -23,28 +26,69 @@ from samefold.training.fitting.parts import File
 @dataclass(frozen=True, kw_only=True)
 class ConventionalMember(Member):
     estimator: Any
+    read_from: Any = None
+    """Its data, if it came from a file."""
 
     def outputs(self, X: np.ndarray, device: str = "cpu") -> np.ndarray:
         return self.coding.from_estimator(self.estimator, X)
 
     def stored(self, model: Model) -> dict[str, Any]:
-        if model.saved_as == "pickle":
-            _Pickler(file := io.BytesIO(), model).dump(self.estimator)
-            content = file.getvalue()
-        else:
-            content = file_of(model).to_bytes(self.estimator)
-        return {"estimator": File(model.saved_as, content)}
+        if self.read_from or not is_pickled(model):
+            return {"estimator": self.read_from or as_data(model, self.estimator)}
+        _Pickler(file := io.BytesIO(), model).dump(self.estimator)
+        return {"estimator": File("pickle", file.getvalue())}
 
 
-def restored(model: Model, kind: TargetKind, stored: dict[str, Any]) -> ConventionalMember:
-    file = stored["estimator"]
-    if file.suffix == "pickle":
-        estimator = _Unpickler(io.BytesIO(file.content), model).load()
+def is_pickled(model: Model) -> bool:
+    """Whether it is a user's own, which does not say what it has learned."""
+    return not (model.saves or (model.module and hasattr(file_of(model), "stored")))
+
+
+def require_trusted(model: Model, trust: Trust) -> None:
+    if not is_trusted(name := model.import_path or model.name, trust):
+        raise UntrustedError(
+            f"{name} is a user's own class, saved as a pickle, which can run code."
+        )
+
+
+def as_data(model: Model, estimator: Any) -> Any:
+    """`estimator` may be the fields of an old pickle."""
+    if isinstance(estimator, Trees):
+        return estimator
+    if model.saves:
+        learned = (name for name in model.saves if hasattr(estimator, name))
+        return {name: np.asarray(getattr(estimator, name)) for name in learned}
+    return file_of(model).stored(estimator)
+
+
+def restored(
+    model: Model, kind: TargetKind, stored: dict[str, Any], trust: Trust
+) -> ConventionalMember:
+    data, coding = stored["estimator"], stored["coding"]
+    if isinstance(data, File) and data.suffix == "pickle" and is_pickled(model):
+        require_trusted(model, trust)
+        estimator = _Unpickler(io.BytesIO(data.content), model).load()
+        return ConventionalMember(estimator=estimator, coding=coding)
+    if isinstance(data, File):
+        data = as_data(model, older.fields_of(data))
+    return from_data(model, kind, data, coding, trust)
+
+
+def from_data(
+    model: Model, kind: TargetKind, data: Any, coding: Coding, trust: Trust
+) -> ConventionalMember:
+    def build(settings: dict[str, Any], seed: int = 0) -> Any:
+        defaults = configured(model.name, {}, kind=type(kind)).defaults
+        return getattr(file_of(model), kind.builder)({**defaults, **settings}, seed, 1)
+
+    if isinstance(data, Trees):
+        estimator = data
+    elif model.saves:
+        estimator = build({})
+        vars(estimator).update({name: data[name] for name in model.saves if name in data})
     else:
-        defaults = dict(configured(model.name, {}, kind=type(kind)).defaults)
-        empty = getattr(file_of(model), kind.builder)(defaults, 0, 1)
-        estimator = file_of(model).from_bytes(file.content, empty)
-    return ConventionalMember(estimator=estimator, coding=stored["coding"])
+        estimator = file_of(model).restored(data, build, trust)
+    return ConventionalMember(estimator=estimator, read_from=data, coding=coding)
 
 
 class _Pickler(pickle.Pickler):

@@ -1,15 +1,16 @@
 """A fitted model with its preprocessing and its decision rule, or an ensemble of such."""
 
-import io
 from dataclasses import dataclass, field, replace
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
-from samefold.core.errors import SamefoldError, listed
+from samefold.core.errors import SamefoldError
+from samefold.core.trust import Trust, UntrustedError
+from samefold.core.unpickling import RefusedError
+from samefold.core.zips import Zip
 from samefold.folds.preprocessing.matrices import Transformer
 from samefold.models.registry import builtin_models, library_versions
 from samefold.models.spec import Model
@@ -22,11 +23,9 @@ from samefold.training.fitting.member import FAMILIES, Member
 from samefold.training.fitting.model_file import (
     MEMBER,
     RUNNER_UP,
-    Archive,
     packed,
     read_evidence,
     read_manifest,
-    read_part,
     write_model,
 )
 from samefold.training.fitting.parts import as_files, from_files
@@ -166,16 +165,33 @@ class Ensemble(Predictor):
         return np.any([model.is_clipped(rows, device) for model in self.models.values()], axis=0)
 
 
-def load_model(path: str | Path) -> Predictor:
+def load_model(path: str | Path, trust: Trust = False) -> Predictor:
     """Open a model from a study's `models` or `final` folder.
 
-    A scikit-learn estimator is a pickle, which can run code: open only files that you trust.
+    Nothing in the file is run. A model of a user's own class is a pickle, which can run any code,
+    and opens only with `trust=True`. So does one that would download or read pretrained weights.
     """
     manifest = read_manifest(path)
-    if "weights" not in manifest:
-        return _load_one(path, path)
+    try:
+        with Zip(path) as archive:
+            return (_ensemble if "weights" in manifest else _load_one)(archive, trust)
+    except UntrustedError as error:
+        raise SamefoldError(f"{path}: {error}") from None
+    except RefusedError as error:
+        raise SamefoldError(f"{path} is not as samefold wrote it: {error}.") from None
+    except SamefoldError:
+        raise
+    except Exception as error:  # each library fails in its own way
+        versions = f" It was saved with {saved}." if (saved := manifest.get("libraries")) else ""
+        raise SamefoldError(
+            f"{path} is damaged, or cannot be read: {error!r}.{versions}"
+        ) from error
+
+
+def _ensemble(archive: Zip, trust: Trust) -> Ensemble:
+    manifest = read_manifest(archive)
     models = {
-        name: _load_one(io.BytesIO(read_part(path, MEMBER.format(name))), path)
+        name: _load_one(archive.inner(MEMBER.format(name)), trust)
         for name, weight in manifest["weights"].items()
         if weight
     }
@@ -189,52 +205,29 @@ def _described(manifest: dict[str, Any]) -> dict[str, Any]:
     return {"name": manifest["model"], "kind": kind, "rule": kind.rule(manifest["rule"])}
 
 
-def _load_one(archive: Archive, path: str | Path) -> FittedModel:
+def _load_one(archive: Zip, trust: Trust) -> FittedModel:
     manifest = read_manifest(archive)
-    name, saved_with = manifest["model"], manifest.get("libraries", {})
+    name, described = manifest["model"], _described(manifest)
     # A model of the config needs no more than its class. Format 1 did not name even that.
     model = Model(name=name, family="conventional", import_path=manifest.get("custom_class"))
-    if saved_with and not model.import_path:
-        if name not in builtin_models():
-            raise SamefoldError(f"{path} holds the model {name}, which this samefold lacks.")
+    if not model.import_path and name in builtin_models():
         model = builtin_models()[name]
-    installed = library_versions(model) if saved_with else {}
-    others = [
-        f"{library} {version} (here {installed.get(library, 'missing')})"
-        for library, version in saved_with.items()
-        if installed.get(library) != version
-    ]
-    try:
-        if manifest["format_version"] == 1:
-            others = ["the libraries that its study's provenance.json lists"]
-            fitted = FittedModel(
-                **_described(manifest), **format_1.parts(read_part(archive, "model.pickle"))
-            )
-        else:
-            fitted = _assembled(archive, manifest, model)
-        if others:  # another version's pickle may open, and fail only when it is used
-            pre, member = fitted.members[0]
-            member.outputs(np.zeros((1, len(pre.feature_names)), np.float32))
-    except SamefoldError:
-        raise
-    except Exception as error:  # each library fails in its own way
-        if not others:
-            raise SamefoldError(f"{path}: {name} cannot be read: {error!r}") from error
-        raise SamefoldError(
-            f"{path}: {name} was saved with {listed(others)}, and cannot be read with what is "
-            f"installed: {error!r}. Install those versions, or delete the file and fit it again."
-        ) from error
-    return fitted
-
-
-def _assembled(archive: Archive, manifest: dict[str, Any], model: Model) -> FittedModel:
-    parts, family = from_files(partial(read_part, archive)), import_module(FAMILIES[model.family])
-    kind = kind_of(manifest["target"], manifest)
-    return FittedModel(
-        **_described(manifest),
-        model=model,
-        basis=manifest["basis"],
-        whole=parts["preprocessing"],
-        members=[(m["preprocessing"], family.restored(model, kind, m)) for m in parts["members"]],
-        evidence=read_evidence(archive),
-    )
+    elif not model.import_path and manifest["format_version"] > 1:
+        raise SamefoldError(f"{archive} holds the model {name}, which this samefold lacks.")
+    if manifest["format_version"] == 1:
+        parts = format_1.parts(archive.read("model.pickle"), model, described["kind"], trust)
+    else:
+        stored, family = from_files(archive), import_module(FAMILIES[model.family])
+        parts = {
+            "model": model,
+            "basis": manifest["basis"],
+            "whole": stored["preprocessing"],
+            "members": [
+                (member["preprocessing"], family.restored(model, described["kind"], member, trust))
+                for member in stored["members"]
+            ],
+            "evidence": read_evidence(archive),
+        }
+    for pre, member in parts["members"]:  # parts that do not fit each other fail here, not later
+        member.outputs(np.zeros((1, len(pre.feature_names)), np.float32))
+    return FittedModel(**described, **parts)

@@ -8,9 +8,53 @@ from typing import Any
 
 import numpy as np
 
+from samefold.core.trust import Trust
+from samefold.core.unpickling import unpickled
 from samefold.folds.preprocessing.numeric import Filling, NumericColumns
+from samefold.models.spec import Model
 from samefold.targets.classification import ClassCoding
+from samefold.targets.kind import TargetKind
+from samefold.training.fitting import older
 from samefold.training.fitting.member import FAMILIES, Member
+from samefold.training.fitting.parts import checked
+
+_PARTS = {
+    "samefold.decisions.evidence": "Evidence",
+    "samefold.preprocessing.categorical": "CategoricalColumn",
+    "samefold.preprocessing.preprocessor": "Preprocessor",
+    "samefold.preprocessing.spectra": "SpectrumScaler",
+    "samefold.settings": "Block Preparation",
+}
+_OURS = {
+    "cnn": "CNN Convolution",
+    "dropout": "Dropout",
+    "ft_transformer": "EncoderLayer FTTransformer",
+    "mlp": "MLP",
+    "node_lite": "NodeLite",
+    "realmlp": "Dense PeriodicEmbedding RealMLP",
+    "resnet": "ResNet",
+    "scalers": "QuantileScaler RobustScaler",
+    "spectral_transformer": "MultiHeadSelfAttention SpectralTransformer1D TransformerBlock",
+    "tabm": "TabM",
+    "tabnet_lite": "TabNetLite",
+}
+_TORCH = {
+    "activation": "ELU GELU MultiheadAttention ReLU SELU SiLU Tanh",
+    "batchnorm": "BatchNorm1d",
+    "container": "ModuleDict ModuleList Sequential",
+    "conv": "Conv1d",
+    "dropout": "Dropout",
+    "linear": "Identity Linear NonDynamicallyQuantizableLinear",
+    "normalization": "LayerNorm",
+}
+_LAYERS = {
+    **{f"samefold.models.networks.{module}": names for module, names in _OURS.items()},
+    **{f"torch.nn.modules.{module}": names for module, names in _TORCH.items()},
+    "torch._utils": "_rebuild_parameter _rebuild_tensor_v2",
+    "tabm": "EnsembleView LinearBatchEnsemble LinearEnsemble MLPBackboneBatchEnsemble TabM",
+    "rtdl_num_embeddings": "LinearEmbeddings PiecewiseLinearEmbeddings _NLinear "
+    "_PiecewiseLinearEncodingImpl",
+}
 
 
 class _NumericColumn(NumericColumns):
@@ -30,30 +74,48 @@ class _NumericColumn(NumericColumns):
         )
 
 
-class _Unpickler(pickle.Unpickler):
+_REPLACED = {
+    ("samefold.decisions.rule", "Rule"): older.Fields,
+    ("samefold.estimators.conventional_member", "ConventionalMember"): older.Fields,
+    ("samefold.estimators.fitted", "FittedModel"): older.Fields,
+    ("samefold.estimators.network_member", "NetworkMember"): older.Fields,
+    ("samefold.preprocessing.numeric", "NumericColumn"): _NumericColumn,
+}
+
+
+def _admit(module: str, name: str) -> Any:
+    if name in (_PARTS | _LAYERS).get(module, "").split():
+        return getattr(import_module(module), name)
+    if (module, name) == ("torch.storage", "_load_from_bytes"):  # which would unpickle anything
+        return lambda content: import_module("torch").load(io.BytesIO(content), weights_only=True)
+    return _REPLACED.get((module, name)) or older.stand_in(module, name)
+
+
+class _Trusting(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        if name in ("FittedModel", "ConventionalMember", "NetworkMember"):
-            return _Fields
-        if (module, name) == ("samefold.preprocessing.numeric", "NumericColumn"):
-            return _NumericColumn
-        return super().find_class(module, name)
+        return _REPLACED.get((module, name)) or super().find_class(module, name)
 
 
-class _Fields(SimpleNamespace):
-    pass
-
-
-def parts(content: bytes) -> dict[str, Any]:
+def parts(content: bytes, model: Model, kind: TargetKind, trust: Trust) -> dict[str, Any]:
     """The fields of a `FittedModel` that the manifest does not give."""
-    old = _Unpickler(io.BytesIO(content)).load()
-    members = [(pre, _member(member, len(old.classes))) for pre, member in old.members]
+    family, file = import_module(FAMILIES[model.family]), io.BytesIO(content)
+    if is_own := model.family == "conventional" and family.is_pickled(model):
+        family.require_trusted(model, trust)
+    old, width = _Trusting(file).load() if is_own else unpickled(file, _admit), kind.width
+
+    def member(was: Any) -> Member:
+        coding = ClassCoding(getattr(was, "seen", np.arange(width)), width)
+        if model.family == "network":
+            return family.NetworkMember(
+                network=was.network, built_from=(0, width, {}), coding=coding
+            )
+        if is_own:
+            return family.ConventionalMember(estimator=was.classifier, coding=coding)
+        data = family.as_data(model, older.trees_if_boosted(model.name, was.classifier))
+        return family.from_data(model, kind, data, coding, trust)
+
+    for pre in [old.whole, *(pre for pre, _ in old.members)]:
+        for column in getattr(pre, "columns", []):
+            checked(column)
+    members = [(pre, member(was)) for pre, was in old.members]
     return {"whole": old.whole, "members": members, "evidence": old.evidence, "basis": old.basis}
-
-
-def _member(old: _Fields, n_classes: int) -> Member:
-    if hasattr(old, "classifier"):
-        family, coding = import_module(FAMILIES["conventional"]), ClassCoding(old.seen, n_classes)
-        return family.ConventionalMember(estimator=old.classifier, coding=coding)
-    family = import_module(FAMILIES["network"])
-    coding = ClassCoding(np.arange(n_classes), n_classes)
-    return family.NetworkMember(network=old.network, built_from=(0, n_classes, {}), coding=coding)

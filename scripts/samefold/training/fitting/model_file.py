@@ -2,14 +2,14 @@
 
 `manifest.json` says what it is and `inner.npz` has its inner predictions. Then come the files of
 its parts, and an archive of this kind for each runner-up or, in an ensemble, for each member.
-Format 1 had one `model.pickle` in place of the parts.
+Format 2 had a pickle for each of scikit-learn's estimators, and format 1 one for all the parts.
 """
 
 import io
 import json
 import zipfile
-import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,12 +17,13 @@ import numpy as np
 
 from samefold.core.errors import SamefoldError
 from samefold.core.storage import atomic
+from samefold.core.zips import Zip
 from samefold.targets.evidence import Evidence
 
 MODEL_FORMAT = 3
 MEMBER, RUNNER_UP = "members/{}.zip", "runners_up/{}.zip"
 
-Archive = str | Path | IO[bytes]
+Archive = str | Path | IO[bytes] | Zip
 
 
 def packed(manifest: Mapping[str, Any], evidence: Evidence, parts: Mapping[str, bytes]) -> bytes:
@@ -56,22 +57,32 @@ def alone(model: Path | io.BytesIO) -> bytes:
     manifest = read_manifest(model)
     if not (others := [RUNNER_UP.format(number) for number in manifest.pop("runners_up", [])]):
         return model.read_bytes() if isinstance(model, Path) else model.getvalue()
-    with zipfile.ZipFile(model) as archive:
-        parts = {name: archive.read(name) for name in archive.namelist() if name not in others}
+    with Zip(model) as archive:
+        parts = {name: archive.read(name) for name in archive.names if name not in others}
     return _zipped(parts | {"manifest.json": json.dumps(manifest, indent=1).encode()})
 
 
+@contextmanager
+def opened(path: Archive) -> Iterator[Zip]:
+    if isinstance(path, Zip):
+        yield path
+    else:
+        with Zip(path) as archive:
+            yield archive
+
+
 def read_part(path: Archive, name: str) -> bytes:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return archive.read(name)
-    except (OSError, KeyError, zipfile.BadZipFile, zlib.error) as error:
-        raise SamefoldError(f"{path} is not a saved samefold model: {error}") from None
+    with opened(path) as archive:
+        return archive.read(name)
 
 
 def read_manifest(path: Archive) -> dict[str, Any]:
-    manifest = json.loads(read_part(path, "manifest.json"))
-    if (version := manifest["format_version"]) > MODEL_FORMAT:
+    try:
+        manifest = json.loads(read_part(path, "manifest.json"))
+        newer = (version := manifest["format_version"]) > MODEL_FORMAT
+    except (SamefoldError, ValueError, LookupError, TypeError, RecursionError) as error:
+        raise SamefoldError(f"{path} is not a saved samefold model: {error}") from None
+    if newer:
         raise SamefoldError(
             f"{path} has format {version}; this samefold reads up to {MODEL_FORMAT}."
         )
@@ -79,5 +90,5 @@ def read_manifest(path: Archive) -> dict[str, Any]:
 
 
 def read_evidence(path: Archive) -> Evidence:
-    with np.load(io.BytesIO(read_part(path, "inner.npz"))) as arrays:
-        return Evidence(**arrays)
+    with opened(path) as archive:
+        return Evidence(**archive.inner("inner.npz").arrays())

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from samefold.core.errors import DivergedError
+from samefold.core.trust import Trust
 from samefold.models.registry import builder
 from samefold.models.spec import Model
 from samefold.targets.kind import TargetKind
@@ -19,6 +20,7 @@ from samefold.training.inference import finite_logits
 from samefold.training.loss import CRITERIA
 from samefold.training.recipe import Recipe
 from samefold.training.run import Start
+from samefold.training.weights import capped, rebuilt
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,12 +44,14 @@ class NetworkMember(Member):
         return {"features": features, "outputs": outputs, "params": params, "weights": weights}
 
 
-def restored(model: Model, kind: TargetKind, stored: dict[str, Any]) -> NetworkMember:
-    built_from = stored["features"], stored["outputs"], {**model.defaults, **stored["params"]}
-    with torch.random.fork_rng(devices=[]):
-        network = builder(model)(*built_from)
-    network.load_state_dict({key: torch.tensor(array) for key, array in stored["weights"].items()})
-    return NetworkMember(network=network.eval(), built_from=built_from, coding=stored["coding"])
+def restored(model: Model, kind: TargetKind, stored: dict[str, Any], trust: Trust) -> NetworkMember:
+    built_from = (
+        stored["features"],
+        stored["outputs"],
+        capped({**model.defaults, **stored["params"]}),
+    )
+    network = rebuilt(partial(builder(model), *built_from), stored["weights"])
+    return NetworkMember(network=network, built_from=built_from, coding=stored["coding"])
 
 
 def fit_many(requests: Sequence[Request]) -> Iterator[NetworkMember]:

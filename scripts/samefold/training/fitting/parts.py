@@ -6,18 +6,19 @@ field needs a default, and none may be renamed.
 
 import io
 import json
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from samefold.core.settings import Preparation
+from samefold.core.zips import Zip
 from samefold.folds.preprocessing.alignment import AligningScaler
 from samefold.folds.preprocessing.categorical import CategoricalColumn
 from samefold.folds.preprocessing.numeric import Filling, NumericColumns
 from samefold.folds.preprocessing.preprocessor import Preprocessor
 from samefold.folds.preprocessing.spectrum_scaler import Emphasis, SpectrumScaler
+from samefold.models.conventional.trees import Trees
 from samefold.targets.classification import ClassCoding
 from samefold.targets.regression import NumberCoding
 
@@ -32,13 +33,16 @@ PARTS: dict[str, type] = {
     "preparation": Preparation,
     "class coding": ClassCoding,
     "number coding": NumberCoding,
+    "trees": Trees,
 }
+LARGEST = {"bits": 32, "blur": 1000, "n_classes": 100_000}
+"""The fields that say how much memory to take, each far beyond what samefold writes."""
 _NAMES = {kind: name for name, kind in PARTS.items()}
 
 
 @dataclass(frozen=True)
 class File:
-    """Something in a library's own format."""
+    """The pickle of a user's own class. In format 2, any estimator."""
 
     suffix: str
     content: bytes
@@ -70,21 +74,30 @@ def as_files(parts: Any) -> dict[str, bytes]:
     return {"parts.json": text.encode(), "arrays.npz": packed.getvalue(), **files}
 
 
-def from_files(read: Callable[[str], bytes]) -> Any:
-    arrays = np.load(io.BytesIO(read("arrays.npz")), allow_pickle=False)
+def from_files(archive: Zip) -> Any:
+    """Each array and each file is used once, so a small file makes no large model."""
+    arrays, files = archive.inner("arrays.npz").arrays(), set(archive.names)
 
     def built(value: Any) -> Any:
         match value:
             case {"part": name, **described}:
-                return PARTS[name](**{str(key): built(field) for key, field in described.items()})
+                return checked(PARTS[name](**{str(key): built(v) for key, v in described.items()}))
             case {"array": name}:
-                return arrays[name]
+                return arrays.pop(name)
             case {"file": name}:
-                return File(name.partition(".")[2], read(name))
+                files.remove(name)
+                return File(name.partition(".")[2], archive.read(name))
             case {"items": items}:
                 return {key: built(item) for key, item in items.items()}
             case list():
                 return list(map(built, value))
         return value
 
-    return built(json.loads(read("parts.json")))
+    return built(json.loads(archive.read("parts.json")))
+
+
+def checked(part: Any) -> Any:
+    for field, largest in LARGEST.items():
+        if not getattr(part, field, 0) <= largest:
+            raise ValueError(f"{field} is beyond {largest}")
+    return part

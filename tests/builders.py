@@ -95,7 +95,7 @@ def preloaded():
     atexit.register(stack.close)
     log = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "log"
     modules = ["snakemake.cli", "snakemake_executor_plugin_slurm", "snakemake.report.html_reporter"]
-    servers = preload.servers(log, preload.LIBRARIES | {"snakemake": modules})
+    servers = preload.servers(log, preload.LIBRARIES | {"snakemake": ("pandas", modules)})
     return {preload.FOLDER_VARIABLE: stack.enter_context(servers)}
 
 
@@ -108,7 +108,8 @@ def snakemake(folder, config, *options, workflow=ROOT, ok=True, env=None, cores=
     command = [Path(sys.executable).with_name("snakemake"), *options, "--configfile", "study.yaml"]
     if env is None:
         env = os.environ | preloaded()
-        command = ["-P", preload.CLIENT, f"{env[preload.FOLDER_VARIABLE]}/snakemake", *command]
+        server = f"{env[preload.FOLDER_VARIABLE]}/snakemake"
+        command = [preload.CLIENT_OPTIONS, preload.CLIENT, server, *command]
     done = subprocess.run(
         [sys.executable, *command, "--cores", str(cores), "--snakefile", workflow / "Snakefile"],
         cwd=folder,

@@ -3,3 +3,5 @@
 scheduler: greedy
 # Every output is written atomically, so redoing a killed job is always right.
 rerun-incomplete: true
+# Identities say what is outdated. Snakemake would read each input again for each output.
+max-checksum-file-size: 0

@@ -97,7 +97,7 @@ class Launch:
         if places := self._gpu_places():
             os.environ[SLOTS_VARIABLE] = str(self.study.jobs_per_gpu)
             self.engine.offer_gpus(places)
-        if self.plan.preloads and preload.FOLDER_VARIABLE not in os.environ:
+        if self.plan.preloads:
             stack = ExitStack()
             servers = preload.servers(self.folder.log("preload"))
             os.environ[preload.FOLDER_VARIABLE] = stack.enter_context(servers)

@@ -108,10 +108,12 @@ def _start(plan: Plan, script: Script, model: str | None) -> str:
     words, libraries = ["python", "-s"] if plan.conda else [sys.executable], script.libraries
     if model in plan.networks:
         words, libraries = ["env", *map("=".join, preload.ALLOCATOR.items()), *words], "torch"
+    elif model in plan.trained:
+        libraries = "fits"
     start = shlex.join(words)
     if plan.preloads and not (model and plan.uses_gpu(model)):
         server = f'"${{{preload.FOLDER_VARIABLE}:-/dev/null}}/{libraries}"'
-        start += f" -P {shlex.quote(str(preload.CLIENT))} {server}"
+        start += f" {preload.CLIENT_OPTIONS} {shlex.quote(str(preload.CLIENT))} {server}"
     return f"{start} {shlex.quote(str(WORKFLOW / 'scripts' / script.file))}"
 
 

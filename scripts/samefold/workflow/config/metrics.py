@@ -47,7 +47,7 @@ def with_directions(
     """This runs the user's code, where the config does not say whether higher is better."""
     found, steering = dict(metrics), {stopping_metric, *(t.metric for t in targets.values())}
     for name, own in ((name, own) for name, own in metrics.items() if not own.better):
-        look_in(filter(None, [own_code(f"metrics.{name}", own.function, folders).root]))
+        look_in(filter(None, [own_code(f"metrics.{name}", own.function, folders).found().root]))
         of_numbers = any(targets[target].kind == "regression" for target in own.targets or [])
         found[name] = replace(own, better=better(name, own, of_numbers))
         if name in steering and not found[name].better:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Self
 
 from samefold.core.errors import SamefoldError
 from samefold.core.location import WORKFLOW
@@ -30,6 +31,13 @@ class OwnCode:
     libraries: list[str] = field(default_factory=list)
     """All else that is imported."""
     digest: str = ""
+    missing: str = ""
+    """Why it was not found. A job's conda environment may still have it."""
+
+    def found(self) -> Self:
+        if self.missing:
+            raise SamefoldError(self.missing)
+        return self
 
 
 def own_code(key: str, import_path: str, folders: Sequence[str]) -> OwnCode:
@@ -47,8 +55,8 @@ def own_code(key: str, import_path: str, folders: Sequence[str]) -> OwnCode:
     if not spec or _place(spec).parent == Path.cwd():
         spec = beside or spec
     if not spec:
-        raise SamefoldError(
-            f"{key}: {import_path} cannot be imported. There is no {top}.py in "
+        return OwnCode(
+            missing=f"{key}: {import_path} cannot be imported. There is no {top}.py in "
             f"{Path(folders[0]).resolve()}, and no such package is installed."
         )
     root = _place(spec).parent

@@ -302,6 +302,11 @@ properties:
     type: array
     items: {type: string, minLength: 1}
     minItems: 1
+  add_models:
+    uniqueItems: true
+    type: array
+    items: {type: string, minLength: 1}
+    minItems: 1
   custom_models:
     type: object
     propertyNames: {description: 'It goes into file names, so use letters, digits and _ . + - only, 80
@@ -313,6 +318,33 @@ properties:
         params: {type: object}
         space: {type: object}
       required: [class]
+      additionalProperties: false
+  metrics:
+    type: object
+    propertyNames: {description: 'It goes into file names, so use letters, digits and _ . + - only, 80
+        at most.', pattern: '^\w[\w.+-]{0,79}$'}
+    additionalProperties:
+      type: [string, object]
+      minLength: 1
+      properties:
+        function: {type: string, minLength: 1}
+        label: {type: string, minLength: 1}
+        better:
+          enum: [higher, lower]
+          type: string
+        probabilities: {type: boolean, default: false}
+        targets:
+          uniqueItems: true
+          type: array
+          items: {type: string, minLength: 1}
+          minItems: 1
+        bounds:
+          type: array
+          items:
+            type: [number, 'null']
+          maxItems: 2
+          minItems: 2
+      required: [function]
       additionalProperties: false
   tuning:
     type: object

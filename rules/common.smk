@@ -36,6 +36,7 @@ ANSWERED = FILES.answered
 # Nothing trains until the data, every split and every model of the study have passed their checks.
 CHECKS = [ANSWERED, FILES.table("splits"), FILES.work("models_checked.json")]
 CHECKS += [FILES.table("variant_splits")] if PLAN.variants else []
+CHECKS += [FILES.work("code_checked.json")] if STUDY.metrics or PLAN.code_files else []
 CHECKS += [LEVELS] if STUDY.subgroups else []
 
 

@@ -23,6 +23,28 @@ rule check_models:
         "{params.script} {log:q}"
 
 
+rule check_own_code:
+    input:
+        tasks=TASKS,
+    output:
+        record=FILES.work("code_checked.json"),
+    log:
+        FILES.log("check_own_code"),
+    localrule: True
+    conda:
+        "../envs/base.yaml"
+    resources:
+        **SMALL,
+        gpu=0,
+    params:
+        script=Script("check_own_code.py"),
+        metrics=STUDY.metrics,
+        classes={name: e.custom["class"] for name, e in STUDY.models.items() if e.custom},
+        own_code={key: code.digest for key, code in PLAN.own_code.items()},
+    shell:
+        "{params.script} {log:q}"
+
+
 rule tune_model:
     input:
         matrices=MATRICES,

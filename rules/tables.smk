@@ -94,6 +94,7 @@ rule score_models:
         gpu=0,
     params:
         script=Script("score_models.py"),
+        own_metrics=JOB.own_metrics,
         scoring=PLAN.scoring,
         simulated=PLAN.simulated,
     shell:
@@ -170,6 +171,7 @@ rule record_provenance:
         after=ANSWERED,
     output:
         record=FILES.provenance,
+        copies=[FILES.record(f"code/{name}") for name in PLAN.code_files],
     log:
         FILES.log("record_provenance"),
     localrule: True
@@ -181,6 +183,7 @@ rule record_provenance:
     params:
         script=Script("record_provenance.py"),
         description=JOB.description,
+        code_files=lambda wildcards: list(PLAN.code_files.values()),
         final_recipes=RUN.final_recipes,
         ensembled=PLAN.ensembled,
     shell:

@@ -5,7 +5,7 @@ from typing import Any
 
 from samefold.analysis.provenance import provenance
 from samefold.core.folder import Folder
-from samefold.core.storage import read_cache, write_json
+from samefold.core.storage import atomic, read_cache, write_json
 from samefold.training.fitting.record import UnitRecord
 from samefold.workflow.identity import final_identities, read_stamp
 from samefold.workflow.job import run
@@ -18,11 +18,16 @@ def main(
     units: list[Path],
     files: list[Path],
     record: Path,
+    code_files: list[Path],
+    copies: list[Path],
     folder: Path,
     description: dict[str, Any],
     final_recipes: dict[str, dict[str, str]],
     ensembled: list[str],
 ) -> None:
+    for file, copy in zip(code_files, copies, strict=True):
+        with atomic(copy) as scratch:
+            scratch.write_bytes(file.read_bytes())
     ran = provenance(
         description,
         read_cache(table),

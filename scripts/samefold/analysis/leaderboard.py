@@ -26,7 +26,8 @@ def leaderboard(
     for (target, protocol), scores in metrics.groupby(["target", "protocol"], sort=False):
         metric = scoring.metrics[target]
         values = scores.pivot(index="model", columns="metric", values="value")
-        others = [name for name in ALSO_SHOWN if name != metric and name in values]
+        own = [name for name in scores["metric"].unique() if METRICS[name].is_own]
+        others = [name for name in [*ALSO_SHOWN, *own] if name != metric and name in values]
         ranked = scores[scores["metric"] == metric].sort_values(
             "value", ascending=METRICS[metric].lower_is_better, kind="stable"
         )

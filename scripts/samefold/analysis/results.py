@@ -20,6 +20,7 @@ from samefold.core.storage import RESULTS_FORMAT, read_json
 from samefold.folds.protocols import protocol_kind
 from samefold.targets.kind import TargetKind
 from samefold.targets.kinds import kind_of
+from samefold.targets.metrics.own import describe
 from samefold.targets.metrics.panel import METRICS, Metric
 
 
@@ -40,7 +41,9 @@ class Results:
     def study(self) -> StoredStudy:
         """Its settings, targets, models, units and findings, whichever release stored them."""
         tables = [file.stem for file in self.files.table("").parent.glob("*.csv")]
-        return upgraded_study(self.provenance, read_json(self._file(self.files.audit)), tables)
+        study = upgraded_study(self.provenance, read_json(self._file(self.files.audit)), tables)
+        describe(getattr(study, "metrics", {}))
+        return study
 
     @cached_property
     def provenance(self) -> dict[str, Any]:
@@ -67,8 +70,9 @@ class Results:
 
     def stopping_metric(self, target: str) -> Metric:
         """What selects a network's epoch."""
-        asked = METRICS.get(self.study.tuning.stopping_metric or "")
-        return asked if asked and asked in self.kind(target).metrics else self.metric_of(target)
+        name = self.study.tuning.stopping_metric
+        applies = name and METRICS[name].is_for(target, self.kind(target).traits)
+        return METRICS[name] if name and applies else self.metric_of(target)
 
     @property
     def statistics(self) -> Statistics:

@@ -207,6 +207,18 @@ class Target:
 
 
 @dataclass(frozen=True, kw_only=True)
+class OwnMetric:
+    """A user's function f(y_true, y_pred, sample_weight)."""
+
+    function: Text
+    label: Text | None = None
+    better: Literal["higher", "lower"] | None = None
+    probabilities: bool = False
+    targets: Names | None = None
+    bounds: Annotated[list[float | None], Meta(min_length=2, max_length=2)] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Protocol:
     """A way to choose test rows."""
 

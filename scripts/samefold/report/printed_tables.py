@@ -69,6 +69,7 @@ def _tables(
     weights = tidy("ensemble_weights").groupby("member")["weight"]
     weights = weights.agg(mean="mean", least="min", greatest="max").reset_index(names="model")
     models, shown = list(evaluation.models.values()), [target.metric, *analysis.also_shown]
+    shown += _own_metrics(evaluation)
     tables = {
         "rates": _rates(evaluation, target, "rates"),
         "calibration": [
@@ -165,8 +166,13 @@ def _rates(evaluation: Evaluation, target: TargetRecord, at: str) -> Rows:
     ]
 
 
+def _own_metrics(evaluation: Evaluation) -> list[str]:
+    return [name for name in next(iter(evaluation.models.values())).scores if METRICS[name].is_own]
+
+
 def _leaderboard(evaluation: Evaluation, target: TargetRecord, level: str, voice: Voice) -> Rows:
     models, others = evaluation.models, [*ANALYSES[target.kind].also_shown, "brier"]
+    others += _own_metrics(evaluation)
     values = pd.Series({name: model.score.value for name, model in models.items()})
     ranks = values.rank(ascending=METRICS[target.metric].lower_is_better, method="min").dropna()
 

@@ -155,7 +155,7 @@ class TargetKind(ABC):
     @property
     def metrics(self) -> list[Metric]:
         """Those of the panel that apply."""
-        return [metric for metric in METRICS.values() if metric.needs in self.traits]
+        return [metric for metric in METRICS.values() if metric.is_for(self.name, self.traits)]
 
     def score(self, rows: pd.DataFrame, metric: str) -> float:
         """Pooled over the folds of each repeat, and averaged over repeats."""

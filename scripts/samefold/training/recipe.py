@@ -18,7 +18,6 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "precision": (None, "auto", "float32", "bfloat16"),
     "loss": ("cross_entropy", "focal", "squared_error"),
     "class_weight": (None, "balanced"),
-    "stopping_metric": (*(name for name, metric in METRICS.items() if metric.sign), "val_loss"),
 }
 _BOUNDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     **dict.fromkeys(("batch_size", "max_epochs"), (lambda v: v >= 1, "1 or more")),
@@ -78,7 +77,8 @@ class Recipe:
     ema_decay: float | None = None
 
     def __post_init__(self) -> None:
-        for name, known in _CHOICES.items():
+        metrics = (*(name for name, metric in METRICS.items() if metric.sign), "val_loss")
+        for name, known in (_CHOICES | {"stopping_metric": metrics}).items():
             value = getattr(self, name)
             if value not in known and not isinstance(value, tuple):
                 raise SamefoldError(f"{name}: unknown value {value!r}. {suggestion(value, known)}")

@@ -19,6 +19,8 @@ import msgspec
 
 from samefold.core.errors import SamefoldError, listed
 from samefold.core.folder import Folder
+from samefold.core.own_code import look_in
+from samefold.core.settings import OwnMetric
 from samefold.workflow.identity import identity, stamp, stamped
 from samefold.workflow.ownership import guarded
 
@@ -35,6 +37,9 @@ class Job:
     sources: list[str]
     """The inputs that other jobs make."""
     outputs: list[str]
+    code_folders: list[str] = field(default_factory=list)
+    metrics: dict[str, OwnMetric] = field(default_factory=dict)
+    """Every job is told of the study's own code. Its `recipe` has only what it uses."""
     expected: list[str | None] = field(default_factory=list)
     """Today's identity of each source. A job on a cluster's node is not told."""
 
@@ -72,6 +77,11 @@ def _call(main: Callable[..., None], job: Job) -> None:
         )
     made_from = identity(job.recipe, found)
     given, types = job.arguments | {"identity": made_from}, get_type_hints(main)
+    look_in(job.code_folders)
+    if job.metrics:
+        from samefold.targets.metrics.own import compute  # some jobs do without numpy
+
+        compute(job.metrics)
     with guarded(folder):
         main(**{name: _decoded(given[name], types[name]) for name in types.keys() & given.keys()})
     for output in job.outputs:

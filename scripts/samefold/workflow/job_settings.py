@@ -27,7 +27,7 @@ from samefold.workflow.digests.installed import software
 from samefold.workflow.digests.libraries import modules_of, of_models
 from samefold.workflow.digests.remembered import cached
 from samefold.workflow.digests.spectra import Cells, cells_of, spectra_digest
-from samefold.workflow.plan import Plan
+from samefold.workflow.plan import OWN_METRICS, Plan
 from samefold.workflow.recipe import Script, recipe
 
 Wildcards = Mapping[str, Any]
@@ -95,6 +95,12 @@ class JobSettings:
         ]
         return [(self.unit(fold), self.tuning(fold)) for fold in folds]
 
+    def own_metrics(self, wildcards: Wildcards) -> list[Any]:
+        """For a job that computes them all."""
+        metrics = self.plan.study.metrics
+        code = self.plan.fingerprint(OWN_METRICS) if metrics else ""
+        return [metrics, self.plan.own_metrics(metrics), code]
+
     def figure(self, wildcards: Wildcards) -> dict[str, str]:
         name = wildcards["figure"]
         return {"key": self.plan.figures[name], "name": name, "target": wildcards["target"]}
@@ -102,6 +108,7 @@ class JobSettings:
     def description(self, wildcards: Wildcards) -> dict[str, Any]:
         plan = self.plan
         modules = {name for model in plan.study.models for name in modules_of(plan, model)}
+        modules |= plan.own_libraries(plan.own_code)
         return plan.description() | {
             "spectra_digest": self.spectra_digest(wildcards),
             "software": software(tuple(sorted(modules))),

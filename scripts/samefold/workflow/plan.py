@@ -1,7 +1,7 @@
 """What the rules ask about a study: its files, its models and their code."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -32,13 +32,17 @@ from samefold.models.spec import ENSEMBLE
 from samefold.report.figures.catalogue import figures_of
 from samefold.training.fitting.member import FAMILIES
 from samefold.training.recipe import WATCHED
+from samefold.workflow.config.figures import style_file
 from samefold.workflow.config.models import Entry
 from samefold.workflow.config.study import Study
 from samefold.workflow.config.targets import applies
 from samefold.workflow.data_files import several_files
-from samefold.workflow.digests.fingerprint import fingerprint, foreign_fingerprint
+from samefold.workflow.digests.fingerprint import fingerprint
+from samefold.workflow.digests.own_code import OwnCode, own_code
+from samefold.workflow.identity import digest
 
 PROBED_FOLDS = 4
+OWN_METRICS = "samefold.targets.metrics.own"
 
 
 @dataclass(frozen=True)
@@ -269,13 +273,44 @@ class Plan:
         }
 
     @cached_property
+    def own_code(self) -> dict[str, OwnCode]:
+        """Behind each function and class that the config names, by its key there."""
+        models, metrics = self.study.models.items(), self.study.metrics.items()
+        named = {f"custom_models.{name}.class": entry.model.import_path for name, entry in models}
+        named |= {f"metrics.{name}": metric.function for name, metric in metrics}
+        return {key: own_code(key, path, self.study.folders) for key, path in named.items() if path}
+
+    @property
+    def code_files(self) -> dict[str, Path]:
+        """The study's own Python files, by the path that each would have beside its config."""
+        found = ((code.root, file) for code in self.own_code.values() for file in code.files)
+        return {file.relative_to(str(root)).as_posix(): file for root, file in found}
+
+    @property
+    def own_files(self) -> dict[str, Path]:
+        """Those, and its style file by the name that the config gives."""
+        style = self.study.style.style_file
+        return self.code_files | ({style: style_file(style, self.study.folders)} if style else {})
+
+    def own_libraries(self, keys: Iterable[str]) -> set[str]:
+        return {name for key in keys for name in self.own_code.get(key, OwnCode()).libraries}
+
+    def own_metrics(self, names: Iterable[str]) -> dict[str, list[Any]]:
+        """Of those that are the user's, all that their values and their order depend on."""
+        return {
+            name: [own.function, own.better, own.probabilities, code.digest]
+            for name in names
+            if (own := self.study.metrics.get(name)) and (code := self.own_code[f"metrics.{name}"])
+        }
+
+    @cached_property
     def outside_code(self) -> dict[str, str]:
         """For a model with its weights on disk or with a user's own class, a digest of those."""
         found = {}
         for name, entry in self.study.models.items():
             model, given = entry.model, entry.model.defaults
             if model.import_path:
-                found[name] = foreign_fingerprint(model.import_path)
+                found[name] = self.own_code[f"custom_models.{name}.class"].digest
             elif given.get("weights") and model.takes_gpu:
                 found[name] = checksum(weights_file(name, given["weights"], given["checkpoint"]))
         return found
@@ -287,8 +322,10 @@ class Plan:
         if found := self.checksums.get(str(self.data_file)):
             require_checksum(str(self.data_file), found, self.study.source.sha256)
         self._require_roots()
-        _ = self.outside_code, self.figures
+        _ = self.own_code, self.outside_code, self.figures
         if not self.conda:
+            for code in self.own_code.values():
+                code.found()
             for entry in self.study.models.values():
                 require_installed(entry.model)
 
@@ -320,12 +357,14 @@ class Plan:
         """The fingerprint of a script that runs a model, with the metrics that steer it."""
         spec, metrics = self.study.models[model].model, None
         if target:
-            metrics = self._metrics(self.study.models[model], self.study.targets[target])
+            metrics = self.metrics(self.study.models[model], self.study.targets[target])
         family = FAMILIES.get(spec.family, "")
-        code = self.fingerprint(script, family, spec.module, metrics=metrics)
+        own = self.own_metrics(metrics or ())
+        modules = [family, spec.module, *[OWN_METRICS] * bool(own)]
+        code = self.fingerprint(script, *modules, metrics=metrics) + (digest(own) if own else "")
         return code + self.outside_code.get(model, "")
 
-    def _metrics(self, entry: Entry, target: Target) -> tuple[str, ...]:
+    def metrics(self, entry: Entry, target: Target) -> tuple[str, ...]:
         """A network also has one in its history, and may stop on another."""
         metrics, stopping = [target.metric], entry.tuning.stopping_metric
         if entry.model.family == "network":
@@ -336,6 +375,7 @@ class Plan:
         """What `samefold status` counts."""
         return {
             "metrics": {name: target.metric for name, target in self.study.targets.items()},
+            "own_metrics": {name: asdict(own) for name, own in self.study.metrics.items()},
             "trials": {model: self.trials(model) for model in self.study.models},
             "runs": {model: self.runs(model) for model in self.study.models},
         }
@@ -344,6 +384,7 @@ class Plan:
         """The launcher's part of provenance.json."""
         config = self._config()
         del config["style"], config["manuscript"], config["jobs_per_gpu"], config["preload"]
+        del config["folders"]
         for entry in config["models"].values():
             for form in (entry["model"], *entry["other_forms"].values()):
                 del form["footprint"]

@@ -6,7 +6,7 @@ an average over classes leaves it out. A class that is there but never predicted
 of 0. A metric is NaN where it is undefined.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Literal
@@ -157,6 +157,8 @@ class Metric:
     """Its least and greatest value, which no interval passes."""
     needs: Trait = "classes"
     """What a target must be for the metric to apply."""
+    targets: tuple[str, ...] = ()
+    """A user's own metric names those that it is for, instead."""
     of_decisions: bool = True
     """Whether it looks at the decided class, and so at a decision rule."""
     in_units: bool = False
@@ -174,6 +176,27 @@ class Metric:
     @property
     def lower_is_better(self) -> bool:
         return self.sign < 0
+
+    @property
+    def is_own(self) -> bool:
+        return bool(self.targets)
+
+    def is_for(self, target: str, traits: set[Trait]) -> bool:
+        return target in self.targets if self.is_own else self.needs in traits
+
+
+class Panel(dict[str, Metric]):
+    """The metrics that can be computed. Looking one up also finds a user's own that is only
+    `described`, as in a process that reads results and runs no code of theirs."""
+
+    described: dict[str, Metric]
+
+    def __init__(self, metrics: Iterable[Metric]) -> None:
+        super().__init__({metric.name: metric for metric in metrics})
+        self.described = {}
+
+    def __missing__(self, name: str) -> Metric:
+        return self.described[name]
 
 
 _of_errors = partial(Metric, sign=-1, bounds=(0, np.inf), needs="numbers", in_units=True)
@@ -232,7 +255,7 @@ _PANEL = (
     Metric("spearman", "Spearman correlation", _spearman, bounds=(-1, 1), needs="numbers"),
     Metric("ccc", "concordance", _concordance, bounds=(-1, 1), needs="numbers"),
 )
-METRICS: dict[str, Metric] = {metric.name: metric for metric in _PANEL}
+METRICS = Panel(_PANEL)
 
 
 def per_class(p: Predictions) -> dict[str, np.ndarray]:

@@ -11,8 +11,9 @@ import msgspec
 from samefold.core.errors import SamefoldError
 from samefold.core.folder import Folder
 from samefold.core.printing import aligned, duration, score
-from samefold.core.settings import FINAL
+from samefold.core.settings import FINAL, OwnMetric
 from samefold.core.storage import read_json
+from samefold.targets.metrics.own import describe
 from samefold.targets.metrics.panel import METRICS
 from samefold.workflow.config.study import recorded_study
 from samefold.workflow.cost import Effort, Timing, Workload, folds_of, wall_seconds
@@ -64,6 +65,7 @@ def status(folder: Path) -> str:
     files = Folder(folder)
     run, folds = _last_run(files), folds_of(files)
     workload = msgspec.convert(run, Workload)
+    describe(msgspec.convert(run.get("own_metrics", {}), dict[str, OwnMetric]))
     metrics = run.get("metrics") or {target: run["metric"] for target, *_ in folds}  # version 1
     shown = list(dict.fromkeys(metrics.values()))
     lines = [["model", "units", "trials", *(f"mean best validation {name}" for name in shown)]]

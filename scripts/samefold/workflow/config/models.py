@@ -55,8 +55,8 @@ def load_models(
         raise SamefoldError(
             f"custom_models.{name}: a built-in model has this name. Choose another."
         )
-    known = [*built_in, *custom]
-    for key, names in (("models", chosen), ("search", searches)):
+    known, added = [*built_in, *custom], config.get("add_models", [])
+    for key, names in (("add_models", added), ("models", chosen), ("search", searches)):
         for name in names:
             if name not in known:
                 raise SamefoldError(f"{key}: unknown model {name!r}. {suggestion(name, known)}")

@@ -55,6 +55,15 @@ under another key. These searches are added."""
 
 
 def with_preset(config: Mapping[str, Any]) -> dict[str, Any]:
+    """`add_models` come after the others, and before their ensemble."""
+    config = _filled_in(config)
+    if added := config.get("add_models"):
+        models = dict.fromkeys([*config["models"], *added])
+        config["models"] = sorted(models, key="ensemble".__eq__)
+    return config
+
+
+def _filled_in(config: Mapping[str, Any]) -> dict[str, Any]:
     """A config that names models and no preset keeps them, and the published budget."""
     if "spectra" in config:
         # On a few dozen spectra a score of predicted classes can peak in the first epoch.

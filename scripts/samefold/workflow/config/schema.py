@@ -80,7 +80,9 @@ class Config(General):
     accept: Accept | None = None
     preset: Literal["quick", "standard", "thorough"] | None = None
     models: Names | None = None
+    add_models: Names | None = None
     custom_models: dict[Name, Custom] | None = None
+    metrics: dict[Name, Text | settings.OwnMetric] | None = None
     tuning: TuningSection | None = None
     decision: settings.Deciding | None = None
     search: dict[str, Search | None] | None = None

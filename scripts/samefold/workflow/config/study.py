@@ -17,6 +17,7 @@ from samefold.core.settings import (
     Importance,
     LearningCurve,
     Manuscript,
+    OwnMetric,
     Preparation,
     Protocol,
     Reading,
@@ -32,8 +33,10 @@ from samefold.core.settings import (
 from samefold.data.inputs import InputKind
 from samefold.data.table import input_kind
 from samefold.folds.protocols import headline
+from samefold.targets.metrics.own import describe
 from samefold.workflow.config.data import load_protocols, load_selection, load_source, load_spectra
 from samefold.workflow.config.figures import load_style
+from samefold.workflow.config.metrics import load_metrics
 from samefold.workflow.config.models import (
     Entry,
     built_in_names,
@@ -70,6 +73,9 @@ class Study(General):
     learning_curve: LearningCurve | None = None
     subgroups: list[str] = field(default_factory=list)
     accept: dict[str, list[str]] = field(default_factory=dict)
+    metrics: dict[str, OwnMetric] = field(default_factory=dict)
+    folders: list[str] = field(default_factory=lambda: ["."])
+    """Where its own code and style file are looked for."""
     style: Style = field(default_factory=Style)
     manuscript: Manuscript = field(default_factory=Manuscript)
 
@@ -82,6 +88,7 @@ def load_study(config: Mapping[str, Any], *files: Path) -> Study:
     """Check a config and fill in its defaults. No data are read. The study's own code and style
     file are looked for beside the config's `files`, and then in the working directory."""
     config, folders = validated(config), [*(file.parent for file in reversed(files)), Path()]
+    metrics = load_metrics(config)
     targets, config = load_targets(config), with_preset(config)
     tuning = section(Tuning, config.get("tuning", {}))
     validation = section(Validation, config.get("tuning", {}))
@@ -109,6 +116,8 @@ def load_study(config: Mapping[str, Any], *files: Path) -> Study:
         ),
         subgroups=config.get("subgroups", []),
         accept=accept,
+        metrics=metrics,
+        folders=[*map(str, folders)],
         style=load_style(
             config.get("figures", {}),
             folders,
@@ -132,6 +141,7 @@ def recorded_study(config: Mapping[str, Any]) -> Study:
     """The study that a provenance.json describes."""
     stored = (key for key in fields(Study) if key.name in config and key.name != "models")
     study = Study(**{s.name: msgspec.convert(config[s.name], s.type) for s in stored}, models={})
+    describe(study.metrics)
     targets = {name: with_metric(t, study.tuning.metric) for name, t in study.targets.items()}
     models = {
         name: entry_of(name, ran["search"], ran["custom"], Tuning(**ran["tuning"]), targets)

@@ -1,7 +1,7 @@
 """A config's targets, each with its primary metric."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,10 +15,10 @@ from samefold.workflow.config.schema import section
 
 def load_targets(config: Mapping[str, Any]) -> dict[str, Target]:
     """`tuning.metric` is for the targets of its kind; the others take their kind's default."""
-    targets = {name: _target(name, given) for name, given in config["targets"].items()}
-    tuning = config.get("tuning", {})
+    targets = {name: _target(name, given, config.get("metrics", {})) for name, given in config["targets"].items()}
+    tuning, own = config.get("tuning", {}), config.get("metrics", {})
     for key in (key for key in ("metric", "stopping_metric") if tuning.get(key)):
-        _require_known(where := f"tuning.{key}", tuning[key])
+        _require_known(where := f"tuning.{key}", tuning[key], own)
         meant = [target for target in targets.values() if _is_of_kind(tuning[key], target)]
         for target in meant or targets.values():
             if key == "stopping_metric" or not target.metric:
@@ -45,14 +45,15 @@ def with_metric(target: Target, shared: str) -> Target:
 
 
 def applies(metric: str | None, target: Target) -> bool:
-    return metric is not None and METRICS[metric].needs in KINDS[target.kind].traits_of(target)
+    traits = KINDS[target.kind].traits_of(target)
+    return metric is not None and METRICS[metric].is_for(target.name, traits)
 
 
 def _is_of_kind(metric: str, target: Target) -> bool:
     return applies(metric, replace(target, ordinal=True))
 
 
-def _target(name: str, given: Mapping[str, Any]) -> Target:
+def _target(name: str, given: Mapping[str, Any], own: Iterable[str]) -> Target:
     target, key = section(Target, {**given, "name": name}), f"targets.{name}"
     if "unit" in given and target.kind == "classification" and not target.cut:
         raise SamefoldError(f"{key}.unit: classes have none. Remove it, or change {key}.kind.")
@@ -71,12 +72,12 @@ def _target(name: str, given: Mapping[str, Any]) -> Target:
             f"{key}.bounds: the first must be less than the second; got {low:g} and {high:g}."
         )
     if target.metric:
-        _require_known(f"{key}.metric", target.metric)
+        _require_known(f"{key}.metric", target.metric, own)
         _require_applies(f"{key}.metric", target.metric, target)
     return target
 
 
-def _require_known(key: str, metric: str) -> None:
+def _require_known(key: str, metric: str, own: Iterable[str]) -> None:
     if metric in METRICS and not METRICS[metric].tunable:
         instead = "balanced_accuracy" if METRICS[metric].of_decisions else "log_loss"
         require = f" To require a level of it, set decision.{metric}."
@@ -85,11 +86,13 @@ def _require_known(key: str, metric: str) -> None:
             f"be chosen by it. Choose another metric, such as {instead}."
             + (require if hasattr(Deciding, metric) else "")
         )
-    if metric not in (known := [name for name in METRICS if METRICS[name].tunable]):
+    if metric not in (known := [name for name in [*METRICS, *own] if METRICS[name].tunable]):
         raise SamefoldError(f"{key}: unknown value {metric!r}. {suggestion(metric, known)}")
 
 
 def _require_applies(key: str, metric: str, target: Target) -> None:
+    if METRICS[metric].is_own and not applies(metric, target):
+        raise SamefoldError(f"{key}: {target.name} is not among metrics.{metric}.targets.")
     if not applies(metric, target):
         setting = "ordinal" if _is_of_kind(metric, target) else "kind"
         raise SamefoldError(

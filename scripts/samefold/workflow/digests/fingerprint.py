@@ -5,10 +5,8 @@ that training shares with the report, such as the metrics', only what a job reac
 """
 
 import ast
-import sys
 from collections.abc import Collection, Iterator
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple, TypeGuard
 
@@ -63,36 +61,6 @@ def _fingerprint(modules: tuple[str, ...], metrics: frozenset[str]) -> str:
     return digest([sorted(described), _templates() if _Source(_TEMPLATING) in reached else []])
 
 
-def foreign_fingerprint(import_path: str) -> str:
-    """Of the file or package that holds a user's own class. Installed ones go by their version."""
-    files = _foreign_files(import_path)
-    return digest([_meaning(_parsed(file)) for file in files]) if files else ""
-
-
-@cache
-def foreign_imports(import_path: str) -> frozenset[str]:
-    """The top-level module of a class, and if that is a user's own, all that it imports."""
-    names = {import_path}
-    for node in (n for file in _foreign_files(import_path) for n in _statements(_parsed(file))):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            names.add(str(node.module))
-    return frozenset(map(_top, names)) - sys.stdlib_module_names - {"samefold", ""}
-
-
-def _foreign_files(import_path: str) -> list[Path]:
-    spec = find_spec(_top(import_path) or "samefold")
-    if spec is None or {"site-packages", "dist-packages"} & {*Path(spec.origin or "").parts}:
-        return []
-    files = [f for at in spec.submodule_search_locations or [] for f in Path(at).rglob("*.py")]
-    return [file for file in sorted(files or [Path(str(spec.origin))]) if file.suffix == ".py"]
-
-
-def _top(import_path: str) -> str:
-    return import_path.replace(":", ".").split(".")[0]
-
-
 def _reached(waiting: list[_Source], metrics: frozenset[str] | None) -> dict[_Source, _Code]:
     """With `metrics`, the panel has only those."""
     reached = {}
@@ -113,7 +81,7 @@ def _code(source: _Source, metrics: frozenset[str] | None) -> _Code:
         nodes = list(_entries(nodes[0].value.elts, metrics)) if source == _PANEL else []
     known = {name: _Source(source.module, name) for name, _ in definitions} | imported
     names = {part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name)}
-    return _Code(digest(_meaning(nodes)), {name: known[name] for name in names & known.keys()})
+    return _Code(digest(meaning(nodes)), {name: known[name] for name in names & known.keys()})
 
 
 def _entries(panel: list[ast.expr], metrics: frozenset[str]) -> Iterator[ast.expr]:
@@ -149,7 +117,7 @@ def _file(module: str) -> _Code:
     counted = tree = _parsed(_path(module))
     if module == _SETTINGS:  # a job's recipe has the values of those that it uses
         counted = [node for node in _statements(tree) if isinstance(node, ast.FunctionDef)]
-    return _Code(digest(_meaning(counted)), _imports(tree))
+    return _Code(digest(meaning(counted)), _imports(tree))
 
 
 def _imports(tree: ast.Module) -> dict[str, _Source]:
@@ -195,14 +163,14 @@ def _templates() -> list[tuple[str, str]]:
     return [(file.relative_to(root).as_posix(), checksum(file)) for file in files]
 
 
-def _meaning(node: Any) -> Any:
+def meaning(node: Any) -> Any:
     """The same in every version of Python, which `ast.dump` is not."""
     if isinstance(node, list):
-        return [_meaning(n) for n in node if not (_is_docstring(n) or _is_our_import(n))]
+        return [meaning(n) for n in node if not (_is_docstring(n) or _is_our_import(n))]
     if not isinstance(node, ast.AST):
         return repr(node)
     fields = (pair for pair in ast.iter_fields(node) if pair[0] not in _UNREAD)
-    given = ([name, _meaning(value)] for name, value in fields if value not in (None, []))
+    given = ([name, meaning(value)] for name, value in fields if value not in (None, []))
     return [type(node).__name__, *given]
 
 

@@ -8,7 +8,6 @@ from functools import cache
 from samefold.core.errors import listed
 from samefold.core.location import WORKFLOW
 from samefold.core.software import PACKAGES
-from samefold.workflow.digests.fingerprint import foreign_imports
 from samefold.workflow.digests.installed import release_of
 from samefold.workflow.plan import Plan
 
@@ -26,6 +25,8 @@ def of_job(plan: Plan, script: str, model: str | None) -> Versions:
     modules = modules_of(plan, model)
     if script == "explain_model" and "shapley" in plan.explanations:
         modules.add("shap")
+    if script == "score_models":
+        modules |= plan.own_libraries(f"metrics.{name}" for name in plan.study.metrics)
     return _versions(plan, modules, plan.environment(model, script) if model else "base")
 
 
@@ -40,7 +41,9 @@ def modules_of(plan: Plan, model: str | None) -> set[str]:
         spec = plan.study.models[model].model
         modules |= {*spec.libraries, *(["torch"] if spec.family == "network" else [])}
         modules |= {"optuna"} if plan.trials(model) else set()
-        modules |= foreign_imports(spec.import_path) if spec.import_path else set()
+        entry, targets = plan.study.models[model], plan.study.targets.values()
+        steering = [f"metrics.{name}" for target in targets for name in plan.metrics(entry, target)]
+        modules |= plan.own_libraries([f"custom_models.{model}.class", *steering])
     return modules - _ONLY_FETCH
 
 

@@ -29,7 +29,7 @@ class OwnCode:
     files: list[Path] = field(default_factory=list)
     """Its module or package, and the neighbours that those import."""
     libraries: list[str] = field(default_factory=list)
-    """All else that is imported."""
+    """The installed packages that it is in, or imports."""
     digest: str = ""
     missing: str = ""
     """Why it was not found. A job's conda environment may still have it."""
@@ -50,19 +50,24 @@ def own_code(key: str, import_path: str, folders: Sequence[str]) -> OwnCode:
     if _is_installed(top):
         if beside and beside.origin:
             raise SamefoldError(f"{key}: a library has the name of {beside.origin}. Rename that.")
-        return OwnCode(libraries=[top])
+        return OwnCode(libraries=_outside({top}))
     spec = find_spec(top)  # as on PYTHONPATH, which a job looks in first
     if not spec or _place(spec).parent == Path.cwd():
         spec = beside or spec
     if not spec:
         return OwnCode(
+            libraries=[top],
             missing=f"{key}: {import_path} cannot be imported. There is no {top}.py in "
             f"{Path(folders[0]).resolve()}, and no such package is installed."
         )
     root = _place(spec).parent
     trees, libraries = _reached(key, spec, root)
     code = [[str(f.relative_to(root)), meaning(body)] for f, body in _used(trees, set(inner))]
-    return OwnCode(root, sorted(trees), sorted(libraries), digest(code))
+    return OwnCode(root, sorted(trees), _outside(libraries), digest(code))
+
+
+def _outside(modules: set[str]) -> list[str]:
+    return sorted(modules - sys.stdlib_module_names - {"samefold"})
 
 
 def _is_installed(module: str) -> bool:

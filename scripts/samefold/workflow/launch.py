@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from contextlib import ExitStack, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,6 +13,7 @@ from samefold.core.errors import SamefoldError
 from samefold.core.storage import write_json
 from samefold.workflow import preload
 from samefold.workflow.config.config_file import as_written
+from samefold.workflow.config.metrics import with_directions
 from samefold.workflow.config.study import Study, load_study, recorded_study
 from samefold.workflow.cost import Workload
 from samefold.workflow.device import SLOTS_VARIABLE, settle_device, visible_gpus
@@ -56,7 +57,9 @@ class Launch:
     def _load(self, config: dict[str, Any]) -> Study:
         for path in self.engine.named_config_files:
             config.update(as_written(config, path))
-        return load_study(config, *self.engine.config_files)
+        study = load_study(config, *self.engine.config_files)
+        steering = study.targets, study.tuning.stopping_metric
+        return replace(study, metrics=with_directions(study.metrics, *steering, study.folders))
 
     def _take_folder(self) -> None:
         self._config_file = config_of_folder(self.folder, self.engine.config_files)

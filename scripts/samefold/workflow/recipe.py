@@ -67,6 +67,8 @@ def command(
         recipe=recipe(plan, script, wildcards, params),
         sources=_flat(inputs),
         outputs=_flat(outputs),
+        code_folders=sorted({str(code.root) for code in plan.own_code.values() if code.root}),
+        metrics=plan.study.metrics,
     )
     return Command(_start(plan, script, wildcards.get("model")), job)
 

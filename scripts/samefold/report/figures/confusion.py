@@ -94,6 +94,7 @@ def _draw_matrix(axes: Axes, matrix: np.ndarray, scale: Colormap, points: float 
     edges = np.arange(k + 1) - 0.5
     axes.pcolormesh(edges, edges, shares, cmap=scale, vmin=0, vmax=1, ec="0.85", lw=0.2)
     axes.set(xlim=(-0.5, k - 0.5), ylim=(k - 0.5, -0.5))
+    axes.grid(False)  # a style file's would run through the counts
     axes.spines[:].set(visible=True, color="0.8")
     for (true, predicted), count in np.ndenumerate(matrix):
         if points and (count or k <= ALL_COUNTS_UP_TO):

@@ -105,7 +105,7 @@ def _log_limits(panel: pd.DataFrame) -> tuple[float, float]:
 def _make_logarithmic(axes: Axes, span: float) -> None:
     axes.set_yscale("log")
     round_ticks(axes.yaxis, 5)
-    if span > 5:
+    if span > 12:
         subs = (1, 2, 5) if span < 100 else (1,)
         axes.yaxis.set_major_locator(LogLocator(subs=subs, numticks=6))
     axes.yaxis.set_major_formatter(lambda y, _: TickLabels()(y))

@@ -54,6 +54,8 @@ def _make_opaque(figure: Figure) -> None:
     """EPS has no transparency. Colours become what they were on white, and where one band would
     hide another, each gets an outline. Lines are darkened, to show on a band of their colour."""
     for axes in figure.axes:
+        if clouds := [c.zorder for c in axes.collections if c.get_rasterized()]:
+            axes.set_rasterization_zorder(max(clouds) + 0.01)  # on the panel's white
         bands = [c for c in axes.collections if isinstance(c, PolyCollection) and c.get_alpha()]
         for band in bands if bands[1:] else []:
             edge = tint(band.get_facecolor()[0], min(1, 2.5 * band.get_alpha()))

@@ -81,17 +81,21 @@ def shades(style: Style, usual: str = "Blues", palest: float = 0) -> Colormap:
     return LinearSegmentedColormap.from_list("", [tint(style.colours[0], s) for s in (palest, 1)])
 
 
-def looks_of(names: Iterable[str], style: Style, usual: tuple[str, ...] = COLOURS) -> Looks:
+def looks_of(names: Iterable[str], style: Style) -> Looks:
     """For all of a study's protocols, or classes. Pick from the result, and each keeps its look."""
-    names = list(dict.fromkeys(names))
-    colours = cycle(palette(style, len(names)) or usual)
-    return dict(zip(names, map(Look, colours, cycle(MARKERS), cycle(DASHES)), strict=False))
+    names = list(names)
+    return _looks(names, palette(style, len(names)) or COLOURS)
+
+
+def _looks(names: Iterable[str], colours: Iterable[str]) -> Looks:
+    return dict(zip(names, map(Look, cycle(colours), cycle(MARKERS), cycle(DASHES)), strict=False))
 
 
 def model_looks(results: Results) -> Looks:
     """In the order of `results.models`. Putting them in another does not recolour them."""
-    style = results.style
-    looks = looks_of([*style.models, *results.study.models], style, MODEL_COLOURS)
+    style = results.style  # a model has a panel or dashes of its own, so colours may repeat
+    names = dict.fromkeys([*style.models, *results.study.models])
+    looks = _looks(names, style.colours or MODEL_COLOURS)
     return {model: looks[model] for model in results.models}
 
 

@@ -23,7 +23,7 @@ def describe(metrics: Mapping[str, OwnMetric]) -> None:
 
 
 def compute(metrics: Mapping[str, OwnMetric]) -> None:
-    """Add them to the panel of this process, which is a job's. Each is imported at its first use."""
+    """Add them to the panel of a job. Each is imported at its first use."""
     METRICS.update({n: _metric(n, own, partial(_values, n, own)) for n, own in metrics.items()})
 
 

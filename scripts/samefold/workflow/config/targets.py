@@ -15,7 +15,10 @@ from samefold.workflow.config.schema import section
 
 def load_targets(config: Mapping[str, Any]) -> dict[str, Target]:
     """`tuning.metric` is for the targets of its kind; the others take their kind's default."""
-    targets = {name: _target(name, given, config.get("metrics", {})) for name, given in config["targets"].items()}
+    targets = {
+        name: _target(name, given, config.get("metrics", {}))
+        for name, given in config["targets"].items()
+    }
     tuning, own = config.get("tuning", {}), config.get("metrics", {})
     for key in (key for key in ("metric", "stopping_metric") if tuning.get(key)):
         _require_known(where := f"tuning.{key}", tuning[key], own)

@@ -75,6 +75,8 @@ class StoredModel:
     tuning: Tuning
     forms: dict[str, StoredForm]
     """For each kind of target that the study has."""
+    import_path: str | None = None
+    """Of a user's own class."""
 
 
 @dataclass(frozen=True, kw_only=True)

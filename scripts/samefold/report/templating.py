@@ -19,7 +19,7 @@ from markupsafe import Markup, escape
 
 from samefold.analysis.naming import opening, with_unit
 from samefold.core import phrases, printing
-from samefold.report import markup
+from samefold.report import markup, references
 
 
 def text(template: str, /, **values: Any) -> str:
@@ -108,6 +108,7 @@ ENVIRONMENT = jinja2.Environment(
     undefined=jinja2.StrictUndefined,
     extensions=["jinja2.ext.do"],
 )
+ENVIRONMENT.globals |= {"cite": references.cite, "cited_in": references.cited_in}
 ENVIRONMENT.tests["known"] = lambda value: not pd.isna(value)
 ENVIRONMENT.filters |= {
     "any": any,

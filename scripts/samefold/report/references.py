@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 _ACCENTS = {"\u0301": "'", "\u0308": '"', "\u030c": "v "}
+_LATER_LETTERS = re.compile(r"(?<=\b\w)\w+")
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Reference:
         field = self.fields.get
         names = [name.partition(", ") for name in self.fields["author"].split(" and ")]
         authors = ", ".join(
-            f"{family}, {re.sub(r'(?<=[A-ZÖ])[a-zé]+', '.', given)}" if given else "et al."
+            f"{family}, {_LATER_LETTERS.sub('.', given)}" if given else "et al."
             for family, _, given in names
         )
         volume = field("volume", "") + (f"({field('number')})" if field("number") else "")

@@ -111,7 +111,7 @@ class Launch:
         """Say what is about to run, and leave `samefold status` the same."""
         jobs = self.engine.due_jobs().values()
         units = [job for job in jobs if job.output.get("record") and job.wildcards.get("fold")]
-        known = not any(job.is_checkpoint for job in jobs)
+        known = not any(job.name == "list_folds" for job in jobs)
         pending = [str(Path(job.output.record).relative_to(self.folder.root)) for job in units]
         record = {
             "started": time.time(),

@@ -1,4 +1,5 @@
 from samefold.analysis.by_kind import ANALYSES
+from samefold.core.own_code import COPY
 
 PREDICTIONS = [FILES.table(f"predictions_{target}") for target in STUDY.targets]
 SCORED = {"predictions": PREDICTIONS, "tasks": TASKS, "splits": [FILES.table("splits")]}
@@ -171,7 +172,7 @@ rule record_provenance:
         after=ANSWERED,
     output:
         record=FILES.provenance,
-        copies=[FILES.record(f"code/{name}") for name in PLAN.code_files],
+        copies=[FILES.root / COPY / name for name in PLAN.code_files],
     log:
         FILES.log("record_provenance"),
     localrule: True

@@ -10,6 +10,7 @@ from samefold.core.settings import (
     Explain,
     Importance,
     LearningCurve,
+    OwnMetric,
     Preparation,
     Protocol,
     Selection,
@@ -122,6 +123,8 @@ class StoredSettings:
     ablations: Ablations | None = None
     learning_curve: LearningCurve | None = None
     subgroups: list[str] = field(default_factory=list)
+    metrics: dict[str, OwnMetric] = field(default_factory=dict)
+    """The user's own."""
     chosen_model: str | None = None
     """If it was not left to the validation scores."""
 

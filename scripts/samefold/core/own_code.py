@@ -9,6 +9,9 @@ from typing import Any
 
 from samefold.core.errors import SamefoldError
 
+COPY = "records/code"
+"""Where a results folder keeps the study's own files, as they were when it ran."""
+
 
 def top_module(import_path: str) -> str:
     return import_path.replace(":", ".").partition(".")[0]

@@ -22,4 +22,4 @@ def screened(config: dict[str, Any], models: Iterable[str], trust: bool) -> dict
     steering = json.dumps([config[section] for section in _STEERING], ensure_ascii=False)
     for name in (name for name in config.get("metrics", {}) if f'metric": "{name}"' in steering):
         raise UntrustedError(f"Fitting a model would run {name}, a user's own metric.")
-    return {key: section for key, section in config.items() if key != "metrics"}
+    return {key: section for key, section in config.items() if key not in ("metrics", "folders")}

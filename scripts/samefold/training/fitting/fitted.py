@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from samefold.core.errors import SamefoldError
+from samefold.core.own_code import COPY, look_in
 from samefold.core.trust import Trust, UntrustedError
 from samefold.core.unpickling import RefusedError
 from samefold.core.zips import Zip
@@ -172,6 +173,9 @@ def load_model(path: str | Path, trust: Trust = False) -> Predictor:
     and opens only with `trust=True`. So does one that would download or read pretrained weights.
     """
     manifest = read_manifest(path)
+    if trust is True:  # the study's results keep a copy of its own code
+        studies = [at for at in Path(path).absolute().parents if (at / "provenance.json").is_file()]
+        look_in(filter(Path.is_dir, (at / COPY for at in studies[:1])))
     try:
         with Zip(path) as archive:
             return (_ensemble if "weights" in manifest else _load_one)(archive, trust)
@@ -181,6 +185,11 @@ def load_model(path: str | Path, trust: Trust = False) -> Predictor:
         raise SamefoldError(f"{path} is not as samefold wrote it: {error}.") from None
     except SamefoldError:
         raise
+    except ModuleNotFoundError as error:
+        raise SamefoldError(
+            f"{path} needs the module {error.name}. Install it; or, if it is a file of the "
+            f"study's, name its folder in PYTHONPATH. The study's results have it in {COPY}."
+        ) from None
     except Exception as error:  # each library fails in its own way
         versions = f" It was saved with {saved}." if (saved := manifest.get("libraries")) else ""
         raise SamefoldError(

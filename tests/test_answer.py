@@ -67,12 +67,12 @@ def lines(results):
 
 def test_the_score_to_quote_is_that_of_choosing_without_test_rows(results):
     said, chosen = lines(results), results.table("selection").set_index("protocol")
-    interval = "{selected_value:.3f} (95% interval {ci_low:.3f} to {ci_high:.3f})"
+    interval = "{selected_value:.2f} (95% interval {ci_low:.2f} to {ci_high:.2f})"
     assert said["Learned"] == "Yes: 3 of 3 models beat chance on new groups."
     assert said["Models"].startswith("Any of the 3 could be best")
-    assert "by at most 0.070" in said["Models"]
+    assert "by at most 0.07" in said["Models"]
     assert f"On new groups, macro F1 {interval.format(**chosen.loc['grouped'])}" in said["Expect"]
-    assert f"later rows (later), {chosen['selected_value']['later']:.3f}" in said["Expect"]
+    assert f"later rows, {chosen['selected_value']['later']:.2f}" in said["Expect"]
     assert "very major error rate" in said["Expect"]
     assert "disagree" not in said["Careful"]
 
@@ -82,17 +82,17 @@ def test_a_later_time_disagrees_only_where_a_test_says_so(results):
     change(results, "best", "protocol == 'grouped' and model == 'knn'", behind_at_most=0.01)
     change(results, "best", "protocol == 'later' and model == 'svm'", could_be_best=False)
     said = lines(results)
-    assert "knn and random_forest could be best under" in said["Models"]
-    assert "Under later, no model was shown to beat chance." in said["Careful"]
+    assert "Nearest neighbours and random forest could be best under" in said["Models"]
+    assert "Under temporal validation, no model was shown to beat chance." in said["Careful"]
     assert "disagree" not in said["Careful"]
 
     change(results, "best", "protocol == 'later' and model == 'knn'", could_be_best=False)
-    assert "later disagrees with cross-validation" in lines(results)["Careful"]
+    assert "temporal validation disagree with cross-validation" in lines(results)["Careful"]
 
 
 def test_a_later_time_that_scores_worse_disagrees(results):
     change(results, "selection", "protocol == 'later'", **WORSE)
-    words = "disagrees with cross-validation: it scores 0.200 worse (95% interval 0.100 to 0.300)."
+    words = "disagree with cross-validation: they score 0.20 worse (95% interval 0.10 to 0.30)."
     assert words in lines(results)["Careful"]
 
 
@@ -101,8 +101,8 @@ def test_a_later_time_that_leads_is_weighed_against_random_folds(results):
     change(results, "selection", "protocol == 'later'", **dict.fromkeys(WORSE, float("nan")))
     change(results, "selection", "protocol == 'grouped'", **WORSE)
     said = lines(results)
-    assert said["Expect"].startswith("On later rows (later)")
-    assert "it scores 0.200 better (95% interval 0.100 to 0.300)" in said["Careful"]
+    assert said["Expect"].startswith("On later rows,")
+    assert "they score 0.20 better (95% interval 0.10 to 0.30)" in said["Careful"]
 
 
 def test_protocols_that_leave_no_model_in_common_recommend_none(results):
@@ -120,7 +120,8 @@ def test_if_nothing_was_learned_no_model_is_named(results):
     change(results, "best", "model != 'svm'", could_be_best=False)
     said = lines(results)
     assert said["Learned"].startswith("Not shown")
-    assert not [model for model in MODELS if model in said["Models"] + said["Expect"]]
+    text = (said["Models"] + said["Expect"]).lower()
+    assert not [model for model in MODELS if results.label(model).lower() in text]
 
 
 def test_a_verdict_on_the_proper_score_says_so_and_takes_no_margin(results):
@@ -186,7 +187,11 @@ def test_an_answer_has_at_most_120_words_and_its_accepted_findings_first(records
         led_by="grouped",
         findings=findings + [accepted("unreadable.units", [column]) for column in misread],
     )
-    style = Style(model_names=dict(zip(models, names("label", len(models)), strict=True)))
+    style = Style(
+        model_names=dict(zip(models, names("label", len(models)), strict=True)),
+        labels=dict(zip(sites, names("place", len(sites)), strict=True)),
+        units={"t": pick("", "kg per m²")},
+    )
     found = answer_of(Voice(record, style), "t")
 
     assert len(str(found).split()) <= 120

@@ -28,7 +28,7 @@ from samefold.folds.listing import rows_table
 from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import make_splits
 from samefold.report.figures.text import TickLabels
-from samefold.report.markup import between, cells
+from samefold.report.markup import Scale, cells
 from samefold.report.table_1 import printed_lines
 from samefold.targets.metrics.panel import METRICS
 from samefold.training.fitting.fitter import Fitter
@@ -150,4 +150,4 @@ def test_near_values_and_an_axis_s_ticks_are_told_apart(value, power):
 def test_scores_share_their_decimals_unless_that_hides_one():
     table = pd.DataFrame({"tiny": [1.234e-5, 2e-6], "large": [12345.6, 0.52], "r2": [0.5, 3e-17]})
     assert cells(table) == [("1.234×10⁻⁵", "12,346", "0.500"), ("2.000×10⁻⁶", "0.52", "0.000")]
-    assert between(-0.0004, 0.25) == "−0.0004 to 0.250"
+    assert Scale().between(-0.0004, 0.25) == "−0.0004 to 0.250"

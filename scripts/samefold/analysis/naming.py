@@ -209,7 +209,7 @@ class Names:
     def _targets(self) -> dict[str, str]:
         targets = self.study.targets
         names = {key: self.column(target.column) for key, target in targets.items()}
-        details = [lambda k: f"{len(c)} classes" if (c := targets[k].classes) else "as a number"]
+        details = [lambda k: f"in {len(c)} classes" if (c := targets[k].classes) else "as a number"]
         return self._told_apart("target", names, details)
 
     @cached_property
@@ -217,9 +217,9 @@ class Names:
         protocols = self.study.protocols
         names = {key: self._plain_words(protocol) for key, protocol in protocols.items()}
         details = [
-            lambda key: PurePath(protocols[key].path or "").name,
-            lambda key: self.column(protocols[key].column or ""),
-            lambda key: f"{protocols[key].folds} folds",
+            lambda key: f"on {PurePath(path).name}" if (path := protocols[key].path) else "",
+            lambda key: f"by {self.column(by)}" if (by := protocols[key].column) else "",
+            lambda key: f"in {protocols[key].folds} folds",
         ]
         return self._told_apart("protocol", names, details)
 
@@ -238,7 +238,7 @@ class Names:
         for name in (name for name, count in Counter(names.values()).items() if count > 1):
             keys = [key for key in names if names[key] == name]
             found = ([*map(detail, keys)] for detail in details)
-            spaced = [key.replace("_", " ") for key in keys]
+            spaced = [f"“{key.replace('_', ' ')}”" for key in keys]
             each = next((d for d in found if all(d) and len({*d}) == len(keys)), spaced)
-            names |= {key: f"{name} ({detail})" for key, detail in zip(keys, each, strict=True)}
+            names |= {key: f"{name} {detail}" for key, detail in zip(keys, each, strict=True)}
         return names

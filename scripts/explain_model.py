@@ -18,11 +18,12 @@ def main(
     tables: list[Path],
     subject: dict[str, str],
     seed: int,
+    trust: list[str],
     metric: str,
     explaining: Explain,
     confidence: float,
 ) -> None:
-    held = opened(tested, task, splits, models, seed)
+    held = opened(tested, task, splits, models, seed, trust)
     if importance:
         found = of_columns(held, read_csv(importance), explaining, confidence)
     else:

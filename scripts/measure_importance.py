@@ -17,10 +17,11 @@ def main(
     table: Path,
     subject: dict[str, str],
     seed: int,
+    trust: list[str],
     metric: str,
     shuffling: Importance,
 ) -> None:
-    held = opened(tested, task, splits, models, seed)
+    held = opened(tested, task, splits, models, seed, trust)
     write_about(subject, table, importance_table(held, metric, shuffling))
 
 

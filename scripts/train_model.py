@@ -25,6 +25,7 @@ def main(
     model: Path,
     record: Path,
     folder: Path,
+    launch: str,
     unit: Unit,
     tuning: Tuning,
     deciding: Deciding,
@@ -32,7 +33,7 @@ def main(
     folds, searched, defined = read_cache(splits), read_json(search), read_cache(task)
     labels = folds.external or defined
     fitter = Fitter(unit, tuning, read_cache(matrices))
-    TrialStore(folder / searched["store"]).take_over(fitter)
+    TrialStore(folder / searched["store"]).take_over(fitter, launch)
     rows = (fold := folds.fold(unit.fold)).test
     with leased_gpu(unit.device):
         fitted, account = final_fit(

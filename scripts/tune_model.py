@@ -19,6 +19,7 @@ def main(
     folder: Path,
     store: Path,
     code: str,
+    launch: str,
     unit: Unit,
     tuning: Tuning,
 ) -> None:
@@ -26,7 +27,7 @@ def main(
     trials = TrialStore.of(folder / store, fitter, code)
     with leased_gpu(unit.device):
         result = run_search(fitter, trials)
-    trials.hand_over(fitter)
+    trials.hand_over(fitter, launch)
     write_json(
         search, result | {"store": str(trials.folder.relative_to(folder)), "software": software()}
     )

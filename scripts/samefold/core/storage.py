@@ -10,6 +10,10 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+from samefold.core import cached
+from samefold.core.errors import SamefoldError
+from samefold.core.unpickling import RefusedError, unpickled
+
 RESULTS_FORMAT = 1
 """Version of a results folder: its layout, and the fields of its tables and JSON files."""
 
@@ -56,14 +60,19 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def write_cache(path: Path, value: object) -> None:
-    """Hand a Python object to a later job. The workflow rewrites it when its code changes."""
+    """Hand a later job something that `cached.admit` admits."""
     with atomic(path) as scratch, scratch.open("wb") as file:
-        pickle.dump(value, file, protocol=5)
+        cached.Pickler(file, protocol=5).dump(value)
 
 
 def read_cache(path: Path) -> Any:
     with path.open("rb") as file:
-        return pickle.load(file)
+        try:
+            return unpickled(file, cached.admit)
+        except (RefusedError, pickle.UnpicklingError) as error:
+            raise SamefoldError(
+                f"{path} is not as samefold wrote it: {error}. Delete it, and it is made again."
+            ) from None
 
 
 def checksum(path: Path) -> str:

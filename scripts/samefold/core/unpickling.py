@@ -10,6 +10,7 @@ import os
 import pickle
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable
+from inspect import isroutine
 from typing import IO, Any
 
 import numpy as np
@@ -36,6 +37,10 @@ def _array(content: Any, dtype: Any, shape: Any, order: str, axes: Any = None) -
     return flat.reshape(shape).transpose(axes) if axes else flat.reshape(shape, order=order)  # type: ignore[call-overload]
 
 
+def _scalar(dtype: np.dtype, content: bytes) -> Any:
+    return _array(content, dtype, (), "C")[()] if dtype.itemsize else dtype.type()
+
+
 def _dtype(blank: np.dtype, state: tuple) -> np.dtype:
     order, _, names, fields, size = state[1:6]
     if names:
@@ -60,7 +65,7 @@ _NUMPY = {
     "numpy.dtype": lambda name, *_: np.dtype(name).newbyteorder("="),  # which makes a new one
     "numpy.ndarray": "ndarray",
     "numpy._core.multiarray._reconstruct": lambda *_: np.empty(0),
-    "numpy._core.multiarray.scalar": lambda dtype, content: _array(content, dtype, (), "C")[()],
+    "numpy._core.multiarray.scalar": _scalar,
     "numpy._core.numeric._frombuffer": _array,
 }
 _PLAIN = {"collections.OrderedDict": OrderedDict, "collections.defaultdict": defaultdict}
@@ -96,7 +101,7 @@ class _Unpickler(pickle._Unpickler):
             new = _dtype(made, state) if isinstance(made, np.dtype) else _filled(made, state)
             self.memo[next(n for n in reversed(self.memo) if self.memo[n] is made)] = new
             self.stack[-2:] = [new]
-        elif hasattr(made, "__qualname__") or isinstance(made, np.generic):
+        elif isinstance(made, type | np.generic) or isroutine(made):
             raise pickle.UnpicklingError("it would change a class, a function or a number")
         else:
             _STEPS[pickle.BUILD[0]](self)

@@ -1,7 +1,8 @@
 """Runs a rule's script: checks its inputs, calls it, stamps its outputs and keeps its log.
 
 A script is a function whose keyword arguments are named as its rule names its inputs, outputs and
-settings. It may also ask for `code`, the fingerprint of its code, and for its own `identity`.
+settings. It may also ask for `code`, the fingerprint of its code, for its own `identity`, for
+`trust`, the study's models and classes as `load_model` takes them, and for the `launch` of its run.
 """
 
 import errno

@@ -1,6 +1,7 @@
 """From a rule's script, files and `params` to its job's recipe, and to the command that runs it."""
 
 import json
+import secrets
 import shlex
 import sys
 from collections.abc import Mapping
@@ -18,6 +19,9 @@ from samefold.workflow.plan import Plan
 
 _LOCATIONS = ("path", "root", "matrix")
 """Settings that say where a file is. Its content counts, so that a study can be moved."""
+
+LAUNCH = secrets.token_hex(12)
+"""Tells what this run's jobs have left for each other from what a folder came with."""
 
 today: dict[str, str | None] = {}
 """The identity that each file should have. None until a checkpoint has told its job's inputs."""
@@ -61,9 +65,11 @@ def command(
     """The input `after` is only waited for. All else is part of the job's identity."""
     inputs = {name: files for name, files in inputs.items() if name != "after"}
     root, code = str(plan.folder.root), _code(plan, script, wildcards)
+    trust = [entry.model.import_path or name for name, entry in plan.study.models.items()]
+    given = {"code": code, "folder": root, "trust": trust, "launch": LAUNCH}
     job = Job(
         folder=root,
-        arguments={**inputs, **outputs, **params, "code": code, "folder": root},
+        arguments={**inputs, **outputs, **params, **given},
         recipe=recipe(plan, script, wildcards, params),
         sources=_flat(inputs),
         outputs=_flat(outputs),

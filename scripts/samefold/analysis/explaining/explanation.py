@@ -15,15 +15,18 @@ from samefold.analysis.explaining.simultaneous import simultaneous
 from samefold.core.csv_files import write_csv
 from samefold.core.settings import Explain
 from samefold.core.storage import read_cache
+from samefold.core.trust import Trust
 from samefold.training.fitting.fitted import load_model
 
 
-def opened(tested: Path, task: Path, splits: Path, models: Sequence[Path], seed: int) -> HeldOut:
+def opened(
+    tested: Path, task: Path, splits: Path, models: Sequence[Path], seed: int, trust: Trust
+) -> HeldOut:
     """`models` has one for each fold, in their order."""
     divided = read_cache(splits)
     paths = dict(zip((fold.number for fold in divided.folds), models, strict=True))
     return held_out(
-        read_cache(tested), read_cache(task), divided, lambda n: load_model(paths[n]), seed
+        read_cache(tested), read_cache(task), divided, lambda n: load_model(paths[n], trust), seed
     )
 
 

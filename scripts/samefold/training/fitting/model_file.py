@@ -37,7 +37,9 @@ def _zipped(contents: Mapping[str, bytes]) -> bytes:
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         for name, content in contents.items():
             how = zipfile.ZIP_STORED if name.endswith(".zip") else zipfile.ZIP_DEFLATED
-            archive.writestr(zipfile.ZipInfo(name), content, how, 1)
+            archive.writestr(
+                zipfile.ZipInfo(name), content, how, 9 if name.endswith(".json") else 1
+            )
     return file.getvalue()
 
 

@@ -13,7 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
-from samefold.core.storage import read_cache, read_json, write_cache, write_json
+from samefold.core.storage import read_json, write_cache, write_json
 from samefold.models.registry import library_versions
 from samefold.training.fitting.fitter import Fitter
 
@@ -55,17 +55,22 @@ class TrialStore:
     def put(self, number: int, record: dict[str, Any]) -> None:
         write_json(self._path(number), record | {"format_version": SEARCH_FORMAT})
 
-    def hand_over(self, fitter: Fitter) -> None:
-        """Leave the best trials' members for the job that makes the final model."""
-        if fitter.fitted:
-            write_cache(self.folder / "members.pickle", fitter.fitted)
+    def hand_over(self, fitter: Fitter, launch: str) -> None:
+        """Leave the best trials' members for the job that makes the final model.
 
-    def take_over(self, fitter: Fitter) -> None:
-        """If they are gone or damaged, the final fit trains the same members again."""
-        path = self.folder / "members.pickle"
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
-            fitter.fitted.update(read_cache(path))
-        path.unlink(missing_ok=True)
+        They may be of any class, so they are read as a plain pickle. `launch` is drawn afresh for
+        each run, so no folder from elsewhere has a file of this name.
+        """
+        if fitter.fitted:
+            write_cache(self.folder / f"members{launch}.pickle", fitter.fitted)
+
+    def take_over(self, fitter: Fitter, launch: str) -> None:
+        """If they are gone, damaged or another run's, the final fit trains the same ones again."""
+        path = self.folder / f"members{launch}.pickle"
+        with suppress(OSError, EOFError, pickle.UnpicklingError), path.open("rb") as file:
+            fitter.fitted.update(pickle.load(file))
+        for left in self.folder.glob("members*.pickle"):
+            left.unlink()
 
     def clear(self) -> None:
         for trial in self.folder.glob("trial_*.json"):

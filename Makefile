@@ -18,8 +18,12 @@ test: setup
 	$(PYTEST) -m "not long"
 
 # Those that edit, kill or repeat whole studies.
-test-long: setup
-	$(PYTEST) -m long
+test-long: setup .venv/other-sklearn
+	OTHER_SKLEARN=.venv/other-sklearn $(PYTEST) -m long
+
+# A saved model must predict the same under it.
+.venv/other-sklearn: | setup
+	$(PIP) --no-deps --only-binary :all: --target $@ scikit-learn==1.7.2
 
 # Against a real SLURM and a real conda. These tests skip under `make test`, and may not here.
 test-platform: setup

@@ -58,7 +58,7 @@ rule write_report:
     params:
         script=Script("write_report.py", libraries="figures"),
         style=STUDY.style,
-        questions_code=fingerprint(*(question.module for question in ASKED.values())),
+        questions_code=PLAN.fingerprint(*(question.module for question in ASKED.values())),
     shell:
         "{params.script} {log:q}"
 

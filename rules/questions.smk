@@ -1,6 +1,5 @@
 # One rule serves every question that works from predictions. analysis/registry.py lists them.
 from samefold.analysis.registry import QUESTIONS
-from samefold.workflow.digests.fingerprint import fingerprint
 
 ASKED = {name: question for name, question in QUESTIONS.items() if name in PLAN.figures.values()}
 FROM_PREDICTIONS = [name for name, question in ASKED.items() if question.from_predictions]
@@ -24,7 +23,7 @@ rule ask_question:
     params:
         script=Script("ask_question.py"),
         module=lambda wildcards: ASKED[wildcards.question].module,
-        module_code=lambda wildcards: fingerprint(ASKED[wildcards.question].module),
+        module_code=lambda wildcards: PLAN.fingerprint(ASKED[wildcards.question].module),
         scoring=PLAN.scoring,
         settings=question_settings,
     shell:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtri, stdtr, stdtrit
 
 from samefold.targets.metrics.panel import Metric, Predictions
 from samefold.targets.metrics.resampling import VALUES_PER_CHUNK
@@ -21,6 +21,11 @@ FOR_SCORES, FOR_DIFFERENCES, FOR_PROPER_SCORES, FOR_CHANCE = 0.25, 0.5, 0.3, 1.0
 UNSEEN = 1.5
 """Where no group moves a score, its error is this over their number. The interval then reaches
 about 3 / groups, which is how common a thing can be that none of them showed."""
+
+
+def _t_beyond(tail: Any, freedom: Any) -> Any:
+    """As `scipy.stats.t.isf`, which takes a second to import and 100 times as long to call."""
+    return -stdtrit(freedom, tail)
 
 
 @dataclass(frozen=True)
@@ -43,12 +48,12 @@ class Estimate:
         return type(self)(self.value - other.value, error, freedom)
 
     def interval(self, confidence: float) -> tuple[float, float]:
-        reach = self.error * stats.t.isf(self._level(confidence) / 2, self.freedom)
+        reach = self.error * _t_beyond(self._level(confidence) / 2, self.freedom)
         return self.value - reach, self.value + reach
 
     def reach(self, confidence: float) -> float:
         """How far the truth may lie on one given side of the value."""
-        return self.error * stats.t.isf(self._level(confidence), self.freedom)
+        return self.error * _t_beyond(self._level(confidence), self.freedom)
 
     def _level(self, confidence: float) -> float:
         return 1 - confidence ** (1 / self.family)
@@ -62,10 +67,10 @@ class Estimate:
         share, tail, rows = self.value, (1 - confidence) / 2, sizes.sum()
         count = rows**2 / (sizes**2).sum()
         if 0 < share < 1:
-            by_rows, by_groups = stats.t.isf(tail, np.maximum(1, [rows - 1, count - 1]))
+            by_rows, by_groups = _t_beyond(tail, np.maximum(1, [rows - 1, count - 1]))
             worth = share * (1 - share) / self.error**2
             count = min(worth, rows) * (by_rows / by_groups) ** 2
-        added = stats.norm.isf(tail) ** 2 / count
+        added = ndtri(tail) ** 2 / count
         reach = np.sqrt(added * share * (1 - share) + added**2 / 4)
         low, high = (share + added / 2 + np.array([-reach, reach])) / (1 + added)
         return round(low, 12), round(high, 12)
@@ -73,7 +78,7 @@ class Estimate:
     def p_value(self, side: int = 0) -> float:
         """Against 0: on both sides, or only on that of a sign."""
         t = self.value / self.error
-        return stats.t.sf(side * t, self.freedom) if side else 2 * stats.t.sf(abs(t), self.freedom)
+        return stdtr(self.freedom, -side * t) if side else 2 * stdtr(self.freedom, -abs(t))
 
     @property
     def p_adjusted(self) -> float:
@@ -82,7 +87,7 @@ class Estimate:
     def detectable(self, confidence: float) -> float:
         """The size of a true value that the two-sided, adjusted test finds with `POWER`."""
         tails = [self._level(confidence) / 2, 1 - POWER]
-        return self.error * stats.t.isf(tails, self.freedom).sum()
+        return self.error * _t_beyond(tails, self.freedom).sum()
 
 
 @dataclass(frozen=True)

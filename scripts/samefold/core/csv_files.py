@@ -32,7 +32,9 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 def read_csv(path: Path, all_text: bool = False) -> pd.DataFrame:
     """One of our tables. Labels such as `NA` and `01` stay text."""
     types = str if all_text else dict.fromkeys(_TEXT, str)
-    return _with_text(pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""]), _bare)
+    has_apostrophes = b"'" in path.read_bytes()
+    table = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
+    return _with_text(table, _bare) if has_apostrophes else table
 
 
 def _is_formula(text: str) -> bool:

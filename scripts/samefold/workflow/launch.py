@@ -1,6 +1,7 @@
 """Getting a run under way: its study, its hold on the results folder, and this machine."""
 
 import atexit
+import gc
 import os
 import sys
 import time
@@ -35,6 +36,7 @@ class Launch:
     """This process's, for `samefold run` to follow."""
 
     def __init__(self, workflow: Any, rules: Any, config: dict[str, Any]) -> None:
+        gc.freeze()  # what is imported stays, and need not be searched for garbage, even at exit
         self.engine = engine = Engine(workflow)
         self._rules = rules
         try:

@@ -8,8 +8,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from sklearn import config_context
-from sklearn.metrics import precision_recall_curve, roc_curve
 
 from samefold.analysis.grouping import with_groups
 from samefold.analysis.probabilities import calibration_points, net_benefit
@@ -34,8 +32,8 @@ AREAS: dict[str, Any] = {"handlelength": 1.5, "labelspacing": 0.1, "borderpad": 
 
 
 def roc(results: Results, target: str) -> Drawing:
-    def curve(members: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return np.interp(GRID, *roc_curve(members, scores)[:2])
+    def curve(found: np.ndarray, false: np.ndarray) -> np.ndarray:
+        return np.interp(GRID, np.r_[0, false] / false[-1], np.r_[0, found] / found[-1])
 
     data = _class_curves(results, target, curve)
     from_origin = pd.concat([data[data["x"] == 0].assign(y=0.0), data])
@@ -53,10 +51,9 @@ def roc(results: Results, target: str) -> Drawing:
 
 
 def precision_recall(results: Results, target: str) -> Drawing:
-    def curve(members: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    def curve(found: np.ndarray, false: np.ndarray) -> np.ndarray:
         """The precision at the first threshold that reaches each recall."""
-        precision, recall, _ = map(np.flip, precision_recall_curve(members, scores))
-        return precision[np.searchsorted(recall, GRID.clip(min=1e-9))]
+        return (found / (found + false))[np.searchsorted(found / found[-1], GRID.clip(min=1e-9))]
 
     data = _class_curves(results, target, curve)
     figure, grid = _draw(results, target, data, ("Recall", "Precision"))
@@ -158,18 +155,23 @@ def _one_class(results: Results, target: str) -> bool:
     return classes.nunique().min() < 2
 
 
-@config_context(skip_parameter_validation=True, assume_finite=True)
+def _counts(members: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The members, and the others, that reach each score from the highest down."""
+    rank = np.unique(-scores, return_inverse=True)[1]
+    return np.bincount(rank, members).cumsum(), np.bincount(rank, ~members).cumsum()
+
+
 def _class_curves(results: Results, target: str, curve: Callable[..., np.ndarray]) -> pd.DataFrame:
     """Averaged as the ranking metrics are, so that the area under a curve is the metric."""
     kind, table = results.kind(target), results.table(f"predictions_{target}")
     classes = range(len(kind.classes)) if kind.positive is None else [kind.positive]
     parts = [pd.DataFrame(columns=["protocol", "model", "x", "y"])]
     for (protocol, model), rows in table.groupby(["protocol", "model"]):
-        folds, curves = [kind.predictions(fold) for _, fold in rows.groupby("fold")], []
+        p, folds, curves = kind.predictions(rows), rows.groupby("fold").indices.values(), []
         for c in classes:
-            if mixed := [p for p in folds if 0 < (p.y == c).sum() < len(p.y)]:
-                each = [curve(p.y == c, p.proba[:, c]) for p in mixed]
-                curves.append(np.average(each, axis=0, weights=[len(p.y) for p in mixed]))
+            if mixed := [fold for fold in folds if 0 < (p.y[fold] == c).sum() < len(fold)]:
+                each = [curve(*_counts(p.y[fold] == c, p.proba[fold, c])) for fold in mixed]
+                curves.append(np.average(each, axis=0, weights=[*map(len, mixed)]))
         if curves:
             place = {"protocol": protocol, "model": model}
             parts.append(pd.DataFrame(place | {"x": GRID, "y": np.mean(curves, axis=0)}))

@@ -1,9 +1,7 @@
 """Drawing one figure of the catalogue, and writing it with its source data and caption."""
 
-import logging
 import warnings
 from dataclasses import replace
-from functools import cache
 from pkgutil import resolve_name
 from string import ascii_lowercase
 
@@ -27,22 +25,20 @@ from samefold.report.figures.saving import save
 from samefold.report.figures.style import scale_lines, styled
 from samefold.report.figures.text import TickLabels, text_mm
 
-_warn_once = cache(logging.getLogger("samefold").warning)
 
-
-def draw(results: Results, figure: str, name: str, target: str) -> None:
+def draw(results: Results, figure: str, name: str, target: str) -> str:
+    """Returns a warning, if the font lacks a letter."""
     stem, files = f"{name}_{target}", results.files
     with styled(results.style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         drawing = finished(results, figure, target)
         pictures = [files.picture(stem, suffix) for suffix in results.style.formats]
         save(drawing.figure, pictures, files.preview(stem), results.style)
-        texts = map(Text.get_text, drawing.figure.findobj(Text))
-        if warning := lacking(results.style.font, texts):
-            _warn_once(warning)
+        warning = lacking(results.style.font, map(Text.get_text, drawing.figure.findobj(Text)))
     write_csv(files.figure_data(stem), drawing.data)
     for file in (files.caption(stem), files.legend(stem)):
         write_text(file, f"{drawing.caption}\n")
+    return warning
 
 
 def finished(results: Results, figure: str, target: str) -> Drawing:

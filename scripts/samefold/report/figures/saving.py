@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 from xml.etree import ElementTree
 
 from fontTools import subset
@@ -26,9 +27,20 @@ from samefold.report.figures.style import tint
 
 PREVIEW_DPI = 160
 _UNUSED_TABLES = ["GPOS", "GSUB", "GDEF", "MATH", "FFTM", "kern"]
-"""Of a font. Reading them is most of the time that a subset takes."""
+"""Of a font. A saved figure needs none, and reading them is most of the time of a subset."""
+_PACKING: dict[str, Any] = {"compress_level": 3, "compression": "tiff_lzw"}
+"""For a PNG and for a TIFF. Each ignores the other's."""
+_load_font = subset.load_font
 
 
+def _bare_font(*file: Any, **options: Any) -> Any:
+    font = _load_font(*file, **options)
+    for table in filter(font.__contains__, _UNUSED_TABLES):
+        del font[table]
+    return font
+
+
+@patch.object(subset, "load_font", _bare_font)  # matplotlib has no setting for its subsets
 def save(figure: Figure, pictures: Sequence[Path], preview: Path, style: Style) -> None:
     paths = {path.suffix: path for path in pictures}
     if ".pdf" in paths:
@@ -40,9 +52,10 @@ def save(figure: Figure, pictures: Sequence[Path], preview: Path, style: Style) 
     inches, image = figure.get_size_inches(), _image(figure, max([PREVIEW_DPI, *rasters.values()]))
     for path, dpi in (rasters | {preview: PREVIEW_DPI}).items():
         width, height = (round(side * dpi) for side in figure.get_size_inches())
+        is_sized = image.size == (width, height)
+        sized = image if is_sized else image.resize((width, height), Image.Resampling.HAMMING)
         with atomic(path) as scratch:
-            sized = image.resize((width, height), Image.Resampling.HAMMING)
-            sized.save(scratch, dpi=(dpi, dpi), compression="tiff_lzw")  # a PNG ignores this
+            sized.save(scratch, dpi=(dpi, dpi), **_PACKING)
     if ".eps" in paths:  # last, since it changes the colours
         figure.set_size_inches(inches)
         _make_opaque(figure)
@@ -80,8 +93,9 @@ def _image(figure: Figure, dpi: int) -> Image.Image:
     """Without a channel for transparency, which journals refuse."""
     figure.set_size_inches((figure.get_size_inches() * dpi).round() / dpi)  # whole pixels
     figure.set_dpi(dpi)
-    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
-    return Image.frombytes("RGBA", size, pixels).convert("RGB")
+    (canvas := FigureCanvasAgg(figure)).draw()
+    height, width, _ = (pixels := canvas.buffer_rgba()).shape
+    return Image.frombytes("RGB", (width, height), pixels, "raw", "RGBX")
 
 
 def _svg(figure: Figure, style: Style) -> str:
@@ -102,8 +116,7 @@ def _svg(figure: Figure, style: Style) -> str:
 def _font_face(family: str, weight: str, text: str) -> str:
     path = findfont(FontProperties(family=[family], weight=weight))
     options = subset.Options(hinting=False, font_number=path.face_index, flavor="woff")
-    options.drop_tables += _UNUSED_TABLES
-    with subset.load_font(path, options, dontLoadGlyphNames=True) as font:
+    with _bare_font(path, options) as font:
         subsetter = subset.Subsetter(options)
         subsetter.populate(text=text)
         subsetter.subset(font)

@@ -17,7 +17,7 @@ CLIENT_OPTIONS = "-IS"
 _MODELS = "samefold.models.registry:builtin_models"
 LIBRARIES = {
     "pandas": ("", ["pandas", "pyarrow.pandas_compat", "msgspec", "scipy.ndimage"]),
-    "sklearn": ("pandas", ["sklearn.metrics", "sklearn.model_selection"]),
+    "sklearn": ("pandas", ["sklearn.model_selection"]),
     "tables": ("sklearn", []),
     "fits": (
         "sklearn",
@@ -25,7 +25,7 @@ LIBRARIES = {
     ),
     "torch": ("pandas", ["optuna", "torch", "samefold.training.fitting.network_member", _MODELS]),
     "figures": (
-        "sklearn",
+        "pandas",
         [
             "matplotlib.figure",
             "matplotlib.backends.backend_agg",

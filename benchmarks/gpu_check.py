@@ -4,13 +4,18 @@ All data are simulated, so the file holds nothing of yours but the hardware and 
 """
 
 import argparse
+import os
 import platform
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from importlib.metadata import version
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -36,22 +41,33 @@ class CheckError(Exception):
     """Its message goes into the file."""
 
 
-def output_of(*arguments: object, folder: Path, seconds: int) -> str:
+def output_of(*arguments: object, folder: Path, seconds: float, **variables: str) -> str:
+    """In a session of its own, so that no job outlives it."""
     command = [sys.executable, *map(str, arguments)]
-    try:
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=seconds)
-    except subprocess.TimeoutExpired:
-        raise CheckError(f"It did not end within {seconds} s.") from None
-    if done.returncode:
-        raise CheckError((done.stdout + done.stderr)[-6000:])
-    return done.stdout
+    how = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    how["env"] = os.environ | variables
+    with subprocess.Popen(command, cwd=folder, start_new_session=True, **how) as process:
+        try:
+            output = process.communicate(timeout=seconds)[0]
+        except subprocess.TimeoutExpired:
+            raise CheckError(f"It did not end within {seconds:.0f} s.") from None
+        finally:
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+    if process.returncode:
+        raise CheckError(output[-6000:])
+    return output
 
 
-def tests() -> str:
-    return output_of("-m", "pytest", "-q", "-m", "gpu", "--tb=short", folder=ROOT, seconds=120)
+def tests(seconds: float) -> str:
+    """Other files may import what a node lacks."""
+    files = [f for f in sorted(ROOT.glob("tests/test_*.py")) if b"mark.gpu" in f.read_bytes()]
+    return output_of(
+        "-m", "pytest", "-qm", "gpu", "--tb=short", *files, folder=ROOT, seconds=seconds
+    )
 
 
-def study(folder: Path, side: str, device: str, models: list[str]) -> str:
+def study(folder: Path, side: str, device: str, models: list[str], seconds: float) -> str:
     small = {"n_layers": 1, "hidden_dim": 32, "max_epochs": 40, "lr": 0.01}
     config = {
         "name": side,
@@ -69,12 +85,14 @@ def study(folder: Path, side: str, device: str, models: list[str]) -> str:
         "search": dict.fromkeys(models, small),
     }
     (folder / f"{side}.yaml").write_text(yaml.safe_dump(config))
-    output_of("-m", "samefold", "run", f"{side}.yaml", "tables", folder=folder, seconds=120)
+    command = ("-m", "samefold", "run", f"{side}.yaml", "tables")
+    hidden = {"CUDA_VISIBLE_DEVICES": ""} if device == "cpu" else {}
+    output_of(*command, folder=folder, seconds=seconds, **hidden)
     units = read_csv(folder / "results" / side / "tables/units.csv")
     return units[["model", "device", "fit_seconds"]].to_string(index=False)
 
 
-def comparison(folder: Path) -> str:
+def comparison(folder: Path, _: float) -> str:
     scores = {}
     for side in ("checked", "cpu"):
         if not (path := folder / "results" / side / "tables/metrics.csv").is_file():
@@ -102,10 +120,12 @@ def epoch_ms(name: str, device: str, members: int, epochs: int) -> float:
     return 1000 * (ends[epochs] - ends[0]) / epochs / members
 
 
-def speed(device: str, models: list[str]) -> str:
+def speed(device: str, models: list[str], seconds: float) -> str:
+    """Of the networks that there is time for."""
     torch.set_num_threads(1)
+    end = time.monotonic() + seconds
     lines = [f"{'ms an epoch':16}{'one core':>10}{device:>10}{f'in a stack of {MEMBERS}':>18}"]
-    for name in models:
+    for name in takewhile(lambda _: time.monotonic() < end, models):
         line = f"{name:16}{epoch_ms(name, 'cpu', 1, 3):10.1f}{epoch_ms(name, device, 1, 8):10.1f}"
         if getattr(builder(networks()[name]), "stackable", False):
             line += f"{epoch_ms(name, device, MEMBERS, 8):18.1f}"
@@ -113,16 +133,18 @@ def speed(device: str, models: list[str]) -> str:
     return "\n".join(lines)
 
 
-def check(output: Path, device: str, models: list[str]) -> bool:
-    """A step that fails stops no other. The file is written again after each."""
+def check(output: Path, device: str, models: list[str], minutes: float) -> bool:
+    """A step that fails stops no other, nor takes over half of the time that is left."""
+    end, others = time.monotonic() + 60 * minutes, ("numpy", "pandas", "scikit-learn")
     text = (
         f"samefold {samefold.__version__}, torch {torch.__version__}, CUDA {torch.version.cuda}, "
-        f"Python {platform.python_version()}\n{device_name(device)}, beside {device_name('cpu')}\n"
+        f"Python {platform.python_version()}, {', '.join(f'{n} {version(n)}' for n in others)}\n"
+        f"{device_name(device)}, beside {device_name('cpu')}\n"
     )
     passed = True
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        steps: dict[str, Callable[[], str]] = {
+        steps: dict[str, Callable[[float], str]] = {
             "The GPU tests": tests,
             f"A simulated study on {device}": partial(study, folder, "checked", device, models),
             "The same study on the CPU": partial(study, folder, "cpu", "cpu", models),
@@ -132,7 +154,7 @@ def check(output: Path, device: str, models: list[str]) -> bool:
         for title, step in steps.items():
             started, verdict = time.monotonic(), "passed"
             try:
-                found = step()
+                found = step((end - started) / 2)
             except (CheckError, RuntimeError, samefold.SamefoldError) as error:
                 found, verdict, passed = str(error), "FAILED", False
             print(line := f"{title}: {verdict} in {time.monotonic() - started:.0f} s", flush=True)
@@ -148,7 +170,8 @@ if __name__ == "__main__":
     parser.add_argument("--output", type=Path, default=Path("results/gpu-check.txt"))
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda", help="cpu rehearses")
     parser.add_argument("--networks", nargs="+", choices=deep.names(), default=deep.names())
+    parser.add_argument("--minutes", type=float, default=9, help="for all steps together")
     options = parser.parse_args()
     if options.device == "cuda" and not torch.cuda.is_available():
         sys.exit(f"gpu-check needs a GPU, and torch {torch.__version__} finds none.")
-    sys.exit(not check(options.output, options.device, options.networks))
+    sys.exit(not check(options.output, options.device, options.networks, options.minutes))

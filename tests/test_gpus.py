@@ -2,13 +2,15 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
 
-from builders import ROOT, preloaded
+from builders import ROOT
 from samefold import SamefoldError, deep
 from samefold.core.errors import FitError
 from samefold.models.registry import networks
@@ -104,20 +106,52 @@ def test_a_clusters_limits_may_have_units():
         Site.from_resources({"max_runtime": "all day"})
 
 
-def gpu_check(*options):
+def gpu_check(*options, env):
     command = [sys.executable, ROOT / "benchmarks/gpu_check.py", *options]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ | preloaded())
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | env)
+
+
+@pytest.fixture
+def stand_in_gpu(tmp_path):
+    """The environment in which a process finds one. Only CI may not do without."""
+    if torch.version.cuda or sys.platform != "linux" or not shutil.which("g++"):
+        assert not os.environ.get("CI")
+        pytest.skip("needs Linux, g++ and a CPU build of torch")
+    here, home, shim = (
+        ROOT / "tests/stand_in_gpu",
+        Path(torch.__file__).parent,
+        tmp_path / "shim.so",
+    )
+    build = ["g++", "-std=c++20", "-shared", "-fPIC", here / "shim.cpp", "-o", shim]
+    build += [
+        f"-I{home}/include",
+        f"-L{home}/lib",
+        "-ltorch_cpu",
+        "-lc10",
+        f"-Wl,-rpath,{home}/lib",
+    ]
+    subprocess.run(build, check=True)
+    paths = {name: [str(here), os.environ.get(name)] for name in ("PATH", "PYTHONPATH")}
+    paths["STAND_IN_SHIM"] = [str(shim)]
+    return {name: os.pathsep.join(filter(None, parts)) for name, parts in paths.items()}
 
 
 @pytest.mark.long
-@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
-def test_the_gpu_check_refuses_without_a_gpu_and_its_steps_run_on_a_cpu(tmp_path):
-    options = ["--output", tmp_path / "check.txt", "--networks", "MLP"]
-    refused = gpu_check(*options)
+def test_the_gpu_check_refuses_without_a_gpu(tmp_path):
+    refused = gpu_check("--output", tmp_path / "check.txt", env={"CUDA_VISIBLE_DEVICES": ""})
     assert (refused.returncode, list(tmp_path.iterdir())) == (1, [])
     assert "needs a GPU" in refused.stderr
 
-    done = gpu_check(*options, "--device", "cpu")
+
+@pytest.mark.long
+def test_the_gpu_tests_and_a_study_on_cuda_pass_on_the_stand_in(stand_in_gpu, tmp_path):
+    # Every network takes some steps there. To learn, and in a stack, one has to do.
+    fewer = "-k '[MLP] or not (trains_on_a_gpu or on_a_gpu_too)'"
+    options = ["--output", tmp_path / "check.txt", "--networks", "MLP", "--minutes", "30"]
+    done = gpu_check(*options, env=stand_in_gpu | {"PYTEST_ADDOPTS": fewer})
+    assert (tmp_path / "check.txt").is_file(), done.stderr
     text = (tmp_path / "check.txt").read_text()
     assert (done.returncode, text.count(": passed in")) == (0, 5), text
-    assert re.search(r"MLP +(0\.\d+) +\1\n", text)
+    assert "(a stand-in)" in text
+    assert re.search(r"\d+ passed, \d+ deselected", text)
+    assert re.search(r"MLP +cuda +\d", text)

@@ -1,7 +1,7 @@
 """The device that a fit runs on: finding it, its memory, and the settings that hold meanwhile."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
@@ -81,11 +81,27 @@ def without_onednn() -> Iterator[None]:
 
 
 @contextmanager
-def full_precision() -> Iterator[None]:
-    """On a GPU, cuDNN would otherwise round float32 convolutions to ten bits."""
-    cudnn: Any = torch.backends.cudnn.conv  # type: ignore[attr-defined]
-    was, cudnn.fp32_precision = cudnn.fp32_precision, "ieee"
-    try:
+def reproducibly(device: torch.device) -> Iterator[None]:
+    """A GPU would otherwise sum in any order, and round float32 convolutions to ten bits.
+
+    An operation without a deterministic kernel is an error, unless the caller has told torch to
+    warn. That is no default, since attention then keeps a kernel that is not deterministic.
+    """
+    backends: Any = torch.backends
+    with ExitStack() as undo:
+
+        def change(owner: Any, name: str, unwanted: object, value: object) -> None:
+            if getattr(owner, name) == unwanted:
+                setattr(owner, name, value)
+                undo.callback(setattr, owner, name, unwanted)
+
+        for products in (backends.cudnn.conv, backends.cuda.matmul):
+            change(products, "fp32_precision", "tf32", "ieee")
+        if device.type == "cuda":
+            change(backends.cudnn, "benchmark", True, False)
+            if not torch.are_deterministic_algorithms_enabled():
+                # Unlike `use_deterministic_algorithms`, this does not import the compiler.
+                torch.set_deterministic_debug_mode("error")
+                undo.callback(torch.set_deterministic_debug_mode, "default")
+                change(torch.utils.deterministic, "fill_uninitialized_memory", True, False)
         yield
-    finally:
-        cudnn.fp32_precision = was

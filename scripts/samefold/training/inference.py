@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from samefold.core.errors import DivergedError
 from samefold.models.network import as_network
+from samefold.training.device import reproducibly
 
 MAX_ROWS = 4096
 MAX_VALUES = 2**24
@@ -18,7 +19,8 @@ def logits_of(network: nn.Module, rows: Tensor, batch: int = MAX_ROWS) -> Tensor
     network.eval()
     batch = max(1, min(batch, MAX_VALUES // as_network(network).values_per_row))
     like = next(network.parameters())
-    return torch.cat([network(chunk.to(like)) for chunk in rows.split(batch)])
+    with reproducibly(like.device):
+        return torch.cat([network(chunk.to(like)) for chunk in rows.split(batch)])
 
 
 def finite_logits(network: nn.Module, rows: Tensor, batch: int = MAX_ROWS) -> Tensor:

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from samefold.training.batches import Scale
-from samefold.training.device import flushing_denormals, full_precision
+from samefold.training.device import flushing_denormals, reproducibly
 from samefold.training.recipe import Recipe
 from samefold.training.run import Fit, Observe, Report, Rows, Run, Start
 from samefold.training.stack import Stack, can_stack
@@ -56,7 +56,7 @@ def train_many(starts: Iterable[Start], device: torch.device) -> Iterator[Fit]:
 
 def _train(runs: Sequence[Run]) -> list[Fit]:
     going, stack = list(runs), Stack()
-    with torch.enable_grad(), flushing_denormals(), full_precision():
+    with torch.enable_grad(), flushing_denormals():
         for epoch in range(runs[0].start.recipe.max_epochs):
             for run in going:
                 run.step.start_epoch(epoch)
@@ -69,9 +69,9 @@ def _train(runs: Sequence[Run]) -> list[Fit]:
 
 @contextmanager
 def _seeded(seed: int, device: torch.device) -> Iterator[torch.Generator]:
-    """Seed torch's generators, and leave the caller's as they were. Yields the device's."""
+    """Let `seed` decide everything, and leave torch as it was. Yields the device's generator."""
     on_gpu = device.type == "cuda"
-    with torch.random.fork_rng(devices=[device] if on_gpu else []):
+    with torch.random.fork_rng(devices=[device] if on_gpu else []), reproducibly(device):
         generator = torch.default_generator.manual_seed(seed)
         if on_gpu:
             with torch.cuda.device(device):

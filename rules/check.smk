@@ -43,5 +43,6 @@ rule estimate_time:
         at_once=RUN.at_once,
         figures=sum(len(PLAN.figures_of(target)) for target in STUDY.targets),
         uncounted=[key for key in ("importance", "explain") if getattr(STUDY, key)],
+        bundling=NEEDS.bundling,
     shell:
         "{params.script} {log:q}"

@@ -5,8 +5,8 @@ from pathlib import Path
 import msgspec
 
 from samefold.core.folder import Folder
-from samefold.core.storage import write_text
-from samefold.workflow.cost import Probed, Workload, estimate, folds_of
+from samefold.core.storage import write_json, write_text
+from samefold.workflow.cost import TIMINGS, Bundling, Probed, Workload, estimate, folds_of
 from samefold.workflow.job import log, run
 
 
@@ -19,9 +19,15 @@ def main(
     at_once: dict[str, int],
     figures: int,
     uncounted: list[str],
+    bundling: Bundling,
 ) -> None:
     probed = [msgspec.json.decode(file.read_bytes(), type=Probed) for file in probes]
-    said = estimate(probed, folds_of(Folder(folder)), workload, at_once, figures, uncounted)
+    results = Folder(folder)
+    timings = {bundling.timed_as[probe.model]: vars(probe.timing) for probe in probed}
+    write_json(results.work(TIMINGS), {"timings": timings})
+    folds = folds_of(results)
+    said = estimate(probed, folds, workload, at_once, figures, uncounted)
+    said += bundling.sentence(probed, folds, workload)
     write_text(text, said)
     log.info("\n%s", said)
 

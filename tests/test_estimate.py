@@ -163,7 +163,7 @@ def test_the_bar_and_a_clusters_limits_count_the_trials_that_a_fold_gets(tmp_pat
     needs, inputs = Needs(plan, Site()), {"matrices": tmp_path / "none"}
 
     def counted():
-        minutes = needs.search_minutes(Wildcards(wildcards), inputs, 1)
+        minutes = needs.search_minutes(Wildcards(wildcards), inputs)
         return Work.of("tune_model", wildcards, plan, False).trials, minutes
 
     assert counted() == (30, 10 + 30 * 20 / 60)

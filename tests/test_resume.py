@@ -200,10 +200,10 @@ with device.leased_gpu("cuda"): print(os.environ["CUDA_VISIBLE_DEVICES"], flush=
     assert leased == ["1", "3", "1", "3", "3"]
 
 
-def test_requests_grow_with_the_model_the_data_and_the_attempt_up_to_the_sites_limits():
+def test_requests_grow_with_the_model_and_the_data_up_to_the_sites_limits():
     site = Site.from_resources({"max_runtime": "600", "max_mem_mb": 9000, "tmpdir": "x"})
     mlp, transformer = (configured(name, {}) for name in ("MLP", "FT_Transformer"))
-    assert [site.runtime(mlp, 0.8, 30, False, attempt) for attempt in (1, 2)] == [20, 40]
-    assert site.runtime(mlp, 8, 30, False, 1) == 110
-    assert site.runtime(transformer, 0.8, 30, False, 1) == 600
-    assert [site.mem_mb(mlp, 100, 0, attempt) for attempt in (1, 2, 3)] == [2600, 5200, 9000]
+    assert site.runtime(mlp, 0.8, 30, False) == 20
+    assert site.runtime(mlp, 8, 30, False) == 110
+    assert site.runtime(transformer, 0.8, 30, False) == 600
+    assert [site.mem_mb(mlp, input_mb, 0) for input_mb in (100, 5000)] == [2600, 9000]

@@ -10,13 +10,10 @@ default-resources:
   max_mem_mb: 64000
 
 jobs: 100                   # in the queue at once
-retries: 2                  # each with twice the memory and time; a search goes on where it stopped
+retries: 2                  # each with twice the time or memory; a search goes on where it stopped
 
 executor: slurm
-groups: [tune_model=unit, train_model=unit]  # a search and its final fit are one job
 keep-going: true
 latency-wait: 60
 max-jobs-per-timespan: 50/10s
 local-cores: 2              # for the short jobs, which run where Snakemake does
-# On a cluster without accounting (sacct fails), add:
-# slurm-status-command: squeue

@@ -1,4 +1,4 @@
-"""A real one-node SLURM with fake GPUs, and a real conda."""
+"""A real one-node SLURM with fake GPUs, with accounting and without; and a real conda."""
 
 import os
 import shutil
@@ -35,14 +35,34 @@ SchedulerParameters=batch_sched_delay=0
 ReturnToService=2
 KillWait=2
 MinJobAge=3600
+JobAcctGatherType=jobacct_gather/linux
+JobAcctGatherFrequency=task=1
+JobAcctGatherParams=OverMemoryKill
 GresTypes=gpu
-NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=32000 Gres=gpu:fake:2
+NodeName={host} NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000 Gres=gpu:fake-80gb:2
 PartitionName=cpu Nodes={host} Default=YES
 PartitionName=gpu Nodes={host}
+PartitionName=brief Nodes={host} MaxTime=5
+"""
+ACCOUNTING_CONF = """\
+AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=127.0.0.1
+AccountingStoragePass={dir}/munge.socket
+AccountingStorageEnforce=associations
+"""
+SLURMDBD_CONF = """\
+AuthInfo=socket={dir}/munge.socket
+DbdHost={host}
+DbdAddr=127.0.0.1
+SlurmUser=root
+PidFile={dir}/slurmdbd.pid
+StorageType=accounting_storage/mysql
+StorageHost=127.0.0.1
+StorageUser=root
 """
 
-# It runs with a network of its own that has only loopback. The config must be at /etc/slurm,
-# because the executor hides SLURM_CONF from its inner srun.
+# It runs with a network of its own that has only loopback. The config is at /etc/slurm,
+# where a job finds it whatever its environment.
 START = """
 set -e
 ip link set lo up && ip addr add 127.0.0.2/8 dev lo
@@ -52,6 +72,14 @@ mungekey -c -k munge.key
 munged -F -f --key-file="$PWD/munge.key" --socket="$PWD/munge.socket" \
     --pid-file="$PWD/munge.pid" --seed-file="$PWD/munge.seed" &
 until [ -S munge.socket ]; do sleep 0.1; done
+if [ -e slurmdbd.conf ]; then
+    chmod 600 slurmdbd.conf && mkdir database
+    mariadbd --no-defaults --user=root --datadir="$PWD/database" --socket="$PWD/database.socket" \
+        --bind-address=127.0.0.1 --skip-grant-tables --innodb-log-file-size=8M &
+    until [ -S database.socket ]; do sleep 0.1; done
+    slurmdbd -D &
+    until sacctmgr -i add cluster test; do sleep 0.5; done
+fi
 slurmctld -D & slurmd -D & wait
 """
 
@@ -64,15 +92,24 @@ def unavailable(reason):
 @pytest.fixture(scope="session")
 def cluster(tmp_path_factory):
     """The words that, put before a command, run it in the cluster's network."""
-    if (
-        not ASKED_FOR
-        or not all(map(shutil.which, ("slurmctld", "munged", "ip")))
-        or os.geteuid() != 0
-    ):
-        unavailable("needs root, and Debian's slurm-wlm, munge and iproute2")
-    folder, host = tmp_path_factory.mktemp("slurm"), socket.gethostname().split(".")[0]
-    (folder / "slurm.conf").write_text(SLURM_CONF.format(dir=folder, host=host))
-    (folder / "gres.conf").write_text(f"Name=gpu Type=fake File={folder}/gpu[0-1]\n")
+    yield from started(tmp_path_factory.mktemp("slurm"), accounting=False)
+
+
+@pytest.fixture(scope="session")
+def accounted_cluster(tmp_path_factory):
+    """The same, for one that has `sacct` and the one account `root`."""
+    yield from started(tmp_path_factory.mktemp("slurm"), accounting=True)
+
+
+def started(folder, accounting):
+    programs = ("slurmctld", "slurmdbd", "mariadbd", "munged", "ip")
+    if not ASKED_FOR or not all(map(shutil.which, programs)) or os.geteuid() != 0:
+        unavailable("needs root, and Debian's slurm-wlm, slurmdbd, mariadb-server, munge, iproute2")
+    names = {"dir": folder, "host": socket.gethostname().split(".")[0]}
+    (folder / "slurm.conf").write_text((SLURM_CONF + ACCOUNTING_CONF * accounting).format(**names))
+    (folder / "gres.conf").write_text(f"Name=gpu Type=fake-80gb File={folder}/gpu[0-1]\n")
+    if accounting:
+        (folder / "slurmdbd.conf").write_text(SLURMDBD_CONF.format(**names))
     with (folder / "daemons.log").open("w") as log:
         daemons = subprocess.Popen(
             ["unshare", "--net", "--mount", "bash", "-c", START],

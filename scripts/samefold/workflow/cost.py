@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Self
 
 from samefold.core.csv_files import read_csv
 from samefold.core.folder import Folder
+from samefold.core.phrases import counted
 from samefold.core.printing import aligned, duration
 from samefold.core.settings import FINAL, Tuning, Validation
 from samefold.folds.protocols import protocol_kind
@@ -38,6 +39,9 @@ SPARED_BY_PRUNING = 0.5
 GPU_SPEED_UP = 5
 BUSY = 1.3
 """The slowdown from which the estimate says that the machine is busy."""
+
+TIMINGS = "timings.json"
+"""In work/. The stage `check` leaves its timings there, to size a cluster's jobs."""
 
 Folds = Mapping[tuple[str, str, int], float]
 """The training rows of each target, protocol and fold."""
@@ -67,6 +71,12 @@ class Timing:
     overhead: float = JOB_SECONDS
     rows: float = 0
     """Of that fold. A unit with other rows takes longer in proportion."""
+
+    @classmethod
+    def prior(cls, model: Model, fits: int, size: float, gpu: bool = False, rows: int = 0) -> Self:
+        """`fits` are those of a trial."""
+        trial = generous_seconds(model, fits, max(1, size), gpu) / HEADROOM
+        return cls(trial=trial, later=trial * (1 - SPARED_BY_PRUNING), rows=rows)
 
     @classmethod
     def of_searches(cls, searches: Sequence[Sequence[float]], rows: float = 0) -> Self:
@@ -177,6 +187,48 @@ def wall_seconds(jobs: Sequence[float], workers: int) -> float:
     return max([sum(jobs) / workers, *jobs])
 
 
+def bundled(seconds: Sequence[float], limit: float) -> list[list[int]]:
+    """The units of each bundle, by their places, in their order.
+
+    A unit above the limit goes alone. The others fill as few bundles as would hold them, evenly.
+    """
+    short = [place for place, one in enumerate(seconds) if one <= limit]
+    count = math.ceil(sum(seconds[place] for place in short) / limit) or bool(short)
+    loads, bundles = [0.0] * count, [list[int]() for _ in range(count)]
+    for place in sorted(short, key=lambda place: -seconds[place]):
+        emptiest = loads.index(min(loads))
+        loads[emptiest] += seconds[place]
+        bundles[emptiest].append(place)
+    alone = [[place] for place, one in enumerate(seconds) if one > limit]
+    return alone + [sorted(bundle) for bundle in bundles]
+
+
+@dataclass(frozen=True)
+class Bundling:
+    """How a study's work would go to a cluster."""
+
+    limit: float
+    local: list[str]
+    """The models that are not submitted."""
+    later: list[float]
+    """The seconds of each explanation. These follow when all fits have ended."""
+    timed_as: dict[str, str]
+    """The key of each model in `TIMINGS`."""
+
+    def sentence(self, probes: Sequence[Probed], folds: Folds, workload: Workload) -> str:
+        units: dict[str, list[float]] = {"cpu": [], "cuda": []}
+        for probe in (probe for probe in probes if probe.model not in self.local):
+            efforts = workload.units(probe.model, folds)
+            units[probe.device] += [probe.timing.unit(effort) for _, effort in efforts]
+        cpu, gpu, later = (
+            [sum(each[place] for place in places) for places in bundled(each, self.limit)]
+            for each in (*units.values(), self.later)
+        )
+        said = f"On a cluster, it is submitted as {counted(len(cpu + gpu + later), 'job')}"
+        said += f", {len(gpu)} with a GPU" if gpu else ""
+        return said + (f", of up to {_time(max(cpu + gpu))}.\n" if cpu or gpu else ".\n")
+
+
 def generous_seconds(model: Model, fits: float, size: float, gpu: bool = False) -> float:
     """The prior. A `size` of 1 is 1,000 rows of 100 features."""
     return fits * model.fit_seconds * size / (GPU_SPEED_UP if gpu else 1)
@@ -194,8 +246,7 @@ def prior_seconds(plan: Plan, rows: Mapping[str, int], features: int, workers: i
     jobs = []
     for name in plan.trained:
         fits, model = workload.validation.inner_folds, plan.study.models[name].model
-        trial = generous_seconds(model, fits, max(1, features / 100)) / HEADROOM
-        timing = Timing(trial=trial, later=trial * (1 - SPARED_BY_PRUNING), rows=800)
+        timing = Timing.prior(model, fits, features / 100, rows=800)
         jobs += [timing.unit(effort) for _, effort in workload.units(name, folds)]
     small = workload.small_jobs(folds, sum(len(plan.figures_of(target)) for target in rows))
     return wall_seconds(jobs, workers) + small / workers + SERIAL

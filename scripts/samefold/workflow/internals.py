@@ -53,9 +53,19 @@ class Engine:
             _rerun_by_identity()
             LOGGER.addFilter(_shorten_errors)
 
+    def submit_in_bundles(self, needs: Any) -> None:
+        from samefold.workflow.internals_cluster import submit_in_bundles
+
+        submit_in_bundles(needs)
+
+    @property
+    def works_here(self) -> bool:
+        """Unlike `is_local`, this is false in a dry run with a cluster's profile."""
+        return self.is_local and self.workflow.nodes is None
+
     @property
     def is_launcher(self) -> bool:
-        """A cluster's job reads the Snakefile again, on its node."""
+        """A job of a workflow around ours may read the Snakefile again, on its node."""
         return self.workflow.is_main_process
 
     @property
@@ -106,6 +116,7 @@ class Engine:
         """Unless the user has said how many there are."""
         if "gpu" not in self.workflow.global_resources:
             self.workflow.register_resource("gpu", places)
+            self.workflow.scheduler.global_resources["gpu"] = places  # or jobs would only give back
 
     def lift_rate_limit(self) -> None:
         """Under one, every finished job leaves Snakemake a timer that wakes its scheduler each

@@ -43,9 +43,7 @@ class Launch:
             site = Site.from_resources(engine.default_resources)
             is_recorded = config.keys() == {"format_version", "recorded"}  # by `samefold predict`
             self.study = recorded_study(config["recorded"]) if is_recorded else self._load(config)
-            if engine.is_launcher:  # a cluster's node has other hardware
-                os.environ["SAMEFOLD_DEVICE"] = settle_device(self.study.device, site.gpu_partition)
-            device = os.environ.get("SAMEFOLD_DEVICE", "cpu")
+            device = settle_device(self.study.device, site.gpu_partition, engine.works_here)
             self.plan = Plan(self.study, device, engine.uses_conda, fingerprint=cached_fingerprint)
             offer_cuda(self.plan)
             self.folder, self.needs = self.plan.folder, Needs(self.plan, site)
@@ -54,6 +52,8 @@ class Launch:
         except SamefoldError as error:
             sys.exit(f"Error: {error}")
         engine.adopt(self.plan)
+        if engine.is_launcher and not engine.works_here:
+            engine.submit_in_bundles(self.needs)
         self.news, Launch.current = News(self.plan, engine), self
 
     def _load(self, config: dict[str, Any]) -> Study:
@@ -89,8 +89,7 @@ class Launch:
         return {"cpu": jobs, "cuda": gpus or jobs}
 
     def start(self) -> None:
-        if self.engine.is_local:
-            self.prepare_machine()
+        self.prepare_machine()
         with guarded(self.folder):
             remember(self.folder, self._config_file)
             self._announce()
@@ -99,7 +98,7 @@ class Launch:
         return len(visible_gpus()) * self.study.jobs_per_gpu if self.plan.device == "cuda" else 0
 
     def prepare_machine(self) -> None:
-        if places := self._gpu_places():
+        if places := self.engine.is_local and self._gpu_places():
             os.environ[SLOTS_VARIABLE] = str(self.study.jobs_per_gpu)
             self.engine.offer_gpus(places)
         if self.plan.preloads:

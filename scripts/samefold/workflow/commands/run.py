@@ -69,8 +69,9 @@ def _command(config: Path, options: list[str]) -> list[str]:
     command = ["--configfile", str(config.resolve()), "--snakefile", str(WORKFLOW / "Snakefile")]
     if "--profile" in options[:-1]:
         at = options.index("--profile") + 1
-        if options[at] in ("slurm", "profiles/slurm") and not Path(options[at]).is_dir():
-            profile = Path("profiles/slurm")
+        name = options[at].removeprefix("profiles/")
+        if name in ("slurm", "generic") and not Path(options[at]).is_dir():
+            profile = Path("profiles", name)
             options[at] = str(profile if profile.is_dir() else WORKFLOW / profile)
     elif not any(re.match(r"-[cje]|--(cores|jobs|executor|profile)", word) for word in options):
         command += ["--cores", "all"] * ("SNAKEMAKE_PROFILE" not in os.environ)
@@ -126,11 +127,10 @@ class _Run:
                 self.left.start(record.jobid)
             case LogEvent.JOB_FINISHED:
                 self._finished(record.job_id)
-            case LogEvent.JOB_ERROR if not record.indent:  # indented, it is one of a group
-                self._failed([vars(record)], record.log, record.rule_msg)
-            case LogEvent.GROUP_ERROR:
-                logs = [log for job in record.job_error_info for log in job["log"]]
-                self._failed(record.job_error_info, [*logs[:1], *record.aux_logs], None)
+            case LogEvent.JOB_ERROR:
+                self._failed(record.jobid, record.log, record.rule_msg)
+            case None if hasattr(record, "is_news"):
+                self.screen.remark(record.getMessage())
             case LogEvent.ERROR:
                 self.fault = self.fault or _explained(sys.exception() or record.getMessage())
 
@@ -164,7 +164,10 @@ class _Run:
         jobs, plan = self.launch.engine.due_jobs(), self.launch.plan
         self.jobs, self.planned = self.jobs | jobs, True
         self.left.plan(
-            {n: Work.of(j.name, j.wildcards_dict, plan, j.is_checkpoint) for n, j in jobs.items()}
+            {
+                n: Work.of(j.name, j.wildcards_dict, plan, j.name == "list_folds")
+                for n, j in jobs.items()
+            }
         )
         if not any(job.name in ("audit_data", "require_answers") for job in jobs.values()):
             self._show_audit()
@@ -189,28 +192,21 @@ class _Run:
         if str(estimate) in job.output:  # which is about to be deleted
             self.screen.tell(estimate.read_text(encoding="utf-8"))
 
-    def _failed(self, group: list[dict[str, Any]], logs: list[str], reason: str | None) -> None:
-        """`reason` is a cluster's, such as that the job ran out of time."""
-        jobs = [self.jobs[failed["jobid"]] for failed in group]
+    def _failed(self, number: int, logs: list[str], reason: str | None) -> None:
+        """A job on a cluster comes with a `reason`, and its last log is the one that has it."""
+        job = self.jobs[number]
         self.fault = ""  # it was this failure
-        again = will_retry(jobs[0])
-        for failed in group:
-            self.left.fail(failed["jobid"], again)
+        self.left.fail(number, again := will_retry(job))
         if again:
             return
-        told = [
-            (log, error)
-            for job in jobs
-            for log in job.log
-            for error in notes_of(Path(log), "ERROR", self.started)
-        ]
+        told = [error for log in job.log for error in notes_of(Path(log), "ERROR", self.started)]
         silent = "Error: the job ended without a message, as one does that runs out of memory."
-        cause = told[0][1] if told else f"Error: {reason.strip()}" if reason else silent
-        if told and jobs[0].name == "require_answers":
+        cause = f"Error: {reason}" if reason else told[0] if told else silent
+        if told and job.name == "require_answers":
             self.stopped = True
             self.screen.remark(cause)
         elif cause not in self.failures and len(set(self.failures)) < MOST_FAILURES:
-            where = [told[0][0]] if told else [*logs, str(self.log)]
+            where = logs[-1:] if told or reason else [*logs, str(self.log)]
             lines = [cause, *(f"  Log: {self.here / log}" for log in where)]
             self.screen.remark("\n".join(lines))
         self.failures.append(cause)

@@ -13,6 +13,8 @@ from samefold.core.names import folded
 from samefold.core.settings import Group
 from samefold.data.table import Table
 
+_BETWEEN = " / "
+"""Between the values of a group's columns."""
 _DOI_PREFIX = re.compile(r"^(?:(?:https?://)?(?:dx\.|www\.)?doi\.org/|doi:?)(?=10\.)")
 _PADDING = re.compile(r"(?<![\d.])0+(?=\d)|(?<=[^\W\d_])[-_.]0*(?=\d)|^'|(?<=\d)\.0(?=/|$)")
 _SPACING = str.maketrans(dict.fromkeys("\u2010\u2011\u2012–—−", "-") | {" ": ""})
@@ -23,7 +25,11 @@ def group_key(cell: object) -> str:
 
     Numbers are not compared by value, since patients 1.1 and 1.10 differ.
     """
-    return _PADDING.sub("", _plain(cell))
+    return "/".join(_part_keys(str(cell)))
+
+
+def _part_keys(cell: str) -> list[str]:
+    return [_PADDING.sub("", _plain(part)) for part in cell.split(_BETWEEN)]
 
 
 def _plain(cell: object) -> str:
@@ -33,10 +39,13 @@ def _plain(cell: object) -> str:
 def read_groups(table: Table, rule: Group, key: str) -> tuple[np.ndarray, list[Finding]]:
     """Each row's group under its commonest spelling, or "" if any of its columns is blank."""
     columns = [table.column(name, key) for name in rule.columns]
-    cells = [" / ".join(row) if all(row) else "" for row in table.text[columns].to_numpy()]
+    rows, between = table.text[columns].to_numpy().tolist(), _BETWEEN if columns[1:] else "/"
+    if columns[1:]:
+        rows = [[value.replace(_BETWEEN, "/") for value in row] for row in rows]
+    cells = [_BETWEEN.join(row) if all(row) else "" for row in rows]
     if rule.pattern:
         cells = _extract(table, cells, rule.pattern, key)
-    keys = {cell: group_key(cell) for cell in set(cells) if cell}
+    keys = {cell: between.join(_part_keys(cell)) for cell in set(cells) if cell}
     findings = _spelling_findings(columns, cells, keys)
     for entry in rule.merge:
         patterns = entry if isinstance(entry, list) else [entry]

@@ -116,18 +116,21 @@ def direction(name: str, own: OwnMetric, y: np.ndarray, width: int, positive: in
 
 
 def better(name: str, own: OwnMetric, of_numbers: bool) -> Literal["higher", "lower"] | None:
-    """Told from made-up rows, with the fewest classes that the function takes. `check` tries the
-    study's own, and reports a function that takes none."""
+    """Told from made-up rows, with the fewest classes that the function takes."""
     _function(name, own.function)
-    numbers = np.random.default_rng(0).uniform(0.1, 0.9, 120)
+    numbers, errors = np.random.default_rng(0).uniform(0.1, 0.9, 120), []
     for width in [1] if of_numbers else range(2, 21):
         y = numbers if of_numbers else np.arange(120) % width
         try:
             sign = direction(name, own, y, width, 1 if width == 2 else None)
-        except SamefoldError:
-            continue
-        return None if not sign else "higher" if sign > 0 else "lower"
-    return None
+        except SamefoldError as error:
+            errors.append(error)
+        else:
+            return None if not sign else "higher" if sign > 0 else "lower"
+    raise SamefoldError(
+        f"{errors[0]} That was on made-up values, to see whether lower or higher is better. To "
+        f"try it on yours only, set metrics.{name}.better."
+    )
 
 
 def check(name: str, own: OwnMetric, y: np.ndarray, width: int, positive: int | None) -> None:

@@ -19,6 +19,7 @@ dependencies:
   - pillow>=10
   - pybaselines=1.2.1
   - jinja2=3.1.*
+  - markdown-it-py=4.*
   - python-docx=1.2.*
   - xlsxwriter=3.2.*
   # conda-forge lacks these, or these versions.

@@ -47,6 +47,7 @@ rule write_report:
         record=FILES.study_record,
         drafts=list(FILES.drafts.values()),
         saved_style=FILES.style,
+        authored=FILES.authored,
     log:
         FILES.log("write_report"),
     localrule: True
@@ -58,12 +59,38 @@ rule write_report:
     params:
         script=Script("write_report.py", libraries="figures"),
         style=STUDY.style,
+        text=lambda wildcards: PLAN.manuscript_text,
+        exhibits=lambda wildcards: STUDY.manuscript.main,
         questions_code=PLAN.fingerprint(*(question.module for question in ASKED.values())),
     shell:
         "{params.script} {log:q}"
 
 
 FIGURES = [*rules.write_report.input.figures, *rules.write_report.output]
+
+
+# A job of its own, since Snakemake removes the outputs of one that fails.
+rule require_references:
+    input:
+        authored=FILES.authored,
+        after=removal,
+    output:
+        record=FILES.record("references_found.json"),
+    log:
+        FILES.log("require_references"),
+    localrule: True
+    conda:
+        "../envs/base.yaml"
+    resources:
+        **SMALL,
+        gpu=0,
+    params:
+        script=Script("require_references.py", libraries="figures"),
+    shell:
+        "{params.script} {log:q}"
+
+
+FIGURES += rules.require_references.output if PLAN.has_author else []
 
 
 # What an earlier config left among the tables and figures.

@@ -33,6 +33,8 @@ class Folder:
     """All that the answer, the report and the drafts say."""
     report = _At("report.html")
     style = _At("figures/style.json")
+    authored = _At("records/manuscript.json")
+    """The author's text as it was last rendered, and its faults."""
     kept = _At("kept")
     """The user's files that were where a result had to go."""
     run = _At("records/run.json")
@@ -46,10 +48,13 @@ class Folder:
 
     @property
     def drafts(self) -> dict[str, Path]:
-        """What an author goes on to edit: the Methods, the Results and the tables, by format."""
+        """What an author gets: the generated drafts, the tables by format, and the paper."""
         manuscript = self.root / "manuscript"
         tables = {end: manuscript / f"tables.{end}" for end in ("docx", "xlsx", "tex", "md")}
         texts = {"results": manuscript / "results.md", "draft": manuscript / "draft.docx"}
+        names = [f"{n}.{end}" for n in ("paper", "supplement") for end in ("md", "docx", "tex")]
+        texts |= {name: manuscript / name for name in names}
+        texts |= {"values": manuscript / "values.html", "references": manuscript / "references.bib"}
         return {"methods": self.root / "methods.md", **texts, **tables}
 
     def table(self, name: str) -> Path:

@@ -70,6 +70,15 @@ def _pieces(table: pd.DataFrame, rows: list[tuple[str, ...]]) -> Iterator[Piece]
         )
 
 
+def shares(rows: list[list[str]]) -> np.ndarray:
+    """Of the width, for each column of a table that must stay in one piece."""
+    least, _, whole = np.transpose([_widths(*column) for column in zip(*rows, strict=True)])
+    widths = np.maximum(least, np.minimum(whole, ROOM / 2))
+    if (spare := widths - least).any():
+        widths = least + spare * np.clip((ROOM - least.sum()) / spare.sum(), 0, 1)
+    return widths / max(ROOM, widths.sum())
+
+
 def _tied(text: str) -> str:
     """A line breaks before a short interval in brackets, rather than inside it."""
 

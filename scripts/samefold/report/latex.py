@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from samefold.report.columns import GAP, LONGEST_WORD, Piece, pieces, width_of
+from samefold.report.columns import GAP, LONGEST_WORD, Piece, width_of
 from samefold.report.exhibits import Printed
+from samefold.report.manuscript.document import AS_TEXT
 from samefold.report.markup import INDENT
 
 DIGIT_POINTS, PAGE_LINES = 4.25, 53
@@ -15,11 +16,8 @@ MOST_WAITING = 8
 """LaTeX stops if too many tables wait for a place."""
 
 _ESCAPED = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **AS_TEXT,
     **{character: f"{{{character}}}" for character in "[]*"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
@@ -47,7 +45,8 @@ _START = r"""% Needs \usepackage{booktabs}. \input this file, or compile it as i
 \def\samefoldend{\end{document}}
 \fi
 \samefoldstart
-\def\samefoldcode#1#2{\ifcsname u8:\detokenize{#1}\endcsname\else
+"""
+_CODE = r"""\def\samefoldcode#1#2{\ifcsname u8:\detokenize{#1}\endcsname\else
 \expandafter\def\csname u8:\detokenize{#1}\endcsname{{[}U+#2{]}}\fi}
 """
 
@@ -72,18 +71,25 @@ def _character(character: str) -> str:
 
 
 def latex_tables(tables: Sequence[Printed]) -> str:
-    floats = [page for table in tables for page in _floats(table)]
-    for place in range(MOST_WAITING, len(floats), MOST_WAITING):
-        floats[place] = "\\clearpage\n" + floats[place]
-    others = sorted({character for page in floats for character in page if character > "\xff"})
-    codes = "".join(f"\\samefoldcode{{{sign}}}{{{ord(sign):04X}}}\n" for sign in others)
-    return "\n".join([_START + codes, *floats, "\\samefoldend\n"])
+    pages = spaced_out([page for table in tables for page in floats(table)])
+    return "\n".join([_START + codes("".join(pages)), *pages, "\\samefoldend\n"])
 
 
-def _floats(printed: Printed) -> Iterator[str]:
+def spaced_out(pages: list[str]) -> list[str]:
+    waiting = range(MOST_WAITING, len(pages), MOST_WAITING)
+    return ["\\clearpage\n" * (place in waiting) + page for place, page in enumerate(pages)]
+
+
+def codes(text: str) -> str:
+    """Definitions by which each of its signs that pdflatex lacks shows as its code."""
+    others = sorted({character for character in text if character > "\xff"})
+    return _CODE + "".join(f"\\samefoldcode{{{sign}}}{{{ord(sign):04X}}}\n" for sign in others)
+
+
+def floats(printed: Printed, page_lines: int = PAGE_LINES) -> Iterator[str]:
     """One for each page that the table takes. It reaches into narrow pages' margins alike."""
     around = 5 + len(printed.caption) / 50 + len(printed.note) / 80
-    pages = [(p, rows) for p in pieces(printed.table) for rows in _paged(p, PAGE_LINES - around)]
+    pages = [(p, rows) for p in printed.pieces for rows in _paged(p, page_lines - around)]
     for place, (piece, rows) in enumerate(pages):
         columns = "".join(
             f"p{{{DIGIT_POINTS * (width - GAP) + 0.6:.1f}pt}}" for width in piece.widths
@@ -93,14 +99,14 @@ def _floats(printed: Printed) -> Iterator[str]:
             rf"\renewcommand{{\thetable}}{{{printed.number}}}\setlength{{\tabcolsep}}{{5pt}}",
             r"\caption[]{Continued.}"
             if place
-            else rf"\caption{{{_breakable(printed.caption)}}}\label{{tab:{printed.number}}}",
+            else rf"\caption{{{breakable(printed.caption)}}}\label{{tab:{printed.number}}}",
             rf"\smallskip\makebox[0pt]{{\begin{{tabular}}{{@{{}}{columns}@{{}}}}\toprule",
             _line(piece, piece.header) + r" \midrule",
             *(_line(piece, row) for row in rows),
             r"\bottomrule\end{tabular}}",
         ]
         if printed.note and place == len(pages) - 1:
-            lines.append(rf"\par\smallskip\raggedright {_breakable(printed.note)}")
+            lines.append(rf"\par\smallskip\raggedright {breakable(printed.note)}")
         yield "\n".join([*lines, r"\end{table}"]) + "\n"
 
 
@@ -121,11 +127,11 @@ def _paged(piece: Piece, most: float) -> Iterator[list[list[str]]]:
 
 def _line(piece: Piece, row: list[str]) -> str:
     sides = (r"\raggedleft" if numeric else r"\raggedright" for numeric in piece.numeric)
-    texts = (f"{side} {_breakable(cell)}" for side, cell in zip(sides, row, strict=True))
+    texts = (f"{side} {breakable(cell)}" for side, cell in zip(sides, row, strict=True))
     return " & ".join(texts) + r" \tabularnewline"
 
 
-def _breakable(text: str) -> str:
+def breakable(text: str) -> str:
     """A word too long for a column may break anywhere, and rather after a mark."""
 
     def word(letters: str) -> str:

@@ -28,9 +28,9 @@ Part: TypeAlias = Heading | str | pd.DataFrame
 
 def markdown(text: object) -> str:
     """An underscore inside a word is no markup, and stays bare."""
-    return re.sub(
-        r"[\\`*\[\]<>|$~&]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(str(text).split("\n"))
-    )
+    signs = r"[\\`*\[\]<>|$~^&]|(?<![^\W_])_|_(?![^\W_])|^[-+=#](?=[-=#]*(\s|$))"
+    escaped = re.sub(signs, r"\\\g<0>", " ".join(str(text).splitlines()))
+    return re.sub(r"^(\d+)(?=[.)]\s)", r"\1\\", escaped)  # or it would begin a list
 
 
 def shown(value: object, *beside: float) -> str:
@@ -86,6 +86,9 @@ class Scale:
         if pd.isna(low):
             return "–"
         return self._with_unit(f"{self._number(low, high)} to {self._number(high, low)}")
+
+    def interval(self, low: float, high: float, level: str) -> str:
+        return "no interval" if pd.isna(low) else f"{level} interval {self.between(low, high)}"
 
     def estimate(self, value: float, low: float, high: float, level: str = "") -> str:
         """`7.1 MPa (6.1 to 8.0 MPa)`. With a `level`, the brackets say what they hold."""

@@ -16,21 +16,28 @@ from samefold.core.storage import write_json, write_text
 from samefold.report.answer import Answer, answer_of
 from samefold.report.exhibits import Exhibits, Printed, pictured
 from samefold.report.latex import latex_tables
-from samefold.report.markup import Heading, Part, as_markdown, markdown, markdown_table
+from samefold.report.manuscript.drafting import TEMPLATES, draft_of
+from samefold.report.manuscript.paper import Authored, composed, table_as_markdown, write_paper
+from samefold.report.manuscript.values import listing
+from samefold.report.markup import Heading, Part, as_markdown
 from samefold.report.printed_tables import printed_tables
+from samefold.report.references import bibtex, cited_in
 from samefold.report.spreadsheet import write_workbook
 from samefold.report.voice import Voice
 from samefold.report.word import write_word
 
 
-def publish(results: Results) -> None:
-    """Write the record, the report, the drafts and their tables. The figures must be drawn."""
+def publish(results: Results, authored: Authored) -> None:
+    """Write the record, the report, the drafts and the paper. The figures must be drawn.
+
+    A fault in the author's text stops none of it: `require_faultless` tells of those.
+    """
     voice = voice_of(results)
-    tables = [t for target in results.targets for t in printed_tables(results, voice, target)]
-    files, sheets = results.files.drafts, _sheets(results, tables)
-    exhibits, method = Exhibits(tables, pictured(results)), voice.parts("methods.jinja")
-    found = voice.given(exhibits=exhibits, for_manuscript=True).parts("results.jinja")
-    exhibits.finish()
+    exhibits = exhibits_of(results, voice)
+    files, sheets = results.files.drafts, _sheets(results, exhibits.tables)
+    drafting = voice.given(exhibits=exhibits, for_manuscript=True)
+    paper = composed(drafting, exhibits, authored)
+    found, method = map(drafting.parts, TEMPLATES)
     legends: list[Part] = [f"{figure.name}. {figure.caption}" for figure in exhibits.figures]
 
     write_json(results.files.study_record, voice.record.as_json())
@@ -39,8 +46,13 @@ def publish(results: Results) -> None:
     write_word(files["draft"], [*found, *method, Heading("Figures", 1), *exhibits.figures], results)
     write_word(files["docx"], exhibits.tables, results)
     write_text(files["tex"], latex_tables(exhibits.tables))
-    write_text(files["md"], "\n".join(map(_markdown, exhibits.tables)))
+    write_text(files["md"], "\n".join(map(table_as_markdown, exhibits.tables)))
     write_workbook(files["xlsx"], sheets)
+    write_paper(paper, exhibits, results)
+    sources = {one.key: one for one in (*cited_in(as_markdown(method)), *paper.sources)}
+    write_text(files["references"], bibtex(sources[key] for key in sorted(sources)))
+    values = voice.given(sections=listing(paper.values, voice))
+    write_text(files["values"], values.render("values.html"))
     answers = {target: answer_of(voice, target) for target in results.targets}
     write_text(results.files.answer, "\n".join(map(_for_a_terminal, answers.values())))
     page = voice.given(
@@ -48,7 +60,7 @@ def publish(results: Results) -> None:
         draft=found[1:],
         exhibits=exhibits,
         formats=results.style.formats,
-        prose=partial(_prose, {shown.name for shown in (*exhibits.tables, *exhibits.figures)}),
+        prose=partial(_prose, {shown.name for shown in exhibits}),
         png=lambda stem: base64.b64encode(results.files.preview(stem).read_bytes()).decode(),
     )
     write_text(results.files.report, re.sub(r"\n\s*\n", "\n", page.render("page.html").lstrip()))
@@ -57,6 +69,18 @@ def publish(results: Results) -> None:
 
 def voice_of(results: Results) -> Voice:
     return Voice(record_of(results), results.style)
+
+
+def exhibits_of(results: Results, voice: Voice) -> Exhibits:
+    tables = [t for target in results.targets for t in printed_tables(results, voice, target)]
+    return Exhibits(tables, pictured(results))
+
+
+def draft(results: Results) -> str:
+    """For an author to own."""
+    voice = voice_of(results)
+    drafting = voice.given(exhibits=exhibits_of(results, voice), for_manuscript=True)
+    return f"{voice.render('preface.md')}\n\n{draft_of(drafting).text}"
 
 
 def answer(voice: Voice, target: str) -> str:
@@ -87,20 +111,15 @@ def _prose(exhibits: Collection[str], text: str) -> Markup:
     html = re.sub(
         r"`([a-z_]+[.:][^`]+|preprocess|pip install shap)`", r"<code>\1</code>", str(escape(text))
     )
-    return Markup(re.sub(r"(Table|Figure) S?\d+(\.\d+)?", link, html))
-
-
-def _markdown(printed: Printed) -> str:
-    caption = f"**{printed.name}. {markdown(printed.caption)}**\n\n"
-    note = f"\n{markdown(printed.note)}\n" if printed.note else ""
-    return caption + markdown_table(printed.table) + note
+    return Markup(re.sub(r"(Table|Figure) S?\d+", link, html))
 
 
 def _sheets(results: Results, tables: list[Printed]) -> dict[str, pd.DataFrame]:
     """One for each kind of table."""
     sheets: dict[str, list[pd.DataFrame]] = {}
     for printed in tables:
-        place = {"Target": results.title(printed.target), "Protocol": printed.protocol}
+        protocol = printed.protocol and results.names.protocol(printed.protocol)
+        place = {"Target": results.title(printed.target), "Protocol": protocol}
         sheets.setdefault(printed.kind, []).append(
             printed.table.assign(**place)[[*place, *printed.table]]
         )

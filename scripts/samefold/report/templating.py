@@ -21,6 +21,9 @@ from samefold.analysis.naming import opening, with_unit
 from samefold.core import phrases, printing
 from samefold.report import markup, references
 
+REF = re.compile(r"<ref ([^>]+)>|</ref>")
+"""Around what an author's text has a reference for: see manuscript/drafting.py."""
+
 
 def text(template: str, /, **values: Any) -> str:
     """A template as one paragraph of plain text."""
@@ -33,7 +36,7 @@ def macros(template: str, /, **values: Any) -> Any:
 
 
 def plain(rendered: str) -> str:
-    return html.unescape(_unbroken(rendered))
+    return html.unescape(_unbroken(REF.sub("", rendered)))
 
 
 def _unbroken(rendered: object) -> str:

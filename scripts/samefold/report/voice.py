@@ -12,12 +12,13 @@ from markupsafe import Markup
 from samefold.analysis.by_kind import ANALYSES
 from samefold.analysis.naming import Names
 from samefold.analysis.record import Record, TargetRecord
+from samefold.analysis.registry import QUESTIONS
 from samefold.core.settings import Style
 from samefold.report.markup import Heading, Part, Scale
 from samefold.report.templating import ENVIRONMENT, joined, macros, plain
 from samefold.targets.metrics.panel import METRICS
 
-_BLOCK = re.compile(r"<(h\d|p|table)>(.*?)</\1>", re.DOTALL)
+BLOCK = re.compile(r"<(h\d|p|table)>(.*?)</\1>", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,7 @@ class Voice:
         return macros(f"{template}.jinja", **self._names)
 
     def parts(self, template: str) -> list[Part]:
-        """A document: the template's headings, paragraphs that are not empty, and tables."""
-        blocks = _BLOCK.findall(self.render(template))
-        return [_part(tag, content) for tag, content in blocks if content.strip()]
+        return parts_in(self.render(template))
 
     def label(self, model: str) -> str:
         return self.called.model(model)
@@ -98,6 +97,7 @@ class Voice:
             "level": f"{100 * record.statistics.confidence:g}%",
             "metrics": METRICS,
             "analyses": ANALYSES,
+            "every_question": list(QUESTIONS),
             "for_manuscript": False,
             **{name: getattr(self, name) for name in ("label", "labels", "named", "in_order")},
             "called": self.called,
@@ -111,6 +111,11 @@ class Voice:
             names |= {"leading": leading, "best": leading.best}
             names |= {"chosen": leading.models[target.chosen_model]}
         return names | self.more
+
+
+def parts_in(rendered: str) -> list[Part]:
+    """A document: its headings, paragraphs that are not empty, and tables."""
+    return [_part(tag, content) for tag, content in BLOCK.findall(rendered) if plain(content)]
 
 
 def _part(tag: str, content: str) -> Part:

@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from samefold.analysis.upgrade import upgraded_settings
 from samefold.core.errors import SamefoldError, suggestion
 from samefold.core.folder import Folder
 from samefold.core.settings import (
@@ -158,6 +159,25 @@ class Plan:
 
     def figures_of(self, target: str) -> list[str]:
         return list(figures_of(self._config(), self.study.style, target))
+
+    @property
+    def manuscript_text(self) -> Path | None:
+        text = self.study.manuscript.text
+        return self._readable(Path(text), "manuscript.text") if text else None
+
+    @property
+    def has_author(self) -> bool:
+        return bool(self.study.manuscript.text or self.study.manuscript.main)
+
+    def _check_manuscript(self) -> None:
+        """Whether a reference exists, only the results can tell."""
+        from samefold.report.exhibits import require_known
+        from samefold.report.manuscript.language import Text
+
+        stored = upgraded_settings(self._config())
+        require_known(self.study.manuscript.main or [], stored, self.study.style)
+        if text := self.manuscript_text:
+            Text.read(text).check()
 
     @cached_property
     def folder(self) -> Folder:
@@ -322,6 +342,8 @@ class Plan:
         if found := self.checksums.get(str(self.data_file)):
             require_checksum(str(self.data_file), found, self.study.source.sha256)
         self._require_roots()
+        if self.has_author:
+            self._check_manuscript()
         _ = self.own_code, self.outside_code, self.figures
         if not self.conda:
             for code in self.own_code.values():

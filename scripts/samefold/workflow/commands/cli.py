@@ -71,8 +71,13 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     figures = commands.add_parser("figures", help="redraw figures and report from the tables alone")
     figures.add_argument("results", type=Path, help="a study's results folder")
-    figures.add_argument("--config", type=Path, help="take the `figures` section from this file")
+    figures.add_argument("--config", type=Path, help="take the style and manuscript from this file")
     figures.set_defaults(command=_figures)
+
+    draft = commands.add_parser("draft", help="write the Results and Methods as a text to edit")
+    draft.add_argument("results", type=Path, help="a study's results folder")
+    draft.add_argument("--output", type=Path, default="paper.md", help="default: %(default)s")
+    draft.set_defaults(command=_draft)
 
     predict = commands.add_parser("predict", help="apply a study's final model to new data")
     predict.add_argument("results", type=Path, help="a study's results folder")
@@ -159,6 +164,15 @@ def _figures(results: Path, config: Path | None) -> None:
 
     redraw(results, config)
     print(f"Redrew the figures, tables and report in {results}")
+
+
+def _draft(results: Path, output: Path) -> None:
+    from samefold.core.config_lines import config_line
+    from samefold.workflow.commands.redraw import write_draft
+
+    write_draft(results, output)
+    line = config_line("manuscript.text", str(output))
+    print(f"Wrote {output}. Edit it, add this line to the config, and run again:\n{line}")
 
 
 def _predict(

@@ -97,6 +97,9 @@ def load_study(config: Mapping[str, Any], *files: Path) -> Study:
     # One small validation split is too little to fit a decision rule on.
     fitted = dict.fromkeys(("temperature", "prior_correction"), validation.inner_folds > 1)
     manuscript = Manuscript(**config.get("manuscript", {}))
+    if manuscript.text:
+        places = [folder / Path(manuscript.text).expanduser() for folder in folders]
+        manuscript = replace(manuscript, text=str(next(filter(Path.is_file, places), places[0])))
     study = Study(
         **vars(section(General, config)),
         source=load_source(config),

@@ -4,11 +4,13 @@ import io
 import struct
 import tracemalloc
 import zipfile
+import zlib
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from samefold import SamefoldError
+from samefold import SamefoldError, read_table
 from samefold.core import zips
 from samefold.core.zips import Zip
 
@@ -59,6 +61,19 @@ def test_a_part_that_understates_its_size_is_not_unpacked(method):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 5_000_000
+
+
+def test_a_workbook_that_understates_a_size_is_refused_though_its_checksum_fits(tmp_path):
+    pd.DataFrame({"a": [1, 2], "b": [3, 4]}).to_excel(path := tmp_path / "t.xlsx", index=False)
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("more", bytes(54321))
+    assert len(read_table(path)) == 2
+    content = path.read_bytes()
+    for true, stated in (54321, 10), (zlib.crc32(bytes(54321)), zlib.crc32(bytes(10))):
+        content = content.replace(struct.pack("<I", true), struct.pack("<I", stated))
+    path.write_bytes(content)
+    with pytest.raises(SamefoldError, match=r"t\.xlsx"):
+        read_table(path)
 
 
 def test_arrays_are_numpys_but_hold_no_objects_and_no_more_than_is_there():

@@ -1,10 +1,13 @@
 """A results folder, as figures and the report see it: its tables and records, and nothing else."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
 import pandas as pd
 
 from samefold.analysis.chosen import best_on_validation
@@ -41,7 +44,9 @@ class Results:
     def study(self) -> StoredStudy:
         """Its settings, targets, models, units and findings, whichever release stored them."""
         tables = [file.stem for file in self.files.table("").parent.glob("*.csv")]
-        study = upgraded_study(self.provenance, read_json(self._file(self.files.audit)), tables)
+        audit = read_json(self._file(self.files.audit))
+        with _as_written(self.files.provenance):
+            study = upgraded_study(self.provenance, audit, tables)
         describe(getattr(study, "metrics", {}))
         return study
 
@@ -185,4 +190,15 @@ class Results:
 
 def saved_style(folder: Folder) -> Style:
     """The one that the figures were last drawn in."""
-    return Style(**read_json(folder.style)["style"]) if folder.style.is_file() else Style()
+    if not folder.style.is_file():
+        return Style()
+    with _as_written(folder.style):  # another format than the config allows could run LaTeX
+        return msgspec.convert(read_json(folder.style)["style"], Style)
+
+
+@contextmanager
+def _as_written(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except (msgspec.ValidationError, KeyError) as error:
+        raise SamefoldError(f"{file} is not as samefold wrote it: {error}.") from None

@@ -10,6 +10,7 @@ from samefold.core.settings import (
     Explain,
     Importance,
     LearningCurve,
+    Name,
     OwnMetric,
     Preparation,
     Protocol,
@@ -104,18 +105,20 @@ class StoredUnit:
 
 @dataclass(frozen=True, kw_only=True)
 class StoredSettings:
-    name: str
+    """Its names go into paths and commands, and so are held to the config's rule."""
+
+    name: Name
     seed: int
     spectra: Spectra | None
     preparation: Preparation
     selection: Selection
-    kinds: dict[str, str]
+    kinds: dict[Name, str]
     """Of each target."""
-    protocols: dict[str, Protocol]
+    protocols: dict[Name, Protocol]
     validation: Validation
     tuning: Tuning
     deciding: Deciding
-    models: dict[str, StoredModel]
+    models: dict[Name, StoredModel]
     preprocess: list[Block]
     statistics: Statistics
     importance: Importance | None = None

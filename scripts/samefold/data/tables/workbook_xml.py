@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass, field
 from itertools import product
 from typing import IO
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from samefold.data.files import CHUNK
 from samefold.data.limits import check_size
@@ -50,14 +51,25 @@ def inspect_archive(file: IO[bytes], source: str) -> dict[str, Sheet]:
     """Also refuses what would exhaust memory in the parser, which holds a sheet as a rectangle."""
     with ZipFile(file) as archive:
         check_size(source, bytes=sum(member.file_size for member in archive.infolist()))
+        for member in archive.infolist():
+            _require_true_size(archive, member)
         names = archive.namelist()
         book = archive.read("xl/workbook.xml") if "xl/workbook.xml" in names else b""
         placeholders = bool(re.search(rb'fullCalcOnLoad="(?:1|true)"', book))
-        # Reading each member to its end also proves that its declared size is true.
         scans = {name: _scan(archive.open(name), source, placeholders) for name in names}
         if "content.xml" in names:
             return _ods_sheets(archive.open("content.xml"), source)
         return _xlsx_sheets(archive, scans) if book else {}
+
+
+def _require_true_size(archive: ZipFile, member: ZipInfo) -> None:
+    """zipfile stops at the size that a member declares, where the parser would read on."""
+    if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        raise BadZipFile("it is not deflated")
+    (longer := copy(member)).file_size += 1
+    with archive.open(longer) as file:
+        if sum(map(len, iter(lambda: file.read(CHUNK), b""))) != member.file_size:
+            raise BadZipFile("a size is not true")
 
 
 def _scan(member: IO[bytes], source: str, placeholders: bool) -> tuple[set[Place], bool]:

@@ -107,7 +107,7 @@ def test_a_figure_is_fit_to_print_and_keeps_the_models_names_and_order(studies, 
         words = " ".join(written.text for written in texts)
         places = list(dict.fromkeys(re.findall(r"№\d\d", words)))
         assert places == sorted(places), study
-        assert not re.search("MLP|random_forest", words + drawing.caption), study
+        assert not re.search("MLP|andom.forest", words + drawing.caption), study
 
 
 @pytest.mark.parametrize("name", OfNumbers.figures)
@@ -142,6 +142,7 @@ def test_of_too_many_confusion_matrices_a_page_holds_the_best(studies, tmp_path)
     assert list(faults(drawing, texts, many.style)) == []
     shown = [axes.get_title("left") for axes in drawing.figure.axes]
     scores = many.scores("t").query("protocol == 'grouped'").set_index("model")["value"]
+    scores = scores.rename(many.label)
     assert scores[shown].min() >= scores.drop(shown).max()
     assert f"only the best {len(shown)} of the 20 models" in drawing.caption
     assert drawing.data["model"].nunique() == 20

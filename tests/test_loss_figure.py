@@ -200,6 +200,6 @@ def test_the_caption_claims_only_what_held_and_says_of_which_network(tmp_path):
 def test_the_caption_of_a_number_names_its_loss_and_its_own_metric(tmp_path):
     results = study(tmp_path, [noisy(0)], params=[{"label_smoothing": 0.1}], target=NUMBER)
     caption = loss_curves(results, "t").caption
-    assert "squared error of the logarithm of t" in caption
+    assert "squared error of the logarithm of y" in caption
     assert "validation RMSE" in caption
     assert "smoothing" not in caption

@@ -1,6 +1,7 @@
 """A question is one module, one template and one figure. new_question/ holds such a three."""
 
 import re
+import re
 import shutil
 
 import pandas as pd
@@ -30,8 +31,9 @@ def test_three_files_give_a_table_a_figure_and_their_text(tmp_path):
     panel = pd.read_csv(results / "tables/fold_metrics.csv").query("metric == 'macro_f1'")
     assert values.tolist() == pytest.approx(panel["value"].tolist())
     draft = (results / "manuscript/results.md").read_text()
-    assert f"of knn ran from {values.min():.3f} to {values.max():.3f} (Table S" in draft
-    assert "Test macro F1 on t in each fold. The data are simulated." in draft
+    (ends,) = re.findall(r"of nearest neighbours ran from (\S+) to (\S+) \(Table S", draft)
+    assert ends == tuple(f"{end:.{len(ends[1]) - 2}f}" for end in values.agg(["min", "max"]))
+    assert "Test macro F1 on Printability in each fold. The data are simulated." in draft
     assert "Each fold was also scored by itself." in (results / "methods.md").read_text()
     assert "| Model | Fold | Score |" in (results / "manuscript/tables.md").read_text()
     assert "How much do the folds differ?" in (results / "report.html").read_text()

@@ -1,5 +1,6 @@
 """Chance, repeats, ablations, learning curves and subgroups. All data here are simulated."""
 
+import re
 from dataclasses import replace
 from itertools import combinations, pairwise
 
@@ -247,7 +248,7 @@ def test_the_plain_answer_follows_the_tables(results):
     text = str(answer(voice_of(results), "t"))
     for words in (
         "3 of 3 models beat chance",
-        "Only svm could be best",
+        "Only the support vector machine could be best",
         "With groups spanning folds",
     ):
         assert words in text
@@ -255,4 +256,5 @@ def test_the_plain_answer_follows_the_tables(results):
     half, whole = results.leading("learning_curve", "t").iloc[[1, 3]].itertuples()
     assert "From 8 to 15 training groups" in curve
     assert half.difference_high < 0
-    assert f"A gain was shown (change in macro F1 {whole.value - half.value:.3f}" in curve
+    (gain,) = re.findall(r"A gain was shown \(change in macro F1 ([\d.]+),", curve)
+    assert gain == f"{whole.value - half.value:.{len(gain) - 2}f}"

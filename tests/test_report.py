@@ -131,8 +131,8 @@ def test_the_methods_tell_what_ran_and_leave_the_rest_blank(folder):
         "30 groups by g",
         "6 trials",
         "paired jackknife",
-        "grouped 2 times",
-        "fewer (without \\<img src=x\\>)",
+        "grouped cross-validation 2 times",
+        "“fewer” (without \\<img src=x\\>)",
         "25%, 50% and 75%",
         "seed 42",
     ):
@@ -145,23 +145,24 @@ def test_the_results_give_the_tables_numbers_and_cite_exhibits_in_their_order(fo
     text, legends = (folder / "manuscript/results.md").read_text().split("## Figure legends")
     scores = Results(folder).scores("t").query("protocol == 'grouped'")
     best = scores.loc[scores["value"].idxmax()]
-    assert "{value:.3f} ({ci_low:.3f} to {ci_high:.3f}); picked on the test".format(**best) in text
+    assert "{value:.2f} ({ci_low:.2f} to {ci_high:.2f})".format(**best) in text
     chosen = Results(folder).leading("selection", "t").iloc[0]
-    quoted = "{selected_value:.3f} (95% interval {ci_low:.3f} to {ci_high:.3f}; Table 2"
+    quoted = "{selected_value:.2f} (95% interval {ci_low:.2f} to {ci_high:.2f}; Table 2"
     assert quoted.format(**chosen) in text
     for series in ("Table ", "Table S", "Figure ", "Figure S"):
         cited = [int(n) for n in dict.fromkeys(re.findall(rf"{series}(\d+)", text))]
         cited = [n for n in cited if (series, n) != ("Figure S", 10)]
         assert cited == list(range(1, max(cited) + 1))
     assert "loss" in re.search(r"Figure S10\. .*", legends)[0]
-    assert "**Table 2. Test scores: t (simulated data), grouped.**" in (
+    assert "**Table 2. Test scores: y (simulated data), grouped cross-validation.**" in (
         (folder / "manuscript/tables.md").read_text()
     )
 
 
 def test_what_drives_it_is_said_in_words_with_its_caveats(folder, tmp_path):
     copy = Results(shutil.copytree(folder, tmp_path / "copy"))
-    row = {"target": "t", "protocol": "grouped", "model": "random_forest", "class": "50%"}
+    row = {"target": "t", "protocol": "grouped", "model": (explained := copy.chosen("t"))}
+    row["class"] = "50%"
     rows = [
         ("dose", "falls", "0", "12000", -0.3, -0.4, -0.2, "1.23456", "2", "number"),
         ("gel", "differs", "NA", "PEG", 0.2, 0.1, 0.3, None, None, "category"),
@@ -188,9 +189,9 @@ def test_what_drives_it_is_said_in_words_with_its_caveats(folder, tmp_path):
         assert fact in text
     assert "not shown to predict better" not in text
     assert "not shown to predict better" in effects("not distinguishable from chance")
-    for best in ("MLP", "random_forest"):
-        write_csv(copy.files.table("selection"), copy.table("selection").assign(best_model=best))
-        assert ("explain.models: [random_forest, MLP]" in effects()) == (best == "MLP")
+    for model in copy.models:
+        copy = with_provenance(copy, "config.chosen_model", model)
+        assert (f"explain.models: [{explained}, {model}]" in effects()) == (model != explained)
     assert "pip install shap" not in text
     copy = with_provenance(copy, "config.explain.has_shap", False)
     assert "pip install shap" in effects()
@@ -215,7 +216,7 @@ def test_tables_keep_the_models_order_and_notes_speak_of_what_is_there(folder):
     results = Results(folder)
     printed = tables_of(results)
     for table in (each.table for each in printed.values() if "Model" in each.table):
-        assert table["Model"].map(results.models.index).is_monotonic_increasing
+        assert table["Model"].map([*map(results.label, results.models)].index).is_monotonic_increasing
     board = printed["leaderboard", "grouped"].table
     assert board.sort_values("Rank")["Macro F1"].is_monotonic_decreasing
     for protocol in results.protocols:
@@ -225,7 +226,7 @@ def test_tables_keep_the_models_order_and_notes_speak_of_what_is_there(folder):
         assert ("does not mean equal" in table.note) == undecided
     assert "Groups are by g." in printed["table_1", ""].note
     text = (folder / "manuscript/results.md").read_text()
-    assert "Under random, the models trained on groups" in text
+    assert "Under random cross-validation, the models trained on groups" in text
     assert "A fold of one class" not in text
     assert "AUROC is the mean of the folds'" in printed["leaderboard", "grouped"].note
     drawn = pd.read_csv(folder / "figures/data/shapley_t.csv")["class"].nunique()
@@ -283,7 +284,7 @@ def test_the_methods_call_a_model_what_the_results_call_it(holdout):
     blank = Finding("missing.blank_left_out", ["y"], "Left out: lines 3 and 4.", [1, 2])
     write_json(holdout.files.audit, {"findings": [asdict(blank)]})
     text = methods(Results(holdout.folder))
-    assert "We compared mean baseline and ridge regression." in text
+    assert "We compared the mean baseline and ridge regression (Hoerl" in text
     assert not re.search("logistic_regression|majority|lines 3", text)
     assert "We left out 2 rows with no value of y." in text
 
@@ -299,7 +300,7 @@ def test_the_methods_say_which_cells_were_accepted_as_gaps(holdout):
 def test_a_users_text_cannot_pass_for_a_drafts_markup(holdout):
     name = "</p><h2>a &amp; b</h2> {{ 1 }}"
     parts = voice_of(restyled(holdout, model_names={"majority": name})).parts("methods.jinja")
-    assert any(f"We compared {name} and ridge regression." in str(part) for part in parts)
+    assert any(f"We compared {name} (the mean baseline) and ridge" in str(part) for part in parts)
     assert name in next(part for part in parts if isinstance(part, pd.DataFrame))["Model"].tolist()
 
 

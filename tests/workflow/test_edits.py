@@ -58,6 +58,7 @@ IN_NO_IDENTITY = {
     "jobs_per_gpu": "how many run at once",
     "device": "Plan.device",
     "final_models": "which files are asked for",
+    "chosen_model": "which files are asked for, and provenance",
     **{
         f"{question}.{key}": "which files are asked for"
         for question in ("importance", "explain")

@@ -60,16 +60,16 @@ def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path, w
     }
     assert (predictions["y_pred"] == predictions["y_true"]).all()
     assert len(results.table("spectrum_quality")) == 3 * 26
-    ours, theirs = methods(results).split("The test table of site_b had ")
+    ours, theirs = methods(results).split("The test table for external validation had ")
     assert "24 isolates of 48" in ours
     assert "2 rows (a mixed result in Ceftriaxone)" in ours
-    assert "site_b" not in ours
+    assert "external" not in ours
     assert "a new number in each year" in methods(results)
     assert "1 row (a spectrum of poor quality)" in theirs
     assert "24 of them were tested. Spectra of poor quality were picked by hand" in theirs
     assert "came preprocessed and binned" in theirs
     assert "sqrt" not in methods(results)
-    away = answer(voice_of(results), "ceftriaxone").split("external rows (site_b)")[1]
+    away = answer(voice_of(results), "ceftriaxone").split("On the external rows")[1]
     assert away.startswith(", 1.000")
     assert "very major error rate 0.0%" in away
 

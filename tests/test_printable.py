@@ -103,7 +103,9 @@ def test_a_config_that_cannot_be_printed_names_its_key(keys, words):
     ],
 )
 def test_a_target_goes_by_its_header_and_its_unit_is_not_doubled(results, header, name, measured):
-    study = replace(results.study, targets={"t": replace(results.study.targets["t"], column=header)})
+    study = replace(
+        results.study, targets={"t": replace(results.study.targets["t"], column=header)}
+    )
     names = Names(study, Style(units={"t": "MPa"}), "t")
     assert (names.target(), names.measured()) == (name, measured)
 
@@ -161,7 +163,9 @@ def test_the_chosen_model_follows_the_validation_scores_alone(copy):
         assert f"We report on {copy.names.model(chosen)}, which has the best valid" in drafted(copy)
     named = with_provenance(copy, "config.chosen_model", "majority")
     assert "We report on the mean baseline." in drafted(named)
-    assert f"The best single score is that of {named.names.model(named.best('t'))}" in drafted(named)
+    assert f"The best single score is that of {named.names.model(named.best('t'))}" in drafted(
+        named
+    )
 
 
 def test_an_earlier_release_keeps_the_model_that_it_predicted_with(copy):

@@ -216,7 +216,9 @@ def test_tables_keep_the_models_order_and_notes_speak_of_what_is_there(folder):
     results = Results(folder)
     printed = tables_of(results)
     for table in (each.table for each in printed.values() if "Model" in each.table):
-        assert table["Model"].map([*map(results.label, results.models)].index).is_monotonic_increasing
+        assert (
+            table["Model"].map([*map(results.label, results.models)].index).is_monotonic_increasing
+        )
     board = printed["leaderboard", "grouped"].table
     assert board.sort_values("Rank")["Macro F1"].is_monotonic_decreasing
     for protocol in results.protocols:

@@ -77,6 +77,7 @@ class Scale:
         if self.is_fixed or not high - low > NOISE * max(abs(low), abs(high)):
             return self
         needed = max(self.least, digits - 1 - power_of(high - low))
+        needed -= self.least > 0 and needed > 3 and digits > 1  # such a score is seldom given four
         return replace(self, places=needed if self.places is None else max(needed, self.places))
 
     def __call__(self, value: float) -> str:

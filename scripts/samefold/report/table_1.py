@@ -21,10 +21,17 @@ MOST_PRINTED = 30
 def table_1(results: Results, voice: Voice, target: TargetRecord) -> Iterator[Printed]:
     """By class, and then by split under each protocol."""
     rows, say = results.table("table_1", target.name), voice.macros("tables")
-    band = voice.called.class_heading if target.classes else voice.called.band
+    called = voice.called
+    band = called.class_heading if target.classes else called.band
+
+    def label(column: str) -> str:
+        return called.measured() if column == target.column else called.column(column)
+
     for protocol, part in rows.groupby(rows["protocol"].fillna(""), sort=False):
         names = part["subset"].map(str if protocol else band, na_action="ignore")
         table = part.assign(subset=names.where(part["subset"].notna(), "All"))
+        of_target = table["column"] == target.column
+        table.loc[of_target, "level"] = table["level"].map(called.of_class, na_action="ignore")
         printed = table[table["rank"] <= MOST_PRINTED]
         columns = max(len(target.feature_columns), table["rank"].max())
         groups = part.dropna(subset="subset").drop_duplicates("subset")["groups"].sum()
@@ -41,7 +48,7 @@ def table_1(results: Results, voice: Voice, target: TargetRecord) -> Iterator[Pr
             protocol=protocol,
             caption=plain(say.table_1(protocol)),
             table=pd.DataFrame(
-                printed_lines(table, voice.called.column),
+                printed_lines(table, label),
                 columns=["Characteristic", *table["subset"].unique()],
             ),
             note=plain(note),

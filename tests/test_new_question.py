@@ -1,7 +1,6 @@
 """A question is one module, one template and one figure. new_question/ holds such a three."""
 
 import re
-import re
 import shutil
 
 import pandas as pd

@@ -47,7 +47,7 @@ class Results:
         audit = read_json(self._file(self.files.audit))
         with _as_written(self.files.provenance):
             study = upgraded_study(self.provenance, audit, tables)
-        describe(getattr(study, "metrics", {}))
+        describe(study.metrics)
         return study
 
     @cached_property

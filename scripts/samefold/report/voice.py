@@ -95,6 +95,7 @@ class Voice:
             "group_columns": record.group_columns,
             "checks": [name for name, model in record.models.items() if not model.learns],
             "level": f"{100 * record.statistics.confidence:g}%",
+            "own_metrics": record.metrics,
             "metrics": METRICS,
             "analyses": ANALYSES,
             "every_question": list(QUESTIONS),

@@ -237,6 +237,7 @@ def test_the_main_ones_are_those_named_in_their_order():
         ("Figure 2", "a", "", "leaderboard"),
         ("Figure 3", "b", "", "leaderboard"),
     ]
+    assert [table.protocol for table in exhibits.called("b.gaps")] == ["grouped"]
 
 
 @pytest.mark.parametrize(

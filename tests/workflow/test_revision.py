@@ -25,7 +25,6 @@ SUBMITTED = {
     "tuning": {"trials": 0},
     "statistics": {"draws": 50},
     "figures": {"formats": ["png"], "dpi": 50},
-    "labels": {"majority": "Guess", "logistic_regression": "Line"},
 }
 
 
@@ -39,7 +38,7 @@ def test_a_revision(tmp_path, monkeypatch):
     paper, results = tmp_path / "paper.md", tmp_path / "results/s"
     rendered = results / "manuscript/paper.md"
 
-    snakemake(tmp_path, SUBMITTED)
+    snakemake(tmp_path, SUBMITTED, "tables")
     main(["draft", "results/s", "--output", "paper.md"])
     mine = f"{MINE.format(**REFERENCES)}\n\n{paper.read_text(encoding='utf-8')}"
     paper.write_text(mine, encoding="utf-8", newline="\r\n")
@@ -58,7 +57,9 @@ def test_a_revision(tmp_path, monkeypatch):
     scores = pd.read_csv(results / "tables/metrics.csv")
     scores = scores.query("protocol == 'by_study' and metric == 'macro_f1'").set_index("model")
     assert scores["value"].idxmax() == "logistic_regression"
-    sentence = MINE.format(name="Line", score=f"{scores['value'].max():.4f}", rows=(~theirs).sum())
+    sentence = MINE.format(
+        name="logistic regression", score=f"{scores['value'].max():.4f}", rows=(~theirs).sum()
+    )
     generated = (results / "manuscript/results.md").read_text("utf-8").split("## Figure legends")[0]
     generated += (results / "methods.md").read_text("utf-8")
     assert "external validation" in generated

@@ -98,6 +98,9 @@ class Exhibits:
     """A target's under the headline protocol come before its others."""
     figures: list[Pictured]
 
+    def __post_init__(self) -> None:
+        self._as_given = [*self]  # or numbering them would change what a name means
+
     def __iter__(self) -> Iterator[Exhibit]:
         return iter([*self.tables, *self.figures])
 
@@ -118,7 +121,7 @@ class Exhibits:
     def called(self, name: str) -> list[Exhibit]:
         """Without a protocol in the name, a table is that under the first protocol to have one."""
         found: dict[tuple[str, ...], Exhibit] = {}
-        for e in self:
+        for e in self._as_given:
             if name in _names(e.series, e.kind, getattr(e, "file", ""), e.target, e.protocol):
                 found.setdefault((e.series, e.kind, e.target), e)
         return [*found.values()]

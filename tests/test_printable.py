@@ -116,6 +116,12 @@ def test_protocols_of_one_kind_are_told_apart_without_their_keys(results):
     assert [*map(names.protocol, sites)] == [f"external validation on {k}x.csv" for k in sites]
 
 
+def test_a_finding_is_told_with_the_labels(results):
+    said = results.names.in_finding("Under p_key, 3 rows of t lack t. 2 rows of t.csv do too.")
+    assert said.startswith("Under grouped cross-validation, 3 rows of Strength lack t.")
+    assert "of t.csv" in said
+
+
 def test_only_an_ordinary_word_gets_a_capital():
     assert [*map(opening, ["extra trees", "pH of it", "w/c"])] == ["Extra trees", "pH of it", "w/c"]
 

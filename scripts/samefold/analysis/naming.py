@@ -187,6 +187,14 @@ class Names:
         name = (kind and self.study.models[model].forms[kind].called) or model
         return MODELS.get(name, name)
 
+    def in_finding(self, message: str) -> str:
+        """A finding was worded by a job, which knew only the keys."""
+        for key in self.study.protocols:
+            if message.startswith(start := f"Under {key},"):
+                message = f"Under {self.protocol(key)},{message.removeprefix(start)}"
+        rows_of = rf"((?:rows?|fold \d+) of )({'|'.join(map(re.escape, self.study.targets))})"
+        return re.sub(rf"{rows_of}(?![\w+-]|\.\w)", lambda m: m[1] + self.target(m[2]), message)
+
     def _given(self, model: str) -> str | None:
         return self.style.model_names.get(model) or self._labels.get(("model", model))
 
@@ -209,7 +217,7 @@ class Names:
     def _targets(self) -> dict[str, str]:
         targets = self.study.targets
         names = {key: self.column(target.column) for key, target in targets.items()}
-        details = [lambda k: f"in {len(c)} classes" if (c := targets[k].classes) else "as a number"]
+        details = [lambda k: f"in {len(c)} classes" if (c := targets[k].classes) else ""]
         return self._told_apart("target", names, details)
 
     @cached_property
@@ -239,6 +247,8 @@ class Names:
             keys = [key for key in names if names[key] == name]
             found = ([*map(detail, keys)] for detail in details)
             spaced = [f"“{key.replace('_', ' ')}”" for key in keys]
-            each = next((d for d in found if all(d) and len({*d}) == len(keys)), spaced)
-            names |= {key: f"{name} {detail}" for key, detail in zip(keys, each, strict=True)}
+            each = next((d for d in found if len({*d}) == len(keys)), spaced)
+            names |= {
+                key: f"{name} {detail}".strip() for key, detail in zip(keys, each, strict=True)
+            }
         return names

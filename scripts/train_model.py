@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from samefold.core.folder import Folder
 from samefold.core.settings import Deciding, Tuning, Unit
 from samefold.core.software import software
 from samefold.core.storage import read_cache, read_json
@@ -33,7 +34,7 @@ def main(
     folds, searched, defined = read_cache(splits), read_json(search), read_cache(task)
     labels = folds.external or defined
     fitter = Fitter(unit, tuning, read_cache(matrices))
-    TrialStore(folder / searched["store"]).take_over(fitter, launch)
+    TrialStore(Folder(folder).inside(searched["store"])).take_over(fitter, launch)
     rows = (fold := folds.fold(unit.fold)).test
     with leased_gpu(unit.device):
         fitted, account = final_fit(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from samefold import SamefoldError
 from samefold.core.folder import Folder
 from samefold.workflow.commands.cli import main
 from samefold.workflow.identity import content_of, read_stamp, write_stamp
@@ -81,3 +82,19 @@ def test_a_stored_style_is_checked_as_a_configs_is(style):
     forge(RESULTS.style, json.dumps({"style": style}).encode())
     with pytest.raises(SystemExit, match=r"style\.json is not as samefold wrote it"):
         main(FIGURES)
+
+
+def test_no_name_gives_a_path_outside_the_folder():
+    for path in (RESULTS.table, RESULTS.final, RESULTS.log, RESULTS.preview, RESULTS.inside):
+        with pytest.raises(SamefoldError, match="lies outside"):
+            path("../../../outside")
+
+
+@pytest.mark.long
+def test_a_log_that_is_a_link_leaves_its_target_alone():
+    (mine := Path("mine.txt").resolve()).write_text("mine")
+    for name in ("predict", "preload", "fit_final_model/t/knn"):
+        RESULTS.log(name).parent.mkdir(parents=True, exist_ok=True)
+        RESULTS.log(name).symlink_to(mine)
+    main([*PREDICT, "knn"])
+    assert mine.read_text() == "mine"

@@ -84,17 +84,21 @@ def test_the_best_trials_members_are_handed_over_once_and_damage_loses_nothing(f
     searcher, trainer, late = (replace(fitter, tuning=Tuning(trials=2)) for _ in range(3))
     store, (split,) = TrialStore.of(tmp_path, searcher, "c"), fitter.data.inner
     result = search(searcher, store)
-    store.hand_over(searcher)
-    store.take_over(trainer)
+    store.hand_over(searcher, "a")
+    store.take_over(trainer, "a")
     (handed,) = trainer.fitted[result["best_trial"]]
     (again,) = late.fit_many(result["params"], [split], [late.fit_seed(result["best_trial"], 0)])
     np.testing.assert_array_equal(handed.outputs(split.X), again.outputs(split.X))
 
-    store.hand_over(searcher)
+    store.hand_over(searcher, "a")
     (path,) = store.folder.glob("*.pickle")
     path.write_bytes(path.read_bytes()[:100])
-    store.take_over(late)
+    store.take_over(late, "a")
     assert (late.fitted, path.exists()) == ({}, False)
+
+    store.hand_over(searcher, "another run")
+    store.take_over(late, "a")
+    assert (late.fitted, [*store.folder.glob("*.pickle")]) == ({}, [])
 
 
 @pytest.mark.parametrize("kept", [0, 2, 9])

@@ -6,6 +6,8 @@ A name that is left out stays in braces, which makes the path a pattern for a ru
 from dataclasses import dataclass
 from pathlib import Path
 
+from samefold.core.errors import SamefoldError
+
 TARGET, PROTOCOL, MODEL, FOLD = "{target}", "{protocol}", "{model}", "{fold}"
 
 
@@ -57,17 +59,23 @@ class Folder:
         texts |= {"values": manuscript / "values.html", "references": manuscript / "references.bib"}
         return {"methods": self.root / "methods.md", **texts, **tables}
 
+    def inside(self, name: str) -> Path:
+        """A name may have come from the records of someone else's folder."""
+        if name.startswith("/") or "/../" in f"/{name}/":
+            raise SamefoldError(f"{self.root} names {name!r}, which lies outside it.")
+        return self.root / name
+
     def table(self, name: str) -> Path:
-        return self.root / "tables" / f"{name}.csv"
+        return self.inside(f"tables/{name}.csv")
 
     def picture(self, stem: str, suffix: str) -> Path:
-        return self.root / "figures" / f"{stem}.{suffix}"
+        return self.inside(f"figures/{stem}.{suffix}")
 
     def figure_data(self, stem: str) -> Path:
-        return self.root / "figures" / "data" / f"{stem}.csv"
+        return self.inside(f"figures/data/{stem}.csv")
 
     def caption(self, stem: str) -> Path:
-        return self.root / "figures" / "captions" / f"{stem}.txt"
+        return self.inside(f"figures/captions/{stem}.txt")
 
     def preview(self, stem: str) -> Path:
         """The picture that the report embeds."""
@@ -84,7 +92,7 @@ class Folder:
         model: str = MODEL,
         fold: object = FOLD,
     ) -> Path:
-        return self.root / f"models/{target}/{protocol}/{model}/fold_{fold}.zip"
+        return self.inside(f"models/{target}/{protocol}/{model}/fold_{fold}.zip")
 
     def unit(
         self,
@@ -97,17 +105,17 @@ class Folder:
         return self.record(f"units/{target}/{protocol}/{model}/fold_{fold}.json")
 
     def final(self, target: str = TARGET, model: str = MODEL) -> Path:
-        return self.root / f"final/{target}/{model}.zip"
+        return self.inside(f"final/{target}/{model}.zip")
 
     def searches(self, target: str, protocol: str, model: str, fold: object) -> Path:
-        return self.root / f"searches/{target}/{protocol}/{model}/fold_{fold}"
+        return self.inside(f"searches/{target}/{protocol}/{model}/fold_{fold}")
 
     def data(self, name: str) -> Path:
         """Downloaded or simulated."""
-        return self.root / "data" / name
+        return self.inside(f"data/{name}")
 
     def log(self, name: str) -> Path:
-        return self.root / "logs" / f"{name}.log"
+        return self.inside(f"logs/{name}.log")
 
     def stamp(self, file: Path) -> Path:
         """Where the identity of one of this folder's files is kept."""
@@ -119,11 +127,11 @@ class Folder:
 
     def record(self, name: str) -> Path:
         """What the tables and the report are made from, and what later runs need to know."""
-        return self.root / "records" / name
+        return self.inside(f"records/{name}")
 
     def work(self, name: str) -> Path:
         """What jobs hand to each other. All of it can be made again without a fit."""
-        return self.root / "work" / name
+        return self.inside(f"work/{name}")
 
     def rows(self, spectra: bool) -> Path:
         """The study's table as it was read, or with its spectra."""

@@ -26,6 +26,7 @@ from samefold.workflow.news import News
 from samefold.workflow.other_study import config_of_folder, remember
 from samefold.workflow.ownership import guarded
 from samefold.workflow.plan import Plan
+from samefold.workflow.received import unlink_logs
 from samefold.workflow.resources import Needs, Site
 
 
@@ -69,6 +70,7 @@ class Launch:
         self._alive = claim(self.folder.root, remove_locks)
         # A run with nothing to do never starts, and its config may have been renamed.
         if self.folder.root.is_dir() and not self.engine.is_dry_run:
+            unlink_logs(self.folder)
             with guarded(self.folder), suppress(OSError):
                 remember(self.folder, self._config_file)
 

@@ -1,9 +1,11 @@
-"""Fitting by a config that a results folder records. The folder may be someone else's."""
+"""Running jobs in a results folder that may be someone else's."""
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
+from samefold.core.folder import Folder
 from samefold.core.trust import UntrustedError
 from samefold.models.registry import builtin_models
 
@@ -23,3 +25,9 @@ def screened(config: dict[str, Any], models: Iterable[str], trust: bool) -> dict
     for name in (name for name in config.get("metrics", {}) if f'metric": "{name}"' in steering):
         raise UntrustedError(f"Fitting a model would run {name}, a user's own metric.")
     return {key: section for key, section in config.items() if key not in ("metrics", "folders")}
+
+
+def unlink_logs(folder: Folder) -> None:
+    """Logs alone are written in place, so a link among them would have any file overwritten."""
+    for path in filter(Path.is_symlink, [*folder.log("").parent.rglob("*")]):
+        path.unlink()

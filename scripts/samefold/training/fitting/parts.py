@@ -35,7 +35,7 @@ PARTS: dict[str, type] = {
     "number coding": NumberCoding,
     "trees": Trees,
 }
-LARGEST = {"bits": 32, "blur": 1000, "n_classes": 100_000}
+LARGEST = {"bits": 32, "blur": 1000, "n_classes": 100_000, "smoothing_da": 10**5}
 """The fields that say how much memory to take, each far beyond what samefold writes."""
 _NAMES = {kind: name for name, kind in PARTS.items()}
 
@@ -100,4 +100,6 @@ def checked(part: Any) -> Any:
     for field, largest in LARGEST.items():
         if not getattr(part, field, 0) <= largest:
             raise ValueError(f"{field} is beyond {largest}")
+    if isinstance(part, Preparation) and (part.max_mz - part.min_mz) / part.bin_width > 10**7:
+        raise ValueError("the number of bins is beyond ten million")
     return part

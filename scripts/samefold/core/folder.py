@@ -107,6 +107,10 @@ class Folder:
     def final(self, target: str = TARGET, model: str = MODEL) -> Path:
         return self.inside(f"final/{target}/{model}.zip")
 
+    def fitted(self, target: str = TARGET, model: str = MODEL) -> Path:
+        """What that is packed from. It has the inner predictions, which an ensemble needs."""
+        return self.record(f"final/{target}/{model}.zip")
+
     def searches(self, target: str, protocol: str, model: str, fold: object) -> Path:
         return self.inside(f"searches/{target}/{protocol}/{model}/fold_{fold}")
 

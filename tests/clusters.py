@@ -44,17 +44,17 @@ class Run:
 
     def wait_for(self, name, text=""):
         """A file with this name, and with this pattern in it."""
-        deadline = time.monotonic() + 600
+        deadline = time.monotonic() + 300
         while not (found := [f for f in self.folder.rglob(name) if re.search(text, f.read_text())]):
             if self.process.poll() is not None or time.monotonic() > deadline:
                 self.process.kill()
                 raise AssertionError(f"no {name} with {text!r}:\n{self.said}")
-            time.sleep(0.05)
+            time.sleep(0.2)
         return found[0]
 
     def ends_with(self, status):
         try:
-            assert self.process.wait(600) == status, self.said
+            assert self.process.wait(300) == status, self.said
         finally:
             self.process.kill()
         assert "Traceback" not in self.said

@@ -358,11 +358,14 @@ def _mend_slurm() -> None:
     query, gres = slurm.query_job_status, slurm.set_gres_string
 
     async def query_job_status(command: str, logger: Any) -> tuple[Any, Any]:
-        """It would wait for good without accounting, and for a job that is CANCELLED by someone."""
+        """It would wait for good where there is no accounting, for a job that `sacct` omits since
+        it could not start, and for one that is "CANCELLED by" someone."""
         run = command.split()[-1]
         states, seconds = await query(command, logger)
-        if states is None:
-            states, seconds = await query(slurm.query_job_status_squeue(run), logger)
+        if command.startswith("sacct"):
+            queued, more = await query(slurm.query_job_status_squeue(run), logger)
+            if queued is not None:
+                states, seconds = queued | (states or {}), more
         if states and "PENDING" in states.values():
             reasons = (await query(f"squeue --noheader --format=%i|%r --name {run}", logger))[0]
             _stuck.update(

@@ -189,9 +189,8 @@ class Names:
 
     def in_finding(self, message: str) -> str:
         """A finding was worded by a job, which knew only the keys."""
-        for key in self.study.protocols:
-            if message.startswith(start := f"Under {key},"):
-                message = f"Under {self.protocol(key)},{message.removeprefix(start)}"
+        under = rf"(\b[Uu]nder )({'|'.join(map(re.escape, self.study.protocols))})(?=[,.;](\s|$))"
+        message = re.sub(under, lambda m: m[1] + self.protocol(m[2]), message)
         rows_of = rf"((?:rows?|fold \d+) of )({'|'.join(map(re.escape, self.study.targets))})"
         return re.sub(rf"{rows_of}(?![\w+-]|\.\w)", lambda m: m[1] + self.target(m[2]), message)
 

@@ -30,8 +30,8 @@ def table_1(results: Results, voice: Voice, target: TargetRecord) -> Iterator[Pr
     for protocol, part in rows.groupby(rows["protocol"].fillna(""), sort=False):
         names = part["subset"].map(str if protocol else band, na_action="ignore")
         table = part.assign(subset=names.where(part["subset"].notna(), "All"))
-        of_target = table["column"] == target.column
-        table.loc[of_target, "level"] = table["level"].map(called.of_class, na_action="ignore")
+        classes = table["level"].replace({name: called.of_class(name) for name in target.classes})
+        table["level"] = classes.where(table["column"] == target.column, table["level"])
         printed = table[table["rank"] <= MOST_PRINTED]
         columns = max(len(target.feature_columns), table["rank"].max())
         groups = part.dropna(subset="subset").drop_duplicates("subset")["groups"].sum()

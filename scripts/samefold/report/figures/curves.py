@@ -43,7 +43,7 @@ def roc(results: Results, target: str) -> Drawing:
         areas = results.table("metrics", target).query("metric == 'roc_auc'").set_index("protocol")
         for axes, model in zip(grid, results.models, strict=True):
             values = areas.loc[areas["model"] == model, "value"].reindex([*results.protocols])
-            texts = ["–" if np.isnan(v) else f"{v:.2f}" for v in values]
+            texts = ["–" if np.isnan(v) else f"{v:.{_places(results)}f}" for v in values]
             axes.legend(axes.lines, texts, loc="lower right", **AREAS).set_in_layout(False)
     _unit_square(grid, diagonal=True)
     text = caption("roc", results, target, one_class=_one_class(results, target), areas=with_areas)
@@ -80,7 +80,9 @@ def calibration(results: Results, target: str) -> Drawing:
         axes.plot([0, 1], [0, 1], **GUIDE)
         axes.vlines(points["x"], points["ci_low"], points["ci_high"], looks[model].colour, lw=0.6)
         axes.plot(points["x"], points["y"], **looks[model].points, markersize=2.5)
-        words = "\n".join(f"{key} {v:z.2f}".replace("-", "−") for key, v in fit.items() if v == v)
+        words = "\n".join(
+            f"{key} {v:z.{_places(results)}f}".replace("-", "−") for key, v in fit.items() if v == v
+        )
         size = max(LEAST_POINTS, results.style.font_size - 1)
         axes.text(0.02, 1, words, va="top", fontsize=size, bbox={"color": "#ffffffc0", "pad": 0})
         parts.append(points.assign(protocol=protocol, model=model, **fit))
@@ -147,6 +149,11 @@ def search_progress(results: Results, target: str) -> Drawing:
     round_ticks(grid[0].xaxis, 4, integer=True, min_n_ticks=1)
     round_ticks(grid[0].yaxis, 4)
     return Drawing(figure, data, caption("search_progress", results, target))
+
+
+def _places(results: Results) -> int:
+    """Of a number in a panel."""
+    return max(2, results.style.decimals or 0)
 
 
 def _one_class(results: Results, target: str) -> bool:

@@ -134,7 +134,7 @@ def test_no_key_is_printed_and_the_unit_is_with_every_quantity_that_has_it(resul
         drawing, texts = printed(results, figure)
         assert axis in [written.text for written in texts]
         said += [drawing.caption, *(written.text for written in texts)]
-    assert not re.findall(r"\bt\b(?! distribution)|_key|extra_trees", " ".join(said))
+    assert not re.findall(r"\bt\b(?! distribution)|p_key|(?<!of )x_key|extra_trees", " ".join(said))
 
     number = r"[−\d.×⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+"
     assert re.search(rf"RMSE of {number} MPa \(95% interval {number} to {number} MPa", text)

@@ -33,7 +33,7 @@ class Drawing:
 
 def caption(template: str, results: Results, target: str, **shown: object) -> str:
     """From templates/captions/. `shown` is what only the figure knows, such as what it left out."""
-    called = results.names
+    called = results.of(target).names
     return templating.text(
         "captions/caption.jinja",
         figure=template,

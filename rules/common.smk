@@ -21,10 +21,7 @@ JOB = JobSettings(PLAN)  # functions of a job's wildcards, for `params`
 EVERY = Every(PLAN, checkpoints)  # input functions
 
 SMALL = {"mem_mb": 4000, "runtime": 30}
-GROWING = {
-    "mem_mb": lambda wildcards, attempt: 4000 * attempt,
-    "runtime": lambda wildcards, attempt: 60 * attempt,
-}
+GROWING = {"mem_mb": 4000, "runtime": 60}  # on a cluster, a job that runs out gets more
 
 TABLE = PLAN.table
 TASKS = [FILES.task(target) for target in STUDY.targets]

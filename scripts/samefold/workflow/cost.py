@@ -215,18 +215,26 @@ class Bundling:
     timed_as: dict[str, str]
     """The key of each model in `TIMINGS`."""
 
-    def sentence(self, probes: Sequence[Probed], folds: Folds, workload: Workload) -> str:
-        units: dict[str, list[float]] = {"cpu": [], "cuda": []}
+    def jobs(
+        self, probes: Sequence[Probed], folds: Folds, workload: Workload
+    ) -> dict[str, list[float]]:
+        """The seconds of each: of the fits on either device, and of those that come `later`."""
+        units: dict[str, list[float]] = {"cpu": [], "cuda": [], "later": self.later}
         for probe in (probe for probe in probes if probe.model not in self.local):
             efforts = workload.units(probe.model, folds)
             units[probe.device] += [probe.timing.unit(effort) for _, effort in efforts]
-        cpu, gpu, later = (
-            [sum(each[place] for place in places) for places in bundled(each, self.limit)]
-            for each in (*units.values(), self.later)
-        )
-        said = f"On a cluster, it is submitted as {counted(len(cpu + gpu + later), 'job')}"
-        said += f", {len(gpu)} with a GPU" if gpu else ""
-        return said + (f", of up to {_time(max(cpu + gpu))}.\n" if cpu or gpu else ".\n")
+        return {
+            kind: [sum(each[place] for place in places) for places in bundled(each, self.limit)]
+            for kind, each in units.items()
+        }
+
+
+def submissions(jobs: Mapping[str, list[float]]) -> str:
+    """What the stage `check` says of `Bundling.jobs`."""
+    said = f"On a cluster, it is submitted as {counted(sum(map(len, jobs.values())), 'job')}"
+    said += f", {len(jobs['cuda'])} with a GPU" if jobs["cuda"] else ""
+    fits = jobs["cpu"] + jobs["cuda"]
+    return said + (f", of up to {_time(max(fits))}.\n" if fits else ".\n")
 
 
 def generous_seconds(model: Model, fits: float, size: float, gpu: bool = False) -> float:

@@ -42,7 +42,7 @@ class Job:
     metrics: dict[str, OwnMetric] = field(default_factory=dict)
     """Every job is told of the study's own code. Its `recipe` has only what it uses."""
     expected: list[str | None] = field(default_factory=list)
-    """Today's identity of each source. A job on a cluster's node is not told."""
+    """Today's identity of each source."""
 
 
 def run(main: Callable[..., None]) -> None:

@@ -90,8 +90,9 @@ def status(folder: Path) -> str:
     state = "running" if is_alive(folder.resolve()) else state
     parts = [f"{folder.name}: {state}; {sum(ended)} of {len(ended)} units done.", aligned(lines)]
     if left := _seconds_left(list(of_model.values())):
-        wall = duration(wall_seconds(left, run["parallel"]))
-        parts.append(f"Time left: roughly {wall}, with {run['parallel']} jobs at a time.")
+        at_once = len([*folder.glob("logs/cluster/*.journal")]) or run["parallel"]
+        wall = duration(wall_seconds(left, at_once))
+        parts.append(f"Time left: roughly {wall}, with {at_once} jobs at a time.")
     return "\n".join([*parts, *failures])
 
 

@@ -22,8 +22,9 @@ from samefold.report.exhibits import Printed
 from samefold.report.figures.importance import importance
 from samefold.report.figures.rankings import leaderboard
 from samefold.report.latex import latex, latex_tables
+from samefold.report.manuscript.values import values_of
 from samefold.report.markup import markdown
-from samefold.report.publishing import methods, voice_of
+from samefold.report.publishing import draft, methods, voice_of
 from samefold.report.word import write_word
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -250,7 +251,7 @@ def test_the_record_holds_the_tables_numbers_under_readable_names_and_no_style(f
 
 
 def test_word_has_the_same_tables_and_the_draft_with_its_figures(folder):
-    tables, draft = (docx.Document(folder / f"manuscript/{n}.docx") for n in ("tables", "draft"))
+    tables, whole = (docx.Document(folder / f"manuscript/{n}.docx") for n in ("tables", "draft"))
     captions = [
         paragraph.text for paragraph in tables.paragraphs if paragraph.text.startswith("Table ")
     ]
@@ -259,9 +260,9 @@ def test_word_has_the_same_tables_and_the_draft_with_its_figures(folder):
     assert set(first.iloc[0, 2:]) == {f"Class {label}" for label in LABELS}
     assert first.iloc[1, :2].tolist() == ["Rows", "240"]
     assert first.iloc[1, 2:].astype(int).sum() == 240
-    text = "\n".join(paragraph.text for paragraph in draft.paragraphs)
+    text = "\n".join(paragraph.text for paragraph in whole.paragraphs)
     assert all(part in text for part in ("<script>x</script>", "paired jackknife", "Figure S10."))
-    assert len(draft.inline_shapes) == len(list(folder.glob("figures/*.png")))
+    assert len(whole.inline_shapes) == len(list(folder.glob("figures/*.png")))
 
 
 @pytest.fixture(scope="module")
@@ -272,6 +273,48 @@ def holdout(tmp_path_factory):
         "protocols": {"p": {"kind": "random", "test_fraction": 0.3}},
     }
     return made_up_results(tmp_path_factory.mktemp("holdout"), 0, [], **config)
+
+
+def test_the_draft_rendered_unedited_is_the_generated_one(folder):
+    generated = (folder / "manuscript/results.md").read_text().split("## Figure legends")[0]
+    generated += (folder / "methods.md").read_text()
+    assert (folder / "manuscript/paper.md").read_text().startswith(generated + "\n# Tables\n")
+
+
+def test_the_authors_text_holds_nothing_that_a_revision_changes(folder, holdout):
+    """These studies differ in their kind of target, models, protocols, questions and verdicts."""
+    text = draft(Results(folder))
+    assert text == draft(holdout)
+    assert re.findall(r"\d+", re.sub(r"\{\{.*?\}\}|table_1", "", text)) == ["2007"]  # a citation
+    page = (folder / "manuscript/values.html").read_text()
+    assert all(name.replace(".interval", "") in page for name in re.findall(r"\{\{.*?\}\}", text))
+
+
+def test_references_have_the_tidy_tables_numbers(folder):
+    results = Results(folder)
+    values = values_of(voice_of(results))
+    for row in results.table("metrics").dropna(subset="ci_low").itertuples():
+        name = f"t.{row.protocol}.{row.model}.{row.metric}"
+        assert [values[name + end] for end in ("", ".low")] == [row.value, row.ci_low]
+        assert float(values[name].text.replace("−", "-")) == pytest.approx(row.value, abs=0.051)
+    for row in results.table("comparisons").itertuples():
+        name = f"t.{row.protocol}.{row.model}.difference"
+        assert (values[name], values[f"{name}.p"]) == (row.difference, row.p_adjusted)
+        assert values[f"{name}.verdict"].split()[0] == row.verdict.split()[0]
+    assert (
+        values["t.best.score"] == results.scores("t").query("protocol == 'grouped'")["value"].max()
+    )
+
+
+def test_each_table_and_figure_is_in_the_paper_or_its_supplement_once(folder):
+    paper, supplement = (
+        re.findall(r"^\*\*(\w+ S?\d+)\.", (folder / f"manuscript/{name}.md").read_text(), re.M)
+        for name in ("paper", "supplement")
+    )
+    tables = (folder / "manuscript/tables.md").read_text().count("**Table ")
+    counts = {"Table": tables, "Figure": len(list(folder.glob("figures/*.png")))}
+    assert paper == [f"{series} {n}" for series in counts for n in (1, 2, 3)]
+    assert supplement == [f"{s} S{n + 1}" for s, count in counts.items() for n in range(count - 3)]
 
 
 def test_captions_of_one_test_set_do_not_speak_of_folds(holdout):

@@ -49,3 +49,24 @@ explain: true
 search:
   1D_CNN: {n_layers: [1, 2], hidden_dim: [32, 64], max_epochs: 80}
   FT_Transformer: {n_layers: 1, hidden_dim: [32, 128], max_epochs: 80}
+
+labels:
+  printability: printability
+  cell_response: cell response
+  random: random folds
+  by_study: folds by study
+  Cell Type: cell type
+  Cell_Density_(cells/mL): cell density (cells/mL)
+  Physical_Crosslinking_Durantion_(s): physical crosslinking time (s)
+  Photocrosslinking_Duration_(s): photocrosslinking time (s)
+  Extrusion_Pressure (kPa): extrusion pressure (kPa)
+  Extrusion_Rate_Lengthwise_(mm/s): extrusion rate (mm/s)
+  Extrusion_Rate_Volume-wise_(mL/s): extrusion rate (mL/s)
+  Nozzle_Movement_Speed_(mm/s): nozzle speed (mm/s)
+  Nozzle_Diameter_(µm): nozzle diameter (µm)
+  Syringe_Temperature_(°C): syringe temperature (°C)
+  Substrate_Temperature_(°C): substrate temperature (°C)
+
+manuscript:
+  text: mlate_v2/paper.md
+  main: [printability.table_1, table.leaderboard, random_vs_grouped, printability.confusion]

@@ -65,6 +65,9 @@ IN_NO_IDENTITY = {
         for key in ("models", "protocols")
     },
     "explain.has_shap": "Plan.explain",
+    "folders": "the checksums of the files that are found there",
+    "manuscript.text": "the file's checksum",
+    "manuscript.decimals": "style.decimals",
     "source.path": "the file's checksum",
     "spectra.root": "the files' digest",
     "spectra.matrix": "the file's checksum",

@@ -6,11 +6,15 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from importlib import metadata
+from itertools import chain
 from types import SimpleNamespace
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 import samefold
@@ -194,3 +198,34 @@ def test_after_an_upgrade_one_run_says_why_and_redoes_that_model_from_its_first_
     assert ["mine" in trial.parts for trial in new] == [True, True]
     recorded = json.loads((results / "provenance.json").read_text())
     assert recorded["versions"]["helper"] == recorded["software"]["packages"]["the-helper"] == "1.1"
+
+
+def locked():
+    lines = (ROOT / "requirements.lock").read_text().splitlines()
+    pinned = [Requirement(line) for line in lines if not line.startswith("#")]
+    assert all(re.fullmatch(r"==[\w.]+", str(pin.specifier)) and not pin.url for pin in pinned)
+    versions = {pin.name: str(pin.specifier)[2:] for pin in pinned}
+    assert len(versions) == len(pinned), "every machine is to get the same version"
+    return versions
+
+
+def test_the_lock_file_has_a_version_of_all_that_pyproject_asks_for():
+    project, versions = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"], locked()
+    for text in chain(project["dependencies"], *project["optional-dependencies"].values()):
+        version = versions.get(canonicalize_name((wanted := Requirement(text)).name))
+        assert version, f"{text}: run `make lock`"
+        assert version in wanted.specifier, f"{text}: run `make lock`"
+
+
+@pytest.mark.parametrize("name", sorted(file.stem for file in ROOT.glob("envs/*.yaml")))
+def test_a_conda_environment_pins_the_versions_of_the_lock_file(name):
+    pins = {canonicalize_name(key): version for key, version in libraries.pins(name).items()}
+    assert {"numpy", "scipy", "pandas", "scikit-learn"} <= pins.keys()
+    assert pins.items() <= locked().items(), "run `make lock`"
+
+
+def test_conda_is_told_the_cuda_that_the_environments_name(monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    libraries.offer_cuda(Plan(load_study(TINY), "cuda", conda=True))
+    for file in ROOT.glob("envs/*-cuda.yaml"):
+        assert f"cuda-version={os.environ['CONDA_OVERRIDE_CUDA']}\n" in file.read_text()

@@ -21,6 +21,7 @@ include: "rules/variants.smk"
 include: "rules/questions.smk"
 include: "rules/explain.smk"
 include: "rules/figures.smk"
+include: "rules/pack.smk"
 
 
 rule all:

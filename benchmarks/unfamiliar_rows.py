@@ -1,6 +1,7 @@
-"""How often `samefold predict` flags ordinary rows, and how often it catches a planted fault.
+"""How often `samefold predict` flags ordinary rows, how often it catches a planted fault, and how
+much larger the errors of flagged rows are.
 
-The rows are the test rows of real tables under five folds. No model is fitted.
+The rows are the test rows of real tables under five folds, of whole groups where there are any.
 """
 
 import json
@@ -10,13 +11,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from datasets import CONFIGS, SHARED, config_of, tasks_of
+from sklearn.ensemble import ExtraTreesRegressor
 
 from samefold.data.table import Table
+from samefold.folds.familiarity import Familiarity, drawn_splits
 from samefold.folds.preprocessing.blocks import plan_columns
 from samefold.folds.preprocessing.preprocessor import Preprocessor
+from samefold.folds.splits import Fold
+from samefold.targets.task import Task
 
-FAULTS = {"x10": lambda v: v * 10, "x1000": lambda v: v * 1000, "-999": lambda v: -999.0}
-FAULTS |= {"/1000": lambda v: v / 1000}
+PLANTED = 100
+"""Rows of each fold."""
 
 
 def studies() -> Iterator[tuple[str, dict[str, Any]]]:
@@ -33,43 +38,71 @@ def studies() -> Iterator[tuple[str, dict[str, Any]]]:
         yield "held out", config_of(name)
 
 
-def rates(table: Table, features: list[str], train: np.ndarray, test: np.ndarray) -> pd.DataFrame:
-    """For each test row. A fault goes into one cell that holds a number other than 0."""
-    fitted = Preprocessor.fit(plan_columns(table, features, []), table.inputs(train))
-    rows, rng = table.values.iloc[test], np.random.default_rng(0)
-    numbers = [name for name in features if table.kind(name) == "number"]
-    values, training = rows[numbers].to_numpy(float), table.values.iloc[train][numbers]
-    outside = (values < training.min().to_numpy()) | (values > training.max().to_numpy())
-    unused = (training.min() == training.max()).to_numpy()
-    new = (outside & unused).any(axis=1)
-    for name in (name for name in features if table.kind(name) == "text"):
-        new |= (rows[name].notna() & ~rows[name].isin(table.values[name].iloc[train])).to_numpy()
-    flagged = np.array(fitted.unfamiliar(rows)) != ""
-    found = {"flagged": flagged, "new": new, "others": flagged & ~new}
-    found["without margin"] = new | outside.any(axis=1)
-    column = np.where(np.nan_to_num(values) != 0, rng.random(values.shape), -1).argmax(axis=1)
-    at = np.arange(len(rows)), column
-    for fault, spoil in FAULTS.items():
-        spoiled = values.copy()
-        spoiled[at] = spoil(values[at])
-        reasons = fitted.unfamiliar(rows.assign(**dict(zip(numbers, spoiled.T, strict=True))))
-        found[fault] = [f"{numbers[c]!r} is" in why for c, why in zip(column, reasons, strict=True)]
-    return pd.DataFrame(found)
+def planted(rows: pd.DataFrame, training: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    rng, numbers = np.random.default_rng(0), training.select_dtypes("number")
+    numbers = numbers.loc[:, numbers.nunique() > 2]
+    low, high = numbers.min(), numbers.max()
+
+    def one_cell(values: pd.Series) -> pd.DataFrame:
+        chosen = rng.choice(values.index, len(rows))
+        return rows.assign(**{n: rows[n].mask(chosen == n, value) for n, value in values.items()})
+
+    related = numbers.corr(min_periods=len(numbers) // 2).fillna(0).stack()
+    related = related[[a < b for a, b in related.index]]
+    a, b = related.abs().idxmax()
+    against = numbers[b].quantile(0.05 if related[a, b] > 0 else 0.95)
+    negative = {"negative": one_cell(-0.05 * high[low >= 0])} if (low >= 0).any() else {}
+    return negative | {
+        "beyond": one_cell(high + 2 * (high - low)),
+        "all highest": rows.assign(**high),
+        "pair": rows.assign(**{a: numbers[a].quantile(0.95), b: against}),
+        "shuffled": rows.apply(lambda c: c.sample(frac=1, random_state=rng).set_axis(c.index)),
+    }
+
+
+def judged(table: Table, task: Task, fold: Fold, grouped: bool) -> tuple[pd.DataFrame, pd.Series]:
+    """Each test row; and the share of each kind of planted row that was flagged."""
+    training, rows = (table.values.iloc[part][task.features] for part in (fold.train, fold.test))
+    fitted = Preprocessor.fit(plan_columns(table, task.features, []), training)
+    held_out = drawn_splits(task, fold.train, grouped, 0)
+    familiarity = Familiarity.fit(table, task.features, fold.train, held_out)
+
+    def flagged(rows: pd.DataFrame) -> np.ndarray:
+        as_a_whole = familiarity.judge(rows)["reason"].to_numpy() != ""
+        return as_a_whole | (np.array(fitted.unfamiliar(rows)) != "")
+
+    new = [any("never" in why for why in found.values()) for found in fitted.outside(rows)]
+    truth = task.kind.as_outputs(task.y.clip(min=0) if task.classes else task.y)
+    trees = ExtraTreesRegressor(30, min_samples_leaf=2, max_features=0.5, random_state=0)
+    trees.fit(fitted.transform(training), truth[fold.train].squeeze())
+    guesses = trees.predict(fitted.transform(rows)).reshape(len(rows), -1)
+    errors = np.abs(guesses - truth[fold.test]).sum(axis=1)
+    some = rows.sample(min(PLANTED, len(rows)), random_state=0)
+    caught = {name: flagged(spoiled).mean() for name, spoiled in planted(some, training).items()}
+    return pd.DataFrame({"flagged": flagged(rows), "new": new, "error": errors}), pd.Series(caught)
 
 
 def main() -> None:
-    means = {}
+    found = {}
     for use, config in studies():
-        kinds = ["random", "grouped"][: 1 + ("group" in config["data"])]
-
-        config["protocols"] = {kind: {"kind": kind} for kind in kinds}
-        for table, task, splits in tasks_of(config):
-            each = [rates(table, task.features, fold.train, fold.test) for fold in splits.folds]
-            means.setdefault((use, splits.protocol, config["name"]), 100 * pd.concat(each).mean())
-    table = pd.DataFrame(means).T.sort_index()
-    by_use = table.groupby(level=[0, 1])
+        grouped = "group" in config["data"]
+        config["protocols"] = {"p": {"kind": "grouped" if grouped else "random"}}
+        table, task, splits = tasks_of(config)[0]
+        each, caught = zip(*(judged(table, task, f, grouped) for f in splits.folds), strict=True)
+        rows = pd.concat(each)
+        errors = rows.groupby("flagged")["error"].mean()
+        shares = {"flagged": rows["flagged"].mean(), "new": rows["new"].mean()}
+        shares["of the others"] = rows.loc[~rows["new"], "flagged"].mean()
+        ratio = {"error ratio": errors.get(True, np.nan) / errors[False]}
+        found[use, config["name"]] = {
+            **100 * pd.Series(shares),
+            **100 * sum(caught) / len(caught),
+            **ratio,
+        }
+    table = pd.DataFrame(found).T.sort_index()
+    by_use = table.groupby(level=0)
     for title, shares in {"Each": table, "Mean": by_use.mean(), "Median": by_use.median()}.items():
-        print(f"{title}, in % of test rows\n{shares.round(1).to_string()}\n")
+        print(f"{title}, in % of rows\n{shares.round(2).to_string()}\n")
 
 
 if __name__ == "__main__":

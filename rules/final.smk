@@ -5,7 +5,7 @@ rule fit_final_model:
         task=FILES.task(),
         after=CHECKS,
     output:
-        model=FILES.final(),
+        model=FILES.fitted(),
     log:
         FILES.log("fit_final_model/{target}/{model}"),
     wildcard_constraints:
@@ -33,9 +33,9 @@ rule fit_final_model:
 
 rule build_final_ensemble:
     input:
-        members=EVERY.member(FILES.final()),
+        members=EVERY.member(FILES.fitted()),
     output:
-        model=FILES.final(),
+        model=FILES.fitted(),
     log:
         FILES.log("build_final_ensemble/{target}/{model}"),
     wildcard_constraints:
@@ -53,6 +53,3 @@ rule build_final_ensemble:
         seed=STUDY.seed,
     shell:
         "{params.script} {log:q}"
-
-
-FINAL_MODELS = expand(FILES.final(), target=STUDY.targets, model=STUDY.final_models)

@@ -10,6 +10,7 @@ from samefold import SamefoldError
 from samefold.core.settings import Group, Protocol, Reading, Selection, Target, Validation
 from samefold.data.tables.table_file import load_table
 from samefold.folds.audit.audit import audit, summary
+from samefold.folds.familiarity import Familiarity
 from samefold.folds.preprocessing.fold import preprocess_fold
 from samefold.folds.protocols import make_splits
 from samefold.targets.task import define_task
@@ -49,8 +50,10 @@ def predicted(path, target, name, grouped, inner_folds):
     splits = make_splits(table, task, protocol, validation, 0)
     assert np.isfinite(preprocess_fold(table, task, splits, 0, [])[0].whole.X).all()
     (model,) = final_models(table, task, {name: small(name, task)}, protocol, inner_folds).values()
+    held_out = [(fold.train, fold.test) for fold in splits.folds]
+    familiarity = Familiarity.fit(table, task.features, task.rows, held_out)
     decided = model.kind.decision_columns(model.outputs(table.values), model.rule)
-    return pd.DataFrame(decided | flag_columns(model, table.values, [""] * len(table), path.name))
+    return pd.DataFrame(decided | flag_columns(model, familiarity, table.values))
 
 
 def written(folder, columns, target, rows, grouped=False, seed=0):

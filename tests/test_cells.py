@@ -18,7 +18,8 @@ from samefold.data.tables.joined import load_joined
 from samefold.data.tables.keep import with_kept_rows
 from samefold.data.tables.known import load_known
 from samefold.data.tables.table_file import load_table
-from samefold.workflow.using.flags import check_units
+from samefold.workflow.using.flags import check_columns
+from samefold.workflow.using.intake import Intake
 from samefold.workflow.using.new_rows import new_rows
 
 
@@ -97,17 +98,10 @@ def study_of(path, keep=None, released=False, **reading):
     table = with_kept_rows(load_table(path, Reading(**reading)), keep or {})
     kinds = {name: table.kind(name) for name in table.values if name not in (keep or {})}
     forms = json.loads(json.dumps(_forms(table, [SimpleNamespace(features=kinds)])))
-    study = SimpleNamespace(
-        targets={"t": SimpleNamespace(feature_columns=kinds)},
-        selection=SimpleNamespace(keep=keep or {}),
-        headline="p",
+    forms = None if released else msgspec.convert(forms, dict[str, Form])
+    return Intake(
+        kinds=kinds, needed=[*kinds], reading=Reading(**reading), forms=forms, keep=keep or {}
     )
-    sources = SimpleNamespace(
-        reading=Reading(**reading),
-        forms=None if released else msgspec.convert(forms, dict[str, Form]),
-        gaps_among_text={},
-    )
-    return SimpleNamespace(study=study, held_out=lambda *_: []), "t", sources
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +115,7 @@ def test_a_new_row_is_the_same_among_any_rows_and_in_any_order_of_columns(
     tmp_path, every_kind, numbers, order
 ):
     columns = {name: [KINDS[name](n)[0] for n in numbers] for name in order}
-    table = new_rows(*every_kind, written(tmp_path / "new.csv", columns), None)[0]
+    table = new_rows(every_kind, written(tmp_path / "new.csv", columns), None)[0]
     for name, make in KINDS.items():
         assert table.values[name].tolist() == [make(n)[1] for n in numbers], name
 
@@ -130,7 +124,7 @@ def test_a_new_row_is_the_same_among_any_rows_and_in_any_order_of_columns(
 def new(tmp_path):
     def new(study, cells, **options):
         results = study_of(written(tmp_path / "d.csv", {"x": study, "z": 1}), **options)
-        table = new_rows(*results, written(tmp_path / "new.csv", {"z": 2, "X": cells}), None)[0]
+        table = new_rows(results, written(tmp_path / "new.csv", {"z": 2, "X": cells}), None)[0]
         return [None if pd.isna(value) else value for value in table.values["X"]]
 
     return new
@@ -186,10 +180,10 @@ def test_only_what_cannot_be_a_row_is_left_out_of_new_rows(tmp_path):
     lines = ["Batch 7", "id,grade,x", ",,mm", "a,Good,1", "id,grade,x", "b,Good,3", "c,Good,5"]
     lines += ["", ",Average,3", "Source: the lab book,,"]
     (path := tmp_path / "new.csv").write_text("\n".join(lines))
-    assert new_rows(*study, path, None)[0].lines.tolist() == [4, 6, 7, 9]
+    assert new_rows(study, path, None)[0].lines.tolist() == [4, 6, 7, 9]
     path.write_text("grade,x\nGood,1\nGood,2,3\nGood,4")
     with pytest.raises(SamefoldError, match=r"Line 3 .* another one\.$"):
-        new_rows(*study, path, None)
+        new_rows(study, path, None)
 
 
 @pytest.mark.parametrize("released", [False, True])
@@ -200,10 +194,10 @@ def test_new_rows_outside_the_kept_ones_or_in_another_unit_get_a_reason(tmp_path
     columns = {"x": ["3 cm", None, None], "species": ["e. coli", "other", "E. coli"]}
     path = written(tmp_path / "new.csv", columns | {"year": [2022, 2019, 2020]})
     table, model = (
-        new_rows(*study, path, None)[0],
+        new_rows(study, path, None)[0],
         SimpleNamespace(preprocessors=[], columns=["x"]),
     )
-    assert check_units(model, table, {"x": "mm"}) == [
+    assert check_columns(model, table, {"x": "mm"}) == [
         "'x' is in cm, but was in mm in training",
         "'species' is 'other', but the study kept only 'E. coli'; "
         "'year' is '2019', but the study kept only at least 2020",

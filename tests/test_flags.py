@@ -1,5 +1,7 @@
 """What `predict` says of a row, and that nothing about a row depends on the others."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,7 @@ from builders import table_of, task_of
 from final_models import final_models, small
 from samefold.core.settings import Block
 from samefold.models.registry import builtin_models
-from samefold.workflow.using.flags import flag_columns
+from samefold.workflow.using.flags import check_columns, flag_columns
 
 RNG = np.random.default_rng(0)
 ROWS = pd.DataFrame(
@@ -35,7 +37,7 @@ NEW = pd.DataFrame(
 
 
 def flags(model, rows):
-    return pd.DataFrame(flag_columns(model, rows, [""] * len(rows), "new.csv"))
+    return pd.DataFrame(flag_columns(model, None, rows)).drop(columns="unfamiliarity")
 
 
 def ridge(rows=ROWS, preprocess=(), **target):
@@ -50,6 +52,7 @@ def test_what_was_filled_in_or_clipped_is_named_and_flagged_where_it_matters(cap
     found = flags(ridge(bounds=[None, 35]), NEW)
     assert found["filled"].tolist() == ["", "age; lab", "dose; ink", "dose; age; ink; lab", "", ""]
     assert found["clipped"].tolist() == ["", "", "", "", "t", "dose"]
+    assert found["outside"].tolist() == ["", "", "", "", "", "dose"]
     assert found["flagged"].tolist() == [False, False, True, True, True, True]
     assert found["flag_reason"][2:].tolist() == [
         "filled in, though never blank in training: 'dose', 'ink'",
@@ -61,7 +64,7 @@ def test_what_was_filled_in_or_clipped_is_named_and_flagged_where_it_matters(cap
 
 
 def test_a_column_that_is_blank_in_all_new_rows_gets_a_warning(caplog):
-    flags(ridge(), NEW.assign(age=np.nan))
+    check_columns(ridge(), replace(table_of(NEW.assign(age=np.nan)), source="new.csv"), {})
     assert "no row of new.csv has a value for 'age'." in caplog.text
 
 

@@ -17,6 +17,7 @@ from samefold.data.spectra.collection import with_spectra
 from samefold.data.tables.table_file import load_table
 from samefold.folds.audit.audit import audit
 from samefold.workflow.config.study import load_study
+from samefold.workflow.using.intake import Intake
 from samefold.workflow.using.new_spectra import new_spectra
 
 ROWS, BINS = 14, 12
@@ -177,10 +178,10 @@ def test_an_external_matrix_gives_the_studys_bins_and_not_its_target(read, tmp_p
 
 
 def finished(table, source, how):
-    """As much of a results folder as reading new spectra asks for."""
+    """What reading new spectra takes from a results folder."""
     tables = {"spectrum_examples": examples_table, "spectrum_quality": quality_table}
-    return SimpleNamespace(
-        study=SimpleNamespace(spectra=source, preparation=how, findings=table.findings),
+    results = SimpleNamespace(
+        study=SimpleNamespace(preparation=how, selection=SimpleNamespace(id=None)),
         provenance={"config": {"preparation": asdict(how)}},
         has=tables.__contains__,
         table=lambda name: (
@@ -190,6 +191,7 @@ def finished(table, source, how):
             .fillna(np.nan)
         ),
     )
+    return Intake.of_spectra(results, source, [finding.details for finding in table.findings])
 
 
 @settings(max_examples=40)

@@ -17,7 +17,7 @@ from samefold.folds.preprocessing.moved import moved_columns
 from samefold.folds.preprocessing.preprocessor import Preprocessor
 from samefold.folds.preprocessing.selection import selection_table
 from samefold.folds.protocols import make_splits
-from samefold.workflow.using.flags import check_units
+from samefold.workflow.using.flags import check_columns
 
 
 def folds_of(values, rules):
@@ -95,9 +95,9 @@ def test_predict_flags_cells_in_another_unit_and_warns_of_numbers_that_moved(cap
     table = table_of({"size": [f"{size} mm" for size in sizes], "dose": sizes})
     fitted = Preprocessor.fit(plan_columns(table, ["size", "dose"], []), table.values)
     model = SimpleNamespace(preprocessors=[fitted], columns=fitted.source_columns)
-    assert check_units(model, table, table.units) == [""] * 30
+    assert check_columns(model, table, table.units) == [""] * 30
     assert not caplog.text
     new = table_of({"Size": ["20 cm", None, "30 cm"], "dose": [20_000, 25_000, None]})
     reason = "'size' is in cm, but was in mm in training"
-    assert check_units(model, new, table.units) == [reason, "", reason]
+    assert check_columns(model, new, table.units) == [reason, "", reason]
     assert "'dose' (about 22500, against 24)" in caplog.text

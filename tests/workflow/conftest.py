@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from builders import MINIATURE, ROOT, preloaded, snakemake
+from numeric_study import CONFIG, rows
 from samefold.data.simulate import simulate_scaffolds
 
 
@@ -18,6 +19,15 @@ def finished(tmp_path_factory):
     rows["Site"] = (rows["Study"] > "simulated study 08").map({False: "a/b", True: "it's {c}"})
     rows.to_csv(folder / "my data.csv", index=False)
     return folder, snakemake(folder, MINIATURE, workflow=folder / "checkout")
+
+
+@pytest.fixture(scope="session")
+def numeric(tmp_path_factory):
+    """The results of numeric_study.py."""
+    folder = tmp_path_factory.mktemp("numeric")
+    rows().to_csv(folder / "rows.csv", index=False)
+    snakemake(folder, CONFIG)
+    return folder / "results/s"
 
 
 @pytest.fixture

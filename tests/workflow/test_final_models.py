@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+from functools import partial
 from unittest.mock import Mock
 
 import pandas as pd
@@ -12,12 +13,14 @@ from builders import MINIATURE, snakemake
 from samefold import SamefoldError, load_model
 from samefold.core.folder import Folder
 from samefold.core.storage import read_json, write_json
-from samefold.workflow.commands.predict import predict
+from samefold.workflow.commands import predict as command
 from samefold.workflow.commands.status import status
 from samefold.workflow.identity import stamp
 from samefold.workflow.liveness import claim
 
 pytestmark = [pytest.mark.xdist_group("miniature"), pytest.mark.usefixtures("warm")]
+
+predict = partial(command.predict, trust=True)  # bayes is a class that the config names
 
 
 def test_the_final_model_is_made_as_the_scored_ones_and_the_workflow_keeps_it(copied):
@@ -25,15 +28,16 @@ def test_the_final_model_is_made_as_the_scored_ones_and_the_workflow_keeps_it(co
     pd.read_csv(copied / "my data.csv").drop(columns="Site").to_csv(copied / "new.csv", index=False)
     assert len(predict(results, copied / "new.csv", None, "bayes", copied / "out.csv")) == 150
     path = results / "final/quality/bayes.zip"
-    final = load_model(path)
-    scored = load_model(next(results.glob("models/quality/by_site/bayes/*.zip")))
+    final = load_model(path, trust=True)
+    scored = load_model(next(results.glob("models/quality/by_site/bayes/*.zip")), trust=True)
     assert final.columns == scored.columns
     assert len(final.members) == len(scored.members)
 
-    written = path.stat().st_mtime_ns
+    fitted, packed = results / "records/final/quality/bayes.zip", path.read_bytes()
+    written = fitted.stat().st_mtime_ns
     config = MINIATURE | {"final_models": ["bayes"]}
     snakemake(copied, config, str(path.relative_to(copied)), workflow=copied / "checkout")
-    assert path.stat().st_mtime_ns == written
+    assert (fitted.stat().st_mtime_ns, path.read_bytes()) == (written, packed)
 
 
 def test_without_the_cache_a_final_model_is_the_same_and_needs_the_studys_own_data(copied):
@@ -60,7 +64,7 @@ def test_a_moved_folder_needs_only_its_cache_and_gains_only_the_model(copied, tm
     assert before == {file: file.read_bytes() for file in before}
     added = {file for file in results.rglob("*") if file.is_file()} - before.keys()
     places = {file.relative_to(results).parts[0] for file in added}
-    assert places == {"final", "identities", "logs", "searches"}
+    assert places == {"final", "identities", "logs", "records", "searches"}
 
 
 def test_no_model_is_fitted_for_a_running_changed_or_read_only_study(copied, monkeypatch):
@@ -115,7 +119,7 @@ def test_the_methods_agree_with_the_tables(finished):
     results = finished[0] / "results/mini"
     text = (results / "methods.md").read_text(encoding="utf-8")
     trials = pd.read_csv(results / "tables/trials.csv")
-    assert "Under by_site, Site was no feature." in text
+    assert "Under cross-validation by Site, Site was no predictor." in text
     assert "For bayes, each fold had 2 trials: 1 with the default settings and 1 drawn at" in text
     assert "TPE" not in text
     assert ("stopped" in text) == (trials["state"] == "PRUNED").any()

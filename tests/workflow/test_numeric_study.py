@@ -8,44 +8,17 @@ import pytest
 from sklearn.metrics import r2_score
 
 from builders import snakemake
+from numeric_study import COLUMN, CONFIG, rows
 from samefold import load_model
-from samefold.data.simulate import simulate_scaffolds
 from samefold.workflow.commands.predict import predict
 from samefold.workflow.commands.status import status
 
 pytestmark = [pytest.mark.xdist_group("numeric"), pytest.mark.usefixtures("warm")]
 
-COLUMN = "Modulus (kPa)"
-CONFIG = {
-    "name": "s",
-    "data": {"path": "rows.csv", "group": "Study", "ignore": ["Viability (%)", "Printability"]},
-    "targets": {
-        "modulus": {"column": COLUMN, "kind": "regression", "transform": "log"},
-        "stiff": {"column": COLUMN, "cut": [25]},
-    },
-    "protocols": {"p": {"kind": "given", "path": "rows.csv", "column": "fold", "grouped": True}},
-    "preprocess": [{"clip": True}],
-    "models": ["logistic_regression", "MLP", "ensemble"],
-    "tuning": {"trials": 1, "inner_folds": 2},
-    "search": {"MLP": {"n_layers": 1, "hidden_dim": 16, "max_epochs": 5}},
-    "figures": {"formats": ["png"], "dpi": 50},
-    "importance": {"repeats": 1, "models": ["logistic_regression"]},
-    "subgroups": ["Tissue"],
-    "statistics": {"draws": 50},
-}
 
-
-def rows():
-    table = simulate_scaffolds(240, 24, measured=True)
-    return table.assign(fold=np.where(table["Study"].str[-2:].astype(int) % 3, "train", "test"))
-
-
-@pytest.fixture(scope="module")
-def results(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("numeric")
-    rows().to_csv(folder / "rows.csv", index=False)
-    snakemake(folder, CONFIG)
-    return folder / "results/s"
+@pytest.fixture
+def results(numeric):
+    return numeric
 
 
 def test_each_target_gets_the_scores_and_figures_of_its_kind(results):
@@ -62,8 +35,8 @@ def test_each_target_gets_the_scores_and_figures_of_its_kind(results):
     assert not {"bland_altman_stiff", "roc_modulus"} & figures
     assert re.search("validation rmse .* validation macro_f1", status(results))
     methods = (results / "methods.md").read_text(encoding="utf-8")
-    assert "RMSE for modulus and macro F1 for stiff" in methods
-    assert "the logarithm of modulus" in methods
+    assert f"RMSE for {COLUMN} and macro F1 for {COLUMN} in 2 classes" in methods
+    assert f"the logarithm of {COLUMN}" in methods
 
 
 def test_a_saved_model_gives_the_tested_predictions_and_intervals(results):

@@ -59,6 +59,8 @@ def test_the_tutorial_ends_in_a_report_and_predictions(folder):
     computed = "row y_pred p_0 p_1 p_2 p_3 in_set_0 in_set_1 in_set_2 in_set_3 flagged flag_reason"
     assert list(pd.read_csv(folder / "predictions.csv")) == [
         *computed.split(),
+        "unfamiliarity",
+        "outside",
         "filled",
         "clipped",
         *NEW,

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.extmath import randomized_svd
 
+from samefold.core.names import find_columns
 from samefold.core.settings import Validation
 from samefold.data.drift import Axis, evenly
 from samefold.data.table import Table
@@ -105,10 +106,12 @@ class Cloud:
     most_zeros: int
 
     @classmethod
-    def fit(cls, rows: Any) -> Self:
+    def fit(cls, rows: Any, most_axes: int = MOST_AXES) -> Self:
         points = (space := Space.fit(rows))(rows)
         width = points.shape[1]
-        count = max(1, min(width, len(points) // 3, MOST_AXES if width < 500 else AXES_IF_WIDE))
+        count = max(
+            1, min(width, len(points), most_axes, MOST_AXES if width < 500 else AXES_IF_WIDE)
+        )
         _, sizes, axes = randomized_svd(points, count, n_iter=2, random_state=0)
         along = sizes**2 / len(points)
         rest = max(0, points.var(axis=0).sum() - along.sum()) / max(1, width - count)
@@ -173,15 +176,20 @@ class Familiarity:
 
         pairs = list(splits)
         some = (pairs[number] for number in evenly(np.arange(len(pairs)), MOST_FOLDS))
-        held = np.vstack([Cloud.fit(inputs(a)).distances(inputs(b))[0] for a, b in some])
+        axes = min(len(training) for training, _ in pairs) // 3  # alike, for distances to compare
+        held = np.vstack([Cloud.fit(inputs(a), axes).distances(inputs(b))[0] for a, b in some])
         each = np.sort(held, axis=0)
         shares = np.sort(_ranks(held, each).max(axis=1))
-        cloud = Cloud.fit(inputs(rows))
+        cloud = Cloud.fit(inputs(rows), axes)
         return cls(cloud=cloud, held_out=each, shares=shares, mz=mz, reference=reference)
 
     def judge(self, rows: Any) -> pd.DataFrame:
         """For each row: its `unfamiliarity` from 0 to 100; its `excess`, which goes on rising
         beyond that; and the `reason` to flag it, if there is one."""
+        if self.cloud.space.columns:
+            names = list(dict.fromkeys(self.cloud.space.columns))
+            headers = find_columns(names, list(map(str, rows)), "The table")
+            rows = rows[list(headers.values())].set_axis(names, axis=1)
         distances, worst = self.cloud.distances(_aligned(rows, self.mz, self.reference))
         excess = (ranks := _ranks(distances, self.held_out)).max(axis=1)
         nearer = (100 * np.searchsorted(self.shares, excess) / len(self.shares)).round(1)

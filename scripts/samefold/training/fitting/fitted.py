@@ -112,7 +112,8 @@ class FittedModel(Predictor):
         return self.rule.calibrated(np.mean(each, axis=0))
 
     def is_clipped(self, rows: Any, device: str = "cpu") -> np.ndarray:
-        if self.classes:
+        # A rule has every limit that its members have.
+        if self.classes or np.isinf(self.rule.calibrated(np.array([-np.inf, np.inf]))).all():
             return np.zeros(len(rows), dtype=bool)
         members = [(pre, _unlimited(member)) for pre, member in self.members]
         free = replace(self, members=members, rule=self.kind.rule({})).outputs(rows, device)

@@ -2,6 +2,7 @@
 
 `manifest.json` says what it is and `inner.npz` has its inner predictions. Then come the files of
 its parts, and an archive of this kind for each runner-up or, in an ensemble, for each member.
+A final model has a card too, which workflow/using/card.py describes.
 Format 2 had a pickle for each of scikit-learn's estimators, and format 1 one for all the parts.
 """
 
@@ -62,6 +63,21 @@ def alone(model: Path | io.BytesIO) -> bytes:
     with Zip(model) as archive:
         parts = {name: archive.read(name) for name in archive.names if name not in others}
     return _zipped(parts | {"manifest.json": json.dumps(manifest, indent=1).encode()})
+
+
+def to_hand_on(model: Path | io.BytesIO, more: Mapping[str, bytes] = {}) -> bytes:
+    """With `more` parts, and without its runners-up. Of its inner predictions, and so of any single
+    row, only the range of the target is left."""
+    with Zip(io.BytesIO(alone(model))) as archive:
+        manifest, evidence = read_manifest(archive), read_evidence(archive)
+        parts = {
+            n: archive.read(n) for n in archive.names if n not in ("manifest.json", "inner.npz")
+        }
+    for name in (MEMBER.format(name) for name, w in manifest.get("weights", {}).items() if w):
+        parts[name] = to_hand_on(io.BytesIO(parts[name]))
+    none = {name: array[:0] for name, array in vars(evidence).items()}
+    ends = np.array([evidence.training_y.min(), evidence.training_y.max()])
+    return packed(manifest, Evidence(**none | {"training_y": ends}), parts | dict(more))
 
 
 @contextmanager

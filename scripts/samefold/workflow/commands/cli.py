@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 import samefold
 from samefold.core.errors import SamefoldError
 from samefold.core.location import WORKFLOW
+from samefold.workflow.commands.cli_using import add_using_commands
 
 DESCRIPTION = "Compare neural networks and conventional models on the same folds."
 
@@ -79,14 +80,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     draft.add_argument("--output", type=Path, default="paper.md", help="default: %(default)s")
     draft.set_defaults(command=_draft)
 
-    predict = commands.add_parser("predict", help="apply a study's final model to new data")
-    predict.add_argument("results", type=Path, help="a study's results folder")
-    predict.add_argument("data", type=Path, help="a table; or spectra, in a file or a folder")
-    predict.add_argument("--target", help="its name in the config; needed if there are several")
-    predict.add_argument("--model", help="default: the ensemble, or else the best by validation")
-    predict.add_argument("--output", type=Path, required=True, help="a .csv or .xlsx file")
-    predict.add_argument("--sheet", help="of a workbook with several tables")
-    predict.set_defaults(command=_predict)
+    add_using_commands(commands)
 
     diff = commands.add_parser("diff", help="say what changed between two studies")
     diff.add_argument("old", type=Path, help="a results folder or an archive")
@@ -173,16 +167,3 @@ def _draft(results: Path, output: Path) -> None:
     write_draft(results, output)
     line = config_line("manuscript.text", str(output))
     print(f"Wrote {output}. Edit it, add this line to the config, and run again:\n{line}")
-
-
-def _predict(
-    results: Path,
-    data: Path,
-    target: str | None,
-    model: str | None,
-    output: Path,
-    sheet: str | None,
-) -> None:
-    from samefold.workflow.commands.predict import predict
-
-    predict(results, data, target, model, output, sheet)

@@ -12,6 +12,7 @@ from samefold.core.errors import listed, quoted
 from samefold.core.names import find_columns
 from samefold.data.table import Table
 from samefold.data.tables.number_text import split_unit
+from samefold.folds.familiarity import Familiarity
 from samefold.folds.preprocessing.moved import moved_columns
 from samefold.folds.preprocessing.preprocessor import MOST_REASONS, Preprocessor
 from samefold.training.fitting.fitted import Predictor
@@ -20,24 +21,25 @@ log = logging.getLogger(__name__)
 
 
 def flag_columns(
-    fitted: Predictor, rows: Any, others: Sequence[str], source: str
+    fitted: Predictor, familiarity: Familiarity | None, rows: Any, others: Sequence[str] = ()
 ) -> dict[str, list[Any]]:
-    """`others` has any further reason for each row. Warns of columns that hold nothing."""
+    """`others` has any further reason for each row."""
     gaps = beyond = pd.DataFrame(index=range(len(rows)), dtype=bool)
     ordinary: set[str] = set()
+    outside: list[dict[str, str]] = [{}] * len(rows)
     if isinstance(whole := fitted.whole, Preprocessor):
         gaps, beyond, ordinary = whole.gaps(rows), whole.clipped(rows), whole.had_gaps
-    if blank := [name for name, cells in gaps.items() if cells.all()]:
-        log.warning(
-            "Warning: no row of %s has a value for %s. The gaps were filled in, so the "
-            "predictions take no account of the true values.",
-            *(source, quoted(blank)),
-        )
+        outside = whole.outside(rows)
+    judged = pd.DataFrame({"unfamiliarity": np.nan, "reason": ""}, range(len(rows)))
+    if familiarity:
+        judged = familiarity.judge(rows)
 
     reasons, filled, clipped = [], [], []
-    each = others, fitted.unfamiliar(rows), _names(gaps), _names(beyond), fitted.is_clipped(rows)
-    for other, unfamiliar, empty, features, prediction in zip(*each, strict=True):
-        said = [other, unfamiliar]
+    each = fitted.unfamiliar(rows), judged["reason"], _names(gaps), _names(beyond)
+    for other, prediction, unfamiliar, as_a_whole, empty, features in zip(
+        others or [""] * len(rows), fitted.is_clipped(rows), *each, strict=True
+    ):
+        said = [other, unfamiliar or as_a_whole]
         if 0 < len(empty) == gaps.shape[1]:
             said.append("every feature is blank, and was filled in")
         elif new := [name for name in empty if name not in ordinary]:
@@ -49,12 +51,19 @@ def flag_columns(
         reasons.append("; ".join(filter(None, said)))
         filled.append("; ".join(empty))
         clipped.append("; ".join([*features, fitted.target] if prediction else features))
-    flagged = list(map(bool, reasons))
-    return {"flagged": flagged, "flag_reason": reasons, "filled": filled, "clipped": clipped}
+    return {
+        "flagged": list(map(bool, reasons)),
+        "flag_reason": reasons,
+        "unfamiliarity": judged["unfamiliarity"].tolist(),
+        "outside": list(map("; ".join, outside)),
+        "filled": filled,
+        "clipped": clipped,
+    }
 
 
-def check_units(fitted: Predictor, table: Table, trained_in: dict[str, str]) -> list[str]:
-    """Warn. Returns each row's reasons to be flagged: another unit, or being outside data.keep."""
+def check_columns(fitted: Predictor, table: Table, trained_in: dict[str, str]) -> list[str]:
+    """Warn of columns that are blank or in another unit. Returns each row's reasons to be flagged:
+    such a unit, or being outside data.keep."""
     reasons: list[list[str]] = [[] for _ in range(len(table))]
     for row, reason in table.outside:
         reasons[row].append(reason)
@@ -63,7 +72,14 @@ def check_units(fitted: Predictor, table: Table, trained_in: dict[str, str]) -> 
         if isinstance(pre, Preprocessor):
             moved |= moved_columns(pre, table.values)
     names = list(fitted.columns) if table.input_kind.has_columns else []
-    for name, header in find_columns(names, list(table.values), table.source).items():
+    headers = find_columns(names, list(table.values), table.source)
+    if blank := [name for name, header in headers.items() if table.values[header].isna().all()]:
+        log.warning(
+            "Warning: no row of %s has a value for %s. The gaps were filled in, so the "
+            "predictions take no account of the true values.",
+            *(table.source, quoted(blank)),
+        )
+    for name, header in headers.items():
         if table.kind(header) != "number":
             continue
         usual = trained_in.get(name, table.forms[header].unit)

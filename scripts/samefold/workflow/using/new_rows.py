@@ -4,12 +4,9 @@ the predictions, so that a row is recognised."""
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from samefold.analysis.results import Results
-from samefold.analysis.upgrade_for_predict import StoredSources
 from samefold.core.errors import SamefoldError, quoted
 from samefold.core.names import find_columns, folded, matching_columns
 from samefold.core.settings import Reading
@@ -19,6 +16,7 @@ from samefold.data.tables.grid import as_text
 from samefold.data.tables.keep import with_rows_outside
 from samefold.data.tables.known import load_known
 from samefold.data.tables.table_file import load_table, typed_columns
+from samefold.workflow.using.intake import Intake
 
 Typed = dict[str, list[str]]
 """A table's columns as they were typed."""
@@ -27,23 +25,18 @@ NewData = tuple[Table, Typed, Typed]
 SPREADSHEET_DIGITS = 15
 
 
-def new_rows(
-    results: Results, target: str, sources: StoredSources, path: Path, sheet: str | None
-) -> NewData:
-    kinds: dict[str, Any] = results.study.targets[target].feature_columns
-    held_out = results.held_out(target, results.study.headline)
-    needed = [name for name in kinds if name not in held_out]
-    reading = replace(sources.reading.for_other_files(), sheet=sheet)
+def new_rows(intake: Intake, path: Path, sheet: str | None) -> NewData:
+    reading = replace(intake.reading, sheet=sheet)
     try:
-        if sources.forms is not None:
-            table, typed = load_known(path, reading, sources.forms, needed)
+        if intake.forms is not None:
+            table, typed = load_known(path, reading, intake.forms, intake.needed)
         else:
-            reading = replace(reading, types=kinds)
-            table, typed = _without_forms(path, reading, sources.gaps_among_text, needed)
+            reading = replace(reading, types=intake.kinds)
+            table, typed = _without_forms(path, reading, intake.gaps_among_text, intake.needed)
     except LayoutError as error:
         flag = " Name it with --sheet." if "sheet" in dict(error.options) else ""
         raise SamefoldError(error.fault + flag) from None
-    return with_rows_outside(table, results.study.selection.keep), {}, typed
+    return with_rows_outside(table, intake.keep), {}, typed
 
 
 def _without_forms(

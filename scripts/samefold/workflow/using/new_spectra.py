@@ -3,34 +3,31 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pandas as pd
 
-from samefold.analysis.results import Results
 from samefold.core.errors import SamefoldError
 from samefold.core.names import matching_columns
 from samefold.core.phrases import joined
 from samefold.core.settings import Reading
-from samefold.data.spectra.bin_columns import Layout, layout_of
 from samefold.data.spectra.collection import with_spectra
 from samefold.data.spectra.locator import Locator, home_of, spectrum_files
 from samefold.data.spectra.matrix import count_spectra, spectrum_names
-from samefold.data.spectra.outcome import Profile
 from samefold.data.table import Table
 from samefold.data.tables.table_file import load_table, typed_columns
+from samefold.workflow.using.intake import Intake
 from samefold.workflow.using.new_rows import NewData, Typed
 
 log = logging.getLogger(__name__)
 
 
-def new_spectra(results: Results, path: Path) -> NewData:
+def new_spectra(intake: Intake, path: Path) -> NewData:
     """From a matrix if the study had one; else a folder, a table that names files, or one file."""
-    assert results.study.spectra is not None
-    source, how = replace(results.study.spectra, leave_out=[]), results.study.preparation
+    assert intake.spectra is not None
+    source, how = intake.spectra, intake.preparation
     if source.matrix:
-        layout, source = _layout(results), replace(source, matrix=str(path))
+        layout, source = intake.layout, replace(source, matrix=str(path))
         listing = _listing(path, [str(row) for row in range(count_spectra(path, layout))])
         table = with_spectra(listing, source, how, strict=False, layout=layout)
         return table, {}, spectrum_names(path, listing, layout)
@@ -52,24 +49,8 @@ def new_spectra(results: Results, path: Path) -> NewData:
     source = replace(source, root=str(root), column="spectrum")
     isolates = {name: typed[name] for name in matching_columns(source.replicates or "", typed)}
     listing = _listing(path, cells, isolates, lines)
-    table = with_spectra(listing, source, how, strict=False, profiles=_profiles(results))
+    table = with_spectra(listing, source, how, strict=False, profiles=intake.profiles)
     return table, {"spectrum": names}, typed
-
-
-def _layout(results: Results) -> Layout:
-    if not results.has("spectrum_examples"):
-        return ()
-    bins = results.table("spectrum_examples").query("protocol.isna()").drop_duplicates("bin")
-    return layout_of((finding.details for finding in results.study.findings), bins["mz"])
-
-
-def _profiles(results: Results) -> Profile | None:
-    """What the study took its profiles for, if all for one thing."""
-    if "crop" not in results.provenance["config"]["preparation"]:
-        return None  # earlier releases judged each new file
-    stages = set(results.table("spectrum_quality").query("protocol.isna() and used")["stage"])
-    found = [stage for stage in get_args(Profile) if stage in stages]
-    return found[0] if len(found) == 1 else None
 
 
 def _located(names: list[str], table: Path, studied: Path) -> tuple[Path, list[str]]:

@@ -34,7 +34,7 @@ def noisy(number):
 def study(folder, fits, networks=1, protocols=2, params=(), target=CLASSES, diverged=False):
     """Every network has these fits under every protocol. `params` is for each network in turn."""
     models = [f"net{i}" for i in range(networks)]
-    names = [f"protocol {i}" for i in range(protocols)]
+    names = [f"protocol_{i}" for i in range(protocols)]
     history = pd.concat(one.assign(fold=i // 5, inner=i % 5) for i, one in enumerate(fits))
     places = pd.DataFrame({"target": "t", "model": models})
     places = places.merge(pd.DataFrame({"protocol": names}), how="cross")

@@ -57,7 +57,7 @@ def save(figure: Figure, pictures: Sequence[Path], preview: Path, style: Style) 
         with atomic(path) as scratch:
             sized.save(scratch, dpi=(dpi, dpi), **_PACKING)
     if ".eps" in paths:  # last, since it changes the colours
-        figure.set_size_inches(inches)
+        figure.set_size_inches(*inches)
         _make_opaque(figure)
         figure.savefig(buffer := io.StringIO(), format="eps")
         write_text(paths[".eps"], re.sub("%%CreationDate.*\n", "", buffer.getvalue(), count=1))
@@ -71,7 +71,7 @@ def _make_opaque(figure: Figure) -> None:
             axes.set_rasterization_zorder(max(clouds) + 0.01)  # on the panel's white
         bands = [c for c in axes.collections if isinstance(c, PolyCollection) and c.get_alpha()]
         for band in bands if bands[1:] else []:
-            edge = tint(band.get_facecolor()[0], min(1, 2.5 * band.get_alpha()))
+            edge = tint(band.get_facecolor()[0], min(1, 2.5 * (band.get_alpha() or 1)))
             shapes = [path.vertices for path in band.get_paths()]
             outline = PolyCollection(shapes, fc="none", ec=edge, lw=0.3, zorder=band.zorder + 0.1)
             axes.add_collection(outline, autolim=False)

@@ -157,7 +157,8 @@ def scale_lines(figure: Figure, style: Style) -> None:
     wider = asked.get("lines.linewidth", LINE_WIDTH) / LINE_WIDTH
     larger = asked.get("lines.markersize", MARKER_SIZE) / MARKER_SIZE
     legends = [*figure.legends, *filter(None, (axes.get_legend() for axes in figure.axes))]
-    for line in (line for part in [*figure.axes, *legends] for line in part.get_lines()):
+    keys = [line for legend in legends for line in legend.get_lines()]
+    for line in [*keys, *(line for axes in figure.axes for line in axes.lines)]:
         line.set(linewidth=wider * line.get_linewidth(), ms=larger * line.get_markersize())
     for many in (collection for axes in figure.axes for collection in axes.collections):
         if isinstance(many, LineCollection):

@@ -39,12 +39,12 @@ def parameters(lines: Mapping[str, str]) -> dict[Any, Any]:
 
 
 def _read(file: Path) -> dict[str, Any]:
-    lines = {}
+    lines: dict[str, str] = {}
     for number, line in enumerate(file.read_text("utf-8-sig", "replace").splitlines(), start=1):
         key, _, value = (part.strip() for part in _UNCOMMENTED.findall(line)[0].partition(":"))
         where = f"figures.style_file: line {number} of {file}"
         if key and key not in rcParamsDefault:
-            hint = suggestion(key, filter(_OF_LOOKS.fullmatch, rcParamsDefault))
+            hint = suggestion(key, (name for name in rcParamsDefault if _OF_LOOKS.fullmatch(name)))
             raise SamefoldError(f"{where}: matplotlib has no setting {key!r}. {hint}")
         try:
             parameters(setting := {key: value.strip('"')} if key else {})

@@ -176,7 +176,7 @@ def load_model(path: str | Path, trust: Trust = False) -> Predictor:
     manifest = read_manifest(path)
     if trust is True:  # the study's results keep a copy of its own code
         studies = [at for at in Path(path).absolute().parents if (at / "provenance.json").is_file()]
-        look_in(filter(Path.is_dir, (at / COPY for at in studies[:1])))
+        look_in(at / COPY for at in studies[:1] if (at / COPY).is_dir())
     try:
         with Zip(path) as archive:
             return (_ensemble if "weights" in manifest else _load_one)(archive, trust)

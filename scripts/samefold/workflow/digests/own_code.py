@@ -58,7 +58,7 @@ def own_code(key: str, import_path: str, folders: Sequence[str]) -> OwnCode:
         return OwnCode(
             libraries=[top],
             missing=f"{key}: {import_path} cannot be imported. There is no {top}.py in "
-            f"{Path(folders[0]).resolve()}, and no such package is installed.",
+            f"{Path(*folders[:1]).resolve()}, and no such package is installed.",
         )
     root = _place(spec).parent
     trees, libraries = _reached(key, spec, root)

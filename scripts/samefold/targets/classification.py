@@ -141,10 +141,11 @@ class Classes(TargetKind):
 
     def predictions(self, rows: pd.DataFrame) -> Predictions:
         numbers = {label: c for c, label in enumerate(self.classes)}
+        y, decided = ([numbers[c] for c in rows[name].tolist()] for name in ("y_true", "y_pred"))
         return Predictions(
-            y=rows["y_true"].map(numbers).to_numpy(dtype=int),
+            y=np.array(y, dtype=int),
             proba=rows[[f"p_{label}" for label in self.classes]].to_numpy(dtype=float),
-            decided=rows["y_pred"].map(numbers).to_numpy(dtype=int),
+            decided=np.array(decided, dtype=int),
             weights=np.ones((1, len(rows))),
             positive=self.positive,
             folds=rows["fold"].to_numpy(),

@@ -112,6 +112,15 @@ class Engine:
         """Whether the run was asked for this file, be it up to date or not."""
         return any(str(file) in job.output for job in self.workflow.dag.jobs)
 
+    def is_current(self) -> bool:
+        """Whether the same command, given again, would find nothing to do."""
+        dag, jobs = self.workflow.dag, filter(None, map(_job, self.workflow.dag.jobs))
+        return not (dag.forcerules or dag.forcefiles) and all(
+            today[file] and stamped(Folder(Path(job.folder)), Path(file)) == today[file]
+            for job in jobs
+            for file in job.outputs
+        )
+
     def offer_gpus(self, places: int) -> None:
         """Unless the user has said how many there are."""
         if "gpu" not in self.workflow.global_resources:

@@ -38,6 +38,7 @@ class Launch:
 
     def __init__(self, workflow: Any, rules: Any, config: dict[str, Any]) -> None:
         gc.freeze()  # what is imported stays, and need not be searched for garbage, even at exit
+        gc.set_threshold(50_000)  # nor is there much in a growing graph of jobs
         self.engine = engine = Engine(workflow)
         self._rules = rules
         try:

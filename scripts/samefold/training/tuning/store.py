@@ -9,10 +9,10 @@ import json
 import pickle
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
+from samefold.core.software import version_of
 from samefold.core.storage import read_json, write_cache, write_json
 from samefold.models.registry import library_versions
 from samefold.training.fitting.fitter import Fitter
@@ -33,7 +33,7 @@ class TrialStore:
         goal = replace(fitter.tuning, trials=0, time_limit=None, budget_rows=None, runners_up=0)
         settings = [asdict(fitter.unit), asdict(goal)]
         about = [SEARCH_FORMAT, code, settings, fitter.data.kind.described()]
-        versions = [version("optuna"), library_versions(fitter.model)]
+        versions = [version_of("optuna"), library_versions(fitter.model)]
         digest = hashlib.sha256(json.dumps([*about, *versions]).encode())
         for split in fitter.data.inner:
             for array in (split.X, split.y, split.X_val, split.y_val):

@@ -1,13 +1,15 @@
 """The `samefold` command."""
 
 import argparse
+import gc
 import io
 import logging
 import shlex
 import shutil
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -106,9 +108,28 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 def _run(config: Path, options: list[str], verbose: bool) -> NoReturn:
-    from samefold.workflow.commands.run import run
+    from samefold.workflow.settled import Witness
 
-    sys.exit(run(config, options, verbose))
+    witness = Witness([str(config), str(verbose), *options])
+    if said := witness.recall():
+        for stream, text in said:
+            print(text, file=sys.stdout if stream == 1 else sys.stderr, flush=True)
+        sys.exit(0)
+    with _importing():
+        from samefold.workflow.commands.run import run
+    with witness.watching():
+        sys.exit(run(config, options, verbose, witness))
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """What is imported stays. Searching it for garbage would take a quarter of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _init(
@@ -154,7 +175,8 @@ def _profile(folder: Path) -> None:
 
 
 def _figures(results: Path, config: Path | None) -> None:
-    from samefold.workflow.commands.redraw import redraw
+    with _importing():
+        from samefold.workflow.commands.redraw import redraw
 
     redraw(results, config)
     print(f"Redrew the figures, tables and report in {results}")

@@ -25,12 +25,17 @@ from samefold.workflow.config.config_file import read_config
 from samefold.workflow.internals import LOGGER, is_opening_remark, will_retry
 from samefold.workflow.job import notes_of
 from samefold.workflow.launch import Launch
+from samefold.workflow.ownership import left_alone
+from samefold.workflow.settled import Witness
 
 MOST_FAILURES, MOST_WARNINGS = 3, 5
 KEPT = "finished jobs and trials are kept."
+UP_TO_DATE = "Everything is up to date."
+_PLAIN = re.compile(r"( (-c ?|--cores[ =])\w+| (all|audit|folds|tables|figures))*")
+"""The options with which a run that has nothing to do has no effect."""
 
 
-def run(config: Path, options: list[str], verbose: bool = False) -> int:
+def run(config: Path, options: list[str], verbose: bool, witness: Witness) -> int:
     """Returns the exit status."""
     read_config(config)
     if not verbose and (verbose := "--verbose" in options):
@@ -59,6 +64,8 @@ def run(config: Path, options: list[str], verbose: bool = False) -> int:
             succeeded = args_to_api(arguments, parser)
         if watcher.following:
             watcher.following.conclude(succeeded, watcher.interrupted)
+            if succeeded and not verbose and _PLAIN.fullmatch(" ".join(["", *options])):
+                watcher.following.settle(witness)
         elif watcher.interrupted:
             raise KeyboardInterrupt
     return 0 if succeeded else 128 + signal.SIGINT if watcher.interrupted else 1
@@ -113,10 +120,10 @@ class _Run:
         self.left = TimeLeft()
         self.screen = Screen(self.log, None if quiet else self.left.progress, echo=verbose)
         self.jobs: dict[int, Any] = {}
-        self.planned = self.audit_shown = self.stopped = False
+        self.planned = self.stopped = False
         self.failures: list[str] = []
         self.warnings: set[str] = set()
-        self.fault = ""
+        self.audit = self.fault = ""
         self.screen.remark(launch.news.title)
 
     def handle(self, event: LogEvent | None, record: Any) -> None:
@@ -142,7 +149,7 @@ class _Run:
         if succeeded:
             self._show_audit()
             took = f"Ran {counted(self.left.done, 'job')} in {duration(time.time() - self.started)}"
-            screen.remark(f"{took}." if self.jobs else "Everything is up to date.")
+            screen.remark(f"{took}." if self.jobs else UP_TO_DATE)
             screen.tell(news.outcome())
         elif interrupted or self.launch.engine.was_killed:
             screen.remark(f"Stopped. To go on, run the same command again; {KEPT}")
@@ -158,6 +165,14 @@ class _Run:
             screen.remark(f"Error: {self.fault}\n  Log: {self.log}")
         for line in news.of_users_files():
             screen.tell(line)
+
+    def settle(self, witness: Witness) -> None:
+        """Leave what the same command would say next."""
+        launch, news = self.launch, self.launch.news
+        if launch.engine.is_local and not launch.plan.conda:
+            said = [(2, news.title.splitlines()[0]), (1, self.audit), (2, UP_TO_DATE)]
+            said += [(1, text) for text in (news.outcome(), *left_alone(news.folder))]
+            witness.keep(launch.folder, launch.engine.is_current, [s for s in said if s[1]])
 
     def _read_plan(self) -> None:
         """As the first job starts, and again when the folds' sizes or more jobs are known."""
@@ -175,9 +190,9 @@ class _Run:
     def _show_audit(self) -> None:
         """Also one from an earlier run, since its findings still hold."""
         text = self.launch.folder.audit_text
-        if not self.audit_shown and self.launch.engine.makes(text) and (self.here / text).is_file():
-            self.audit_shown = True
-            self.screen.tell("\n" + (self.here / text).read_text(encoding="utf-8"))
+        if not self.audit and self.launch.engine.makes(text) and (self.here / text).is_file():
+            self.audit = "\n" + (self.here / text).read_text(encoding="utf-8")
+            self.screen.tell(self.audit)
 
     def _finished(self, number: int) -> None:
         self.left.finish(number)

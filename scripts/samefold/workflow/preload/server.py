@@ -83,6 +83,7 @@ def _import_for(script: Path, ours: tuple[str, ...]) -> None:
                 if function:
                     getattr(imported, function)()
         gc.collect()
+        getattr(LIBC, "malloc_trim", int)(0)  # only glibc has it
     gc.freeze()  # or each job's collector would walk, and so copy, all that they hold
 
 

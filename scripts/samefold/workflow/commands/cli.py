@@ -89,8 +89,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     diff.add_argument("new", type=Path, help="another")
     diff.set_defaults(command=_diff)
 
-    profile = commands.add_parser("profile", help="copy the SLURM profile, to edit it")
-    profile.add_argument("folder", type=Path, nargs="?", default="profiles/slurm")
+    profile = commands.add_parser("profile", help="copy a cluster's profile, to edit it")
+    profile.add_argument(
+        "folder",
+        type=Path,
+        nargs="?",
+        default="profiles/slurm",
+        help="default: %(default)s. One that is named generic gets the profile for PBS, SGE and LSF",
+    )
     profile.set_defaults(command=_profile)
 
     arguments = vars(parser.parse_args(argv))
@@ -167,10 +173,11 @@ def _diff(old: Path, new: Path) -> NoReturn:
 
 
 def _profile(folder: Path) -> None:
+    kind = "generic" if folder.name == "generic" else "slurm"
     if (copy := folder / "config.yaml").exists():
         raise SamefoldError(f"{copy} exists, and is left as it is.")
     folder.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(WORKFLOW / "profiles/slurm/config.yaml", copy)
+    shutil.copyfile(WORKFLOW / f"profiles/{kind}/config.yaml", copy)
     print(f"Put your account and partitions in {copy}, then add: --profile {folder}")
 
 

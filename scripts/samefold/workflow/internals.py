@@ -60,8 +60,12 @@ class Engine:
 
     @property
     def works_here(self) -> bool:
-        """Unlike `is_local`, this is false in a dry run with a cluster's profile."""
-        return self.is_local and self.workflow.nodes is None
+        """Unlike `is_local`, this heeds a cluster's profile also when no job is to run."""
+        workflow = self.workflow
+        if workflow.executor_plugin is None:
+            return workflow.nodes is None
+        # Of the executor that a dry run stands in for, Snakemake keeps only this trace.
+        return self.is_local and not (self.is_dry_run and workflow.execution_settings.use_threads)
 
     @property
     def is_launcher(self) -> bool:

@@ -69,6 +69,7 @@ onstart:
 
 
 onsuccess:
+    RUN.finish()
     RUN.news.tell_success()
 
 

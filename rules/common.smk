@@ -7,7 +7,6 @@ sys.path.insert(0, str(Path(str(workflow.current_basedir)).resolve().parent / "s
 
 from samefold.core.settings import Block
 from samefold.workflow.inputs import Every
-from samefold.workflow.job_settings import JobSettings
 from samefold.workflow.launch import Launch
 from samefold.workflow.recipe import Script
 
@@ -17,7 +16,7 @@ from samefold.workflow.recipe import Script
 # and files are given by functions.
 RUN = Launch(workflow, rules, config)
 STUDY, PLAN, FILES, NEEDS = RUN.study, RUN.plan, RUN.folder, RUN.needs
-JOB = JobSettings(PLAN)  # functions of a job's wildcards, for `params`
+JOB = RUN.settings  # functions of a job's wildcards, for `params`
 EVERY = Every(PLAN, checkpoints)  # input functions
 
 SMALL = {"mem_mb": 4000, "runtime": 30}

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from samefold.core.errors import SamefoldError
-from samefold.core.storage import write_json
+from samefold.core.storage import read_json, write_json
 from samefold.workflow import preload
 from samefold.workflow.config.config_file import as_written
 from samefold.workflow.config.metrics import with_directions
@@ -20,11 +20,13 @@ from samefold.workflow.cost import Workload
 from samefold.workflow.device import SLOTS_VARIABLE, settle_device, visible_gpus
 from samefold.workflow.digests.libraries import of_models, offer_cuda
 from samefold.workflow.digests.remembered import cached_fingerprint
+from samefold.workflow.given import given_to
 from samefold.workflow.internals import Engine, recipe_of, remove_locks
+from samefold.workflow.job_settings import JobSettings
 from samefold.workflow.liveness import claim
 from samefold.workflow.news import News
 from samefold.workflow.other_study import config_of_folder, remember
-from samefold.workflow.ownership import guarded
+from samefold.workflow.ownership import guarded, is_ours, remove
 from samefold.workflow.plan import Plan
 from samefold.workflow.received import unlink_logs
 from samefold.workflow.resources import Needs, Site
@@ -47,10 +49,12 @@ class Launch:
             self.study = recorded_study(config["recorded"]) if is_recorded else self._load(config)
             device = settle_device(self.study.device, site.gpu_partition, engine.works_here)
             self.plan = Plan(self.study, device, engine.uses_conda, fingerprint=cached_fingerprint)
+            self.settings = JobSettings(self.plan)
             offer_cuda(self.plan)
             self.folder, self.needs = self.plan.folder, Needs(self.plan, site)
             if engine.is_launcher and not is_recorded:
                 self._take_folder()
+                self._given = given_to(self.settings, config, engine.config_files)
         except SamefoldError as error:
             sys.exit(f"Error: {error}")
         engine.adopt(self.plan)
@@ -95,7 +99,17 @@ class Launch:
         self.prepare_machine()
         with guarded(self.folder):
             remember(self.folder, self._config_file)
+            remove(self.folder, self.folder.inputs)
             self._announce()
+
+    def finish(self) -> None:
+        """After a run without a fault, even one that had nothing to do."""
+        folder = self.news.folder
+        if self.engine.makes(self.folder.report):
+            with guarded(folder), suppress(OSError):
+                stored = read_json(folder.inputs) if is_ours(folder, folder.inputs) else {}
+                if stored | self._given != stored:
+                    write_json(folder.inputs, self._given)
 
     def _gpu_places(self) -> int:
         return len(visible_gpus()) * self.study.jobs_per_gpu if self.plan.device == "cuda" else 0

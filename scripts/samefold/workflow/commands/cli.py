@@ -84,6 +84,23 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     add_using_commands(commands)
 
+    archive = commands.add_parser("archive", help="pack a study into one zip, to deposit")
+    archive.add_argument("results", type=Path, help="a study's results folder")
+    archive.add_argument("--output", type=Path, help="default: <name>.zip")
+    archive.add_argument(
+        "--without-data", action="store_true", help="leave out all that holds a row, id or group"
+    )
+    archive.set_defaults(command=_archive)
+
+    reproduce = commands.add_parser("reproduce", help="run an archive's code again, and compare")
+    reproduce.add_argument("archive", type=Path, help="a zip from `samefold archive`")
+    reproduce.add_argument("--output", type=Path, help="a new folder; default: <zip>-reproduced")
+    reproduce.add_argument("--cores", default="all", help="default: %(default)s")
+    reproduce.add_argument(
+        "--current-environment", action="store_true", help="install nothing; use today's packages"
+    )
+    reproduce.set_defaults(command=_reproduce)
+
     diff = commands.add_parser("diff", help="say what changed between two studies")
     diff.add_argument("old", type=Path, help="a results folder or an archive")
     diff.add_argument("new", type=Path, help="another")
@@ -95,7 +112,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         type=Path,
         nargs="?",
         default="profiles/slurm",
-        help="default: %(default)s. One that is named generic gets the profile for PBS, SGE and LSF",
+        help="default: %(default)s. One named generic gets the profile for PBS, SGE and LSF",
     )
     profile.set_defaults(command=_profile)
 
@@ -161,6 +178,20 @@ def _status(results: list[Path]) -> None:
     if not folders:
         raise SamefoldError(f"no study has run in {Path.cwd()}. Name its results folder.")
     print("\n\n".join(map(status, folders)))
+
+
+def _archive(results: Path, output: Path | None, without_data: bool) -> None:
+    from samefold.workflow.deposit.archive import archive
+
+    written = archive(results, output, without_data)
+    also = " Its README.md lists what was left out." * without_data
+    print(f"Wrote {written} ({written.stat().st_size / 1e6:.1f} MB).{also}")
+
+
+def _reproduce(**options: Any) -> NoReturn:
+    from samefold.workflow.deposit.reproduce import reproduce
+
+    _diff(*reproduce(**options))
 
 
 def _diff(old: Path, new: Path) -> NoReturn:

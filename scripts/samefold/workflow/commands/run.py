@@ -147,6 +147,7 @@ class _Run:
         if (more := len(self.warnings) - MOST_WARNINGS) > 0:
             screen.remark(f"Snakemake's log has {counted(more, 'more warning')}: {self.log}")
         if succeeded:
+            self.launch.finish()
             self._show_audit()
             took = f"Ran {counted(self.left.done, 'job')} in {duration(time.time() - self.started)}"
             screen.remark(f"{took}." if self.jobs else UP_TO_DATE)

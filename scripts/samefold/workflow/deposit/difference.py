@@ -130,14 +130,15 @@ def _files(old: Facts, new: Facts) -> list[Change]:
         }
         for one, other in ((old, new), (new, old))
     )
+    if (was or now) and (old.withheld or new.withheld):  # and so are the files' names
+        return [Change("the data", old.files, new.files)]
     return [Change(name, was.get(name), now.get(name)) for name in was | now]
 
 
 def _settings(old: Any, new: Any, node: Node, key: str = "") -> Iterator[Change]:
     """A key that one release lacked is taken to have had its default."""
-    if WITHHELD in (old, new) or all(
-        side in ([], {}) or side is None or side is False for side in (old, new)
-    ):
+    unset = [side is None or side is False or side in ([], {}) for side in (old, new)]
+    if all(unset) or (WITHHELD in (old, new) and not any(unset)):
         return
     if key == "preprocess":
         for number, (was, now) in enumerate(zip_longest(old, new), 1):

@@ -1,6 +1,5 @@
 """All that a run was given. `samefold archive` takes it only as it was then."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,12 +18,12 @@ def given_to(
     settings: JobSettings, config: Mapping[str, Any], config_files: Sequence[Path]
 ) -> dict[str, Any]:
     """As records/inputs.json has it. `config` has what the command line overrode."""
-    plan, configs = settings.plan, [*map(os.path.relpath, config_files)]
-    modules = {place: os.path.relpath(file) for place, file in plan.code_files.items()}
+    plan, configs = settings.plan, [*map(_spelled, config_files)]
+    modules = {place: _spelled(file) for place, file in plan.code_files.items()}
     others = [
         *configs,
         *modules.values(),
-        *map(os.path.relpath, named_files(plan).values()),
+        *map(_spelled, named_files(plan).values()),
     ]
     return {
         "config": yaml.safe_dump(validated(config), sort_keys=False, allow_unicode=True),
@@ -55,3 +54,9 @@ def spectra_digests(settings: JobSettings) -> dict[str, str | None]:
     plan = settings.plan
     sites = ["", *(name for name in plan.study.protocols if plan.kind(name).is_external)]
     return {site: settings.spectra_digest({"protocol": site or None}) for site in sites}
+
+
+def _spelled(file: Path) -> str:
+    """So that a copy of the project has its own files, and still finds those outside it."""
+    full = file.absolute()
+    return str(full.relative_to(Path.cwd()) if full.is_relative_to(Path.cwd()) else full)

@@ -77,7 +77,7 @@ def test_the_grid_is_fit_to_print(tmp_path, networks, protocols, fits, grid):
 
 
 @pytest.mark.parametrize(
-    ("titles", "top"), [(False, "Simulated data"), (True, "t (simulated data)")]
+    ("titles", "top"), [(False, "Simulated data"), (True, "y (simulated data)")]
 )
 def test_simulated_data_are_marked_with_a_title_or_without(tmp_path, titles, top):
     results = Results(study(tmp_path, [noisy(0)]).folder, Style(titles=titles))

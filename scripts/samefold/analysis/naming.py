@@ -143,7 +143,7 @@ class Names:
 
     def protocol(self, protocol: str) -> str:
         """It can follow `under`."""
-        return self._protocols[protocol]
+        return self._protocols.get(protocol, protocol)
 
     def protocol_heading(self, protocol: str) -> str:
         return self._labels.get(("protocol", protocol)) or opening(self.protocol(protocol))

@@ -10,7 +10,7 @@ dependencies:
   - scikit-learn=1.9.1
   - threadpoolctl=3.7.*
   - pytorch-cpu=2.13.0
-  - lightgbm=4.7.0
+  - lightgbm=4.7.0=cpu*
   - xgboost=3.2.0=cpu*
   - catboost=1.2.10
   - numba

@@ -9,7 +9,7 @@ dependencies:
   - pyarrow=25.*
   - scikit-learn=1.9.1
   - threadpoolctl=3.7.*
-  - lightgbm=4.7.0
+  - lightgbm=4.7.0=cpu*
   - xgboost=3.2.0=cpu*
   # conda-forge lacks these, or these versions.
   - pip

@@ -357,6 +357,19 @@ def test_a_study_that_was_stored_with_the_corrected_t_test_says_so(holdout, tmp_
     assert "paired jackknife" not in text
 
 
+@pytest.mark.parametrize(
+    ("software", "said"),
+    [
+        ({"commit": "ab12" * 10, "edited": False}, "commit ab12ab12ab12, unedited."),
+        ({"commit": "ab12" * 10, "edited": True}, "commit ab12ab12ab12, with edits of our own"),
+        ({"version": "0.2.0"}, "The commit of samefold is not known."),
+    ],
+)
+def test_the_methods_give_the_commit_and_any_edits(holdout, tmp_path, software, said):
+    copy = Results(shutil.copytree(holdout.folder, tmp_path / "copy"))
+    assert said in methods(with_provenance(copy, "software", software))
+
+
 def awkward():
     names = [f"{n} µm, 37 °C & \u03b1_β 50% {'very_long_' * 6}\x0b∅" for n in range(20)]
     table = pd.DataFrame({"Model": names}).merge(pd.Series(LABELS, name="Class"), how="cross")

@@ -1,5 +1,6 @@
 """What a run says as it starts and ends."""
 
+import sys
 from pathlib import Path
 
 from samefold.core.errors import listed
@@ -22,6 +23,8 @@ class News:
             recorded(file, "libraries") for file in (self.folder.provenance, self.folder.run)
         )
         self._upgrades = changes(of_models(plan), *filter(None, earlier))
+        if self._upgrades and engine.is_dry_run:  # which never starts
+            print(*self._upgrades, sep="\n", file=sys.stderr)
 
     @property
     def title(self) -> str:

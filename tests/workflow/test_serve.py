@@ -38,6 +38,7 @@ def uploaded(model, content, name="new.csv"):
     return answer.status_code, html.unescape(answer.text)
 
 
+@pytest.mark.long
 def test_a_colleague_types_a_row_and_fills_in_the_sheet_in_a_browser(model, tmp_path):
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium")

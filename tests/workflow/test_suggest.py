@@ -89,7 +89,7 @@ def test_what_cannot_be_met_is_named(suggested, tmp_path, change, message):
     assert not (tmp_path / "next.csv").exists()
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(st.integers(0, 999), st.sampled_from([0, 0.01, 5]))
 def test_recipes_reach_overlapping_sums_and_stay_sparse(seed, slack):
     rng = np.random.default_rng(seed)

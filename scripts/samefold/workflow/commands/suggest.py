@@ -108,6 +108,7 @@ def _best_of(
         table,
         values=table.values.assign(**absent),
         text=table.text.assign(**dict.fromkeys(absent, "")),
+        forms=(intake.forms or {}) | table.forms,
     )
     headers = find_columns(features, list(table.values), table.source)
     rows = table.values[list(headers.values())].set_axis(features, axis=1)

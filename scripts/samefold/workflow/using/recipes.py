@@ -14,8 +14,9 @@ LEAST_ZEROS = 0.1
 """A column that is 0 in this share of the rows, and never negative, is a material: used or not."""
 USUAL = 0.95
 """A recipe may use as many materials as this share of the real ones stay within."""
+MOST_PLACES = 20
 STEP, CHANGES, REPAIRS = 0.2, 3, 30
-"""A step's usual size, in ranges; and how many columns it changes on average."""
+"""A step's usual size, as a share of the column's ladder; and how many columns it changes on average."""
 
 
 @dataclass(frozen=True)
@@ -37,23 +38,21 @@ class Recipes:
         """Each with a few amounts moved, or with a few values taken from a real row."""
         rng, rows = self.rng, rows.reset_index(drop=True)
         donors = self.real.iloc[rng.integers(len(self.real), size=len(rows))].set_axis(rows.index)
-        differs = ((rows != donors) & donors.notna()).to_numpy()
+        differs = ((rows != donors) & rows.notna() & donors.notna()).to_numpy()
         kind = rng.random((len(rows), 1))
         taken = self._few(differs) & (kind < 0.35)
         is_material = rows.columns.isin(self._materials)
         taken |= differs & is_material & (kind > 0.9) & (donors != 0).to_numpy()  # a blend of two
         rows = rows.mask(taken, donors)
-        numbers = rows[self._numbers].to_numpy(float)
-        in_use = ~(np.isin(self._numbers, self._materials) & (numbers == 0)) & (
-            np.ptp(self._ends, axis=0) > 0
-        )
-        steps = rng.normal(size=numbers.shape) * STEP * np.ptp(self._ends, axis=0)
-        steps *= np.exp(rng.uniform(-2, 1, (len(rows), 1))) * self._few(in_use) * (kind >= 0.35)
-        # An amount is not moved to nothing: that would be another recipe.
-        least = np.where(
-            np.isin(self._numbers, self._materials) & in_use, self._least_used, -np.inf
-        )
-        rows[self._numbers] = np.maximum(numbers + steps, least)
+        numbers = rows[self._numbers].to_numpy(float, copy=True)
+        unused = np.isin(self._numbers, self._materials) & (numbers == 0)
+        moved = self._few(~unused & (np.ptp(self._ends, axis=0) > 0)) & (kind >= 0.35)
+        steps = rng.normal(0, STEP, numbers.shape) * np.exp(rng.uniform(-2, 1, (len(rows), 1)))
+        for place, ladder in enumerate(self._ladders):
+            ranks, these = np.linspace(0, 1, len(ladder)), moved[:, place]
+            reached = np.interp(numbers[these, place], ladder, ranks) + steps[these, place]
+            numbers[these, place] = np.interp(reached, ranks, ladder)
+        rows[self._numbers] = numbers
         return self._within_limits(rows)
 
     def materials_of(self, rows: pd.DataFrame) -> np.ndarray:
@@ -89,7 +88,13 @@ class Recipes:
 
     def _tidied(self, numbers: np.ndarray) -> np.ndarray:
         """With the digits that each column had, within its ends, and on its choices."""
-        rounded = np.round(numbers * 10.0**self._places) / 10.0**self._places
+        sizes = np.minimum(np.abs(numbers), np.ptp(self._ends, axis=0) / 2).clip(min=1e-300)
+        scale = 10.0 ** np.minimum(self._places, 2 - np.floor(np.log10(sizes)))  # three digits
+        rounded = np.where(
+            scale < 1,
+            np.round(numbers * scale) * np.round(1 / scale),
+            np.round(numbers * scale) / scale,
+        )
         numbers = np.where(numbers == 0, 0, np.maximum(rounded, self._least_used)).clip(*self._ends)
         for place, choices in self._choices.items():
             nearest = choices[np.abs(numbers[:, [place]] - choices).argmin(axis=1)]
@@ -149,15 +154,23 @@ class Recipes:
         return np.where(real.columns.isin(self._materials), least, -np.inf)
 
     @cached_property
+    def _ladders(self) -> list[np.ndarray]:
+        """The values that each column had in use, and its ends. A step along them suits any scale."""
+        each = zip(self._numbers, *np.maximum(self._ends, self._least_used), strict=True)
+        return [
+            np.unique([*self.real[n].dropna().clip(low, high), low, high]) for n, low, high in each
+        ]
+
+    @cached_property
     def _places(self) -> np.ndarray:
-        """The decimals that most values have, but no more than show a thousandth of the range."""
-        real = self.real[self._numbers]
-        extent = np.where(np.ptp(self._ends, axis=0) > 0, np.ptp(self._ends, axis=0), 1)
-        places = np.ceil(3 - np.log10(extent)).clip(min=0)
-        for fewer in range(15, -1, -1):
-            inexact = ((real - real.round(fewer)).abs() > 1e-9 * extent).sum() / (real != 0).sum()
-            fine = extent * 10.0**fewer >= 4  # a narrow range needs steps within it
-            places = np.where((inexact.to_numpy() < 0.1) & fine, np.minimum(places, fewer), places)
+        """The decimals that most values have, or as many as make a few steps within the ends."""
+        real, places = self.real[self._numbers], np.full(len(self._numbers), MOST_PLACES)
+        for fewer in range(MOST_PLACES, -1, -1):
+            inexact = ((real - real.round(fewer)).abs() > 1e-9 * real.abs()).sum() / (
+                real != 0
+            ).sum()
+            fine = np.ptp(self._ends, axis=0) * 10.0**fewer >= 4
+            places = np.where((inexact.to_numpy() < 0.1) & fine, fewer, places)
         return places
 
     @cached_property

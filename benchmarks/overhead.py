@@ -25,6 +25,7 @@ WORKFLOW = ["Snakefile", "pyproject.toml", "config", "envs", "profiles", "rules"
 RESULTS = "results/simulated_scaffolds"
 RUN = ["-m", "samefold", "run", "config/config.yaml", "--cores", "2"]
 PLAIN = ["-m", "snakemake", "--cores", "2"]
+ROUNDS = 3
 NOTE_PEAKS = """
 import atexit, os, resource, sys
 def note():
@@ -76,8 +77,8 @@ def measured(folder: Path) -> tuple[pd.Series, pd.Series]:
         "study, CPU s": cpu,
         "its tuning and fitting, s": fitting,
         "CPU over tuning and fitting": cpu / fitting,
-        "nothing to do, samefold run, s": median(timed(folder, *RUN)[0] for _ in range(3)),
-        "nothing to do, snakemake, s": median(timed(folder, *PLAIN)[0] for _ in range(3)),
+        "nothing to do, samefold run, s": median(timed(folder, *RUN)[0] for _ in range(ROUNDS)),
+        "nothing to do, snakemake, s": median(timed(folder, *PLAIN)[0] for _ in range(ROUNDS)),
     }
     redrawn = timed(folder, "-m", "samefold", "figures", RESULTS)
     times |= {"samefold figures, s": redrawn[0], "samefold figures, CPU s": redrawn[1]}

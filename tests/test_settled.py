@@ -7,7 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
+from builders import TINY, preloaded
 from samefold.workflow.settled import Witness
 
 RUN = """
@@ -84,3 +86,25 @@ def test_other_options_variables_and_folders_mean_an_ordinary_run(
     assert recall()
     monkeypatch.chdir(shutil.copytree(tmp_path, tmp_path_factory.mktemp("copy") / "study"))
     assert recall() == []
+
+
+@pytest.mark.long
+def test_the_command_repeats_its_answer_until_there_is_work(tmp_path):
+    def run(*options):
+        """What it printed, and whether Snakemake ran."""
+        log = tmp_path / "results/tiny/logs/snakemake.log"
+        log_was = log.exists() and log.read_text()
+        command = [sys.executable, "-m", "samefold", "run", "study.yaml", "audit", *options]
+        env = os.environ | preloaded()
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, check=True)
+        return done.stdout.decode(), log.read_text() != log_was
+
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(TINY))
+    first, _ = run()
+    assert "120 rows" in first
+    assert run() == (first, False)
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(TINY).replace("120", "130"))
+    second, _ = run()
+    assert "130 rows" in second
+    (tmp_path / "results/tiny/audit.txt").unlink()
+    assert [run(), run()] == [(second, True), (second, False)]

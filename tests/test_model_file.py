@@ -230,9 +230,7 @@ def test_trees_that_lead_astray_are_refused(field, change, tmp_path):
 def test_a_setting_cannot_ask_for_memory_without_end(name, setting, tmp_path):
     usual(name).save(path := tmp_path / "model.zip")
     files = contents(path)
-    huge = files["parts.json"].replace(
-        f'"{setting}": '.encode(), f'"{setting}": 1000000000'.encode()
-    )
+    huge = files["parts.json"].replace(f'"{setting}":'.encode(), f'"{setting}":1000000000'.encode())
     rewrite(path, files | {"parts.json": huge})
     with pytest.raises(SamefoldError, match=r"larger network|is beyond"):
         load_model(path)
@@ -253,3 +251,20 @@ def test_any_damaged_array_gives_an_error_or_a_prediction(name, tmp_path):
             except SamefoldError:
                 refused += 1
     assert refused >= 4
+
+
+@pytest.mark.parametrize("name", ["lightgbm", "xgboost", "catboost"])
+def test_a_damaged_booster_of_format_2_gives_an_error_or_a_prediction(name, tmp_path):
+    with zipfile.ZipFile(Path(__file__).parent / "released/version_2.zip") as release:
+        files = contents(release.open(f"results/numbers/models/t/p/{name}/fold_0.zip"))
+    part = next(part for part in files if part.startswith("estimator_"))
+    rng, refused = np.random.default_rng(0), 0
+    for _ in range(20):
+        damaged = np.frombuffer(files[part], np.uint8).copy()
+        damaged[rng.integers(len(damaged), size=20)] = rng.choice([*b"0189\x00\x7f"], 20)
+        rewrite(tmp_path / "model.zip", files | {part: damaged.tobytes()})
+        try:
+            load_model(tmp_path / "model.zip")
+        except SamefoldError:
+            refused += 1
+    assert refused

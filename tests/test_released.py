@@ -60,6 +60,15 @@ def test_a_stored_model_predicts_the_same(unpacked, release, name):
     assert len(model.unfamiliar(rows)) == len(rows)
 
 
+def test_a_model_of_format_3_predicts_the_same(tmp_path):
+    """models_3.zip has one of each way of saving, as test_model_file.py fits them."""
+    shutil.unpack_archive(Path(__file__).parent / "released/models_3.zip", tmp_path)
+    rows = samefold.read_table(tmp_path / "simulated.csv")
+    for name, expected in np.load(tmp_path / "expected.npz").items():
+        model = samefold.load_model(tmp_path / f"{name}.zip")
+        np.testing.assert_allclose(model.outputs(rows), expected, rtol=1e-5, err_msg=name)
+
+
 @pytest.mark.parametrize("name", ["TabularNetClassifier", "MaldiTransformerClassifier"])
 def test_a_saved_or_pickled_classifier_predicts_the_same(folder, name):
     expected = np.load("expected.npz")

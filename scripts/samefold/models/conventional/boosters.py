@@ -7,7 +7,7 @@ import io
 import json
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -29,18 +29,18 @@ def of_lightgbm(content: bytes) -> Trees:
 
 def _lightgbm_tree(tree: dict[str, str]) -> Nodes:
     """It numbers its forks from 0, and its leaves from -1 downwards."""
-    keys = ("left_child", "right_child", "split_feature", "threshold", "leaf_value")
-    left, right, feature, threshold, values = (np.array(tree[k].split(), float) for k in keys)
-    left, right = (np.where(side < 0, len(side) - 1 - side, side) for side in (left, right))
-    leaves = np.full(len(values), -1)
-    whole = (np.append(column, leaves).astype(int) for column in (left, right, feature))
-    return Nodes._make(
-        [*whole, np.append(threshold, leaves), np.append(threshold, values)[:, None]]
+    threshold, values = ([*map(float, tree[key].split())] for key in ("threshold", "leaf_value"))
+    forks, leaves = len(threshold), [-1] * len(values)
+    left, right, feature = (
+        np.array([n if n >= 0 else forks - 1 - n for n in map(int, tree[key].split())] + leaves)
+        for key in ("left_child", "right_child", "split_feature")
     )
+    padded = np.array(threshold + values)
+    return Nodes(left, right, feature, padded, padded[:, None])
 
 
 def of_xgboost(content: bytes) -> Trees:
-    document = _ubjson(io.BytesIO(content))
+    document = _ubjson(io.BytesIO(content).read)
     learner = document.get("Model", document)["learner"]
     trees, objective = learner["gradient_booster"]["model"]["trees"], learner["objective"]["name"]
     settings = learner["learner_model_param"]
@@ -59,30 +59,26 @@ def _xgboost_tree(tree: dict[str, np.ndarray]) -> Nodes:
     return Nodes._make([*whole, np.nextafter(condition, np.float32(-np.inf)), condition[:, None]])
 
 
-_UBJSON = {b"i": "i1", b"U": "u1", b"I": "i2", b"l": "i4", b"L": "i8", b"d": "f4", b"D": "f8"}
+_CODES = zip(b"iUIlLdD", "bBhiqfd", strict=True)
+_UBJSON = {bytes([mark]): struct.Struct(f">{code}") for mark, code in _CODES}
 
 
-def _ubjson(file: io.BytesIO, mark: bytes = b"") -> Any:
+def _ubjson(read: Callable[[int], bytes], mark: bytes = b"") -> Any:
     """As much of Universal Binary JSON as XGBoost writes."""
-
-    def numbers(kind: bytes, count: int) -> np.ndarray:
-        dtype = np.dtype(f">{_UBJSON[kind]}")
-        return np.frombuffer(file.read(count * dtype.itemsize), dtype).astype(_UBJSON[kind])
-
-    match mark or file.read(1):
+    if number := _UBJSON.get(mark := mark or read(1)):
+        return number.unpack(read(number.size))[0]
+    match mark:
         case b"{":
-            marks = iter(lambda: file.read(1), b"}")
-            return {file.read(_ubjson(file, first)).decode(): _ubjson(file) for first in marks}
-        case b"[" if file.read(1) == b"$":  # else that was the # before the length
-            return numbers(file.read(2)[:1], _ubjson(file))
+            marks = iter(lambda: read(1), b"}")
+            return {read(_ubjson(read, first)).decode(): _ubjson(read) for first in marks}
+        case b"[" if read(1) == b"$":  # else that was the # before the length
+            number = _UBJSON[read(2)[:1]]
+            return np.frombuffer(read(_ubjson(read) * number.size), number.format)
         case b"[":
-            return [_ubjson(file) for _ in range(_ubjson(file))]
+            return [_ubjson(read) for _ in range(_ubjson(read))]
         case b"S":
-            return file.read(_ubjson(file)).decode()
-        case b"T" | b"F" | b"Z" as word:
-            return word == b"T"
-        case kind:
-            return numbers(kind, 1).item()
+            return read(_ubjson(read)).decode()
+    return {b"T": True, b"F": False, b"Z": None}[mark]
 
 
 def of_catboost(content: bytes) -> Trees:

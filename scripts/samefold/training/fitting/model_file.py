@@ -30,7 +30,7 @@ Archive = str | Path | IO[bytes] | Zip
 def packed(manifest: Mapping[str, Any], evidence: Evidence, parts: Mapping[str, bytes]) -> bytes:
     arrays, stamped = io.BytesIO(), {"format_version": MODEL_FORMAT, **manifest}
     np.savez(arrays, **vars(evidence))
-    described = json.dumps(stamped, indent=1, ensure_ascii=False).encode()
+    described = json.dumps(stamped, indent=0, ensure_ascii=False).encode()
     return _zipped({"manifest.json": described, "inner.npz": arrays.getvalue(), **parts})
 
 
@@ -38,9 +38,8 @@ def _zipped(contents: Mapping[str, bytes]) -> bytes:
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         for name, content in contents.items():
             how = zipfile.ZIP_STORED if name.endswith(".zip") else zipfile.ZIP_DEFLATED
-            archive.writestr(
-                zipfile.ZipInfo(name), content, how, 9 if name.endswith(".json") else 1
-            )
+            level = 6 if len(content) < 100_000 else 1  # weights gain little for the time
+            archive.writestr(zipfile.ZipInfo(name), content, how, level)
     return file.getvalue()
 
 
@@ -65,16 +64,19 @@ def alone(model: Path | io.BytesIO) -> bytes:
     return _zipped(parts | {"manifest.json": json.dumps(manifest, indent=1).encode()})
 
 
-def to_hand_on(model: Path | io.BytesIO, more: Mapping[str, bytes] = {}) -> bytes:
+def to_hand_on(model: Archive, more: Mapping[str, bytes] = {}) -> bytes:
     """With `more` parts, and without its runners-up. Of its inner predictions, and so of any single
     row, only the range of the target is left."""
-    with Zip(io.BytesIO(alone(model))) as archive:
+    with opened(model) as archive:
         manifest, evidence = read_manifest(archive), read_evidence(archive)
+        others = map(RUNNER_UP.format, manifest.pop("runners_up", []))
+        left_out = {"manifest.json", "inner.npz", *others}
+        members = set(map(MEMBER.format, manifest.get("weights", {})))
         parts = {
-            n: archive.read(n) for n in archive.names if n not in ("manifest.json", "inner.npz")
+            name: to_hand_on(archive.inner(name)) if name in members else archive.read(name)
+            for name in archive.names
+            if name not in left_out
         }
-    for name in (MEMBER.format(name) for name, w in manifest.get("weights", {}).items() if w):
-        parts[name] = to_hand_on(io.BytesIO(parts[name]))
     none = {name: array[:0] for name, array in vars(evidence).items()}
     ends = np.array([evidence.training_y.min(), evidence.training_y.max()])
     return packed(manifest, Evidence(**none | {"training_y": ends}), parts | dict(more))

@@ -69,7 +69,7 @@ def as_files(parts: Any) -> dict[str, bytes]:
                 return {"part": _NAMES[type(value)], **described}
         return value
 
-    text = json.dumps(plain(parts), ensure_ascii=False)
+    text = json.dumps(plain(parts), ensure_ascii=False, separators=(",", ":"))
     np.savez(packed := io.BytesIO(), **arrays)
     return {"parts.json": text.encode(), "arrays.npz": packed.getvalue(), **files}
 

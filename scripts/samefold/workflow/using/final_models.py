@@ -37,7 +37,7 @@ from samefold.workflow.job_settings import JobSettings
 from samefold.workflow.liveness import is_alive
 from samefold.workflow.ownership import is_edited, telling
 from samefold.workflow.plan import Plan
-from samefold.workflow.received import screened
+from samefold.workflow.received import screened, unlink_logs
 from samefold.workflow.stopped import require_not_stopped
 from samefold.workflow.using.card import About, Card, Training
 from samefold.workflow.using.prediction import InUse, chosen
@@ -244,6 +244,7 @@ def _scratch(folder: Folder, name: str) -> Iterator[Folder]:
             f"{error.strerror}. Predict from a copy of that folder."
         ) from None
     with project:
+        unlink_logs(folder)
         scratch = Folder(Path(project.name, "results", name))
         for shared in (folder.root / "searches", folder.root / "logs"):
             shared.mkdir(exist_ok=True)

@@ -1,4 +1,4 @@
-"""What workflow/internals.py has Snakemake do, and the workflow's use as a remote module.
+"""What workflow/internals has Snakemake do, and the workflow's use as a remote module.
 
 test_study.py shows that jobs are chosen by their identities, and test_launch.py that a job's error
 is not buried.
@@ -50,6 +50,22 @@ def test_params_reach_a_script_as_they_were_typed_and_a_signal_is_noticed(copied
     output = snakemake(copied, config, "results/mini/work/levels.pickle", workflow=copied)
     assert name in read_cache(results / "work/levels.pickle")["holdout"]
     assert "killed: False True" in output
+
+
+@pytest.mark.long
+def test_the_places_on_local_gpus_do_not_grow_as_jobs_end(tmp_path):
+    (tmp_path / "Snakefile").write_text(
+        f'include: "{ROOT}/Snakefile"\n'
+        "rule alone:\n"
+        '    output: touch("{n}.done")\n'
+        "    resources: gpu=1\n"
+        '    shell: "mkdir taken && sleep 0.5 && rmdir taken"\n'
+        "onstart:\n"
+        "    RUN.engine.offer_gpus(1)\n"
+    )
+    wanted = [f"{number}.done" for number in range(4)]
+    snakemake(tmp_path, TINY, *wanted, "--jobs", "4", workflow=tmp_path, cores=4)
+    assert len(list(tmp_path.glob("*.done"))) == 4
 
 
 @pytest.mark.long

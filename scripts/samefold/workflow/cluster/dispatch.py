@@ -26,7 +26,7 @@ from samefold.workflow.job import notes_of
 from samefold.workflow.resources import Needs
 
 if TYPE_CHECKING:
-    from samefold.workflow.internals_cluster import Link
+    from samefold.workflow.internals.cluster import Link
 
 SILENCE_SECONDS = 45
 """After this a job is taken for dead, if there is no way to ask its scheduler."""

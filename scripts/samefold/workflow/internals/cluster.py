@@ -1,4 +1,4 @@
-"""Snakemake's private names, and its executors', as far as a cluster needs them.
+"""Taking a study's jobs from Snakemake's scheduler, to submit them in bundles.
 
 Snakemake's groups would not do for bundles. A group asks for the sum of its jobs' resources, loses
 all their outputs if one fails, and starts Snakemake again on the node. So our jobs go to a
@@ -7,7 +7,6 @@ all their outputs if one fails, and starts Snakemake again on the node. So our j
 tests/workflow/test_cluster.py and tests/platform/test_slurm.py try all of this.
 """
 
-import asyncio
 import re
 import shlex
 import threading
@@ -15,33 +14,27 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
-from types import SimpleNamespace
 from typing import Any
 
-import snakemake_executor_plugin_slurm as slurm
 from snakemake.common.tbdstring import TBDString
 from snakemake.deployment.conda import Conda
 from snakemake.exceptions import WorkflowError
-from snakemake.iocontainers import ResourceList
-from snakemake.jobs import GroupJob, Job
+from snakemake.jobs import Job
 from snakemake.rules import Rule
 from snakemake.scheduling.job_scheduler import JobScheduler
 from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
-from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor
 
 from samefold.workflow.cluster.dispatch import Bundle, Dispatcher, Unit, summary
-from samefold.workflow.cluster.endings import NEVER_STARTS
 from samefold.workflow.internals import LOGGER
+from samefold.workflow.internals.executors import Submission, mend_executors, stuck
 from samefold.workflow.recipe import Script
 from samefold.workflow.resources import Needs
 
-TICK_SECONDS, STATUS_SECONDS = 1, 20
+TICK_SECONDS = 1
 _THREADS = [f"{name}_NUM_THREADS" for name in ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")]
 
 _studies: dict[str, Needs] = {}
 """By their results folders."""
-_stuck: dict[str, str] = {}
-"""SLURM's jobs that will never start, with its reasons."""
 
 
 def submit_in_bundles(needs: Needs) -> None:
@@ -70,7 +63,7 @@ def _is_remote(job: Any) -> bool:
 
 def _resources(job: Any) -> dict[str, Any]:
     """With the sizes of today's inputs. Snakemake repeats an amount in other units."""
-    job.attempt = job.attempt
+    job._resources = None
     return {
         name: value
         for name, value in job.resources.items()
@@ -78,24 +71,6 @@ def _resources(job: Any) -> dict[str, Any]:
         and not isinstance(value, TBDString)
         and name not in ("mem", "mem_mib", "disk", "disk_mib", "tmpdir")
     }
-
-
-class _Submission(GroupJob):
-    """A bundle as an executor takes it."""
-
-    name = jobid = resources = None  # in the place of properties
-
-    def __init__(self, bundle: Bundle, workflow: Any) -> None:
-        super().__init__("samefold", frozenset(bundle.jobs), workflow.global_resources)
-        self.bundle, self.name, self.jobid = bundle, bundle.name[:150], bundle.number
-        self.resources = ResourceList(fromdict=bundle.resources)
-        self.rule = SimpleNamespace(name=self.name)  # SLURM's executor needs it to report a fault
-
-    def format_wildcards(self, string: str, **variables: Any) -> Any:
-        queue = self.resources.get("slurm_partition") or self.resources.get("partition")
-        variables["queue"] = f"-q {shlex.quote(str(queue))}" if queue else ""
-        variables["log"] = shlex.quote(str(self.bundle.output))
-        return super().format_wildcards(string, **variables)
 
 
 class Link:
@@ -185,7 +160,7 @@ class Link:
     def submit(self, bundle: Bundle) -> None:
         if self._limiter:
             self._limiter.register_jobs(1)
-        self.executor.run_job(_Submission(bundle, self.workflow))
+        self.executor.run_job(Submission(bundle, self.workflow))
 
     def cancel(self, bundle: Bundle) -> None:
         """If this fails, the job still ends by itself when it misses its journal."""
@@ -242,7 +217,7 @@ class Link:
         if bundles := self.dispatcher.pack(self.due_units()):
             self.tell(f"A run would submit {summary(bundles)}.")
         for bundle in bundles:
-            _Submission(bundle, self.workflow).log_info()
+            Submission(bundle, self.workflow).log_info()
             self._outcomes |= dict.fromkeys(bundle.jobs, True)
         early = set(filter(_is_remote, jobs)) - self._taken
         self.scheduler.running -= early
@@ -281,7 +256,7 @@ class Link:
 
     def _hear_of_stuck_jobs(self) -> None:
         for bundle in self.dispatcher.live:
-            if reason := _stuck.get(str(bundle.external)):
+            if reason := stuck.get(str(bundle.external)):
                 bundle.refusal = f"SLURM will never start it, for the reason {reason}."
 
     def _close(self, close: Callable[[], None]) -> None:
@@ -290,13 +265,13 @@ class Link:
         self.dispatcher.stop()
         with self.executor.lock:
             active = self.executor.active_jobs
-            active[:] = [info for info in active if not isinstance(info.job, _Submission)]
+            active[:] = [info for info in active if not isinstance(info.job, Submission)]
         close()
 
     # What the executor calls
 
     def _command_of_bundle(self, command: Callable[[Any], str], job: Any) -> str:
-        if not isinstance(job, _Submission):
+        if not isinstance(job, Submission):
             return command(job)
         exports = [f"export {k}={shlex.quote(v)}" for k, v in self.executor.envvars().items()]
         parts = [*exports, job.bundle.command, self.executor.get_job_exec_suffix(job)]
@@ -304,7 +279,7 @@ class Link:
 
     def _submitted(self, report: Callable[..., None], info: Any, register_job: bool = True) -> None:
         """To register a bundle would mark its outputs as incomplete, also when they are done."""
-        if isinstance(info.job, _Submission):
+        if isinstance(info.job, Submission):
             bundle, register_job = info.job.bundle, False
             bundle.external = re.sub(r"Job <(\d+)>.*", r"\1", info.external_jobid or "")  # LSF's
             bundle.output = (info.aux or {}).get("slurm_logfile", bundle.output)
@@ -312,14 +287,14 @@ class Link:
 
     def _succeeded(self, report: Callable[[Any], None], info: Any) -> None:
         """Only the journal says what is done, and a file system may be slow to show it."""
-        if not isinstance(info.job, _Submission):
+        if not isinstance(info.job, Submission):
             return report(info)
         wait = self.workflow.execution_settings.latency_wait
         info.job.bundle.verdict = "The scheduler says that it is over.", time.monotonic() + wait
         return None
 
     def _failed(self, report: Callable[..., None], info: Any, msg: str = "", **more: Any) -> None:
-        if not isinstance(info.job, _Submission):
+        if not isinstance(info.job, Submission):
             return report(info, msg, **more)
         bundle = info.job.bundle
         words = re.split(r" Detailed failure| Reasons?:|\n +sbatch call:", msg)[0].strip()
@@ -340,43 +315,8 @@ def _link_schedulers() -> None:
         if not scheduler.touch:
             Link(scheduler)
 
-    async def sleep(executor: Any) -> None:
-        """SLURM's would come to ask every three minutes, and end a run no sooner."""
-        least = executor.workflow.remote_execution_settings.seconds_between_status_checks
-        seconds = min(executor.next_seconds_between_status_checks, max(least, STATUS_SECONDS))
-        for _ in range(max(1, int(seconds))):
-            await asyncio.sleep(1 if executor.wait else 0)
-
-    JobScheduler.__init__, RemoteExecutor.sleep = start_linked, sleep  # type: ignore[method-assign, assignment]
+    JobScheduler.__init__ = start_linked
     Job.is_local = property(lambda j: not _is_remote(j) if _study_of(j) else is_local(j))
     # The first profiles put a search and its fit in a group.
     Rule.expand_group = lambda rule, wildcards: None if _is_ours(rule) else group(rule, wildcards)
-    _mend_slurm()
-
-
-def _mend_slurm() -> None:
-    query, gres = slurm.query_job_status, slurm.set_gres_string
-
-    async def query_job_status(command: str, logger: Any) -> tuple[Any, Any]:
-        """It would wait for good where there is no accounting, for a job that `sacct` omits since
-        it could not start, and for one that is "CANCELLED by" someone."""
-        run = command.split()[-1]
-        states, seconds = await query(command, logger)
-        if command.startswith("sacct"):
-            queued, more = await query(slurm.query_job_status_squeue(run), logger)
-            if queued is not None:
-                states, seconds = queued | (states or {}), more
-        if states and "PENDING" in states.values():
-            reasons = (await query(f"squeue --noheader --format=%i|%r --name {run}", logger))[0]
-            _stuck.update(
-                {j: why for j, why in (reasons or {}).items() if NEVER_STARTS.search(why)}
-            )
-        return states and {job: state.split(" ")[0] for job, state in states.items()}, seconds
-
-    def set_gres_string(job: Any) -> str:
-        """It refuses a type with a hyphen, which SLURM allows."""
-        if isinstance(job, _Submission) and (model := job.resources.get("gpu_model")):
-            return f" --gpus={shlex.quote(str(model))}:{job.resources.gpu}"
-        return str(gres(job))
-
-    slurm.query_job_status, slurm.set_gres_string = query_job_status, set_gres_string
+    mend_executors()

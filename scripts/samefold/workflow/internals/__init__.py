@@ -6,7 +6,7 @@ Snakemake has no interface for these, so its own functions are wrapped:
 - choosing jobs by their identities, in place of dates and metadata, which a copy loses;
 - sparing a user's file that it would delete as an output.
 
-tests/workflow/test_internals.py tries each of them.
+tests/workflow/test_internals.py tries each of them. The files beside this one are for clusters.
 """
 
 import logging
@@ -54,7 +54,7 @@ class Engine:
             LOGGER.addFilter(_shorten_errors)
 
     def submit_in_bundles(self, needs: Any) -> None:
-        from samefold.workflow.internals_cluster import submit_in_bundles
+        from samefold.workflow.internals.cluster import submit_in_bundles  # slow to import
 
         submit_in_bundles(needs)
 

@@ -30,6 +30,7 @@ from samefold.workflow.using.prediction import InUse, read_new
 
 log = logging.getLogger("samefold")
 
+FORM = "the form"
 UNPACKED = 10
 """An upload may unpack to so many times the limit on its size."""
 HEADERS = {
@@ -134,7 +135,7 @@ def _typed_row(model: InUse, folder: Path) -> NewData:
     cells = {name: [request.form.get(str(n), "").strip()] for n, name in enumerate(intake.needed)}
     if not any(cell for (cell,) in cells.values()):
         raise SamefoldError("The form is empty. Fill in what you know.")
-    write_workbook(path := folder / "the form", {"row": pd.DataFrame(cells)})
+    write_workbook(path := folder / FORM, {"row": pd.DataFrame(cells)})
     upright = replace(intake.reading, transposed=False)
     return read_new(replace(intake, reading=upright, keep={}), path)
 
@@ -177,6 +178,7 @@ def _require_small(path: Path, most_mb: int) -> None:
 
 
 def _without(folder: Path, message: str) -> str:
+    message = message.replace(f" on line 2 of {FORM}", "")
     return message.replace(f"{folder}/", "").replace(str(folder), "the upload")
 
 

@@ -16,7 +16,7 @@ USUAL = 0.95
 """A recipe may use as many materials as this share of the real ones stay within."""
 MOST_PLACES = 20
 STEP, CHANGES, REPAIRS = 0.2, 3, 30
-"""A step's usual size, as a share of the column's ladder; and how many columns it changes on average."""
+"""A step's usual size, as a share of the column's ladder; and how many columns it moves."""
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ class Recipes:
 
     @cached_property
     def _ladders(self) -> list[np.ndarray]:
-        """The values that each column had in use, and its ends. A step along them suits any scale."""
+        """The values that each column had in use, and its ends. Steps along them suit any scale."""
         each = zip(self._numbers, *np.maximum(self._ends, self._least_used), strict=True)
         return [
             np.unique([*self.real[n].dropna().clip(low, high), low, high]) for n, low, high in each

@@ -287,7 +287,7 @@ def test_the_authors_text_holds_nothing_that_a_revision_changes(folder, holdout)
     assert text == draft(holdout)
     assert re.findall(r"\d+", re.sub(r"\{\{.*?\}\}|table_1", "", text)) == ["2007"]  # a citation
     page = (folder / "manuscript/values.html").read_text()
-    assert all(name.replace(".interval", "") in page for name in re.findall(r"\{\{.*?\}\}", text))
+    assert all(name in page for name in re.findall(r"\{\{.*?\}\}", text))
 
 
 def test_references_have_the_tidy_tables_numbers(folder):

@@ -51,7 +51,7 @@ def publish(results: Results, authored: Authored) -> None:
     write_paper(paper, exhibits, results)
     sources = {one.key: one for one in (*cited_in(as_markdown(method)), *paper.sources)}
     write_text(files["references"], bibtex(sources[key] for key in sorted(sources)))
-    values = voice.given(sections=listing(paper.values, voice))
+    values = voice.given(sections=listing(paper.values, paper.filled.used, voice))
     write_text(files["values"], values.render("values.html"))
     answers = {target: answer_of(voice, target) for target in results.targets}
     write_text(results.files.answer, "\n".join(map(_for_a_terminal, answers.values())))

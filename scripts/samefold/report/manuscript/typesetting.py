@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from urllib.parse import quote
 
 import pandas as pd
@@ -44,15 +44,23 @@ def latex_document(parts: Iterable[object], results: Results) -> str:
 
 
 def _blocks(parts: Iterable[object], results: Results, depth: int = 0) -> Iterator[str]:
-    for are_floats, run in groupby(parts, lambda part: isinstance(part, Exhibit)):
+    """Tables or figures under a heading of theirs begin a page, so that none floats above it."""
+    runs = [[*run] for _, run in groupby(parts, _sort)]
+    for run, following in pairwise([*runs, [None]]):
         blocks = [block.strip() for part in run for block in _block(part, results, depth)]
-        yield from spaced_out(blocks) if are_floats else blocks
+        if (_sort(run[0]), _sort(following[0])) == (Heading, Exhibit):
+            yield r"\clearpage"
+        yield from spaced_out(blocks) if _sort(run[0]) is Exhibit else blocks
+
+
+def _sort(part: object) -> type:
+    return Exhibit if isinstance(part, Exhibit) else type(part)
 
 
 def _block(part: object, results: Results, depth: int) -> Iterator[str]:
     match part:
-        case Heading():  # of tables or of figures, which are not to float above it
-            yield rf"\clearpage\{_SECTIONS[part.level - 1]}{{{latex(part.text)}}}"
+        case Heading():
+            yield rf"\{_SECTIONS[part.level - 1]}{{{latex(part.text)}}}"
         case Paragraph(kind="heading"):
             label = rf"\label{{{part.anchor}}}" if part.anchor else ""
             yield rf"\{_SECTIONS[part.level - 1]}{{{_inline(part.spans)}}}{label}"

@@ -6,7 +6,7 @@ and `best`, `chosen` and `reference` follow whichever model is that.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -24,7 +24,7 @@ from samefold.targets.metrics.panel import METRICS
 Tree = dict[str, Any]
 """The key "" holds the value of a branch itself, and None is a value that the study lacks."""
 ENDINGS = ("with_interval", "interval", "low", "high", "here")
-"""The page of values explains these once, and does not list them."""
+"""The page of values explains these once, and lists only those that the text uses."""
 _VERDICTS = {"undecided": "not shown to differ"}
 ROLES = ("best", "chosen", "reference")
 MOST_RANKED = 5
@@ -57,7 +57,9 @@ def cited_as(exhibits: Exhibits) -> dict[str, object]:
     return values
 
 
-def listing(values: Mapping[str, Any], voice: Voice) -> dict[str, list[tuple[str, str, str]]]:
+def listing(
+    values: Mapping[str, Any], used: Collection[str], voice: Voice
+) -> dict[str, list[tuple[str, str, str]]]:
     """For the page: each reference, its value, and its interval or caption; under headings."""
     record, sections = voice.record, {}
     places = [*record.targets, *(f"{t}.{p}" for t in record.targets for p in record.protocols)]
@@ -65,7 +67,7 @@ def listing(values: Mapping[str, Any], voice: Voice) -> dict[str, list[tuple[str
     headings = sorted([*headings, *places], key=len, reverse=True)
     for name, value in values.items():
         stem, _, ending = name.rpartition(".")
-        if ending in ENDINGS and stem in values:
+        if ending in ENDINGS and stem in values and name not in used:
             continue
         heading = next((h for h in headings if name.startswith(f"{h}.")), name.split(".")[0])
         beside = values.get(f"{name}.interval") or values.get(f"{name}.here", "")

@@ -55,14 +55,14 @@ def test_tiff_and_eps_are_as_journals_ask_and_a_missing_letter_is_told(styled, c
     keys = {"width_mm": 127, "dpi": 60, "models": ["MLP"], "model_names": {"MLP": "∝ 网"}}
     results, versions = styled(formats=["tiff", "eps"], **keys), []
     for _ in range(2):
-        draw(results, "figure_S10", "S10", "t")
+        warning = draw(results, "figure_S10", "S10", "t")
         versions.append(results.files.picture("S10_t", "eps").read_text())
     assert versions[0] == versions[1]
     assert all(word in versions[0] for word in ("LiberationSans", "DejaVuSans", "/FontType 42"))
     with Image.open(results.files.picture("S10_t", "tiff")) as tiff:
         found = tiff.width, tiff.mode, tiff.info["compression"], tiff.info["dpi"]
     assert found == (300, "RGB", "tiff_lzw", (60, 60))
-    (warning,) = caplog.messages  # and none from matplotlib, of transparency
+    assert not caplog.messages  # matplotlib would warn of transparency
     assert "no glyph for '网'," in warning
 
 

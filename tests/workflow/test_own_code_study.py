@@ -8,8 +8,6 @@ import pandas as pd
 import pytest
 import yaml
 
-from builders import snakemake
-
 CONFIG = {
     "name": "s",
     "data": {"path": "rows.csv"},
@@ -37,9 +35,9 @@ class Model(Ridge): pass
 
 @pytest.mark.long
 def test_own_code_reaches_the_report_and_only_a_run_or_trust_imports_it(tmp_path, warm):
-    def run(factor):
+    def run(factor, stage):
         (beside / "mine.py").write_text(CODE.format(mark=str(mark), factor=factor))
-        snakemake(tmp_path, CONFIG, "--configfile", "config/metrics.yaml")
+        assert (done := samefold("run", "config/s.yaml", stage)).returncode == 0, done.stderr
         scores = pd.read_csv(results / "tables/metrics.csv").set_index("metric")
         return scores, (results / "models/t/p/own/fold_0.zip").stat().st_mtime_ns
 
@@ -53,8 +51,8 @@ def test_own_code_reaches_the_report_and_only_a_run_or_trust_imports_it(tmp_path
     )
     beside, results, mark = tmp_path / "config", tmp_path / "results/s", tmp_path / "imported"
     beside.mkdir()
-    (beside / "metrics.yaml").write_text(yaml.safe_dump({"metrics": METRICS}))
-    (scores, fitted), (doubled, refitted) = run(1), run(2)
+    (beside / "s.yaml").write_text(yaml.safe_dump(CONFIG | {"metrics": METRICS}))
+    (scores, fitted), (doubled, refitted) = run(1, "tables"), run(2, "all")
 
     rows = pd.read_csv(results / "tables/predictions_t.csv")
     low, value, high = scores.loc["mape", ["ci_low", "value", "ci_high"]]
@@ -69,6 +67,7 @@ def test_own_code_reaches_the_report_and_only_a_run_or_trust_imports_it(tmp_path
     (beside / "mine.py").unlink()
     predicting = "predict", "results/s", "rows.csv", "--output", "new.csv"
     assert samefold("status", "results/s").returncode == 0
+    assert samefold("figures", "results/s").returncode == 0
     assert "--trust" in samefold(*predicting).stderr
     assert not mark.exists()
     assert (done := samefold(*predicting, "--trust")).returncode == 0, done.stderr

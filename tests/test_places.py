@@ -13,7 +13,7 @@ import pytest
 from builders import keys_of
 from samefold.core.errors import SamefoldError
 from samefold.workflow.config.schema import schema
-from samefold.workflow.config.study import load_study
+from samefold.workflow.config.study import load_study, recorded_study
 from samefold.workflow.deposit.crate import RESERVED
 from samefold.workflow.deposit.facts import WITHHELD
 from samefold.workflow.deposit.places import Places
@@ -78,9 +78,9 @@ def settings_of(config):
     return JobSettings(Plan(load_study(config), "cpu"))
 
 
-def read_by(config):
+def read_by(study):
     """All that a run would take from the files."""
-    plan = (settings := settings_of(config)).plan
+    plan = (settings := JobSettings(Plan(study, "cpu"))).plan
     files = [(Path(name).name, checksum) for name, checksum in plan.checksums.items()]
     return files, plan.file_names, spectra_digests(settings), plan.study.selection
 
@@ -94,15 +94,20 @@ def placed(config):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_same_data_are_read_from_the_archive_and_no_path_is_the_authors(home, tmp_path, layout):
     config = LEAST | json.loads(json.dumps(LAYOUTS[layout]).replace("HOME", str(home)))
-    places, expected = placed(config), read_by(config)
+    places, expected = placed(config), read_by(load_study(config))
     for place, file in places.files.items():
         (copied := tmp_path / "archive" / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, copied)
-    scrubbed = json.loads(places.scrubbed("provenance.json", json.dumps(config).encode()))
+    for root in places.roots:
+        (tmp_path / "archive" / root).mkdir(parents=True, exist_ok=True)
+    stored = json.dumps(settings_of(config).plan.description(), default=list)
+    moved = (stored := json.loads(stored)) | {"config": places.relocated(stored["config"])}
+    scrubbed = json.loads(places.scrubbed("provenance.json", json.dumps(moved).encode()))
     with chdir(tmp_path / "archive"):
         home.rename(tmp_path / "gone")
-        assert read_by(places.config) == read_by(scrubbed) == expected
+        found = [read_by(load_study(places.config)), read_by(recorded_study(scrubbed["config"]))]
         (tmp_path / "gone").rename(home)
+    assert found == [expected, expected]
     assert "Author" not in str([places.config, scrubbed, [*places.files]])
     assert not any(p.endswith("s8.txt") or p.startswith(("..", "results")) for p in places.files)
     assert (places.config == config) == (layout in ("inside", "a pattern inside", "spectra inside"))

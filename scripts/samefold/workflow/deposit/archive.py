@@ -109,11 +109,14 @@ class _Crate:
         folder, places = self.results.files, self.places
         for place, file in places.files.items():
             self._link(place, file)
+        for root in (root for root in places.roots if not (self.root / root).is_dir()):
+            self.write(Path(root, ".keep"), b"")
         for top in (folder.data(""), folder.record("code")):
             for file in source_files(top):
                 self._link(self._place_of(file), file)
         for file in [*self._results(), *self._final_models()]:
-            self.write(copy := self._place_of(file), file.read_bytes())
+            held = self._provenance() if file == folder.provenance else file.read_bytes()
+            self.write(copy := self._place_of(file), held)
             identity, content = read_stamp(folder, file)
             content = content_of(copy) if is_ours(folder, file) else content
             write_stamp(self.folder, copy, identity, content)
@@ -128,6 +131,12 @@ class _Crate:
         write_json(self.folder.inputs, record | {"modules": modules, "files": files})
         for place in (place for place in modules if places.names_this_machine(self.root / place)):
             log.warning("Warning: %s has a path of this machine, and is archived as it is.", place)
+
+    def _provenance(self) -> bytes:
+        """So that `samefold predict` finds the data, to fit another model."""
+        stored = self.results.provenance
+        moved = stored | {"config": self.places.relocated(stored["config"])}
+        return f"{json.dumps(moved, indent=1, ensure_ascii=False)}\n".encode()
 
     def _final_models(self) -> list[Path]:
         """The chosen one is fitted if need be, and by code that is the author's own."""

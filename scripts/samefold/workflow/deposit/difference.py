@@ -184,6 +184,8 @@ def _differing(
 
 def _compared(name: str, old: pd.DataFrame, new: pd.DataFrame) -> tuple[TableChange, bool]:
     """And whether the rows that both have are exactly equal."""
+    if old.equals(new):
+        return TableChange(name, len(old)), True
     pair = _paired(old, new, [key for key in _KEYS if key in old and key in new])
     shared, changed = len(pair[0]), int(_differing(*pair, **ROUNDING).sum())
     change = TableChange(name, shared, changed, len(old) - shared, len(new) - shared)

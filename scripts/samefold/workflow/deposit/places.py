@@ -1,5 +1,6 @@
 """Where the author's files go in an archive, and what becomes of their paths in its text."""
 
+import copy
 import html
 import io
 import json
@@ -34,6 +35,8 @@ class Places:
     reserved: Collection[str]
     """What the archive itself has at its top."""
     files: dict[str, Path] = field(default_factory=dict)
+    roots: set[PurePath] = field(default_factory=set)
+    """The folders of spectra. Each must exist, even if all its spectra are named as `../`."""
     _folders: dict[Path, PurePath] = field(default_factory=dict)
     _renamed: dict[str, str] = field(default_factory=dict)
 
@@ -74,9 +77,8 @@ class Places:
         entries = self.config["data"]["path"]
         if all(self._inside(Path(e).expanduser()) == Path(e) for e in _listed(entries)):
             return
-        deep = "**/" * any("/" in name for name in files)
         for entry in _listed(entries):
-            self._rename(entry, f"{folder}/{deep}{Path(entry).name}")
+            self._rename(entry, f"{folder}/{Path(entry).name}")
         for name, file in files.items():
             self._rename(str(file), str(folder / name))
         self.config["data"]["path"] = [str(folder / name) for name in files]
@@ -95,6 +97,7 @@ class Places:
         is_named = any(folded(cell).startswith(folded(f"{root.name}/")) for cell, _ in cells)
         folder = self._add_folder(root, files_of(root, cells), root.name * is_named)
         self._set(key, str(folder))
+        self.roots.add(folder)
 
     def _add_folder(self, folder: Path, files: dict[str, Path], name: str) -> PurePath:
         """`files` are by their paths from it, which may go up."""
@@ -122,8 +125,23 @@ class Places:
             section[key[-1]] = place
 
     def _rename(self, typed: str, place: str) -> None:
-        for old in {typed, str(Path(typed).expanduser())} - {".", place}:
-            self._renamed.setdefault(old, place)
+        """Only a path that leaves the project. Any other could be a common word."""
+        for old in (typed, str(Path(typed).expanduser())):
+            if old.startswith(("/", "~", "..")):
+                self._renamed.setdefault(old, place)
+
+    def relocated(self, recorded: dict[str, Any]) -> dict[str, Any]:
+        """The config of provenance.json, with the new places of the data."""
+        recorded = copy.deepcopy(recorded)
+        sections = [(recorded["source"], self.config["data"])]
+        sections += [(recorded["spectra"], self.config.get("spectra", {}))]
+        sections += [
+            (recorded["protocols"][n], p) for n, p in self.config.get("protocols", {}).items()
+        ]
+        for section, given in sections:
+            for key in given.keys() & {"path", "root", "matrix"}:
+                section[key] = given[key]
+        return recorded
 
     @cached_property
     def _replacements(self) -> dict[str, str]:
@@ -135,7 +153,7 @@ class Places:
             found |= {
                 spelled(old): spelled(new) for old, new in renamed.items() if old.strip("./~")
             }
-        return found | {f'"{old}"': f'"{new}"' for old, new in self._renamed.items()}
+        return found
 
     @cached_property
     def _paths(self) -> re.Pattern[bytes]:

@@ -30,7 +30,7 @@ Archive = str | Path | IO[bytes] | Zip
 def packed(manifest: Mapping[str, Any], evidence: Evidence, parts: Mapping[str, bytes]) -> bytes:
     arrays, stamped = io.BytesIO(), {"format_version": MODEL_FORMAT, **manifest}
     np.savez(arrays, **vars(evidence))
-    described = json.dumps(stamped, indent=0, ensure_ascii=False).encode()
+    described = json.dumps(stamped, indent=1, ensure_ascii=False).encode()
     return _zipped({"manifest.json": described, "inner.npz": arrays.getvalue(), **parts})
 
 
@@ -38,8 +38,7 @@ def _zipped(contents: Mapping[str, bytes]) -> bytes:
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         for name, content in contents.items():
             how = zipfile.ZIP_STORED if name.endswith(".zip") else zipfile.ZIP_DEFLATED
-            level = 6 if len(content) < 100_000 else 1  # weights gain little for the time
-            archive.writestr(zipfile.ZipInfo(name), content, how, level)
+            archive.writestr(zipfile.ZipInfo(name), content, how, 4)
     return file.getvalue()
 
 

@@ -52,6 +52,10 @@ def said(source, values=VALUES):
         ("A\n{% if t.gone.rmse is defined %}\n{{ t.gone.rmse }}\n{% endif %}\nB", "A\nB"),
         ("A {{ t.text.none }} b {{ t.text.none }}.\n\n{{ t.text.none }}\n\nC", "A b.\n\nC"),
         ("A\n{{ t.text.two }}\nB", "A\n\nOne.\n\nTwo.\n\nB"),
+        (
+            '{{ "{{" }} {% raw %}{{ t.gone }}{% endraw %} {{ t.forest.rmse * 2 }}',
+            "{{ {{ t.gone }} 18",
+        ),
         ("A <!-- {{ t.gone }}\n{% --> b", "A b"),
     ],
 )

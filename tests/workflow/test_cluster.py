@@ -45,6 +45,7 @@ def test_the_examples_are_few_jobs_and_only_networks_share_one_with_a_gpu(config
     groups = ["tune_model=unit", "train_model=unit"]
     write_profile(tmp_path, "slurm", {"gpu_partition": "gpu"}, groups=groups)
     study = yaml.safe_load((ROOT / f"config/{config}.yaml").read_text())
+    study.pop("manuscript", None)  # its text lies beside the example
     said = snakemake(tmp_path, study, "--dry-run", "--profile", "site")
     bundles = [re.match(r".*\n(?:\s.*\n|\[.*\n|\n)*", b)[0] for b in said.split("Group job ")[1:]]
     assert 1 <= len(bundles) <= most

@@ -33,7 +33,7 @@ TEXT_MM, TALLEST_MM = 170, 215
 DIGIT_MM = TEXT_MM / ROOM
 SHORT_ROWS = 25
 """A table with no more rows stays on one page."""
-_SIDES = {side: WD_ALIGN_PARAGRAPH[side.upper()] for side in ("left", "center", "right")}
+_SIDES = {side: getattr(WD_ALIGN_PARAGRAPH, side.upper()) for side in ("left", "center", "right")}
 _FONTS = {
     "em": ("italic", True),
     "strong": ("bold", True),

@@ -31,7 +31,8 @@ _RESERVED = re.compile(f"[{_PRINT}-{_CLOSE}]")
 _QUOTED = r""""[^"\n]*"|'[^'\n]*'"""
 _DOTTED = r"(?!\d+\.\d+\b)\w[\w+-]*(?:\.[\w+-]+)+"
 _TAG = re.compile(
-    rf"<!--(?s:.*?)-->|(\{{\{{(?!\{{)|\{{%(?=-? *[a-z]+\b))((?:{_QUOTED}|[^{{}}])*+)(\}}\}}?)?"
+    r"<!--(?s:.*?)-->|\{% *raw *%\}((?s:.*?))\{% *endraw *%\}"
+    rf"|(\{{\{{(?!\{{)|\{{%(?=-? *[a-z]+\b))((?:{_QUOTED}|[^{{}}])*+)(\}}\}}?)?"
 )
 _REFERENCE = re.compile(rf"{_QUOTED}|({_DOTTED})(\s+is\s+(not\s+)?defined)?")
 _ALLOWED = (
@@ -59,7 +60,7 @@ def printed(value: object) -> str:
         case bool():
             return "yes" if value else "no"
         case float():
-            return shown(value)
+            return typeset(f"{value:.0f}") if value.is_integer() else shown(value)
     return str(value)
 
 
@@ -109,7 +110,7 @@ class _Sandbox(SandboxedEnvironment):
         marks = _STATE, "%}", _PRINT, "}}", _HIDE, _SHOW
         super().__init__(*marks, keep_trailing_newline=True, finalize=filled.slot)
         self.binop_table = {"*": lambda left, right: float(left) * float(right)}
-        self.filters, self.globals = dict(_FILTERS), {}  # type: ignore[arg-type]
+        self.filters, self.globals = dict(_FILTERS), {}
 
 
 @dataclass(frozen=True)
@@ -185,7 +186,9 @@ class Text:
 
 def _as_jinja(tag: re.Match[str], values: Mapping[str, object]) -> str:
     """Only what is meant as a tag opens one: TeX's braces and `{#id}` are text."""
-    opening, body, closing = tag[1], tag[2], tag[3] or ""
+    raw, opening, body, closing = tag.groups("")
+    if raw:
+        return raw
     if not opening:
         return _HIDE + "\n" * tag[0].count("\n") + _SHOW + _EMPTY
     body = re.sub(r"\\([_|])", r"\1", body)  # as a Markdown editor, or a table, has them

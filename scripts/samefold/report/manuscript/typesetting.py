@@ -45,8 +45,9 @@ def latex_document(parts: Iterable[object], results: Results) -> str:
 
 def _blocks(parts: Iterable[object], results: Results, depth: int = 0) -> Iterator[str]:
     """Tables or figures under a heading of theirs begin a page, so that none floats above it."""
-    runs = [[*run] for _, run in groupby(parts, _sort)]
-    for run, following in pairwise([*runs, [None]]):
+    runs: list[list[object]] = [[*run] for _, run in groupby(parts, _sort)]
+    runs.append([None])
+    for run, following in pairwise(runs):
         blocks = [block.strip() for part in run for block in _block(part, results, depth)]
         if (_sort(run[0]), _sort(following[0])) == (Heading, Exhibit):
             yield r"\clearpage"

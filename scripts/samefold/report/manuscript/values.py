@@ -61,7 +61,7 @@ def listing(
     values: Mapping[str, Any], used: Collection[str], voice: Voice
 ) -> dict[str, list[tuple[str, str, str]]]:
     """For the page: each reference, its value, and its interval or caption; under headings."""
-    record, sections = voice.record, {}
+    record, sections = voice.record, dict[str, list[tuple[str, str, str]]]()
     places = [*record.targets, *(f"{t}.{p}" for t in record.targets for p in record.protocols)]
     headings = [f"{place}.{model}" for place in places for model in (*ROLES, *record.models)]
     headings = sorted([*headings, *places], key=len, reverse=True)

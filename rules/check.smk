@@ -44,6 +44,6 @@ rule estimate_time:
         figures=sum(len(PLAN.figures_of(target)) for target in STUDY.targets),
         uncounted=[key for key in ("importance", "explain") if getattr(STUDY, key)],
         bundling=NEEDS.bundling,
-        is_submitted=not RUN.engine.is_local,
+        is_submitted=not RUN.engine.works_here,
     shell:
         "{params.script} {log:q}"

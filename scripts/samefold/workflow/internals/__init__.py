@@ -11,6 +11,7 @@ tests/workflow/test_internals.py tries each of them. The files beside this one a
 
 import logging
 import re
+import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, wraps
@@ -60,12 +61,12 @@ class Engine:
 
     @property
     def works_here(self) -> bool:
-        """Unlike `is_local`, this heeds a cluster's profile also when no job is to run."""
-        workflow = self.workflow
-        if workflow.executor_plugin is None:
-            return workflow.nodes is None
-        # Of the executor that a dry run stands in for, Snakemake keeps only this trace.
-        return self.is_local and not (self.is_dry_run and workflow.execution_settings.use_threads)
+        """For the time when the Snakefile is read. Only Snakemake's command knows its executor
+        by then, and `is_local` is true whatever that is."""
+        for frame, _ in traceback.walk_stack(None):
+            if frame.f_code.co_name == "args_to_api":
+                return frame.f_locals["executor_plugin"].common_settings.local_exec
+        return self.workflow.nodes is None
 
     @property
     def is_launcher(self) -> bool:

@@ -140,7 +140,7 @@ class _Crate:
 
     def _final_models(self) -> list[Path]:
         """The chosen one is fitted if need be, and by code that is the author's own."""
-        files = []
+        files: list[Path] = []
         for target in self.results.targets:
             final = FinalModels(self.results, target, trust=True)
             chosen = self.results.chosen(target)

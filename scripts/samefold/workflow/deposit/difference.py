@@ -88,7 +88,9 @@ class Difference:
 def difference(old_path: Path, new_path: Path) -> Difference:
     (old, before), (new, after) = read_study(old_path), read_study(new_path)
     was, now = {*before, *old.withheld}, {*after, *new.withheld}
-    identical, rounded, tables = [], [], []
+    identical: list[str] = []
+    rounded: list[str] = []
+    tables = []
     for name in sorted(was & now):
         if name in before and name in after:
             change, is_exact = _compared(name, before[name], after[name])

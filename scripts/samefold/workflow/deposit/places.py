@@ -148,7 +148,7 @@ class Places:
         """As each kind of file spells a path. Ask only once every file has its place."""
         project, home = Path.cwd(), Path.home()
         renamed = {str(home): "~", str(home.resolve()): "~", str(project): "."} | self._renamed
-        found = {}
+        found: dict[str, str] = {}
         for spelled in (markdown, html.escape, lambda text: json.dumps(text)[1:-1], str):
             found |= {
                 spelled(old): spelled(new) for old, new in renamed.items() if old.strip("./~")

@@ -18,8 +18,8 @@ FIGURES = """figure_S10 leaderboard random_vs_grouped chance repeats ablations l
     confusion roc precision_recall search_progress score_vs_compute importance"""
 _SECTIONS = {
     "": """name seed device precision threads preload memory_mb jobs_per_gpu preset models
-        final_models chosen_model custom_models metrics tuning decision search statistics importance
-        explain ablations learning_curve subgroups accept figures""",
+        add_models final_models chosen_model custom_models metrics tuning decision search statistics
+        importance explain ablations learning_curve subgroups accept figures""",
     "data": """ignore id drop_duplicates file_is_feature simulate sha256 encoding separator
         transposed header_line first_line last_line decimal day_first types stray_text""",
     "data.group": "column blank",

@@ -10,9 +10,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from samefold.core import cached
 from samefold.core.errors import SamefoldError
-from samefold.core.unpickling import RefusedError, unpickled
 
 RESULTS_FORMAT = 1
 """Version of a results folder: its layout, and the fields of its tables and JSON files."""
@@ -61,11 +59,16 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def write_cache(path: Path, value: object) -> None:
     """Hand a later job something that `cached.admit` admits."""
+    from samefold.core import cached  # a run with nothing to do does without NumPy
+
     with atomic(path) as scratch, scratch.open("wb") as file:
         cached.Pickler(file, protocol=5).dump(value)
 
 
 def read_cache(path: Path) -> Any:
+    from samefold.core import cached
+    from samefold.core.unpickling import RefusedError, unpickled
+
     with path.open("rb") as file:
         try:
             return unpickled(file, cached.admit)

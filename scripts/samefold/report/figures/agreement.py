@@ -59,7 +59,7 @@ def bland_altman(results: Results, target: str) -> Drawing:
             axes.plot(data["x"].agg(["min", "max"]), [points[line].iloc[0]] * 2, dashes, **GUIDE)
 
     labels = (
-        f"Mean of both, {results.names.measured()}",
+        results.names.in_unit("Mean of both"),
         _compared(results, f"Predicted {sign} observed"),
     )
     figure = _scatter(results, target, data, labels, limits)

@@ -118,10 +118,10 @@ class _Unpickler(pickle._Unpickler):
         self.stack.append(content)
 
 
-_STEPS = pickle._Unpickler.dispatch
+_STEPS: dict[int, Any] = pickle._Unpickler.dispatch
 _UNUSED = pickle.INST + pickle.OBJ + pickle.EXT1 + pickle.EXT2 + pickle.EXT4
 _Unpickler.dispatch = {code: step for code, step in _STEPS.items() if code not in _UNUSED} | {
-    pickle.BUILD[0]: _Unpickler._build,  # type: ignore[dict-item]
-    pickle.REDUCE[0]: _Unpickler._reduce,  # type: ignore[dict-item]
-    pickle.BYTEARRAY8[0]: _Unpickler._bytearray,  # type: ignore[dict-item]
+    pickle.BUILD[0]: _Unpickler._build,
+    pickle.REDUCE[0]: _Unpickler._reduce,
+    pickle.BYTEARRAY8[0]: _Unpickler._bytearray,
 }

@@ -46,7 +46,7 @@ def of_xgboost(content: bytes) -> Trees:
     settings = learner["learner_model_param"]
     start = np.array(json.loads(settings["base_score"]), np.float32, ndmin=1)
     if objective == "binary:logistic":
-        start = np.float32([-math.log(1 / start[0] - 1)])  # type: ignore[assignment]
+        start = np.array([-math.log(1 / start[0] - 1)], np.float32)
     width = max(1, min(int(settings["num_class"]), len(trees)))
     link = "sum" if objective.startswith("reg:") else "softmax in C"
     return Trees.of(map(_xgboost_tree, trees), link, np.broadcast_to(start, width))

@@ -120,8 +120,9 @@ class _Unpickler(pickle._Unpickler):
 
 _STEPS: dict[int, Any] = pickle._Unpickler.dispatch
 _UNUSED = pickle.INST + pickle.OBJ + pickle.EXT1 + pickle.EXT2 + pickle.EXT4
-_Unpickler.dispatch = {code: step for code, step in _STEPS.items() if code not in _UNUSED} | {
+_CHECKED: dict[int, Any] = {
     pickle.BUILD[0]: _Unpickler._build,
     pickle.REDUCE[0]: _Unpickler._reduce,
     pickle.BYTEARRAY8[0]: _Unpickler._bytearray,
 }
+_Unpickler.dispatch = {n: step for n, step in (_STEPS | _CHECKED).items() if n not in _UNUSED}

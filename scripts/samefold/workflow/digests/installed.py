@@ -52,7 +52,8 @@ def _distribution(module: str) -> str | None:
 
 def needed(requirements: Iterable[str]) -> dict[str, str]:
     """The version of each of these that is installed, and of all that it needs in turn."""
-    versions, seen = {}, set()
+    versions: dict[str, str] = {}
+    seen: set[tuple[str, str]] = set()
     waiting = [(text, "") for text in requirements]
     while waiting:
         text, extra = waiting.pop()

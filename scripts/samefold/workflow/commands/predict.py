@@ -39,7 +39,7 @@ def predict(
         in_use = InUse.of_file(source, target, model, trust)
         new = read_new(in_use.card.intake, data, sheet)
     predictions, typed = in_use.predicted(new)
-    with named_output(results and results.files):
+    with named_output(results.files if results else None):
         write_table(output, predictions, typed, "predictions")
     log.info(
         "%s predicted %s for %s, into %s. Rows flagged as unlike the training rows: %d; with a gap "

@@ -26,7 +26,7 @@ def serve(
     """`source` is a results folder, or one model's file."""
     if not (find_spec("flask") and find_spec("waitress")):
         raise SamefoldError("The page needs two more packages: pip install flask waitress")
-    from waitress import create_server
+    from waitress.server import create_server
 
     from samefold.workflow.using.page import application
 

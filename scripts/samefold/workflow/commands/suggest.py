@@ -129,5 +129,6 @@ def _nearest(table: Table, tasks: dict[str, Task], rows: np.ndarray) -> dict[str
         columns |= {} if values is None else {f"nearest_{name}": values[rows].tolist()}
     for target, task in tasks.items():
         results = task.kind.spelled(task.y[rows]).astype(object)
-        columns[f"nearest_{target}"] = np.where(np.isin(rows, task.rows), results, None).tolist()
+        results[~np.isin(rows, task.rows)] = None
+        columns[f"nearest_{target}"] = results.tolist()
     return columns

@@ -70,7 +70,7 @@ class InUse:
         """Each row's prediction and flags. `others` has any further reason to flag each."""
         fitted, training = self.fitted, self.card.training
         decided = fitted.kind.decision_columns(fitted.outputs(inputs), fitted.rule)
-        flags = flag_columns(fitted, training and training.familiarity, inputs, others)
+        flags = flag_columns(fitted, training.familiarity if training else None, inputs, others)
         return pd.DataFrame(decided | flags)
 
     def predicted(self, new: NewData) -> tuple[pd.DataFrame, set[str]]:

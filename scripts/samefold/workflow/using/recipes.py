@@ -175,7 +175,8 @@ class Recipes:
 
     @cached_property
     def _choices(self) -> dict[int, np.ndarray]:
-        summed, found = {name for limit in self.limits.sums for name in limit.columns}, {}
+        summed = {name for limit in self.limits.sums for name in limit.columns}
+        found: dict[int, np.ndarray] = {}
         for place, name in enumerate(self._numbers):
             if limit := self.limits.of_column.get(name):
                 found |= {place: np.array(limit.choices)} if limit.choices else {}

@@ -63,7 +63,10 @@ class Grid:
     def drawn(
         self, style: Style, title: str, labels: tuple[str, str], handles: Sequence[Artist] = ()
     ) -> tuple[Figure, list[Axes]]:
-        figure, line = canvas(style, self.body, title, handles), line_mm(style)
+        line = line_mm(style)
+        below = fitted(labels[0], self.width + line / 2, style)
+        body = min(self.body + line * below.count("\n"), room_mm(style, title, handles))
+        figure = canvas(style, max(self.body, body), title, handles)
         cells, made = figure.add_gridspec(self.rows, self.columns), list[Axes]()
         for number, text in enumerate(self.titles):
             like = made[0] if self.shared and made else None
@@ -71,7 +74,7 @@ class Grid:
             axes.set_title(text)
             row, column = divmod(number, self.columns)
             if row == self.rows - 1:
-                axes.set_xlabel(fitted(labels[0], self.width + line / 2, style))
+                axes.set_xlabel(below)
             if column == 0:
                 axes.set_ylabel(fitted(labels[1], self.height + line, style))
             if self.shared:

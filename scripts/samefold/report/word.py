@@ -71,7 +71,8 @@ def _add(document: Document, parts: Iterable[object], results: Results, depth: i
                     "code": "No Spacing",
                 }
                 paragraph = document.add_paragraph(style=styles.get(part.kind, usual))
-                paragraph.alignment = _SIDES["center"] if part.kind == "equation" else None
+                if part.kind == "equation":
+                    paragraph.alignment = _SIDES["center"]
                 _runs(paragraph, part.spans)
             case Listed():
                 _list(document, part, results, depth + 1)

@@ -58,7 +58,9 @@ def public_files(results: Results) -> Iterator[Path]:
     """As samefold wrote them: what an author added to a caption is not known."""
     folder, style = results.files, results.style
     files = [folder.leaderboard, *map(folder.table, TABLES.split())]
-    for target in results.targets:
+    protocols = (protocol for protocol in results.protocols.values() if protocol.path)
+    names_a_file = any(Path(str(p.path)).name in results.names.protocol(p.name) for p in protocols)
+    for target in [] if names_a_file else results.targets:  # which may be named after a site
         for name, key in figures_in(results.study, style, target).items():
             if key in FIGURES.split():
                 files += [folder.picture(f"{name}_{target}", end) for end in style.formats]

@@ -32,7 +32,7 @@ REFERENCE_MB = 0.8
 """The matrices of 1,000 rows of 100 features, which is what `Model.fit_seconds` refers to."""
 START_MINUTES = 10
 BUNDLE_MINUTES = 30
-PROBE_SECONDS, EXPLAINING_SECONDS = 45, 120
+PROBE_SECONDS, EXPLAINING_SECONDS = 45.0, 120.0
 MARGIN = 4
 """How many times its expected time a bundle may take."""
 _UNITS = {

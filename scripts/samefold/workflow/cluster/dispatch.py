@@ -187,7 +187,8 @@ class Dispatcher:
             return self._refused(bundle)
         verdict = bundle.verdict  # before the journal, which then has all that came earlier
         bundle.journal.read()
-        left, said = [], []
+        left: list[Unit] = []
+        said: list[str] = []
         for unit in bundle.units:
             if jobs := self._open_jobs(bundle, unit, said):
                 left.append(replace(unit, jobs=jobs, resources=unit.resources[-len(jobs) :]))
@@ -233,7 +234,7 @@ class Dispatcher:
         is_at_limit = ending.memory and bundle.resources["mem_mb"] >= first.needs.site.max_mem_mb
         if is_at_limit or first.failures >= retries:
             return self._fail(bundle, left, f"{text}\n{ending.remedy}")
-        grown = {
+        grown: dict[str, Any] = {
             "failures": first.failures + (not has_advanced),
             "more_time": first.more_time * (1 + more_time),
             "more_memory": first.more_memory * (1 + more_memory),

@@ -166,7 +166,7 @@ class Link:
         """If this fails, the job still ends by itself when it misses its journal."""
         if self._can_cancel:
             with suppress(OSError, WorkflowError):
-                self.executor.cancel_jobs([SubmittedJobInfo(None, bundle.external)])  # type: ignore[arg-type]
+                self.executor.cancel_jobs([SubmittedJobInfo(None, bundle.external)])
 
     def retries(self, job: Any) -> int:
         return int(job.restart_times)

@@ -22,7 +22,9 @@ stuck: dict[str, str] = {}
 class Submission(GroupJob):
     """A bundle as an executor takes it."""
 
-    name = jobid = resources = None  # in the place of properties
+    # In the place of its properties
+    name = jobid = ""
+    resources: Any = None
 
     def __init__(self, bundle: Bundle, workflow: Any) -> None:
         super().__init__("samefold", frozenset(bundle.jobs), workflow.global_resources)

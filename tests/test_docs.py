@@ -7,6 +7,7 @@ import yaml
 
 from builders import ROOT
 from samefold.workflow.config.study import load_study
+from samefold.workflow.using.goals import read_goals
 
 PAGES = [
     ROOT / "README.md",
@@ -22,7 +23,7 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_links_lead_somewhere_and_configs_are_valid(page):
+def test_links_lead_somewhere_and_configs_are_valid(page, tmp_path):
     for path, anchor in re.findall(
         r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text(encoding="utf-8")
     ):
@@ -32,8 +33,12 @@ def test_links_lead_somewhere_and_configs_are_valid(page):
             headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
     least = {"name": "s", "data": {"path": "d.csv"}, "targets": {"t": {"column": "y"}}}
-    for config in map(yaml.safe_load, blocks(page, "yaml")):
-        assert "default-resources" in config or load_study(least | config)
+    for text in blocks(page, "yaml"):
+        if "goals" in (config := yaml.safe_load(text)):
+            (tmp_path / "goals.yaml").write_text(text, encoding="utf-8")
+            assert read_goals(tmp_path / "goals.yaml")
+        else:
+            assert "default-resources" in config or load_study(least | config)
 
 
 def test_the_python_example_runs(tmp_path):

@@ -54,7 +54,7 @@ def copied(source: str, folder: Path) -> Path:
 def timed(folder: Path, *command: str) -> tuple[float, float]:
     """Seconds by the clock, and on the CPU with all descendants."""
     paths = os.pathsep.join([str(folder / "scripts"), str(folder / "hook")])
-    variables = os.environ | {"PYTHONPATH": paths, "PEAKS": str(folder / "hook/peaks")}
+    variables = os.environ | {"PYTHONPATH": paths, "PEAKS": f"{folder}.peaks"}
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     done = subprocess.run(
         [sys.executable, *command], cwd=folder, env=variables, capture_output=True, text=True
@@ -68,7 +68,7 @@ def timed(folder: Path, *command: str) -> tuple[float, float]:
 def measured(folder: Path) -> tuple[pd.Series, pd.Series]:
     """The times, and the most megabytes that a job of each script held."""
     clock, cpu = timed(folder, *RUN)
-    peaks = pd.read_csv(folder / "hook/peaks", sep=" ", names=["script", "mb"])
+    peaks = pd.read_csv(f"{folder}.peaks", sep=" ", names=["script", "mb"])
     peaks = peaks[[(folder / "scripts" / name).is_file() for name in peaks["script"]]]
     units = pd.read_csv(folder / RESULTS / "tables/units.csv")
     fitting = units[["tuning_seconds", "fit_seconds"]].sum().sum()

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from samefold.core.errors import SamefoldError
 from samefold.core.settings import Preparation
@@ -125,7 +124,11 @@ def _shaped(rows: np.ndarray, knee: float, blur: float) -> np.ndarray:
 
 
 def _blurred(rows: np.ndarray, blur: float) -> np.ndarray:
-    return gaussian_filter1d(rows, blur, axis=1) if blur else rows
+    if not blur:
+        return rows
+    from scipy.ndimage import gaussian_filter1d  # which a network on a table need not hold
+
+    return gaussian_filter1d(rows, blur, axis=1)
 
 
 def _scatter_of_peaks(spectra: np.ndarray) -> float:

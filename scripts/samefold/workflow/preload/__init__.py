@@ -16,7 +16,7 @@ CLIENT_OPTIONS = "-IS"
 """Python's, with which it starts fastest."""
 _MODELS = "samefold.models.registry:builtin_models"
 LIBRARIES = {
-    "pandas": ("", ["pandas", "pyarrow.pandas_compat", "msgspec", "scipy.ndimage"]),
+    "pandas": ("", ["pandas", "pyarrow.pandas_compat", "msgspec"]),
     "sklearn": ("pandas", ["sklearn.model_selection"]),
     "tables": ("sklearn", []),
     "fits": (

@@ -70,6 +70,7 @@ use rule read_data as read_given_folds with:
         table=FILES.work("given/{protocol}.pickle"),
     log:
         FILES.log("read_given_folds/{protocol}"),
+    localrule: True  # which `with` would reset
     params:
         file_names=None,
         reading=JOB.reading,

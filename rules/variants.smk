@@ -38,6 +38,7 @@ use rule collect_splits as collect_variant_splits with:
         composition=FILES.work("variant_composition.csv"),
     log:
         FILES.log("collect_variant_splits"),
+    localrule: True  # which `with` would reset
 
 
 use rule collect_predictions as collect_variant_predictions with:
@@ -51,6 +52,7 @@ use rule collect_predictions as collect_variant_predictions with:
         inner=FILES.work("targets/{target}/variant_inner_predictions.csv"),
     log:
         FILES.log("collect_variant_predictions/{target}"),
+    localrule: True
 
 
 VARIED = [FILES.table(f"variant_predictions_{target}") for target in STUDY.targets]

@@ -12,6 +12,7 @@ from builders import ROOT, TINY, snakemake
 from clusters import CHEAP, PREDICTIONS, Run, write_profile
 from samefold.workflow.commands.cli import main
 
+SUBMITTED = {"tune_model", "train_model", "fit_final_model", "measure_importance", "explain_model"}
 QSUB = """#!/bin/bash
 echo "$*" >> submitted
 [ -e refusal ] && { cat refusal >&2; exit 1; }
@@ -49,6 +50,7 @@ def test_the_examples_are_few_jobs_and_only_networks_share_one_with_a_gpu(config
     said = snakemake(tmp_path, study, "--dry-run", "--profile", "site")
     bundles = [re.match(r".*\n(?:\s.*\n|\[.*\n|\n)*", b)[0] for b in said.split("Group job ")[1:]]
     assert 1 <= len(bundles) <= most
+    assert set(re.findall(r"rule (\w+):", "".join(bundles))) <= SUBMITTED
     fits = re.findall(r"wildcards: (.*fold=\d+)\n", "".join(bundles))
     assert {fits.count(unit) for unit in fits} == {2}
     for bundle in bundles:

@@ -34,6 +34,8 @@ def serve(listener: socket.socket, modules: list[str]) -> None:
     gc.disable()
     for library in (name for name in modules if name not in ours):
         import_module(library)
+        gc.collect()  # so that the next fills the room of its garbage
+        gc.freeze()
     running: dict[socket.socket, BaseProcess] = {}
     while True:
         sentinels = [process.sentinel for process in running.values()]

@@ -126,6 +126,14 @@ def test_two_releases_of_one_study_differ_in_their_tests_and_not_in_their_predic
     assert "predictions_t.csv" in said.partition("Identical: ")[2].partition(". ")[0]
 
 
+def test_folds_are_compared_by_their_test_rows_under_the_protocols_that_both_have(pair, diff):
+    old, new = pair
+    edit(new, "splits", lambda t: pd.concat([t[t["role"] != "train"], t.assign(protocol="more")]))
+    assert "The test folds are the same." in diff(old, new)[1]
+    edit(new, "splits", lambda table: table.assign(row=table["row"] + 1))
+    assert "The test folds are not the same." in diff(old, new)[1]
+
+
 def test_what_is_no_study_gets_an_error(pair, diff, tmp_path):
     old, new = pair
     (new / "tables/metrics.csv").write_text("a,b\n1,2\n")

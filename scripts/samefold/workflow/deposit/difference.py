@@ -65,6 +65,8 @@ class Difference:
     old: Facts
     new: Facts
     files: list[Change]
+    same_folds: bool | None
+    """Of the targets and protocols that both have. None if there are none, or it is withheld."""
     settings: list[Change]
     identical: list[str]
     rounded: list[str]
@@ -100,6 +102,8 @@ def difference(old_path: Path, new_path: Path) -> Difference:
                 f.withheld.get(name) or digest(t[name]) for f, t in [(old, before), (new, after)]
             }
             change, is_exact, is_same = TableChange(name), True, len(digests) == 1
+        if is_same and name in before and before[name].empty:
+            continue
         if is_same:
             (identical if is_exact else rounded).append(name)
         else:
@@ -109,7 +113,8 @@ def difference(old_path: Path, new_path: Path) -> Difference:
         old=old,
         new=new,
         files=_files(old, new),
-        settings=list(_settings(old.settings, new.settings, schema())),
+        same_folds="splits" in identical or _same_folds(before, after),
+        settings=list(_settings(_typed(old, new), _typed(new, old), schema())),
         identical=identical,
         rounded=rounded,
         tables=tables,
@@ -135,6 +140,31 @@ def _files(old: Facts, new: Facts) -> list[Change]:
     if (was or now) and (old.withheld or new.withheld):  # and so are the files' names
         return [Change("the data", old.files, new.files)]
     return [Change(name, was.get(name), now.get(name)) for name in was | now]
+
+
+def _same_folds(before: Tables, after: Tables) -> bool | None:
+    if "splits" not in before.keys() & after.keys():
+        return None
+    old, new = (
+        tables["splits"]
+        .reindex(columns=["target", "protocol", "fold", "row", "role"])
+        .query("role == 'test'")
+        .groupby(["target", "protocol"])[["fold", "row"]]
+        for tables in (before, after)
+    )
+    shared = {key for key, _ in old} & {key for key, _ in new}
+    same = [
+        {*map(tuple, old.get_group(k).values)} == {*map(tuple, new.get_group(k).values)}
+        for k in shared
+    ]
+    return all(same) if same else None
+
+
+def _typed(facts: Facts, other: Facts) -> dict[str, Any]:
+    """A target's column is stored among the ignored ones, whether or not the config lists it."""
+    columns = {t["column"] for study in (facts, other) for t in study.settings["targets"].values()}
+    ignored = [name for name in facts.settings["data"]["ignore"] if name not in columns]
+    return facts.settings | {"data": facts.settings["data"] | {"ignore": ignored}}
 
 
 def _settings(old: Any, new: Any, node: Node, key: str = "") -> Iterator[Change]:

@@ -127,8 +127,6 @@ def _as_config(recorded: Mapping[str, Any]) -> dict[str, Any]:
     config = {key: value for key, value in recorded.items() if key not in parts}
     for name, split in _SECTIONS.items():
         config[name] = {k: v for part in split for k, v in (recorded[part] or {}).items()}
-    columns = {target["column"] for target in recorded["targets"].values()}
-    config["data"]["ignore"] = [name for name in config["data"]["ignore"] if name not in columns]
     models, trials = recorded["models"], recorded["tuning"]["trials"]
     return config | {
         "spectra": recorded["spectra"] and config["spectra"],

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).resolve().parents[1]
+collect_ignore = ["stand_in_gpu"]  # importing it would replace torch's device
 
 # Tests run side by side, so each takes one thread.
 os.environ.setdefault("OMP_NUM_THREADS", "1")

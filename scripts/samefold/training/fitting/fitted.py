@@ -174,6 +174,7 @@ def load_model(path: str | Path, trust: Trust = False) -> Predictor:
     and opens only with `trust=True`. So does one that would download or read pretrained weights.
     """
     manifest = read_manifest(path)
+    versions = f" It was saved with {saved}." if (saved := manifest.get("libraries")) else ""
     if trust is True:  # the study's results keep a copy of its own code
         studies = [at for at in Path(path).absolute().parents if (at / "provenance.json").is_file()]
         look_in(at / COPY for at in studies[:1] if (at / COPY).is_dir())
@@ -190,9 +191,9 @@ def load_model(path: str | Path, trust: Trust = False) -> Predictor:
         raise SamefoldError(
             f"{path} needs the module {error.name}. Install it; or, if it is a file of the "
             f"study's, name its folder in PYTHONPATH. The study's results have it in {COPY}."
+            + versions
         ) from None
     except Exception as error:  # each library fails in its own way
-        versions = f" It was saved with {saved}." if (saved := manifest.get("libraries")) else ""
         raise SamefoldError(
             f"{path} is damaged, or cannot be read: {error!r}.{versions}"
         ) from error

@@ -90,6 +90,20 @@ def test_a_score_is_set_beside_its_interval_and_rounding_is_told_from_a_change(p
     assert "The other 19 scores that both studies have are the same." in said
 
 
+def test_the_scores_of_a_new_model_and_a_new_protocol_are_given(pair, diff):
+    old, new = pair
+    scores = pd.read_csv(old / "tables/metrics.csv")
+    knn = scores.query("model == 'knn' and protocol == protocol.iloc[0]").assign(
+        value=0.5, ci_low=0.25, ci_high=0.75
+    )
+    added = [knn.assign(model="mine"), knn.assign(protocol="site")]
+    edit(new, "metrics", lambda table: pd.concat([table, *added]))
+    said = diff(old, new)[1]
+    assert "- mine: macro F1 is 0.500 (0.250 to 0.750)." in said
+    assert "New for t, under site: - knn: macro F1 is 0.500" in said
+    assert said.count(" is 0.") == 2
+
+
 def test_changed_verdicts_data_settings_and_software_are_named(pair, diff):
     old, new = pair
     won = "better than random_forest"

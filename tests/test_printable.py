@@ -122,6 +122,15 @@ def test_a_finding_is_told_with_the_labels(results):
     assert "of t.csv" in said
 
 
+def test_a_paper_names_no_group_and_calls_a_targets_column_by_its_label(results):
+    names = results.names
+    shared = "b.csv shares 6 groups of 'x_key' ('P1 (left)', \"O'Neil\" and 4 more) with a (1).csv."
+    assert names.in_finding(shared) == "b.csv shares 6 groups of Water to cement with a (1).csv."
+    assert names.in_reason("no value of y") == "no value of Strength"
+    assert names.in_reason("not selected by x_key") == "not selected by Water to cement"
+    assert names.in_reason("a repeat of an earlier row") == "a repeat of an earlier row"
+
+
 def test_only_an_ordinary_word_gets_a_capital():
     assert [*map(opening, ["extra trees", "pH of it", "w/c"])] == ["Extra trees", "pH of it", "w/c"]
 

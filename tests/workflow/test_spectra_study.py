@@ -66,7 +66,7 @@ def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path, w
     assert "external" not in ours
     assert "a new number in each year" in methods(results)
     assert "1 row (a spectrum of poor quality)" in theirs
-    assert "24 of them were tested. Spectra of poor quality were picked by hand" in theirs
+    assert "24 of its rows were tested. Spectra of poor quality were picked by hand" in theirs
     assert "came preprocessed and binned" in theirs
     assert "square root" not in methods(results)
     away = answer(voice_of(results), "ceftriaxone").split("On the external rows")[1]

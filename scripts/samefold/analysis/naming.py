@@ -188,11 +188,17 @@ class Names:
         return MODELS.get(name, name)
 
     def in_finding(self, message: str) -> str:
-        """A finding was worded by a job, which knew only the keys."""
+        """A finding was worded by a job, which knew only the keys. A paper names no patient."""
+        named = r"(shares [\d,]+ groups? of) (['\"])(.+?)\2 \(['\"].*\)(?= with )"
+        message = re.sub(named, lambda m: f"{m[1]} {self.column(m[3])}", message)
         under = rf"(\b[Uu]nder )({'|'.join(map(re.escape, self.study.protocols))})(?=[,.;](\s|$))"
         message = re.sub(under, lambda m: m[1] + self.protocol(m[2]), message)
         rows_of = rf"((?:rows?|fold \d+) of )({'|'.join(map(re.escape, self.study.targets))})"
         return re.sub(rf"{rows_of}(?![\w+-]|\.\w)", lambda m: m[1] + self.target(m[2]), message)
+
+    def in_reason(self, reason: str) -> str:
+        """Why rows were left out, as in `no value of w_c`."""
+        return re.sub(r"(?<= of | by | in ).+", lambda column: self.column(column[0]), reason)
 
     def _given(self, model: str) -> str | None:
         return self.style.model_names.get(model) or self._labels.get(("model", model))
@@ -210,7 +216,13 @@ class Names:
 
     @cached_property
     def _labels(self) -> dict[Subject, str]:
-        return self._subjects.labelled(self.style.labels)
+        """The column of just one target goes by that target's label."""
+        labels = self._subjects.labelled(self.style.labels)
+        columns = {key: target.column for key, target in self.study.targets.items()}
+        for key, column in columns.items():
+            if ("target", key) in labels and [*columns.values()].count(column) == 1:
+                labels.setdefault(("column", column), labels["target", key])
+        return labels
 
     @cached_property
     def _targets(self) -> dict[str, str]:

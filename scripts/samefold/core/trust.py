@@ -14,6 +14,7 @@ class UntrustedError(SamefoldError):
             f"{asks} If you trust whoever made it, add --trust to the command, or trust=True to "
             "load_model."
         )
+        self.asks = asks
 
 
 def is_trusted(name: str, trust: Trust) -> bool:

@@ -163,7 +163,8 @@ class Plan:
     @property
     def manuscript_text(self) -> Path | None:
         text = self.study.manuscript.text
-        return self._readable(Path(text), "manuscript.text") if text else None
+        how = " To begin one, run without this key, and then use `samefold draft`."
+        return self._readable(Path(text), "manuscript.text", how) if text else None
 
     @property
     def has_author(self) -> bool:
@@ -420,12 +421,12 @@ class Plan:
             "config": config,
         }
 
-    def _readable(self, path: Path, key: str) -> Path:
+    def _readable(self, path: Path, key: str, how: str = "") -> Path:
         if not path.is_file():
             beside = [file.name for file in path.parent.glob("*") if file.is_file()]
             hint = f" {suggestion(path.name, sorted(beside))}" if beside else ""
             raise SamefoldError(
-                f"{key}: there is no file {path}. Relative paths start at {Path.cwd()}.{hint}"
+                f"{key}: there is no file {path}. Relative paths start at {Path.cwd()}.{hint}{how}"
             )
         if Folder(self.folder.root.resolve()).writes(path.resolve()):
             raise SamefoldError(

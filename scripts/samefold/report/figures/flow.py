@@ -69,6 +69,7 @@ def flow(results: Results, target: str) -> Drawing:
 
 def _draw(results: Results, target: str, data: pd.DataFrame, axes: Axes) -> float:
     """Returns the height."""
+    data = data.assign(reason=data["reason"].map(results.names.in_reason, na_action="ignore"))
     pen, steps = _Pen(axes, results.style), data[data["protocol"].isna()]
     width, protocols = results.style.width_mm - 4, list(results.protocols)
     columns = min(len(protocols), max(1, int((width - GAP_MM) // (LEAST_BOX_MM + GAP_MM))))

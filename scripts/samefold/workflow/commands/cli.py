@@ -90,6 +90,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     archive.add_argument(
         "--without-data", action="store_true", help="leave out all that holds a row, id or group"
     )
+    archive.add_argument("--trust", action="store_true", help="let it fit a user's own class")
     archive.set_defaults(command=_archive)
 
     reproduce = commands.add_parser("reproduce", help="run an archive's code again, and compare")
@@ -180,10 +181,10 @@ def _status(results: list[Path]) -> None:
     print("\n\n".join(map(status, folders)))
 
 
-def _archive(results: Path, output: Path | None, without_data: bool) -> None:
+def _archive(results: Path, output: Path | None, without_data: bool, trust: bool) -> None:
     from samefold.workflow.deposit.archive import archive
 
-    written = archive(results, output, without_data)
+    written = archive(results, output, without_data, trust)
     also = " Its README.md lists what was left out." * without_data
     print(f"Wrote {written} ({written.stat().st_size / 1e6:.1f} MB).{also}")
 
@@ -226,4 +227,4 @@ def _draft(results: Path, output: Path) -> None:
 
     write_draft(results, output)
     line = config_line("manuscript.text", str(output))
-    print(f"Wrote {output}. Edit it, add this line to the config, and run again:\n{line}")
+    print(f"Wrote {output}. Edit it, and run again with this line in the config:\n{line}")

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Iterator
 from contextlib import chdir
 from dataclasses import asdict, replace
 from pathlib import Path, PurePath
@@ -17,6 +18,7 @@ from samefold.core.folder import Folder
 from samefold.core.location import WORKFLOW
 from samefold.core.origin import ORIGIN_FILE, SOURCE, origin_text, source_files
 from samefold.core.storage import write_json
+from samefold.core.trust import UntrustedError
 from samefold.workflow.config.config_file import read_config
 from samefold.workflow.config.validation import validated
 from samefold.workflow.deposit import public
@@ -35,7 +37,7 @@ log = logging.getLogger(__name__)
 _CACHES = ("models", "work", "searches", "logs", "identities", "kept", "records", "final", "data")
 
 
-def archive(folder: Path, output: Path | None, without_data: bool) -> Path:
+def archive(folder: Path, output: Path | None, without_data: bool, trust: bool) -> Path:
     results = finished_study(folder.resolve())
     given, name = require_finished(results), results.study.name
     output = output or Path(f"{name}.zip")
@@ -56,7 +58,7 @@ def archive(folder: Path, output: Path | None, without_data: bool) -> Path:
         if without_data:
             left_out = crate.add_public(config, given["modules"])
         else:
-            crate.add_all(config, given | {"spectra": spectra_digests(settings)})
+            crate.add_all(config, given | {"spectra": spectra_digests(settings)}, trust)
         packages = crate.add_software()
         about = {"study": results.study, "config": config, "left_out": left_out}
         readme = rendered(
@@ -103,9 +105,10 @@ class _Crate:
         files = [file for top in tops for file in (top, *sorted(top.rglob("*")))]
         of_this_machine = {folder.run, folder.config_record, folder.inputs}
         files += {*folder.root.glob("records/*.json")} - of_this_machine
+        files += folder.preview("").parent.glob("*.png")  # the paper shows them for a TIFF or EPS
         return [file for file in files if file.is_file() and folder.stamp(file).is_file()]
 
-    def add_all(self, config: str, given: dict[str, Any]) -> None:
+    def add_all(self, config: str, given: dict[str, Any], trust: bool) -> None:
         folder, places = self.results.files, self.places
         for place, file in places.files.items():
             self._link(place, file)
@@ -114,7 +117,7 @@ class _Crate:
         for top in (folder.data(""), folder.record("code")):
             for file in source_files(top):
                 self._link(self._place_of(file), file)
-        for file in [*self._results(), *self._final_models()]:
+        for file in [*self._results(), *self._final_models(trust)]:
             held = self._provenance() if file == folder.provenance else file.read_bytes()
             self.write(copy := self._place_of(file), held)
             identity, content = read_stamp(folder, file)
@@ -138,15 +141,16 @@ class _Crate:
         moved = stored | {"config": self.places.relocated(stored["config"])}
         return f"{json.dumps(moved, indent=1, ensure_ascii=False)}\n".encode()
 
-    def _final_models(self) -> list[Path]:
-        """The chosen one is fitted if need be, and by code that is the author's own."""
-        files: list[Path] = []
+    def _final_models(self, trust: bool) -> Iterator[Path]:
+        """The chosen one is fitted if need be."""
         for target in self.results.targets:
-            final = FinalModels(self.results, target, trust=True)
-            chosen = self.results.chosen(target)
-            models = (m for m in self.results.study.models if m == chosen or final.is_current(m))
-            files += map(final.saved, models)
-        return files
+            final, chosen = FinalModels(self.results, target, trust), self.results.chosen(target)
+            yield from map(final.saved, filter(final.is_current, self.results.study.models))
+            try:
+                yield from [] if final.is_current(chosen) else [final.saved(chosen)]
+            except UntrustedError as error:
+                lacks = f"the archive lacks {chosen}, the chosen model of {target}"
+                log.warning("Warning: %s. %s To allow that, add --trust.", lacks, error.asks)
 
     def add_public(self, config: str, modules: dict[str, str]) -> dict[str, Any]:
         """Returns what was left out."""

@@ -18,6 +18,7 @@ ROUNDING = {"rtol": 1e-9, "atol": 1e-12}
 _KEYS = ["target", "protocol", "model", "fold", "inner", "repeat", "row", "trial", "epoch", "role"]
 _KEYS += ["metric", "class", "group", "member", "rule", "set", "feature", "column", "level"]
 """The columns that say what a row of a table is about."""
+_SCORE, _NUMBERS = ["target", "protocol", "model", "metric"], ["value", "ci_low", "ci_high"]
 
 
 def _side(low: str, high: str) -> Callable[[pd.DataFrame], pd.Series]:
@@ -77,6 +78,8 @@ class Difference:
     scores: list[Change]
     """Those that both have and that differ, as rows of metrics.csv."""
     unchanged_scores: int
+    new_scores: list[pd.Series]
+    """Of the models, protocols and targets that the old study lacks, by each target's metric."""
     verdicts: list[Change]
     unchanged_verdicts: int
 
@@ -108,7 +111,9 @@ def difference(old_path: Path, new_path: Path) -> Difference:
             (identical if is_exact else rounded).append(name)
         else:
             tables.append(change)
-    scores, verdicts = list(_scores(new, before, after)), list(_verdicts(before, after))
+    scored = _scored(before, new), _scored(after, new)
+    scores, verdicts = list(_scores(*scored)), list(_verdicts(before, after))
+    known = scored[1].set_index(_SCORE[:3]).index.isin(scored[0].set_index(_SCORE[:3]).index)
     return Difference(
         old=old,
         new=new,
@@ -122,6 +127,7 @@ def difference(old_path: Path, new_path: Path) -> Difference:
         only_new=sorted(now - was),
         scores=[score for score in scores if score],
         unchanged_scores=scores.count(None),
+        new_scores=[row for _, row in scored[1][scored[1]["leads"] & ~known].iterrows()],
         verdicts=[verdict for verdict in verdicts if verdict.old != verdict.new],
         unchanged_verdicts=sum(verdict.old == verdict.new for verdict in verdicts),
     )
@@ -138,7 +144,7 @@ def _files(old: Facts, new: Facts) -> list[Change]:
         for one, other in ((old, new), (new, old))
     )
     if (was or now) and (old.withheld or new.withheld):  # and so are the files' names
-        return [Change("the data", old.files, new.files)]
+        return [Change("the data" if was and now else "a file of data", was, now)]
     return [Change(name, was.get(name), now.get(name)) for name in was | now]
 
 
@@ -224,24 +230,25 @@ def _compared(name: str, old: pd.DataFrame, new: pd.DataFrame) -> tuple[TableCha
     return change, not _differing(*pair).any()
 
 
-def _scores(new: Facts, before: Tables, after: Tables) -> Iterator[Change | None]:
-    """The score to quote, and each model's by the target's metric, or else by one that differs."""
-    keys, numbers = ["target", "protocol", "model", "metric"], ["value", "ci_low", "ci_high"]
-    listed = []
-    for tables in (before, after):
-        quoted = tables.get("selection", pd.DataFrame()).rename(columns={"selected_value": "value"})
-        parts = [quoted.assign(model=""), tables["metrics"]]
-        listed.append(pd.concat(part.reindex(columns=keys + numbers) for part in parts))
-    was, now = _paired(listed[0], listed[1], keys)
+def _scored(tables: Tables, new: Facts) -> pd.DataFrame:
+    """The scores to quote, under no model's name, and each model's."""
+    quoted = tables.get("selection", pd.DataFrame()).rename(columns={"selected_value": "value"})
+    parts = [quoted.assign(model=""), tables["metrics"]]
+    rows = pd.concat((part.reindex(columns=_SCORE + _NUMBERS) for part in parts), ignore_index=True)
+    metrics = {name: target["metric"] for name, target in new.settings["targets"].items()}
+    return rows.assign(leads=rows["metric"] == rows["target"].map(metrics))
+
+
+def _scores(before: pd.DataFrame, after: pd.DataFrame) -> Iterator[Change | None]:
+    """Each by the target's metric, or else by one that differs."""
+    was, now = _paired(before, after, _SCORE)
     now["value"] = now["value"].where(_differing(was[["value"]], now, **ROUNDING), was["value"])
-    rows = was.assign(
-        differs=_differing(was[numbers], now[numbers], **ROUNDING),
-        leads=was["metric"]
-        == was["target"].map({n: t["metric"] for n, t in new.settings["targets"].items()}),
-    )
-    for _, of_model in rows.groupby(keys[:3], sort=False):
+    rows = was.assign(differs=_differing(was[_NUMBERS], now[_NUMBERS], **ROUNDING))
+    for _, of_model in rows.groupby(_SCORE[:3], sort=False):
         changed = of_model[of_model["differs"]].sort_values("leads", ascending=False, kind="stable")
-        yield next((Change(was.loc[n, keys], was.loc[n], now.loc[n]) for n in changed.index), None)
+        yield next(
+            (Change(was.loc[n, _SCORE], was.loc[n], now.loc[n]) for n in changed.index), None
+        )
 
 
 def _verdicts(before: Tables, after: Tables) -> Iterator[Change]:

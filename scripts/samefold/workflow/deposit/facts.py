@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import pandas as pd
 
-from samefold.analysis.results import Results
+from samefold.analysis.results import Results, saved_style
 from samefold.core.csv_files import read_csv
 from samefold.core.errors import SamefoldError
 from samefold.core.folder import Folder
@@ -50,6 +50,7 @@ class Facts:
     """Of each target's data."""
     software: dict[str, Any]
     packages: dict[str, str]
+    units: dict[str, str] = field(default_factory=dict)
     withheld: dict[str, str] = field(default_factory=dict)
     """The `digest` of each table that an archive leaves out."""
 
@@ -119,6 +120,7 @@ def _facts(results: Results) -> Facts:
         },
         software=software | {"source": inputs.get("source")},
         packages=study.software.packages | versions,
+        units=dict(saved_style(results.files).units),
     )
 
 

@@ -30,6 +30,12 @@ def _signed(change: float) -> str:
     return ("+" if change > 0 else "") + written(change, places_for(change, digits=2))
 
 
+def _metric(name: str, unit: str | None) -> str:
+    if name not in METRICS:
+        return name
+    return METRICS[name].label + f" ({unit})" * bool(unit and METRICS[name].in_units)
+
+
 _ENVIRONMENT = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
     undefined=jinja2.StrictUndefined,
@@ -44,7 +50,7 @@ _ENVIRONMENT.filters |= {
     "joined": joined,
     "listed": listed,
     "markdown": markdown,
-    "metric": lambda name: METRICS[name].label if name in METRICS else name,
+    "metric": _metric,
     "quoted": shlex.quote,
     "setting": partial(json.dumps, ensure_ascii=False),
     "signed": _signed,

@@ -200,24 +200,18 @@ def test_a_file_that_changed_since_the_run_is_named(study, tmp_path, fails, name
     assert not any(tmp_path.iterdir())
 
 
-def test_a_users_class_is_fitted_only_with_trust(study, tmp_path, monkeypatch, capfd):
+def test_a_users_class_is_fitted_only_with_trust(study, tmp_path, monkeypatch, caplog):
     results = shutil.copytree(study.parent, tmp_path / "home") / "project/results/s"
     monkeypatch.setattr(Results, "chosen", lambda *_: "bayes")
     for flags in ([], ["--trust"]):
-        main(
-            [
-                "archive",
-                str(results),
-                "--output",
-                str(archive := tmp_path / f"{len(flags)}.zip"),
-                *flags,
-            ]
-        )
+        archive = tmp_path / f"{len(flags)}.zip"
+        caplog.clear()
+        main(["archive", str(results), "--output", str(archive), *flags])
         with zipfile.ZipFile(archive) as zipped:
             assert ("results/s/final/t/bayes.zip" in zipped.namelist()) == bool(flags)
             assert "results/s/records/previews/leaderboard_t.png" in zipped.namelist()
         assert (results / "records/final/t/bayes.zip").exists() == bool(flags)
-        assert ("the archive lacks bayes" in capfd.readouterr().err) != bool(flags)
+        assert ("the archive lacks bayes" in caplog.text) != bool(flags)
 
 
 def test_an_unfinished_study_and_one_of_an_earlier_release_are_refused(study, tmp_path, fails):

@@ -58,37 +58,30 @@ def suggest(
     aims = {target: goal_of(given["goals"][target], table, task) for target, task in tasks.items()}
     limits = Limits.of(given, table, real)
     in_use = {target: models.in_use(models.named(model)) for target, models in final.items()}
-    chooser, typed = Chooser(in_use, aims, real, limits, explore), Typed()
+    chooser = Chooser(in_use, aims, real, limits, explore)
 
     if candidates:
-        rows, typed = _best_of(candidates, chooser, intakes[0], count)
+        rows, lines, typed = _best_of(candidates, chooser, intakes[0], count)
     else:
-        rows = chooser.invented(count, study.study.seed).reset_index(drop=True)
+        rows, lines, typed = chooser.invented(count, study.study.seed), {}, {}
+    rows = rows.reset_index(drop=True)
     found = chooser.assessed(rows).drop(columns=["flag_reason", "promise"])
     note = TO_BE_TESTED + ("; from simulated data" if study.study.simulated else "")
     nearest = _nearest(table, tasks, measured[chooser.nearest(rows)[0]])
-    added = found.assign(**nearest, note=note)
+    added = found.assign(**nearest, note=note, **lines)
     added = added.rename(columns={name: f"predicted_{name}" for name in added if name in rows})
-    suggestions = pd.concat([rows, added], axis=1)
-    typed_by_user = set(with_input(suggestions, typed)) - set(suggestions)
+    computed = pd.concat([rows, added], axis=1)
+    suggestions = with_input(computed, typed)
     with named_output(study.files):
-        write_table(
-            output, suggestions := with_input(suggestions, typed), typed_by_user, "suggestions"
-        )
+        write_table(output, suggestions, set(suggestions) - set(computed), "suggestions")
 
     by = joined(f"{use.fitted.name} for {target}" for target, use in in_use.items())
-    log.info(
-        "Wrote %s to %s, the most promising first, by %s.",
-        counted(len(rows), "suggestion"),
-        output,
-        by,
-    )
+    written = counted(len(rows), "suggestion")
+    log.info("Wrote %s to %s, the most promising first, by %s.", written, output, by)
     if len(rows) < count:
-        log.info("No more meet the constraints without being flagged.")
+        log.info("No other row was found that meets the constraints and is not flagged.")
     if missed := (~found["meets_goals"]).sum():
-        log.warning(
-            "Warning: by their predictions, %d of them miss a goal. See meets_goals.", missed
-        )
+        log.warning("Warning: %s may miss a goal. See meets_goals.", counted(missed, "suggestion"))
     log.info("These are predictions to be tested. The best of many tend to be too hopeful.")
     if study.study.simulated:
         log.info("The models were trained on simulated data.")
@@ -97,8 +90,8 @@ def suggest(
 
 def _best_of(
     path: Path, chooser: Chooser, intake: Intake, count: int
-) -> tuple[pd.DataFrame, Typed]:
-    """Their features, and their other columns. The file may lack a column that is fixed."""
+) -> tuple[pd.DataFrame, dict[str, np.ndarray], Typed]:
+    """Their features, lines and other columns. The file may lack a column that is fixed."""
     limits, features = chooser.limits.of_column, list(chooser.real)
     fixed = {name: c.choices[0] for name, c in limits.items() if c.choices and not c.choices[1:]}
     needed = [name for name in features if name not in fixed]
@@ -114,11 +107,8 @@ def _best_of(
     rows = table.values[list(headers.values())].set_axis(features, axis=1)
     reasons = check_columns(next(iter(chooser.models.values())).fitted, table, intake.units)
     best = chooser.among(rows, reasons, count)
-    others = {name: cells for name, cells in typed.items() if name not in headers.values()}
-    others = {"candidate_line": list(map(str, table.lines)), **others}
-    return rows.iloc[best].reset_index(drop=True), {
-        n: [c[row] for row in best] for n, c in others.items()
-    }
+    others = {n: [c[row] for row in best] for n, c in typed.items() if n not in headers.values()}
+    return rows.iloc[best], {"candidate_line": table.lines[best]}, others
 
 
 def _nearest(table: Table, tasks: dict[str, Task], rows: np.ndarray) -> dict[str, list[str]]:

@@ -108,6 +108,8 @@ def _refuse_repeats(node: yaml.Node, path: Path, top: bool = False) -> None:
         lines: dict[str, int] = {}
         for key, value in node.value:
             name, line = str(key.value), key.start_mark.line + 1
+            if not isinstance(key, yaml.ScalarNode):
+                raise SamefoldError(f"Line {line} of {path} has a key in brackets. Quote it.")
             if name in lines and not (top and "." in name):
                 raise SamefoldError(
                     f"{name}: this key is on lines {lines[name]} and {line} of {path}. "

@@ -50,6 +50,11 @@ UNKNOWN = "unknown"
 
 def finished_study(folder: Path) -> Results:
     """With the labels that it was last drawn with."""
+    if not folder.is_dir():
+        fault = f"{folder} is a file" if folder.exists() else f"There is no {folder}"
+        raise SamefoldError(
+            f"{fault}. Name the folder of a finished study, such as results/<name>."
+        )
     files = Folder(folder)
     if not files.provenance.is_file():
         require_not_running(files)

@@ -14,7 +14,7 @@ from samefold.core.errors import SamefoldError, suggestion
 from samefold.data.form import Form
 from samefold.data.labels import find_label
 from samefold.data.table import Table
-from samefold.data.tables.number_text import value_of
+from samefold.data.tables.number_text import split_unit, value_of
 from samefold.data.tables.values import UnclearCellError, cell_value
 from samefold.targets.task import Task
 from samefold.workflow.config.config_file import read_as_text
@@ -49,37 +49,48 @@ def read_goals(path: Path) -> dict[str, Any]:
 def value_in(table: Table, column: str, typed: Any, key: str) -> Any:
     """A value of the file, read as the study read that column's cells."""
     form = replace(table.forms.get(column) or Form(kind="number"), codes=[], stray_text="refuse")
-    try:
-        if isinstance(typed, str):
-            plain = form.kind == "number" and "," not in typed and value_of(typed)
+    found = None
+    if isinstance(typed, str):
+        is_number = form.kind == "number"
+        if is_number and split_unit(typed)[1] not in ("", "%", form.unit):
+            raise SamefoldError(f"{key}: write {typed!r} without a unit, as {column!r} has it.")
+        plain = value_of(typed) if is_number and "," not in typed else None
+        try:
             found = cell_value(plain if isinstance(plain, float) else typed, form, column)
-            if found is not None:
-                return found
-    except UnclearCellError as fault:
-        raise SamefoldError(
-            f"{key}: {typed!r} {str(fault).removesuffix(', or leave it blank')}."
-        ) from None
-    raise SamefoldError(f"{key}: expected one value of {column!r}; got {typed!r}.")
+        except UnclearCellError as fault:
+            reason = str(fault).removesuffix(", or leave it blank")
+            raise SamefoldError(f"{key}: {typed!r} {reason}.") from None
+    if found is None:
+        raise SamefoldError(f"{key}: expected one value of {column!r}; got {typed!r}.")
+    return found
 
 
 def ends_of(given: Any, key: str) -> list[Any]:
     """Of `[low, high]`, `{min: low, max: high}` or a single value. None for an open end."""
     if isinstance(given, Mapping) and given and given.keys() <= SIGNS.keys():
         given = [given.get("min", ""), given.get("max", "")]
-    if (
-        not isinstance(given := [given] * 2 if isinstance(given, str) else given, list)
-        or len(given) != 2
-    ):
+    if isinstance(given, str):
+        given = [given, given]
+    if not isinstance(given, list) or [*map(type, given)] != [str, str]:
         raise SamefoldError(f"{key}: expected a range, as in [1, 5] or {{min: 1}}; got {given}.")
     return [None if end in OPEN else end for end in given]
 
 
-def range_in(table: Table, column: str, given: Any, key: str) -> tuple[float, float]:
-    low, high = (end and value_in(table, column, end, key) for end in ends_of(given, key))
-    low, high = -np.inf if low is None else low, np.inf if high is None else high
+def range_in(
+    table: Table, column: str, given: Any, key: str, widest: tuple[Any, Any] = (-np.inf, np.inf)
+) -> tuple[Any, Any]:
+    """An open end is that of `widest`."""
+    low, high = (
+        default if end is None else value_in(table, column, end, key)
+        for end, default in zip(ends_of(given, key), widest, strict=True)
+    )
     if low > high:
-        raise SamefoldError(f"{key}: nothing is at least {low:g} and at most {high:g}.")
+        raise SamefoldError(f"{key}: nothing is at least {_shown(low)} and at most {_shown(high)}.")
     return low, high
+
+
+def _shown(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else f"{value:%Y-%m-%d}"
 
 
 @dataclass(frozen=True)
@@ -97,14 +108,14 @@ class NumberGoal:
             along = (value - (self.low if self.sign > 0 else self.high)) / (self.high - self.low)
             softened = np.logaddexp(0, (10 * self.sign * along).clip(min=-50)) / 10
             return np.log(softened), np.ones(len(value), dtype=bool)
-        spread = ((above - below) / SPREADS_IN_INTERVAL).clip(min=1e-12)
+        spread = ((above - below) / SPREADS_IN_INTERVAL).clip(1e-12, 1e100)
         inside = log_ndtr((value - self.low) / spread) + log_ndtr((self.high - value) / spread)
         if self.low == self.high:
             return inside, (below <= self.low) & (self.high <= above)
         return inside, (self.low <= value) & (value <= self.high)
 
     def doubt(self, judged: pd.DataFrame) -> np.ndarray:
-        return (judged["y_high"] - judged["y_low"]).to_numpy(float)
+        return (judged["y_high"] - judged["y_low"]).to_numpy(float).clip(max=1e100)
 
     def columns(self, target: str, judged: pd.DataFrame) -> dict[str, pd.Series]:
         names = {target: "y_pred", f"{target}_low": "y_low", f"{target}_high": "y_high"}
@@ -155,10 +166,8 @@ def goal_of(given: Any, table: Table, task: Task) -> Goal:
         )
     if sign:
         return ClassGoal(dict(zip(classes, np.linspace(0, 1, len(classes))[::sign], strict=True)))
-    low, high = (
-        place(e or default)
-        for e, default in zip(ends_of(given, key), (classes[0], classes[-1]), strict=True)
-    )
+    least, most = ends_of(given, key)
+    low, high = place(least or classes[0]), place(most or classes[-1])
     if low > high:
         raise SamefoldError(
             f"{key}: no class is at least {classes[low]} and at most {classes[high]}."

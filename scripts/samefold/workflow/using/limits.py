@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linprog
+from scipy.optimize import Bounds, LinearConstraint, milp
 
 from samefold.core.errors import SamefoldError, quoted
 from samefold.core.names import find_column
@@ -30,6 +30,11 @@ class Limit:
     low: float = -np.inf
     high: float = np.inf
     choices: list[Any] | None = None
+
+    @property
+    def span(self) -> str:
+        ends = {"from": self.low, "up to": self.high}
+        return " ".join(f"{word} {end:g}" for word, end in ends.items() if np.isfinite(end))
 
     def missed_by(self, rows: pd.DataFrame) -> np.ndarray:
         """0 for a row that obeys it. A gap obeys nothing."""
@@ -83,6 +88,15 @@ class Limits:
     def missed_by(self, rows: pd.DataFrame) -> np.ndarray:
         return sum((limit.missed_by(rows) for limit in self.every), np.zeros(len(rows)))
 
+    def on_the_edge(self, rows: pd.DataFrame) -> np.ndarray:
+        """Whether a row's decimals add up to an end of a range, which a computer may overshoot."""
+        found = np.zeros(len(rows), dtype=bool)
+        for limit in (limit for limit in self.sums if limit.low < limit.high):
+            parts = rows[limit.columns].to_numpy(float)
+            at_end = np.isclose(parts.sum(axis=1, keepdims=True), [limit.low, limit.high], EXACT, 0)
+            found |= at_end.any(axis=1) & (parts % 1 != 0).any(axis=1) & ((parts != 0).sum(1) > 1)
+        return found
+
     def ends(self, real: pd.Series) -> tuple[float, float]:
         """Of a column of numbers. Where the file sets none, it has that of the training rows."""
         limit = self.of_column.get(str(real.name), Limit("", []))
@@ -97,23 +111,16 @@ class Limits:
         ends = {name: np.nan_to_num(self.ends(real[name])) for name in names}
 
         def possible(sums: list[Limit]) -> bool:
-            sides = [
-                (s, sign, e)
-                for s in sums
-                for sign, e in ((-1, s.low), (1, s.high))
-                if np.isfinite(e)
-            ]
-            weights = [sign * np.isin(names, limit.columns) for limit, sign, _ in sides]
-            most = [sign * end for _, sign, end in sides]
-            return (
-                not sides
-                or linprog([0] * len(names), weights, most, bounds=[*ends.values()]).success
-            )
+            members = np.array([np.isin(names, limit.columns) for limit in sums], dtype=float)
+            totals = LinearConstraint(members, [s.low for s in sums], [s.high for s in sums])
+            bounds = Bounds(*np.transpose([*ends.values()]))
+            return milp(np.zeros(len(names)), constraints=totals, bounds=bounds).success
 
-        if possible(sums := self.sums):
+        if not (sums := self.sums) or possible(sums):
             return
         for limit in self.sums:
-            sums = sums if possible(rest := [s for s in sums if s is not limit]) else rest
+            if (rest := [s for s in sums if s is not limit]) and not possible(rest):
+                sums = rest
         columns = dict.fromkeys(name for limit in sums for name in limit.columns)
         within = [
             f"{name!r} {'is' if low == high else f'runs from {low:g} to'} {high:g} "
@@ -121,25 +128,28 @@ class Limits:
             for name in columns
             for low, high in [ends[name]]
         ]
-        asked = joined(
-            f"{s.key} ({' + '.join(s.columns)} from {s.low:g} to {s.high:g})" for s in sums
-        )
+        asked = joined(f"{s.key} ({' + '.join(s.columns)} {s.span})" for s in sums)
         raise SamefoldError(f"Nothing can meet {asked}, while {joined(within)}.")
 
 
 def _limit(table: Table, real: pd.Series, typed: Any, key: str) -> Limit:
-    """Two numbers are a range, unless they stand under `choices`."""
-    column, listed = str(real.name), isinstance(typed, list)
+    """Two numbers or dates are a range, unless they stand under `choices`."""
+    column = str(real.name)
+    kind, is_range = table.kind(column), not isinstance(typed, list) or len(typed) == 2
     if key.startswith("fixed") or isinstance(typed, str):
         typed = [typed]
     elif isinstance(typed, dict) and typed.keys() == {"choices"}:
         typed = typed["choices"]
-    elif table.kind(column) == "number" and not (listed and len(typed) != 2):
+    elif is_range and kind == "number":
         return Limit(key, [column], *range_in(table, column, typed, key))
+    elif is_range and kind == "date":
+        first, last = range_in(table, column, typed, key, (real.min(), real.max()))
+        days = {*pd.date_range(first, last), *real[real.between(first, last)]}
+        return Limit(key, [column], choices=sorted(days))
     if not isinstance(typed, list) or not typed:
         raise SamefoldError(f"{key}: expected a list of the values that {column!r} may take.")
     choices = [value_in(table, column, one, key) for one in typed]
-    if table.kind(column) == "text":
+    if kind == "text":
         seen = list(spellings(real.dropna()))
         choices = [find_label(one, seen, key, "value") for one in choices]
     return Limit(key, [column], choices=choices)

@@ -34,6 +34,8 @@ def write_table(output: Path, table: pd.DataFrame, typed: Collection[str], sheet
 def refuse_to_overwrite(output: Path, read: dict[str, Path], results: Results | None) -> None:
     """`read` has the command's own inputs, by what they are. The study's files are known by their
     content too, since it may have run in another folder."""
+    if output.is_dir():
+        raise SamefoldError(f"--output: {output} is a folder. Name a .csv or .xlsx file.")
     if not output.is_file():
         return
     full, folders = output.resolve(), [path for path in read.values() if path.is_dir()]

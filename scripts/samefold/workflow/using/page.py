@@ -156,7 +156,7 @@ def _uploaded(model: InUse, folder: Path, most_mb: int) -> NewData:
         return read_new(intake, paths[0], request.form.get("sheet") or None)
     for path in paths:
         _require_small(path, most_mb)
-        if zipfile.is_zipfile(path):
+        if path.suffix.lower() == ".zip":  # a workbook is a zip too, but is one spectrum
             with Zip(path) as archive:
                 archive.extract(folder / path.stem)
             path.unlink()

@@ -145,12 +145,22 @@ class Recipes:
 
     @cached_property
     def _ends(self) -> np.ndarray:
-        return np.reshape([self.limits.ends(self.real[name]) for name in self._numbers], (-1, 2)).T
+        """A column of whole numbers keeps to them, if its range holds two."""
+        ends = np.reshape([self.limits.ends(self.real[name]) for name in self._numbers], (-1, 2)).T
+        inner = np.array([np.ceil(ends[0]), np.floor(ends[1])])
+        return np.where(self._whole & (inner[0] < inner[1]), inner, ends)
+
+    @cached_property
+    def _whole(self) -> np.ndarray:
+        return (self.real[self._numbers].fillna(0) % 1 == 0).all().to_numpy()
 
     @cached_property
     def _least_used(self) -> np.ndarray:
+        """The least amount that each material had in use, unless a limit allows only less."""
         real = self.real[self._numbers]
         least = np.fmin(real.where(real > 0).min().to_numpy(), self._ends[1])
+        for limit in self.limits.sums:
+            least = np.where(real.columns.isin(limit.columns), least.clip(max=limit.high), least)
         return np.where(real.columns.isin(self._materials), least, -np.inf)
 
     @cached_property
@@ -165,13 +175,12 @@ class Recipes:
     def _places(self) -> np.ndarray:
         """The decimals that most values have, or as many as make a few steps within the ends."""
         real, places = self.real[self._numbers], np.full(len(self._numbers), MOST_PLACES)
+        extent, used = np.ptp(self._ends, axis=0), (real != 0).sum()
         for fewer in range(MOST_PLACES, -1, -1):
-            inexact = ((real - real.round(fewer)).abs() > 1e-9 * real.abs()).sum() / (
-                real != 0
-            ).sum()
-            fine = np.ptp(self._ends, axis=0) * 10.0**fewer >= 4
-            places = np.where((inexact.to_numpy() < 0.1) & fine, fewer, places)
-        return places
+            inexact = ((real - real.round(fewer)).abs() > 1e-9 * real.abs()).sum() / used
+            fits = (inexact.to_numpy() < 0.1) & (extent * 10.0**fewer >= 4)
+            places = np.where(fits, fewer, places)
+        return np.where(self._whole & (extent >= 1), 0, places)
 
     @cached_property
     def _choices(self) -> dict[int, np.ndarray]:

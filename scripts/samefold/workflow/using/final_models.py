@@ -154,6 +154,7 @@ class FinalModels:
         members = self._plan.ensembled if model == ENSEMBLE.name else [model]
         kept = {member: folder.fitted(self.target, member) for member in members}
         if missing := [member for member in members if not self._is_current(member, kept[member])]:
+            screened(self.sources.config, missing, self.trust)
             self._provide_rows(scratch)
             log.info("Tuning and fitting %s on all rows.", joined(missing))
             self._fit("fit_final_model", missing, scratch)

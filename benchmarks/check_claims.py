@@ -162,6 +162,7 @@ class Study:
             table=lambda name, _=None: tables[name],
             kind=lambda _: self.kind,
             best=lambda _: "0",
+            chosen=lambda _: "0",
             metric_of=lambda _: self.scorer.metric,
             scores=lambda _: pd.DataFrame([PLACE | {"value": 0.0}]),
         )

@@ -40,4 +40,4 @@ def final_models(table, task, searches, protocol=RANDOM, inner_folds=1, trials=0
         if len(paths) > 1:
             build_ensemble(paths, ensemble := Path(folder, "ensemble.zip"), Deciding(), metric, 0)
             paths["ensemble"] = ensemble
-        return {name: load_model(path) for name, path in paths.items()}
+        return {name: load_model(path, trust=True) for name, path in paths.items()}

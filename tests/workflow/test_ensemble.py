@@ -123,5 +123,5 @@ def test_predict_takes_the_ensemble_and_makes_the_one_that_the_workflow_would(re
     # Its job had the code, settings and inputs that the study's run would have given it.
     identities = read_json(results / "provenance.json")["identities"]["t"]["final"]
     assert read_manifest(results / "final/t/ensemble.zip")["basis"] == identities["ensemble"]
-    planned = snakemake(results.parents[1], CONFIG, "-n", "results/s/final/t/ensemble.zip")
+    planned = snakemake(results.parents[1], CONFIG, "-n", "results/s/records/final/t/ensemble.zip")
     assert "Nothing to be done" in planned

@@ -15,6 +15,7 @@ import yaml
 import samefold
 from builders import ROOT, snakemake
 from samefold import SamefoldError
+from samefold.analysis.results import Results
 from samefold.core.storage import read_cache
 from samefold.data.simulate import simulate_scaffolds
 from samefold.workflow.commands.predict import predict
@@ -54,7 +55,8 @@ def test_the_tutorial_ends_in_a_report_and_predictions(folder):
         "Printability",
         "Quality",
     ]
-    assert (folder / "results/scaffolds/final/printability/ensemble.zip").is_file()
+    chosen = Results(folder / "results/scaffolds").chosen("printability")
+    assert (folder / f"results/scaffolds/final/printability/{chosen}.zip").is_file()
     assert "<strong>Expect:</strong>" in (folder / "results/scaffolds/report.html").read_text()
     computed = "row y_pred p_0 p_1 p_2 p_3 in_set_0 in_set_1 in_set_2 in_set_3 flagged flag_reason"
     assert list(pd.read_csv(folder / "predictions.csv")) == [

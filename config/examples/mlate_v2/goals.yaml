@@ -1,5 +1,5 @@
 # Printable scaffolds with a good response of bone-marrow stem cells, after mlate_v2.yaml has run:
-#   samefold suggest results/mlate_v2 config/examples/mlate_v2_goals.yaml --output next.xlsx
+#   samefold suggest results/mlate_v2 config/examples/mlate_v2/goals.yaml --output next.xlsx
 goals:
   printability: 3
   cell_response: {min: 4}

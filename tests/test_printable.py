@@ -11,9 +11,10 @@ from builders import ROOT, TINY
 from made_up import made_up_results, restyled, tables_of, with_provenance
 from printed import printed
 from samefold import SamefoldError
-from samefold.analysis.naming import Names, Subjects, opening
+from samefold.analysis.naming import Names, Subjects
 from samefold.analysis.results import Results
 from samefold.core.csv_files import write_csv
+from samefold.core.printing import opening
 from samefold.core.settings import Protocol, Style
 from samefold.core.storage import read_json, write_json
 from samefold.report.answer import answer_of

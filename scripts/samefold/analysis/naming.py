@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from samefold.analysis.stored import StoredStudy
 from samefold.core.errors import SamefoldError, suggestion
 from samefold.core.names import matching_columns
+from samefold.core.printing import opening, with_unit
 from samefold.core.settings import Protocol, Style
 from samefold.data.labels import names_label
 
@@ -102,15 +103,6 @@ def subjects_of(study: Described) -> Subjects:
         columns=dict.fromkeys(filter(None, columns)),
         models=study.models,
     )
-
-
-def with_unit(number: str, unit: str) -> str:
-    return number + ("" if unit in ("", "%", "°") else " ") + unit
-
-
-def opening(text: str) -> str:
-    """For the start of a sentence or a cell. `pH` and `w/c` stay as they are."""
-    return re.sub(r"^(?:a|[a-z]{2,})(?![^\s,:;'’-])", lambda word: word[0].capitalize(), text)
 
 
 @dataclass(frozen=True)

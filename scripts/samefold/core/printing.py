@@ -87,3 +87,12 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
     return f"{seconds:.{0 if seconds >= 10 else 1}f} s"
+
+
+def with_unit(number: str, unit: str) -> str:
+    return number + ("" if unit in ("", "%", "°") else " ") + unit
+
+
+def opening(text: str) -> str:
+    """For the start of a sentence or a cell. `pH` and `w/c` stay as they are."""
+    return re.sub(r"^(?:a|[a-z]{2,})(?![^\s,:;'’-])", lambda word: word[0].capitalize(), text)

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import pandas as pd
 
-from samefold.analysis.naming import with_unit
 from samefold.core.phrases import places_for, power_of
-from samefold.core.printing import NOISE, score, told_apart, typeset, written
+from samefold.core.printing import NOISE, score, told_apart, typeset, with_unit, written
 
 INDENT = "\u2003"
 PRINTED = "printed"

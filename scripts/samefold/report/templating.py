@@ -17,8 +17,8 @@ import pandas as pd
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
-from samefold.analysis.naming import opening, with_unit
 from samefold.core import phrases, printing
+from samefold.core.printing import opening, with_unit
 from samefold.report import markup, references
 
 REF = re.compile(r"<ref ([^>]+)>|</ref>")

@@ -12,9 +12,9 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from samefold.analysis.naming import opening
 from samefold.analysis.results import Results
 from samefold.core.phrases import joined
+from samefold.core.printing import opening
 from samefold.data.table import input_kind
 from samefold.report import templating
 from samefold.report.figures.layout import arranged, canvas, label_ticks, room_mm

@@ -1,7 +1,9 @@
 """What stands between spectra and a model: labels, alignment, replicates, quality and batches."""
 
+import io
 import pickle
 import re
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from builders import table_of, task_of
 from driams_folder import COLI, MARKER, STAGES, peaks, write_site, write_stage
 from samefold import SamefoldError
 from samefold.core.settings import Group, Preparation, Protocol, Reading, Spectra, Validation
+from samefold.core.zips import Zip
 from samefold.data.drift import Axis
 from samefold.data.spectra.collection import with_spectra
 from samefold.data.tables.joined import load_joined
@@ -159,7 +162,10 @@ def test_alignment_is_fitted_on_each_splits_training_rows_and_stored_with_the_mo
         pairs = zip(others, (inner, whole), strict=True)
         assert [np.array_equal(a.reference, b.reference) for a, b in pairs] == same
 
-    stored, rows = from_files(as_files(whole).__getitem__), table.inputs(fold.train)
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, content in as_files(whole).items():
+            archive.writestr(name, content)
+    stored, rows = from_files(Zip(file)), table.inputs(fold.train)
     np.testing.assert_array_equal(stored.transform(rows), data.whole.X)
     np.testing.assert_array_equal(stored.transform(rows[3:4]), data.whole.X[3:4])
     assert whole.spread < fitted(matrix, align=False)[-1][-1].spread / 2

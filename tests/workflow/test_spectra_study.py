@@ -70,7 +70,7 @@ def test_the_driams_example_runs_on_a_simulated_folder_of_its_layout(tmp_path, w
     assert "came preprocessed and binned" in theirs
     assert "square root" not in methods(results)
     away = answer(voice_of(results), "ceftriaxone").split("On the external rows")[1]
-    assert away.startswith(", 1.000")
+    assert away.startswith(", 1.00 (")
     assert "very major error rate 0.0%" in away
 
     def predicted(data):

@@ -174,8 +174,8 @@ from sklearn.naive_bayes import GaussianNB as Model
 
 @pytest.mark.long
 def test_after_an_upgrade_one_run_says_why_and_redoes_that_model_from_its_first_trial(tmp_path):
-    (site := tmp_path / "site").mkdir()
-    (site / "own.py").write_text(OWN_MODEL)
+    (site := tmp_path / "site-packages").mkdir()
+    (tmp_path / "own.py").write_text(OWN_MODEL)
     (site / "helper.py").touch()
     own = {"class": "own.Model", "space": {"var_smoothing": {"low": 0.1, "high": 1.0}}}
     config = TINY | {"models": ["knn", "mine"], "custom_models": {"mine": own}, "search": {}}

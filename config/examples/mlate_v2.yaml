@@ -1,5 +1,5 @@
 # MLATE V2: 1,171 bioprinted scaffolds, compiled and labelled by Rafieyan, Ansari and
-# Vasheghani-Farahani (2024), doi 10.1088/1758-5090/ad6374. Sized for half an hour on two cores.
+# Vasheghani-Farahani (2024), doi 10.1088/1758-5090/ad6374. Sized for 45 minutes on two cores.
 #
 # To use a copy on disk in place of the download:
 #   snakemake --configfile config/examples/mlate_v2.yaml --config 'data={path: df.xlsx}'
@@ -42,7 +42,7 @@ models:
 
 tuning: {trials: 30}
 
-# Which columns drive the forest on new studies, and in which direction.
+# Which columns drive the chosen model on new studies, and in which direction.
 explain: true
 
 # The other networks search their full spaces. For these two, that takes days on two cores.

@@ -46,6 +46,11 @@ def test_a_schedulers_line_is_found_and_understood(words, cause):
     assert (ending.words, ending.cause) == (words, cause)
 
 
+def test_the_settings_of_a_killed_command_are_neither_shown_nor_taken_for_a_cause():
+    ending = Ending.of([], """bash: 7 Killed python fit.py <<< '{"target": "TIMEOUT"}'\n""")
+    assert (ending.words, ending.time) == ("bash: 7 Killed python fit.py <<< …", False)
+
+
 @dataclass(frozen=True)
 class Job:
     jobid: int

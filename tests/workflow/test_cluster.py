@@ -18,7 +18,7 @@ echo "$*" >> submitted
 [ -e refusal ] && { cat refusal >&2; exit 1; }
 script=${@: -1}
 while [ "$1" != -o ]; do shift; done
-setsid env -i /bin/sh "$script" > "$2" 2>&1 &
+setsid env -i /bin/sh "$script" >> "$2" 2>&1 &
 echo $! | tee -a started
 """
 

@@ -29,6 +29,8 @@ class Ending:
 
     @classmethod
     def of(cls, status: list[str], output: str) -> Self:
+        # A shell quotes a command that was killed, and its settings would bury the cause.
+        output = re.sub(r"<<< '\{.*", "<<< …", output)
         lines = [line.strip() for line in output.splitlines() if line.strip()]
         told = [line for line in lines if re.search(f"{_SCHEDULERS}|{_TIME}|{_MEMORY}", line, re.I)]
         words = "\n".join(dict.fromkeys(filter(None, [*status, *(told or lines)[-LAST_LINES:]])))

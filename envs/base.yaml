@@ -9,7 +9,6 @@ dependencies:
   - pyarrow=25.*
   - scikit-learn=1.9.1
   - threadpoolctl=3.7.*
-  - chardet=7.4.*
   - pyteomics=5.0.*
   - psims=1.4.*
   - lxml=6.*
@@ -24,4 +23,4 @@ dependencies:
   - xlsxwriter=3.2.*
   # conda-forge lacks these, or these versions.
   - pip
-  - pip: [msgspec==0.23.*, optuna==5.1.0, pyreadstat==1.3.*]
+  - pip: [chardet==7.8.*, msgspec==0.23.*, optuna==5.1.0, pyreadstat==1.3.*]

@@ -2,10 +2,11 @@
 
 import re
 import shutil
+import unicodedata
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import example, given, strategies as st
 
 from builders import ROOT, TINY
 from made_up import made_up_results, restyled, tables_of, with_provenance
@@ -155,10 +156,12 @@ def test_no_key_is_printed_and_the_unit_is_with_every_quantity_that_has_it(resul
 
 
 @given(st.floats(1e-3, 1e3), st.floats(-30, 30))
+@example(0.0078125, 0.0001)
 def test_an_interval_shows_two_digits_of_its_width_and_no_end_of_it_looks_like_0(width, start):
     low, high = round(start, 4) * width, (round(start, 4) + 1) * width
     text = Scale().showing(low, high).between(low, high)
-    ends = [float(end.replace("−", "-").replace(",", "")) for end in text.split(" to ")]
+    plain = unicodedata.normalize("NFKC", text).replace("×10", "e").replace("−", "-")
+    ends = [float(end.replace(",", "")) for end in plain.split(" to ")]
     assert ends == pytest.approx([low, high], abs=0.051 * width)
     assert [end == 0 for end in ends] == [low == 0, high == 0]
     places = min(len(end.partition(".")[2]) for end in text.split(" to "))
